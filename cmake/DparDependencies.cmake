@@ -1,0 +1,50 @@
+# Finds what the library stands on. Sets DPAR_WITH_CUDA and DPAR_WITH_NCCL to 1 or 0.
+
+set(THREADS_PREFER_PTHREAD_FLAG ON)
+find_package(Threads REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS C)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(DPAR_OPENBLAS REQUIRED IMPORTED_TARGET openblas)
+
+set(DPAR_WITH_CUDA 0)
+set(DPAR_WITH_NCCL 0)
+
+# Stops if the caller demanded an optional part that is missing, and otherwise says so.
+function(dpar_report_missing option reason)
+    if(${option} STREQUAL "AUTO")
+        message(STATUS "dpar: ${reason}; building without it")
+    else()
+        message(FATAL_ERROR "${option} is ${${option}}, but ${reason}")
+    endif()
+endfunction()
+
+if(DPAR_CUDA)
+    if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
+        find_program(DPAR_NVCC nvcc HINTS ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda
+                     PATH_SUFFIXES bin)
+        if(DPAR_NVCC)
+            set(CMAKE_CUDA_COMPILER "${DPAR_NVCC}" CACHE FILEPATH "CUDA compiler")
+        endif()
+    endif()
+    if(CMAKE_CUDA_COMPILER OR DEFINED ENV{CUDACXX})
+        include(DparCudaArchitectures)
+    else()
+        dpar_report_missing(DPAR_CUDA "the CUDA compiler was not found")
+    endif()
+endif()
+
+if(DPAR_WITH_CUDA AND DPAR_NCCL)
+    find_path(DPAR_NCCL_INCLUDE_DIR nccl.h HINTS ENV NCCL_ROOT ${CUDAToolkit_INCLUDE_DIRS}
+              PATH_SUFFIXES include)
+    find_library(DPAR_NCCL_LIBRARY nccl HINTS ENV NCCL_ROOT ${CUDAToolkit_LIBRARY_DIR}
+                 PATH_SUFFIXES lib)
+    if(DPAR_NCCL_INCLUDE_DIR AND DPAR_NCCL_LIBRARY)
+        set(DPAR_WITH_NCCL 1)
+        add_library(dpar_nccl UNKNOWN IMPORTED)
+        set_target_properties(dpar_nccl PROPERTIES
+            IMPORTED_LOCATION "${DPAR_NCCL_LIBRARY}"
+            INTERFACE_INCLUDE_DIRECTORIES "${DPAR_NCCL_INCLUDE_DIR}")
+    else()
+        dpar_report_missing(DPAR_NCCL "NCCL was not found (set NCCL_ROOT)")
+    endif()
+endif()

@@ -1,0 +1,61 @@
+# The library: `dpar` (shared, also dpar::dpar) and `dpar_static`, from one set of objects.
+
+file(GLOB dpar_sources CONFIGURE_DEPENDS
+    "${PROJECT_SOURCE_DIR}/runtime/*/*.c" "${PROJECT_SOURCE_DIR}/kernels/cpu/*.c")
+if(DPAR_WITH_CUDA)
+    file(GLOB_RECURSE dpar_cuda_kernels CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/kernels/cuda/*.cu")
+    list(APPEND dpar_sources ${dpar_cuda_kernels})
+else()
+    list(FILTER dpar_sources EXCLUDE REGEX "/runtime/cuda/[^/]*$")
+endif()
+
+# What code that includes the private headers needs: the library itself, and tests of its parts.
+add_library(dpar_private INTERFACE)
+target_include_directories(dpar_private INTERFACE
+    "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
+target_compile_definitions(dpar_private INTERFACE
+    DP_WITH_CUDA=${DPAR_WITH_CUDA} DP_WITH_NCCL=${DPAR_WITH_NCCL})
+
+set(dpar_dependencies Threads::Threads OpenMP::OpenMP_C PkgConfig::DPAR_OPENBLAS m ${CMAKE_DL_LIBS})
+if(DPAR_WITH_CUDA)
+    list(APPEND dpar_dependencies CUDA::cudart CUDA::cublasLt)
+endif()
+if(DPAR_WITH_NCCL)
+    list(APPEND dpar_dependencies dpar_nccl)
+endif()
+
+add_library(dpar_objects OBJECT ${dpar_sources})
+dpar_configure_target(dpar_objects)
+set_target_properties(dpar_objects PROPERTIES
+    POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden)
+target_link_libraries(dpar_objects PRIVATE dpar_private ${dpar_dependencies})
+# No implicit fused multiply-add: CPU and GPU replicas must update their weights to the same bits.
+target_compile_options(dpar_objects PRIVATE
+    "$<$<COMPILE_LANGUAGE:C>:-ffp-contract=off;-fno-math-errno;-fno-trapping-math>"
+    "$<$<COMPILE_LANGUAGE:CUDA>:-fmad=false>")
+if(DPAR_WITH_CUDA)
+    list(TRANSFORM DPAR_CUDA_REAL APPEND "," OUTPUT_VARIABLE dpar_real)
+    list(TRANSFORM DPAR_CUDA_VIRTUAL APPEND "," OUTPUT_VARIABLE dpar_virtual)
+    string(REPLACE ";" "" dpar_real "${dpar_real}")
+    string(REPLACE ";" "" dpar_virtual "${dpar_virtual}")
+    set_source_files_properties("${PROJECT_SOURCE_DIR}/runtime/cuda/discovery.c" PROPERTIES
+        COMPILE_DEFINITIONS "DP_MACHINE_CODE_LEVELS=${dpar_real}0;DP_PTX_LEVELS=${dpar_virtual}0")
+endif()
+
+add_library(dpar SHARED $<TARGET_OBJECTS:dpar_objects>)
+add_library(dpar_static STATIC $<TARGET_OBJECTS:dpar_objects>)
+add_library(dpar::dpar ALIAS dpar)
+foreach(library dpar dpar_static)
+    dpar_configure_target(${library})
+    set_target_properties(${library} PROPERTIES OUTPUT_NAME dpar)
+    target_include_directories(${library} PUBLIC
+        "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
+    target_link_libraries(${library} PRIVATE ${dpar_dependencies})
+endforeach()
+set_target_properties(dpar PROPERTIES
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+target_link_options(dpar PRIVATE LINKER:--no-undefined)
+if(DPAR_SANITIZE)
+    # Clang leaves the sanitizers' own symbols for the program to define.
+    target_link_options(dpar PRIVATE LINKER:-z,undefs)
+endif()

@@ -1,0 +1,25 @@
+/* dpar: data-parallel training and inference for C and C++. This header includes all the others.
+ *
+ * Rules that hold everywhere, unless a function's comment says otherwise:
+ * - A function that can fail returns a dp_status; dp_last_error() then gives the cause.
+ * - The caller owns what a create function returns and releases it with the matching destroy.
+ *   Handles may be destroyed in any order, and destroying NULL does nothing.
+ * - Strings, option structs and arrays are read during the call and not kept.
+ * - Any thread may call any function. Calls on one module, and on the handles made from it, take
+ *   turns. A handle must not be destroyed while another thread is using it.
+ * - No call changes the calling thread's CUDA device or context. */
+#ifndef DPAR_DPAR_H
+#define DPAR_DPAR_H
+
+#include <dpar/device.h>
+#include <dpar/layers.h>
+#include <dpar/module.h>
+#include <dpar/operation.h>
+#include <dpar/optimizer.h>
+#include <dpar/parallel.h>
+#include <dpar/primitives.h>
+#include <dpar/status.h>
+#include <dpar/tensor.h>
+#include <dpar/trainer.h>
+
+#endif

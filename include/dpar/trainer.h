@@ -1,0 +1,62 @@
+/* The fused training step: forward, loss, backward, all-reduce and update in one queued call. */
+#ifndef DPAR_TRAINER_H
+#define DPAR_TRAINER_H
+
+#include <dpar/operation.h>
+#include <dpar/optimizer.h>
+
+DP_BEGIN_DECLARATIONS
+
+typedef struct dp_trainer dp_trainer;
+
+/* Each is a mean over the whole batch, as in PyTorch. */
+typedef enum dp_loss_kind {
+    /* Logits [rows, ..., classes] and integer labels [rows, ...]. */
+    DP_LOSS_CROSS_ENTROPY = 0,
+    /* For these two, floating-point targets have the output's shape; a last 1 may be left out. */
+    DP_LOSS_MEAN_SQUARED_ERROR = 1,
+    DP_LOSS_BINARY_CROSS_ENTROPY = 2 /* on logits */
+} dp_loss_kind;
+
+typedef struct dp_trainer_options {
+    uint64_t size;
+    int32_t loss;       /* a dp_loss_kind */
+    int32_t accumulate; /* update once in this many steps, from all their rows; default 1 */
+    const char *output; /* what the loss reads; needed if the module has several outputs */
+
+    const float *class_weights; /* cross-entropy: one for each class, copied */
+    int64_t class_weight_count;
+    int64_t ignored_label;     /* cross-entropy: rows with this label count for nothing */
+    int32_t has_ignored_label; /* set to use `ignored_label`; otherwise it is -100 */
+
+    /* Keeps each update's gradients for dp_get_gradient. Without it they may be consumed as they
+     * are computed, which is faster and takes less memory. */
+    int32_t keep_gradients;
+
+    /* Replaces `loss`; see dp_operation. It reads `output` or, without that, all the outputs. */
+    const dp_operation *custom_loss;
+    void *custom_loss_user;
+    int64_t custom_loss_targets; /* how many target tensors it takes; may be 0 */
+} dp_trainer_options;
+#define DP_TRAINER_OPTIONS(...) DP_OPTIONS(dp_trainer_options, __VA_ARGS__)
+
+/* The trainer keeps its optimizer alive. Read the loss with dp_get_metrics. */
+DP_API dp_status dp_trainer_create(dp_optimizer *optimizer, const dp_trainer_options *options,
+                                   dp_trainer **trainer);
+DP_API void dp_trainer_destroy(dp_trainer *trainer);
+
+/* Queues one step. `inputs` has an entry for each of the module's inputs, and `targets` one for a
+ * built-in loss. At most three steps are in flight; the call waits for room.
+ *
+ * Host tensors may be reused as soon as it returns. GPU tensors are read later: the functions in
+ * tensor.h wait for that, but call dp_synchronize before changing their memory by other means.
+ * Host labels are checked at once; for labels on a GPU, see dp_synchronize. */
+DP_API dp_status dp_train_step(dp_trainer *trainer, dp_tensor *const *inputs,
+                               dp_tensor *const *targets);
+
+/* Queues an update from the steps accumulated so far, if there are any, as at an epoch's end. */
+DP_API dp_status dp_trainer_flush(dp_trainer *trainer);
+
+DP_END_DECLARATIONS
+
+#endif

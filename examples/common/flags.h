@@ -1,0 +1,44 @@
+/* Command-line flags, described by a table. Both "--name VALUE" and "--name=VALUE" work. */
+#ifndef EXAMPLES_COMMON_FLAGS_H
+#define EXAMPLES_COMMON_FLAGS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define FLAG_LIST_CAPACITY 64
+
+/* Whole numbers separated by commas. The empty text is the empty list. */
+typedef struct flag_list {
+    int count;
+    int64_t values[FLAG_LIST_CAPACITY];
+} flag_list;
+
+typedef struct flag {
+    const char *name;       /* with its dashes */
+    const char *value_name; /* stands for the value in the help; a choice needs none */
+    const char *help;
+
+    /* Set exactly one. It holds the default, which the help shows. */
+    bool *toggle; /* takes no value */
+    const char **text;
+    int64_t *integer;
+    double *real;
+    flag_list *list;
+    int *choice; /* an index into `choices` */
+
+    const char *const *choices; /* ends with NULL */
+    double minimum;             /* of a number, or of each in a list */
+    double maximum;             /* 0: no limit */
+    bool exclude_maximum;
+    bool *given; /* optional: set if the flag appears */
+} flag;
+
+/* Fills the flags' variables. After --help it exits with 0, and after a mistake, which it explains,
+ * with EXIT_USAGE. */
+void parse_flags(int argc, char **argv, const char *summary, const flag *flags, size_t count);
+
+/* For mistakes that involve several flags: explains one and exits with EXIT_USAGE. */
+_Noreturn void usage_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+#endif

@@ -1,0 +1,35 @@
+# The tests. Each file in suites/ and units/ is a program, and each folder that has a CMakeLists.txt
+# is added. support/DparSuites.cmake says how a suite is registered.
+
+include(support/DparSuites.cmake)
+
+pkg_check_modules(DPAR_CHECK REQUIRED IMPORTED_TARGET check>=0.15)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(dpar_test_support STATIC ${support_sources})
+dpar_configure_target(dpar_test_support)
+target_include_directories(dpar_test_support PUBLIC
+    "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
+target_link_libraries(dpar_test_support PUBLIC PkgConfig::DPAR_CHECK Threads::Threads m)
+
+file(GLOB suites CONFIGURE_DEPENDS suites/*.c)
+foreach(source IN LISTS suites)
+    cmake_path(GET source STEM name)
+    dpar_add_suite(${name} SOURCES "${source}")
+endforeach()
+
+file(GLOB units CONFIGURE_DEPENDS units/*.c)
+foreach(source IN LISTS units)
+    cmake_path(GET source STEM name)
+    dpar_add_suite(unit_${name} PRIVATE_API SOURCES "${source}")
+endforeach()
+
+file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(list_file IN LISTS folders)
+    cmake_path(GET list_file PARENT_PATH folder)
+    add_subdirectory("${folder}")
+endforeach()
+
+file(WRITE "${PROJECT_BINARY_DIR}/CTestCustom.cmake"
+    "set(CTEST_CUSTOM_POST_TEST [[\"${CMAKE_COMMAND}\" \"-DBINARY_DIR=${PROJECT_BINARY_DIR}\" "
+    "-P \"${CMAKE_CURRENT_SOURCE_DIR}/support/ReportSkips.cmake\"]])\n")

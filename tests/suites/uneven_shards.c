@@ -1,0 +1,49 @@
+/* The loss is a mean over the whole batch, however its rows fall among the replicas. */
+#include "tests/support/support.h"
+
+static rig start_scalar_regression(int replicas, int accumulate) {
+    rig run = start(scalar_model(1), replicas);
+    use_optimizer(&run, DP_OPTIMIZER_OPTIONS(.kind = DP_OPTIMIZER_SGD, .learning_rate = 0.03));
+    use_trainer(&run, DP_TRAINER_OPTIONS(.loss = DP_LOSS_MEAN_SQUARED_ERROR,
+                                         .accumulate = accumulate, .keep_gradients = 1));
+    return run;
+}
+
+static void regress_to_zero(rig run, floats x) {
+    train(run, column_of(x), column_of(filled(x.count, 0)));
+}
+
+/* A mean of two shards' means would give a loss of 5.75 and a gradient of 11.5. */
+static void assert_mean_over_one_two_three(rig run) {
+    ASSERT_NEAR(metrics_of(run).loss, 14.0 / 3, 1e-6);
+    ASSERT_EQUAL(metrics_of(run).updates, 1);
+    ASSERT_CLOSE(gradient_of(run, "fc.weight"), FLOATS(28.0 / 3), 1e-6);
+    ASSERT_CLOSE(parameter_of(run.module, "fc.weight"), FLOATS(1 - 0.28), 1e-6);
+    ASSERT_REPLICA_GRADIENTS_AGREE(run);
+    ASSERT_REPLICAS_AGREE(run);
+}
+
+TEST_EACH(three_rows_over_any_replicas, by_placement(4, 4, 1)) {
+    rig run = start_scalar_regression(on_multi_gpu() ? several() : iteration + 1, 1);
+    regress_to_zero(run, FLOATS(1, 2, 3));
+    assert_mean_over_one_two_three(run);
+}
+
+TEST_EACH(uneven_micro_batches_are_reduced_once, by_placement(4, 2, 1)) {
+    int replicas = on_multi_gpu() ? several() : iteration + 1;
+    rig run = start_scalar_regression(replicas, 2);
+    regress_to_zero(run, FLOATS(1, 2));
+    ASSERT_EQUAL(metrics_of(run).updates, 0);
+    ASSERT_EQUAL(usage_of(run, 0).gradient_bytes_reduced, 0);
+    ASSERT_ALL(parameter_of(run.module, "fc.weight"), 1);
+
+    regress_to_zero(run, FLOATS(3));
+    assert_mean_over_one_two_three(run);
+    uint64_t reduced = usage_of(run, 0).gradient_bytes_reduced;
+    ASSERT_EQUAL(reduced > 0, replicas > 1);
+
+    use_trainer(&run, DP_TRAINER_OPTIONS(.loss = DP_LOSS_MEAN_SQUARED_ERROR, .keep_gradients = 1));
+    regress_to_zero(run, FLOATS(1, 2, 3));
+    ASSERT_OK(dp_synchronize(run.parallel));
+    ASSERT_EQUAL(usage_of(run, 0).gradient_bytes_reduced, 2 * reduced);
+}

@@ -1,0 +1,5 @@
+#include "tests/support/runner.h"
+
+int main(int argc, char **argv) {
+    return run_suite(argc, argv);
+}

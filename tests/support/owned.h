@@ -1,0 +1,35 @@
+/* What a test owns is released when it ends, newest first. Whatever the support library returns is
+ * owned already. Only the test's own thread may use these. */
+#ifndef DPAR_TESTS_OWNED_H
+#define DPAR_TESTS_OWNED_H
+
+#include <dpar/dpar.h>
+
+typedef enum owned_kind {
+    OWNED_MEMORY,
+    OWNED_TENSOR,
+    OWNED_MODULE,
+    OWNED_PARALLEL,
+    OWNED_OPTIMIZER,
+    OWNED_TRAINER
+} owned_kind;
+
+/* Takes over a tensor, a module or a handle, and returns it. */
+#define OWN(object)                                                                                \
+    own((object), _Generic((object), dp_tensor *                                                   \
+                           : OWNED_TENSOR, dp_module *                                             \
+                           : OWNED_MODULE, dp_parallel *                                           \
+                           : OWNED_PARALLEL, dp_optimizer *                                        \
+                           : OWNED_OPTIMIZER, dp_trainer *                                         \
+                           : OWNED_TRAINER))
+void *own(void *object, owned_kind kind);
+
+/* Destroys one owned object before the test ends. */
+void release(void *object);
+void release_owned(void);
+
+/* Zeroed memory and formatted text. */
+void *allocate(size_t bytes);
+const char *text(const char *format, ...) DP_PRINTF(1, 2);
+
+#endif

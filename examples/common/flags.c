@@ -141,7 +141,9 @@ static void store_value(const flag *entry, const char *text) {
 static const flag *find_flag(const char *argument, const flag *flags, size_t count) {
     size_t length = strcspn(argument, "=");
     for (size_t i = 0; i < count; i++) {
-        if (strlen(flags[i].name) == length && strncmp(flags[i].name, argument, length) == 0) {
+        bool named =
+            strlen(flags[i].name) == length && strncmp(flags[i].name, argument, length) == 0;
+        if (named || (argument[0] != '-' && flags[i].takes_bare_argument)) {
             return &flags[i];
         }
     }
@@ -153,6 +155,10 @@ static int apply_flag(const flag *entry, char *const *arguments) {
     const char *equals = strchr(arguments[0], '=');
     if (entry->given) {
         *entry->given = true;
+    }
+    if (arguments[0][0] != '-') {
+        store_value(entry, arguments[0]);
+        return 1;
     }
     if (entry->toggle) {
         if (equals) {

@@ -31,7 +31,8 @@ typedef struct flag {
     double minimum;             /* of a number, or of each in a list */
     double maximum;             /* 0: no limit */
     bool exclude_maximum;
-    bool *given; /* optional: set if the flag appears */
+    bool takes_bare_argument; /* a value with no flag before it goes here too */
+    bool *given;              /* optional: set if the flag appears */
 } flag;
 
 /* Fills the flags' variables. After --help it exits with 0, and after a mistake, which it explains,

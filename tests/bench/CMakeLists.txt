@@ -1,0 +1,6 @@
+if(NOT TARGET dpar_program_common)
+    add_subdirectory("${PROJECT_SOURCE_DIR}/examples/common" common)
+endif()
+
+file(GLOB bench_sources CONFIGURE_DEPENDS *.c)
+dpar_add_program(dpar-bench ${bench_sources})

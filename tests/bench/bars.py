@@ -1,0 +1,86 @@
+"""The figures that dpar is meant to reach, and how a run measures up."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from contest import REFERENCE, Contender, Contest
+
+FASTEST = "the fastest peer"
+
+# How far a contender's loss may stray from eager PyTorch's; see Contest.loss_gap.
+LOSS_TOLERANCE = 0.02
+
+
+@dataclass(frozen=True)
+class Bar:
+    case: str
+    against: str
+    measure: str  # "speed" must reach the limit; "time" and "memory" must stay within it
+    limit: float
+    aim: float | None = None
+
+
+BARS = (
+    Bar("small", FASTEST, "speed", 2.0, aim=3.0),
+    Bar("medium", FASTEST, "speed", 1.3, aim=2.0),
+    Bar("wide", FASTEST, "speed", 1.08, aim=1.2),
+    Bar("awkward", FASTEST, "speed", 1.0),
+    Bar("small-x2", "DataParallel", "speed", 25.0),
+    Bar("wide-x2", "wide", "time", 1.2),
+    Bar("small-unfused", REFERENCE, "speed", 5.0),
+    Bar("wide-pinned", "wide", "time", 1.1),
+    Bar("wide", REFERENCE, "memory", 1.0),
+    Bar("small-cpu", FASTEST, "speed", 1.2),
+)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    bar: Bar
+    against: str
+    ratio: float | None
+    verdict: str
+
+
+def figure(contender: Contender | None, measure: str) -> float | None:
+    if contender is None:
+        return None
+    return contender.costs.get("peak_memory_bytes") if measure == "memory" else contender.step_us
+
+
+def fastest_rival(contest: Contest) -> Contender | None:
+    timed = [(each.step_us, each) for each in contest.rivals() if each.step_us is not None]
+    return min(timed, key=lambda pair: pair[0])[1] if timed else None
+
+
+def strays(contest: Contest, contender: Contender) -> bool:
+    return (contest.loss_gap(contender) or 0) > LOSS_TOLERANCE
+
+
+def judge(bar: Bar, contest: Contest, ours: Contender) -> Outcome:
+    other = fastest_rival(contest) if bar.against == FASTEST else contest.find(bar.against)
+    our_figure = figure(ours, bar.measure)
+    their_figure = figure(other, bar.measure)
+    if other is None or our_figure is None or their_figure is None:
+        return Outcome(bar, bar.against, None, "NOT MEASURED")
+    ratio = their_figure / our_figure if bar.measure == "speed" else our_figure / their_figure
+    absent = [each.name for each in contest.rivals() if each.step_us is None]
+    if strays(contest, ours):
+        verdict = "VOID: the loss strays"
+    elif ratio < bar.limit if bar.measure == "speed" else ratio > bar.limit:
+        verdict = "MISSED"
+    elif absent and bar.against == FASTEST:
+        verdict = f"UNDECIDED without {', '.join(absent)}"
+    else:
+        verdict = "met"
+    return Outcome(bar, other.name, ratio, verdict)
+
+
+def judge_all(contests: Sequence[Contest]) -> list[Outcome]:
+    """All but the CPU's own bar are set for GPUs."""
+    return [
+        judge(bar, contest, ours)
+        for bar in BARS
+        for contest in contests
+        if (ours := contest.find(bar.case)) and (contest.workload.on_gpu or bar.case == "small-cpu")
+    ]

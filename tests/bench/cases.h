@@ -1,0 +1,50 @@
+/* What the benchmark can time. A case is a workload, a route through the API and a placement. */
+#ifndef TESTS_BENCH_CASES_H
+#define TESTS_BENCH_CASES_H
+
+#include <dpar/dpar.h>
+
+#include <stdbool.h>
+
+/* AdamW's settings. The rate is low so that the one batch is not learnt by heart at once, after
+ * which the card would be multiplying zeros. */
+#define BENCH_LEARNING_RATE 1e-4
+#define BENCH_WEIGHT_DECAY 0.01
+
+#define MAX_WIDTHS 8
+
+typedef struct bench_workload {
+    const char *name;
+    /* Adds one input and one output, the logits. */
+    void (*build)(const struct bench_workload *workload, dp_module *module);
+    int64_t widths[MAX_WIDTHS]; /* ends with 0 */
+    int64_t batch;
+    dp_precision precision;
+    bool needs_gpu; /* on a CPU it takes minutes, so there it runs only if named */
+} bench_workload;
+
+typedef struct bench_job bench_job;
+
+typedef struct bench_route {
+    bool (*step)(bench_job *job);               /* may leave work queued */
+    bool (*loss)(bench_job *job, double *loss); /* of the last step */
+} bench_route;
+
+extern const bench_route fused_route;
+extern const bench_route unfused_route;
+
+typedef struct bench_case {
+    const char *name;
+    const bench_workload *workload;
+    const bench_route *route;
+    int repeats;      /* of the first listed device; 0: the list as it is */
+    bool pinned_feed; /* the batch starts in pinned host memory, not on the device */
+    bool on_cpu;      /* whatever the list */
+} bench_case;
+
+extern const bench_case bench_cases[];
+extern const int bench_case_count;
+
+int width_count(const bench_workload *workload);
+
+#endif

@@ -1,0 +1,38 @@
+/* A case that is set up on its devices and ready to step. */
+#ifndef TESTS_BENCH_JOB_H
+#define TESTS_BENCH_JOB_H
+
+#include "examples/common/device_text.h"
+#include "examples/common/training.h"
+#include "tests/bench/cases.h"
+
+typedef struct job_settings {
+    dp_device_list devices;
+    int64_t batch_multiple; /* of the workload's batch */
+    bool eager;
+} job_settings;
+
+struct bench_job {
+    const bench_case *definition;
+    device_list_text devices;
+    int64_t rows;
+    training model;
+
+    /* The batch, where the case wants it, and its labels on the host. */
+    dp_tensor *features;
+    dp_tensor *labels;
+    dp_tensor *host_labels;
+
+    /* The unfused route's own. */
+    dp_tensor *logits;
+    double loss;
+};
+
+/* The devices that a case runs on, given the caller's list. */
+dp_device_list devices_of(const bench_case *definition, const dp_device_list *listed);
+
+/* Call job_destroy also after a failure. */
+bool job_create(const bench_case *definition, const job_settings *settings, bench_job *job);
+void job_destroy(bench_job *job);
+
+#endif

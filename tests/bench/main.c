@@ -1,0 +1,137 @@
+/* dpar-bench: times whole training steps through the public API. */
+#include "examples/common/flags.h"
+#include "examples/common/program.h"
+#include "tests/bench/modes.h"
+#include "tests/bench/start.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const char summary[] =
+    "Times training steps: forward, cross-entropy, backward and AdamW on one random batch.\n"
+    "A step's time is the median of the rounds, and the spread is their range. \"call\" is the\n"
+    "calling thread's time for a step, and \"CPU\" that of all threads, polling included.\n"
+    "A case that ends in -xN repeats the first listed device N times.";
+
+typedef struct command_line {
+    const char *devices;
+    const char *cases;
+    const char *export_folder;
+    bool scaling;
+    bool list;
+    bool serve;
+} command_line;
+
+static void read_flags(int argc, char **argv, command_line *command, bench_request *request) {
+    const flag flags[] = {
+        {"--devices", "LIST", "where to run (the first of auto; all of auto with --scaling)",
+         .text = &command->devices},
+        {"--cases", "NAMES", "separated by commas (all that suit the devices)",
+         .text = &command->cases, .takes_bare_argument = true},
+        {"--scaling", NULL, "run on 1, 2, 4, ... of the devices, at a fixed and a growing batch",
+         .toggle = &command->scaling},
+        {"--rounds", "N", "timed rounds", .integer = &request->timing.rounds, .minimum = 1,
+         .maximum = MAX_ROUNDS},
+        {"--seconds", "S", "the length of a round", .real = &request->timing.round_seconds,
+         .maximum = 3600},
+        {"--eager", NULL, "launch each kernel rather than replay graphs",
+         .toggle = &request->job.eager},
+        {"--json", NULL, "print JSON lines", .toggle = &request->json},
+        {"--list", NULL, "describe the cases, as JSON lines", .toggle = &command->list},
+        {"--export", "DIR", "write the workloads' initial weights and batches, for the peers",
+         .text = &command->export_folder},
+        {"--serve", NULL, "take commands from compare.py", .toggle = &command->serve},
+    };
+    parse_flags(argc, argv, summary, flags, COUNT_OF(flags));
+}
+
+static bool follows_the_list(const bench_case *definition) {
+    return definition->repeats == 0 && !definition->on_cpu;
+}
+
+static const bench_case *find_case(const char *name, size_t length) {
+    char known[MAX_CASES * 32] = "";
+    for (int i = 0; i < bench_case_count; i++) {
+        const char *candidate = bench_cases[i].name;
+        if (strlen(candidate) == length && strncmp(candidate, name, length) == 0) {
+            return &bench_cases[i];
+        }
+        size_t used = strlen(known);
+        snprintf(known + used, sizeof known - used, " %s", candidate);
+    }
+    usage_error("unknown case '%.*s'; the cases are:%s", (int)length, name, known);
+}
+
+static void choose_named_cases(const command_line *command, bench_request *request) {
+    const char *names = command->cases;
+    do {
+        size_t length = strcspn(names, ",");
+        const bench_case *definition = find_case(names, length);
+        if (command->scaling && !follows_the_list(definition)) {
+            usage_error("%s has devices of its own, so it cannot be scaled", definition->name);
+        }
+        if (request->case_count == MAX_CASES) {
+            usage_error("--cases takes at most %d names", MAX_CASES);
+        }
+        request->cases[request->case_count++] = definition;
+        names += length;
+    } while (*names++ == ',');
+}
+
+static void choose_default_cases(const command_line *command, bench_request *request) {
+    bool on_gpu = request->job.devices.devices[0].kind == DP_DEVICE_CUDA;
+    for (int i = 0; i < bench_case_count; i++) {
+        const bench_case *definition = &bench_cases[i];
+        if (command->scaling && !follows_the_list(definition)) {
+            continue;
+        }
+        if (on_gpu || !definition->workload->needs_gpu) {
+            request->cases[request->case_count++] = definition;
+        } else {
+            complain("%s is left out on a CPU; name it in --cases to run it", definition->name);
+        }
+    }
+}
+
+/* Cases of one workload are neighbours in the table. */
+static bool export_starts(const bench_request *request, const char *folder) {
+    for (int i = 0; i < request->case_count; i++) {
+        const bench_workload *workload = request->cases[i]->workload;
+        bool done = i > 0 && request->cases[i - 1]->workload == workload;
+        if (!done && !export_start(workload, folder)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool run(const command_line *command, const bench_request *request) {
+    if (command->list) {
+        return list_cases(request);
+    }
+    if (command->export_folder) {
+        return export_starts(request, command->export_folder);
+    }
+    if (command->serve) {
+        return serve(request);
+    }
+    return command->scaling ? run_scaling(request) : run_table(request);
+}
+
+int main(int argc, char **argv) {
+    command_line command = {0};
+    bench_request request = {.job.batch_multiple = 1, .timing = {5, 0.05}};
+    read_flags(argc, argv, &command, &request);
+    if (!succeeded(dp_resolve_devices(command.devices, &request.job.devices))) {
+        return exit_status(false);
+    }
+    if (!command.devices && !command.scaling) {
+        request.job.devices.count = 1;
+    }
+    if (command.cases) {
+        choose_named_cases(&command, &request);
+    } else {
+        choose_default_cases(&command, &request);
+    }
+    return exit_status(run(&command, &request));
+}

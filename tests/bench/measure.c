@@ -1,0 +1,109 @@
+#include "tests/bench/measure.h"
+
+#include "examples/common/program.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+#define FEWEST_STEPS 3
+
+/* Fewer than the steps that may be in flight, so that no call waits for room. */
+#define CALLS_IN_BURST 2
+
+static bool queue_steps(bench_job *job, int64_t steps) {
+    bool queued = true;
+    for (int64_t i = 0; queued && i < steps; i++) {
+        queued = job->definition->route->step(job);
+    }
+    return queued;
+}
+
+static bool drain(const bench_job *job) {
+    return succeeded(dp_synchronize(job->model.parallel));
+}
+
+bool time_steps(bench_job *job, int64_t steps, double *seconds) {
+    double start = seconds_now();
+    bool finished = queue_steps(job, steps) && drain(job);
+    *seconds = (seconds_now() - start) / (double)steps;
+    return finished;
+}
+
+static int compare_doubles(const void *left, const void *right) {
+    double a = *(const double *)left;
+    double b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+static step_time summarise(double *seconds, int64_t count) {
+    qsort(seconds, (size_t)count, sizeof *seconds, compare_doubles);
+    return (step_time){.median = (seconds[(count - 1) / 2] + seconds[count / 2]) / 2,
+                       .fastest = seconds[0],
+                       .slowest = seconds[count - 1]};
+}
+
+int64_t steps_in_round(const timing_settings *settings, double step_seconds) {
+    int64_t steps = (int64_t)(settings->round_seconds / step_seconds);
+    return steps > FEWEST_STEPS ? steps : FEWEST_STEPS;
+}
+
+bool measure_step_time(bench_job *job, const timing_settings *settings, step_time *time) {
+    /* The first steps plan and capture, the next give an estimate, and a whole round warms up. */
+    double estimate = 0;
+    for (int pass = 0; pass < 3; pass++) {
+        int64_t steps = pass < 2 ? FEWEST_STEPS : steps_in_round(settings, estimate);
+        if (!time_steps(job, steps, &estimate)) {
+            return false;
+        }
+    }
+    double seconds[MAX_ROUNDS] = {0};
+    for (int64_t round = 0; round < settings->rounds; round++) {
+        if (!time_steps(job, steps_in_round(settings, estimate), &seconds[round])) {
+            return false;
+        }
+    }
+    *time = summarise(seconds, settings->rounds);
+    return true;
+}
+
+static bool measure_call(bench_job *job, int64_t steps, double *call_seconds) {
+    double seconds[MAX_ROUNDS] = {0};
+    int64_t bursts = 0;
+    for (; bursts < MAX_ROUNDS && bursts * CALLS_IN_BURST < steps; bursts++) {
+        double start = seconds_now();
+        bool queued = queue_steps(job, CALLS_IN_BURST);
+        seconds[bursts] = (seconds_now() - start) / CALLS_IN_BURST;
+        if (!queued || !drain(job)) {
+            return false;
+        }
+    }
+    *call_seconds = summarise(seconds, bursts).median;
+    return true;
+}
+
+static bool measure_cpu(bench_job *job, int64_t steps, double *cpu_seconds) {
+    clock_t start = clock();
+    bool finished = queue_steps(job, steps) && drain(job);
+    *cpu_seconds = (double)(clock() - start) / CLOCKS_PER_SEC / (double)steps;
+    return finished;
+}
+
+static bool read_peak_memory(const bench_job *job, uint64_t *bytes) {
+    dp_parallel_info info = {.size = sizeof info};
+    bool read = succeeded(dp_get_parallel_info(job->model.parallel, &info));
+    *bytes = job->definition->pinned_feed
+                 ? 0
+                 : dp_tensor_bytes(job->features) + dp_tensor_bytes(job->labels);
+    for (int32_t i = 0; read && i < info.device_count; i++) {
+        dp_device_usage usage = {.size = sizeof usage};
+        read = succeeded(dp_get_device_usage(job->model.parallel, i, &usage));
+        *bytes += usage.peak_memory_bytes;
+    }
+    return read;
+}
+
+bool measure_costs(bench_job *job, int64_t steps, job_costs *costs) {
+    return measure_cpu(job, steps, &costs->cpu_seconds) &&
+           measure_call(job, steps, &costs->call_seconds) &&
+           read_peak_memory(job, &costs->peak_memory_bytes);
+}

@@ -1,0 +1,97 @@
+"""What the peers' processes share: the start that dpar exported, and their side of the protocol.
+
+worker.py describes the protocol. A peer is named WORKLOAD/PEER in it.
+"""
+
+import argparse
+import json
+import math
+import sys
+import time
+import traceback
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from workload import Workload
+
+Floats = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Start:
+    labels: NDArray[np.int64]
+    features: Floats
+    layers: list[tuple[Floats, Floats]]  # a weight [out, in] and a bias each
+
+
+def read_start(workload: Workload, folder: Path) -> Start:
+    with (folder / f"{workload.name}.bin").open("rb") as file:
+
+        def floats(*shape: int) -> Floats:
+            return np.fromfile(file, np.float32, math.prod(shape)).reshape(shape)
+
+        labels = np.fromfile(file, np.int64, workload.batch)
+        features = floats(workload.batch, workload.widths[0])
+        layers = [(floats(out, into), floats(out)) for into, out in pairwise(workload.widths)]
+    return Start(labels, features, layers)
+
+
+class Peer(ABC):
+    """Once made, it is compiled and warm, and stands at the start."""
+
+    @abstractmethod
+    def run(self, steps: int) -> None:
+        """Takes the steps and waits for the device."""
+
+    def step_with_loss(self) -> float:
+        """Takes a step, and returns the loss before its update."""
+        raise NotImplementedError
+
+    def costs(self) -> dict[str, float]:
+        return {}
+
+
+Maker = Callable[[Workload, Start], Peer]
+
+
+def answer(peer: Peer, verb: str, steps: int) -> Mapping[str, object]:
+    if verb == "time":
+        began = time.perf_counter()
+        peer.run(steps)
+        return {"step_us": 1e6 * (time.perf_counter() - began) / steps}
+    if verb == "loss":
+        peer.run(steps - 1)
+        return {"loss": repr(peer.step_with_loss())}
+    if verb == "costs":
+        return peer.costs()
+    raise ValueError(f"unknown command {verb!r}")
+
+
+def serve(makers: Mapping[str, Maker], version: str) -> None:
+    parser = argparse.ArgumentParser(description="Times peers for compare.py, which starts it.")
+    parser.add_argument("starts", type=Path)
+    parser.add_argument("workloads", nargs="+", type=json.loads)
+    arguments = parser.parse_args()
+    workloads = {fields["name"]: Workload.from_fields(fields) for fields in arguments.workloads}
+    peers: dict[str, Peer] = {}
+    for line in sys.stdin:
+        reply: Mapping[str, object]
+        try:
+            verb, name, steps = line.split()
+            if verb == "prepare":
+                workload_name, kind = name.split("/")
+                workload = workloads[workload_name]
+                peers[name] = makers[kind](workload, read_start(workload, arguments.starts))
+                reply = {"version": version}
+            else:
+                reply = answer(peers[name], verb, int(steps))
+        except Exception:  # The process's other peers may still work.
+            traceback.print_exc()
+            sys.stderr.flush()
+            reply = {"failed": True}
+        print(json.dumps(reply), flush=True)

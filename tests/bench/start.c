@@ -1,0 +1,92 @@
+#include "tests/bench/start.h"
+
+#include "examples/common/program.h"
+#include "examples/common/random.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void fill_batch(const bench_start *start, int64_t classes) {
+    random_stream stream = random_start(0, 0);
+    dp_shape shape = dp_tensor_shape(start->features);
+    float *features = dp_tensor_data(start->features);
+    int64_t *labels = dp_tensor_data(start->labels);
+    for (int64_t i = 0, count = dp_shape_elements(shape); i < count; i++) {
+        features[i] = random_normal(&stream);
+    }
+    for (int64_t row = 0; row < shape.dims[0]; row++) {
+        labels[row] = random_below(&stream, classes);
+    }
+}
+
+bool start_create(const bench_workload *workload, int64_t rows, bench_start *start) {
+    *start = (bench_start){0};
+    if (!succeeded(dp_module_create(NULL, &start->module))) {
+        return false;
+    }
+    workload->build(workload, start->module);
+    dp_entry_info input = {.size = sizeof input};
+    dp_entry_info output = {.size = sizeof output};
+    if (!succeeded(dp_get_input_info(start->module, 0, &input)) ||
+        !succeeded(dp_get_output_info(start->module, 0, &output))) {
+        return false;
+    }
+    input.shape.dims[0] = rows;
+    if (!succeeded(dp_tensor_create(dp_cpu(), DP_F32, input.shape, &start->features)) ||
+        !succeeded(dp_tensor_create(dp_cpu(), DP_I64, DP_SHAPE(rows), &start->labels))) {
+        return false;
+    }
+    fill_batch(start, output.shape.dims[1]);
+    return true;
+}
+
+void start_destroy(bench_start *start) {
+    dp_tensor_destroy(start->labels);
+    dp_tensor_destroy(start->features);
+    dp_module_destroy(start->module);
+}
+
+static bool write_parameter(dp_module *module, int32_t index, FILE *file) {
+    dp_entry_info info = {.size = sizeof info};
+    if (!succeeded(dp_get_parameter_info(module, index, &info))) {
+        return false;
+    }
+    int64_t count = dp_shape_elements(info.shape);
+    float *values = allocate(count, sizeof(float));
+    bool read = values && succeeded(dp_get_parameter(module, info.name, values, count));
+    if (read) {
+        fwrite(values, sizeof(float), (size_t)count, file);
+    }
+    free(values);
+    return read;
+}
+
+static bool write_start(const bench_start *start, const char *path) {
+    FILE *file = fopen(path, "wb");
+    if (!file) {
+        return FAIL("%s: %s", path, strerror(errno));
+    }
+    fwrite(dp_tensor_data(start->labels), 1, dp_tensor_bytes(start->labels), file);
+    fwrite(dp_tensor_data(start->features), 1, dp_tensor_bytes(start->features), file);
+    bool complete = true;
+    for (int32_t i = 0; complete && i < dp_parameter_count(start->module); i++) {
+        complete = write_parameter(start->module, i, file);
+    }
+    bool write_failed = ferror(file);
+    if (fclose(file) != 0 || write_failed) {
+        return FAIL("%s: %s", path, strerror(errno));
+    }
+    return complete;
+}
+
+bool export_start(const bench_workload *workload, const char *folder) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s.bin", folder, workload->name);
+    bench_start start;
+    bool written = start_create(workload, workload->batch, &start) && write_start(&start, path);
+    start_destroy(&start);
+    return written;
+}

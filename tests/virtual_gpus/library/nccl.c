@@ -1,0 +1,215 @@
+/* NCCL: checks each call, and sends it to the copy of the communicator's device. */
+#include "tests/virtual_gpus/library/internal.h"
+
+#include <cuda.h>
+#include <nccl.h>
+#include <pthread.h>
+#include <string.h>
+
+#define ON(device, name)                                                                           \
+    __extension__({                                                                                \
+        static _Atomic(any_function) caches_[VGPU_MAX_DEVICES];                                    \
+        (__typeof__(&(name)))find_in_copy(caches_, device, #name);                                 \
+    })
+
+#define CHECK(call)                                                                                \
+    do {                                                                                           \
+        if ((call) != cudaSuccess) {                                                               \
+            return ncclInvalidArgument;                                                            \
+        }                                                                                          \
+    } while (0)
+
+/* The planted faults of one device. */
+typedef struct device_faults {
+    atomic_bool reported; /* ncclGetLastError has the planted text */
+    _Atomic(ncclComm_t) stalled;
+    _Atomic(ncclComm_t) failed;
+} device_faults;
+
+static device_faults faults[VGPU_MAX_DEVICES];
+
+/* Pinned. A stalled stream waits for its device's count to rise. */
+static atomic_uint *releases;
+static pthread_once_t releases_once = PTHREAD_ONCE_INIT;
+
+/* This can wait for the GPU, so it happens before any collective is running. */
+static void allocate_releases(void) {
+    void *memory = NULL;
+    const size_t bytes = VGPU_MAX_DEVICES * sizeof *releases;
+    if (REAL(cudaHostAlloc)(&memory, bytes, cudaHostAllocMapped) != cudaSuccess) {
+        give_up("cannot allocate pinned memory");
+    }
+    releases = memset(memory, 0, bytes);
+}
+
+static any_function find_in_copy(_Atomic(any_function) *caches, int device, const char *name) {
+    if (caches[device] == NULL) {
+        caches[device] = find_function(nccl_copy(device), name);
+    }
+    return caches[device];
+}
+
+static ncclResult_t planted_failure(int device) {
+    faults[device].reported = true;
+    return ncclSystemError;
+}
+
+EXPORT const char *ncclGetLastError(ncclComm_t comm) {
+    count_call();
+    const int device = current_device();
+    return faults[device].reported ? VGPU_NCCL_FAILURE_TEXT : ON(device, ncclGetLastError)(comm);
+}
+
+EXPORT ncclResult_t ncclGetUniqueId(ncclUniqueId *uniqueId) {
+    count_call();
+    return ON(current_device(), ncclGetUniqueId)(uniqueId);
+}
+
+EXPORT ncclResult_t ncclCommInitRankConfig(ncclComm_t *comm, int nranks, ncclUniqueId commId,
+                                           int rank, ncclConfig_t *config) {
+    const int device = enter_context();
+    (void)pthread_once(&releases_once, allocate_releases);
+    *comm = NULL;
+    faults[device].reported = false;
+    if (fault_strikes(VGPU_FAIL_NCCL_START, device)) {
+        return planted_failure(device);
+    }
+    const ncclResult_t result =
+        ON(device, ncclCommInitRankConfig)(comm, nranks, commId, rank, config);
+    if (*comm != NULL) {
+        add_here(VGPU_COMMUNICATOR, *comm, 0);
+    }
+    return result;
+}
+
+EXPORT ncclResult_t ncclCommGetAsyncError(ncclComm_t comm, ncclResult_t *asyncError) {
+    object rank;
+    CHECK(find_object(__func__, VGPU_COMMUNICATOR, comm, &rank));
+    if (faults[rank.device].failed == comm) {
+        *asyncError = planted_failure(rank.device);
+        return ncclSuccess;
+    }
+    return ON(rank.device, ncclCommGetAsyncError)(comm, asyncError);
+}
+
+EXPORT ncclResult_t ncclCommFinalize(ncclComm_t comm) {
+    object rank;
+    CHECK(find_object(__func__, VGPU_COMMUNICATOR, comm, &rank));
+    return ON(rank.device, ncclCommFinalize)(comm);
+}
+
+static cudaError_t forget_rank(const char *call, ncclComm_t comm, object *rank) {
+    TRY(find_object(call, VGPU_COMMUNICATOR, comm, rank));
+    TRY(remove_object(call, VGPU_COMMUNICATOR, comm));
+    if (faults[rank->device].stalled == comm) {
+        faults[rank->device].stalled = NULL;
+        faults[rank->device].failed = NULL;
+        releases[rank->device]++;
+    }
+    return cudaSuccess;
+}
+
+EXPORT ncclResult_t ncclCommDestroy(ncclComm_t comm) {
+    object rank;
+    CHECK(forget_rank(__func__, comm, &rank));
+    return ON(rank.device, ncclCommDestroy)(comm);
+}
+
+EXPORT ncclResult_t ncclCommAbort(ncclComm_t comm) {
+    object rank;
+    CHECK(forget_rank(__func__, comm, &rank));
+    return ON(rank.device, ncclCommAbort)(comm);
+}
+
+/* Holds the stream as a collective that never ends would. The other ranks wait in the real one. */
+static ncclResult_t stall(int device, ncclComm_t comm, cudaStream_t stream) {
+    faults[device].stalled = comm;
+    if (DRIVER(cuStreamWaitValue32)(stream, (CUdeviceptr)(uintptr_t)&releases[device],
+                                    releases[device] + 1,
+                                    CU_STREAM_WAIT_VALUE_GEQ) != CUDA_SUCCESS) {
+        give_up("cannot stall a stream");
+    }
+    return ncclSuccess;
+}
+
+/* Whether a planted fault takes the place of this collective, and if so with what result. */
+static bool is_sabotaged(int device, ncclComm_t comm, cudaStream_t stream, ncclResult_t *result) {
+    if (fault_strikes(VGPU_FAIL_COLLECTIVE, device)) {
+        *result = planted_failure(device);
+        return true;
+    }
+    const bool fails_later = fault_strikes(VGPU_FAIL_COLLECTIVE_LATER, device);
+    if (fails_later) {
+        faults[device].failed = comm;
+    }
+    if (fails_later || faults[device].stalled == comm ||
+        fault_strikes(VGPU_STALL_COLLECTIVE, device)) {
+        *result = stall(device, comm, stream);
+        return true;
+    }
+    return false;
+}
+
+static cudaError_t require_local(const char *call, const void *buffer, int device) {
+    object found;
+    if (find_memory((uintptr_t)buffer, &found) && found.kind == VGPU_MEMORY &&
+        found.device != device) {
+        return violation(call, "a buffer belongs to device %d, not device %d", found.device,
+                         device);
+    }
+    return cudaSuccess;
+}
+
+static cudaError_t check_collective(const char *call, const void *sent, const void *received,
+                                    ncclComm_t comm, cudaStream_t stream, int *device) {
+    TRY(stream_device(call, stream, device));
+    TRY(require_owner(call, VGPU_COMMUNICATOR, comm, *device));
+    TRY(require_local(call, sent, *device));
+    return require_local(call, received, *device);
+}
+
+static size_t bytes_in(ncclDataType_t type) {
+    switch (type) {
+    case ncclInt64:
+    case ncclUint64:
+    case ncclFloat64:
+        return 8;
+    case ncclInt32:
+    case ncclUint32:
+    case ncclFloat32:
+        return 4;
+    case ncclFloat16:
+    case ncclBfloat16:
+        return 2;
+    default:
+        return 1;
+    }
+}
+
+EXPORT ncclResult_t ncclAllReduce(const void *sendbuff, void *recvbuff, size_t count,
+                                  ncclDataType_t datatype, ncclRedOp_t op, ncclComm_t comm,
+                                  cudaStream_t stream) {
+    int device;
+    CHECK(check_collective(__func__, sendbuff, recvbuff, comm, stream, &device));
+    ncclResult_t result;
+    if (is_sabotaged(device, comm, stream, &result)) {
+        return result;
+    }
+    vgpu_usage *usage = lock_usage(device);
+    usage->all_reduces++;
+    usage->all_reduce_bytes += (int64_t)(count * bytes_in(datatype));
+    unlock_usage();
+    return ON(device, ncclAllReduce)(sendbuff, recvbuff, count, datatype, op, comm, stream);
+}
+
+EXPORT ncclResult_t ncclBroadcast(const void *sendbuff, void *recvbuff, size_t count,
+                                  ncclDataType_t datatype, int root, ncclComm_t comm,
+                                  cudaStream_t stream) {
+    int device;
+    CHECK(check_collective(__func__, sendbuff, recvbuff, comm, stream, &device));
+    ncclResult_t result;
+    if (is_sabotaged(device, comm, stream, &result)) {
+        return result;
+    }
+    return ON(device, ncclBroadcast)(sendbuff, recvbuff, count, datatype, root, comm, stream);
+}

@@ -1,0 +1,100 @@
+/* GPUs that cannot exchange data, or that fail in the middle of a step. */
+#include "tests/faults/support/course.h"
+#include "tests/virtual_gpus/virtual_gpus.h"
+
+enum { GOOD_STEPS = 2 };
+
+static rig start_and_train(int64_t timeout_ms) {
+    const rig run = start_course(
+        mlp(), DP_PARALLEL_OPTIONS(.devices = devices(several()), .timeout_ms = timeout_ms));
+    take_steps(run, 0, GOOD_STEPS);
+    ASSERT_OK(dp_synchronize(run.parallel));
+    return run;
+}
+
+static void plant(vgpu_fault fault, int replica) {
+    (void)vgpu_find()->arm(fault, device_at(replica).index, 1);
+}
+
+TEST(a_collective_that_never_ends_meets_its_deadline) {
+    rig run = start_and_train(2000);
+    plant(VGPU_STALL_COLLECTIVE, 1);
+    const double started = seconds_now();
+    ASSERT_FAILS(try_step(run, GOOD_STEPS), DP_ERROR_TIMEOUT, label_of(device_at(0)),
+                 label_of(device_at(1)), "IOMMU", "ACS");
+    ASSERT(seconds_now() - started < 3);
+    assert_ended_after(&run, DP_ERROR_TIMEOUT, GOOD_STEPS);
+    ASSERT_EQUAL(vgpu_live_objects(), 0);
+}
+
+static const struct {
+    vgpu_fault fault;
+    int replica;
+    dp_status status;
+    const char *words;
+} breakdowns[] = {
+    {VGPU_FAIL_COLLECTIVE, 0, DP_ERROR_COLLECTIVE, VGPU_NCCL_FAILURE_TEXT},
+    {VGPU_FAIL_COLLECTIVE_LATER, 1, DP_ERROR_COLLECTIVE, VGPU_NCCL_FAILURE_TEXT},
+    {VGPU_FAIL_LAUNCH, 0, DP_ERROR_DEVICE, "launch failure"},
+};
+
+/* The deadline is a minute, so these pass only if the others are told rather than left to wait. */
+TEST_EACH(a_rank_that_fails_frees_the_others, COUNT_OF(breakdowns)) {
+    const int replica = breakdowns[iteration].replica;
+    rig run = start_and_train(0);
+    plant(breakdowns[iteration].fault, replica);
+    const double started = seconds_now();
+    ASSERT_FAILS(try_step(run, GOOD_STEPS), breakdowns[iteration].status,
+                 breakdowns[iteration].words, label_of(device_at(replica)));
+    assert_ended_after(&run, breakdowns[iteration].status, GOOD_STEPS);
+    ASSERT(seconds_now() - started < 30);
+    ASSERT_EQUAL(vgpu_live_objects(), 0);
+}
+
+TEST(nccl_s_failure_to_start_is_explained) {
+    plant(VGPU_FAIL_NCCL_START, 1);
+    dp_parallel *parallel = NULL;
+    const double started = seconds_now();
+    ASSERT_FAILS(dp_parallel_create(
+                     mlp(),
+                     DP_PARALLEL_OPTIONS(.devices = devices(several()), .setup_timeout_ms = 60000),
+                     &parallel),
+                 DP_ERROR_COLLECTIVE, VGPU_NCCL_FAILURE_TEXT, "/dev/shm");
+    ASSERT(seconds_now() - started < 30);
+    ASSERT(parallel == NULL);
+    ASSERT_EQUAL(vgpu_live_objects(), 0);
+}
+
+/* Last, since it leaves the machine broken. */
+TEST(peer_copies_that_deliver_zeros_are_found_and_avoided) {
+    vgpu_find()->set_peers(VGPU_PEERS_CORRUPT);
+    rig run = {.module = mlp()};
+    const char *list = devices(several());
+    ASSERT_FAILS(
+        dp_parallel_create(run.module,
+                           DP_PARALLEL_OPTIONS(.devices = list, .collective = DP_COLLECTIVE_NCCL),
+                           &run.parallel),
+        DP_ERROR_COLLECTIVE, "IOMMU");
+    ASSERT_OK(dp_parallel_create(run.module,
+                                 DP_PARALLEL_OPTIONS(.devices = list, .output_device = devices(1)),
+                                 &run.parallel));
+    OWN(run.parallel);
+    const dp_parallel_info info = info_of(run);
+    ASSERT_EQUAL(info.collective, DP_COLLECTIVE_COPIES);
+    ASSERT_CONTAINS(info.notice, "host");
+    use_optimizer(&run, COURSE_OPTIMIZER);
+    use_trainer(&run, NULL);
+    take_steps(run, 0, GOOD_STEPS);
+    ASSERT_CLOSE(all_parameters(run.module), weights_after(GOOD_STEPS), ROUNDING);
+    ASSERT_REPLICAS_AGREE(run);
+
+    /* Scatter, gather and plain copies cross devices too. */
+    dp_tensor *x = mlp_batch(7, COURSE_ROWS).x;
+    dp_tensor *resident = moved_to(x, device_at(1));
+    const floats expected =
+        forward(start_with(run.module, DP_PARALLEL_OPTIONS(.devices = "cpu")), x);
+    ASSERT_CLOSE(forward(run, resident), expected, ROUNDING);
+    dp_tensor *copy = zeros_on(device_at(0), DP_F32, dp_tensor_shape(x));
+    ASSERT_OK(dp_tensor_copy(copy, resident));
+    ASSERT_SAME_BITS(values_of(copy), values_of(x));
+}

@@ -1,0 +1,58 @@
+/* The host's heap: each allocation may fail, and a steady step makes none. */
+#include "tests/faults/support/heap.h"
+#include "tests/faults/support/scarcity.h"
+
+static const allocator heap = {heap_arm, heap_held_bytes, "dp_"};
+
+TEST_EACH(a_call_that_ran_out_of_memory_can_be_retried, by_placement(3, 1, 0)) {
+    const int replicas = on_cpu() ? iteration + 1 : 2;
+    ASSERT(fail_each_allocation_and_retry(&heap, devices(replicas)) > 20);
+}
+
+TEST_EACH(giving_up_after_any_allocation_leaks_nothing, by_placement(3, 0, 0)) {
+    ASSERT(fail_each_allocation_and_give_up(&heap, devices(iteration + 1)) > 20);
+}
+
+TEST_IF(a_smaller_batch_works_after_memory_ran_out, on_cpu()) {
+    halve_the_batch_until_it_fits(heap_limit, 2, "cpu");
+}
+
+TEST_IF(destroying_a_handle_needs_no_memory, !on_multi_gpu()) {
+    rig run = start_course(mlp(), DP_PARALLEL_OPTIONS(.devices = devices(2)));
+    take_steps(run, 0, 3);
+    heap_limit(HEAP_NOTHING);
+    stop(&run);
+    heap_limit(0);
+    ASSERT_CLOSE(all_parameters(run.module), weights_after(3), ROUNDING);
+}
+
+static void use_every_kind_of_step(rig run, batch data, dp_tensor **logits) {
+    train_on(run, data);
+    ASSERT_OK(dp_set_learning_rate(run.optimizer, 0.01));
+    ASSERT_OK(dp_forward(run.parallel, &data.x, logits));
+    backward(run, *logits);
+    ASSERT_OK(dp_optimizer_step(run.optimizer));
+    (void)metrics_of(run);
+}
+
+TEST(steady_steps_allocate_nothing_and_start_no_thread) {
+    enum { SIZES = 3, WARM_ROUNDS = 2, ROUNDS = 5 };
+    const rig run = start_training(mlp(), several());
+    batch batches[SIZES] = {mlp_batch(1, 1), mlp_batch(2, 40), mlp_batch(3, 7)};
+    batches[2].x = moved_to(batches[2].x, device_at(1));
+    dp_tensor *logits[SIZES];
+    for (int i = 0; i < SIZES; i++) {
+        const int64_t rows = dp_tensor_shape(batches[i].x).dims[0];
+        logits[i] = zeros_on(dp_cpu(), DP_F32, DP_SHAPE(rows, MLP_CLASSES));
+    }
+    int64_t requests = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        if (round == WARM_ROUNDS) {
+            requests = heap_requests();
+        }
+        for (int i = 0; i < SIZES; i++) {
+            use_every_kind_of_step(run, batches[i], &logits[i]);
+        }
+    }
+    ASSERT_EQUAL(heap_requests() - requests, 0);
+}

@@ -3,7 +3,7 @@
 
 static rig start_scalar_regression(int replicas, int accumulate) {
     rig run = start(scalar_model(1), replicas);
-    use_optimizer(&run, DP_OPTIMIZER_OPTIONS(.kind = DP_OPTIMIZER_SGD, .learning_rate = 0.03));
+    use_plain_sgd(&run, 0.03);
     use_trainer(&run, DP_TRAINER_OPTIONS(.loss = DP_LOSS_MEAN_SQUARED_ERROR,
                                          .accumulate = accumulate, .keep_gradients = 1));
     return run;
@@ -23,14 +23,13 @@ static void assert_mean_over_one_two_three(rig run) {
     ASSERT_REPLICAS_AGREE(run);
 }
 
-TEST_EACH(three_rows_over_any_replicas, by_placement(4, 4, 1)) {
-    rig run = start_scalar_regression(on_multi_gpu() ? several() : iteration + 1, 1);
+TEST_REPLICAS(three_rows_over_any_replicas) {
+    rig run = start_scalar_regression(replicas, 1);
     regress_to_zero(run, FLOATS(1, 2, 3));
     assert_mean_over_one_two_three(run);
 }
 
-TEST_EACH(uneven_micro_batches_are_reduced_once, by_placement(4, 2, 1)) {
-    int replicas = on_multi_gpu() ? several() : iteration + 1;
+TEST_REPLICAS(uneven_micro_batches_are_reduced_once) {
     rig run = start_scalar_regression(replicas, 2);
     regress_to_zero(run, FLOATS(1, 2));
     ASSERT_EQUAL(metrics_of(run).updates, 0);

@@ -92,15 +92,18 @@ static void assert_comparable(site where, floats actual, floats expected) {
     }
 }
 
-void assert_close(site where, floats actual, floats expected, double tolerance) {
+void assert_within(site where, floats actual, floats expected, double distance) {
     assert_comparable(where, actual, expected);
-    double allowed = tolerance * largest_magnitude(expected);
     for (int64_t i = 0; i < actual.count; i++) {
-        if (!(fabs((double)actual.at[i] - expected.at[i]) <= allowed) || isinf(allowed)) {
+        if (!(fabs((double)actual.at[i] - expected.at[i]) <= distance) || isinf(distance)) {
             fail_at(where, "element %" PRId64 " of %" PRId64 " is %.9g, not %.9g ± %.3g", i,
-                    actual.count, actual.at[i], expected.at[i], allowed);
+                    actual.count, actual.at[i], expected.at[i], distance);
         }
     }
+}
+
+void assert_close(site where, floats actual, floats expected, double tolerance) {
+    assert_within(where, actual, expected, tolerance * largest_magnitude(expected));
 }
 
 void assert_same_bits(site where, floats actual, floats expected) {

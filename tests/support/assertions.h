@@ -31,11 +31,16 @@ void set_context(const char *format, ...) DP_PRINTF(1, 2);
 #define ASSERT_FAILS(call, status, ...)                                                            \
     assert_fails(SITE(#call), call, status, (const char *const[]){__VA_ARGS__, NULL})
 
+#define ASSERT_REFUSED(call, ...)                                                                  \
+    assert_fails(SITE(#call), call, DP_ERROR_ARGUMENT, (const char *const[]){__VA_ARGS__, NULL})
+
 /* The tolerance is relative to the largest expected magnitude, so expected zeros must be exact. */
 #define ASSERT_NEAR(actual, expected, tolerance)                                                   \
     assert_near(SITE(#actual), actual, expected, tolerance)
 #define ASSERT_CLOSE(actual, expected, tolerance)                                                  \
     assert_close(SITE(#actual), actual, expected, tolerance)
+#define ASSERT_WITHIN(actual, expected, distance)                                                  \
+    assert_within(SITE(#actual), actual, expected, distance)
 #define ASSERT_SAME_BITS(actual, expected) assert_same_bits(SITE(#actual), actual, expected)
 #define ASSERT_ALL(actual, value) assert_all(SITE(#actual), actual, value)
 
@@ -48,6 +53,7 @@ void assert_ok(site where, dp_status status);
 void assert_fails(site where, dp_status status, dp_status expected, const char *const *parts);
 void assert_near(site where, double actual, double expected, double tolerance);
 void assert_close(site where, floats actual, floats expected, double tolerance);
+void assert_within(site where, floats actual, floats expected, double distance);
 void assert_same_bits(site where, floats actual, floats expected);
 void assert_all(site where, floats actual, float value);
 

@@ -32,6 +32,13 @@ dp_module *mlp(void) {
     return mlp_with(MLP_INPUTS, MLP_HIDDEN, MLP_CLASSES);
 }
 
+dp_module *bias_model(int64_t width) {
+    dp_module *net = empty_module(1);
+    dp_value x = dp_input(net, "x", DP_F32, DP_SHAPE(width));
+    dp_output(net, "y", dp_add(net, x, dp_parameter(net, "bias", DP_SHAPE(width), NULL)));
+    return net;
+}
+
 batch mlp_batch(uint64_t seed, int64_t rows) {
     rng random = {seed};
     dp_tensor *x = random_tensor(&random, DP_SHAPE(rows, MLP_INPUTS));

@@ -15,6 +15,9 @@ dp_module *scalar_model(float weight);
 dp_module *mlp_with(int64_t inputs, int64_t hidden, int64_t classes);
 dp_module *mlp(void); /* of the MLP_ sizes */
 
+/* x + "bias", for rows of `width` elements. The bias starts at zero. */
+dp_module *bias_model(int64_t width);
+
 /* A batch for mlp(). The same seed gives the same data. */
 typedef struct batch {
     dp_tensor *x;

@@ -69,6 +69,11 @@ void use_trainer(rig *run, const dp_trainer_options *options) {
     OWN(run->trainer);
 }
 
+void use_plain_sgd(rig *run, double learning_rate) {
+    use_optimizer(run,
+                  DP_OPTIMIZER_OPTIONS(.kind = DP_OPTIMIZER_SGD, .learning_rate = learning_rate));
+}
+
 rig start_training(dp_module *module, int replicas) {
     rig run = start(module, replicas);
     use_optimizer(&run, DP_OPTIMIZER_OPTIONS(.kind = DP_OPTIMIZER_SGD, .learning_rate = 0.1,

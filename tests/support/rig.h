@@ -21,6 +21,9 @@ rig start(dp_module *module, int replicas); /* on devices(replicas) */
 void use_optimizer(rig *run, const dp_optimizer_options *options);
 void use_trainer(rig *run, const dp_trainer_options *options);
 
+/* SGD with nothing but a learning rate, so that an update shows the gradient. */
+void use_plain_sgd(rig *run, double learning_rate);
+
 /* start, SGD at a rate of 0.1 with momentum 0.9, and cross-entropy. */
 rig start_training(dp_module *module, int replicas);
 

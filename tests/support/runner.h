@@ -5,6 +5,8 @@
 #ifndef DPAR_TESTS_RUNNER_H
 #define DPAR_TESTS_RUNNER_H
 
+#include "tests/support/placement.h"
+
 #include <check.h>
 
 #define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
@@ -26,6 +28,14 @@
 
 /* A test that exists only on some placements, as in TEST_IF(name, on_gpus()). */
 #define TEST_IF(name, condition) TEST_EACH(name, (condition) ? 1 : 0)
+
+/* Runs with `replicas` from 1 to 4 or, on `multi_gpu`, once with every GPU. */
+#define TEST_REPLICAS(name)                                                                        \
+    static void name##_with(int replicas);                                                         \
+    TEST_EACH(name, by_placement(4, 4, 1)) {                                                       \
+        name##_with(on_multi_gpu() ? several() : iteration + 1);                                   \
+    }                                                                                              \
+    static void name##_with(int replicas)
 
 void register_test(const TTest *test, int (*iterations)(void));
 

@@ -1,0 +1,20 @@
+# The public headers as a C++ program sees them, where there is a C++ compiler.
+
+include(CheckLanguage)
+check_language(CXX)
+if(NOT CMAKE_CXX_COMPILER)
+    add_test(NAME cplusplus.cpu COMMAND "${CMAKE_COMMAND}" -E echo "Skipped: needs a C++ compiler")
+    set_tests_properties(cplusplus.cpu PROPERTIES LABELS cpu SKIP_REGULAR_EXPRESSION "Skipped")
+    return()
+endif()
+enable_language(CXX)
+
+dpar_add_suite(cplusplus SOURCES cplusplus.c fit_line.cpp PLACEMENTS cpu)
+set_target_properties(test_cplusplus PROPERTIES CXX_STANDARD 20 CXX_EXTENSIONS OFF)
+
+# Leaving options out is the point of the option macros, so that one warning is off.
+set(warnings -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-missing-field-initializers)
+if(DPAR_WERROR)
+    list(APPEND warnings -Werror)
+endif()
+set_source_files_properties(fit_line.cpp PROPERTIES COMPILE_OPTIONS "${warnings}")

@@ -1,0 +1,117 @@
+/* A builder's first error sticks to the module, names its cause, and is reported on first use. */
+/* Placements: cpu */
+#include "tests/support/support.h"
+
+static dp_module *net;
+static dp_value x; /* [rows, 3] */
+
+static void begin(void) {
+    net = empty_module(1);
+    x = dp_input(net, "features", DP_F32, DP_SHAPE(3));
+}
+
+static dp_value parameter(const char *name, dp_shape shape) {
+    return dp_parameter(net, name, shape, NULL);
+}
+
+/* Makes the mistake in a new module. */
+#define ASSERT_MISTAKE(mistake, ...)                                                               \
+    do {                                                                                           \
+        set_context("%s", #mistake);                                                               \
+        begin();                                                                                   \
+        (void)(mistake);                                                                           \
+        ASSERT_REFUSED(dp_module_status(net), __VA_ARGS__);                                        \
+    } while (0)
+
+TEST(bad_names) {
+    ASSERT_MISTAKE(dp_input(net, NULL, DP_F32, DP_SHAPE(1)), "dp_input", "name");
+    ASSERT_MISTAKE(dp_input(net, "", DP_F32, DP_SHAPE(1)), "name");
+    ASSERT_MISTAKE(dp_input(net, "features", DP_F32, DP_SHAPE(1)), "features");
+    ASSERT_MISTAKE(dp_linear(net, NULL, x, 2), "dp_linear", "name");
+    ASSERT_MISTAKE(dp_linear(net, "twice", dp_linear(net, "twice", x, 3), 3), "twice");
+    ASSERT_MISTAKE(dp_find_parameter(net, "absent"), "absent");
+    ASSERT_MISTAKE(dp_output(net, NULL, x), "dp_output", "name");
+    ASSERT_MISTAKE((dp_output(net, "twice", x), dp_output(net, "twice", x)), "twice");
+}
+
+TEST(bad_shapes) {
+    ASSERT_MISTAKE(dp_input(net, "a", DP_F32, DP_SHAPE(2, -4)), "-4");
+    ASSERT_MISTAKE(dp_input(net, "a", DP_F32, DP_SHAPE(0)), "0");
+    ASSERT_MISTAKE(dp_input(net, "a", DP_F32, DP_SHAPE(1, 1, 1, 1, 1, 1, 1, 1)), "dp_input");
+    ASSERT_MISTAKE(dp_input(net, "a", DP_F32, DP_SHAPE(INT64_MAX, 2)), "dp_input");
+    ASSERT_MISTAKE(parameter("p", DP_SHAPE(DP_BATCH, 2)), "dp_parameter");
+    ASSERT_MISTAKE(dp_linear(net, "fc", x, 0), "fc", "0");
+    ASSERT_MISTAKE(dp_linear(net, "fc", x, -1), "fc", "-1");
+    ASSERT_MISTAKE(dp_linear(net, "fc", x, INT64_MAX / 2), "fc");
+    ASSERT_MISTAKE(dp_linear(net, "fc", dp_input(net, "a", DP_F32, DP_SCALAR), 2), "fc");
+    ASSERT_MISTAKE(dp_softmax(net, dp_input(net, "a", DP_F32, DP_SCALAR)), "softmax");
+    ASSERT_MISTAKE(dp_output(net, "y", parameter("p", DP_SHAPE(2))), "rows");
+}
+
+TEST(shapes_that_do_not_fit_together) {
+    ASSERT_MISTAKE(dp_add(net, x, parameter("p", DP_SHAPE(4))), "add", "3]", "[4]");
+    ASSERT_MISTAKE(dp_add(net, x, parameter("p", DP_SHAPE(5, 3))), "[5, 3]");
+    ASSERT_MISTAKE(dp_add(net, x, dp_input(net, "a", DP_F32, DP_SHAPE(3, 3))), "3, 3]");
+    ASSERT_MISTAKE(dp_linear_using(net, x, parameter("w", DP_SHAPE(2, 4)), dp_no_value()),
+                   "[2, 4]");
+    ASSERT_MISTAKE(dp_linear_using(net, x, x, dp_no_value()), "weight");
+    ASSERT_MISTAKE(
+        dp_linear_using(net, x, parameter("w", DP_SHAPE(2, 3)), parameter("b", DP_SHAPE(7))),
+        "[7]");
+}
+
+TEST(bad_types) {
+    ASSERT_MISTAKE(dp_input(net, "a", (dp_dtype)77, DP_SHAPE(1)), "77");
+    ASSERT_MISTAKE(dp_relu(net, dp_input(net, "a", DP_I64, DP_SHAPE(3))), "relu", "i64");
+    ASSERT_MISTAKE(dp_linear(net, "fc", dp_input(net, "a", DP_I64, DP_SHAPE(3)), 2), "i64");
+    ASSERT_MISTAKE(dp_add(net, x, dp_input(net, "a", DP_I64, DP_SHAPE(3))), "i64");
+    ASSERT_MISTAKE(dp_input_with(net, "a", DP_I32, DP_SHAPE(1), DP_INPUT_OPTIONS(.gradient = 1)),
+                   "gradient");
+}
+
+TEST(bad_settings) {
+    ASSERT_MISTAKE(dp_dropout(net, x, 1.5), "1.5");
+    ASSERT_MISTAKE(dp_dropout(net, x, -0.25), "-0.25");
+    ASSERT_MISTAKE(dp_dropout(net, x, NAN), "probability");
+    ASSERT_MISTAKE(dp_parameter(net, "p", DP_SCALAR, DP_PARAMETER_OPTIONS(.initializer = 77)),
+                   "77");
+    ASSERT_MISTAKE(dp_parameter(net, "p", DP_SCALAR, DP_PARAMETER_OPTIONS(.kind = 77)), "77");
+    ASSERT_MISTAKE(dp_parameter(net, "p", DP_SCALAR, DP_PARAMETER_OPTIONS(.scale = NAN)), "scale");
+    ASSERT_MISTAKE(dp_set_stage(net, -1), "-1");
+}
+
+TEST(values_from_elsewhere) {
+    dp_value foreign = dp_input(empty_module(1), "features", DP_F32, DP_SHAPE(3));
+    ASSERT_MISTAKE(dp_relu(net, foreign), "module");
+    ASSERT_MISTAKE(dp_relu(net, dp_no_value()), "value");
+    ASSERT_MISTAKE(dp_output(net, "y", (dp_value){x.module, 1000}), "value");
+}
+
+TEST(the_first_error_is_the_one_reported) {
+    ASSERT_MISTAKE(dp_linear(net, "culprit", x, 0), "culprit");
+    ASSERT_EQUAL(dp_linear(net, "later", x, 2).id, 0);
+    dp_output(net, "y", dp_dropout(net, x, 7));
+    ASSERT_EQUAL(dp_parameter_count(net), 0);
+    dp_parallel *parallel = NULL;
+    ASSERT_REFUSED(dp_parallel_create(net, DP_PARALLEL_OPTIONS(.devices = "cpu"), &parallel),
+                   "dp_parallel_create", "culprit");
+    ASSERT(parallel == NULL);
+}
+
+TEST(a_module_needs_an_output) {
+    begin();
+    dp_parallel *parallel = NULL;
+    ASSERT_REFUSED(dp_parallel_create(net, DP_PARALLEL_OPTIONS(.devices = "cpu"), &parallel),
+                   "output");
+    dp_output(net, "y", x);
+    ASSERT_ALL(forward(start(net, 1), tensor_of(DP_SHAPE(1, 3), filled(3, 2))), 2);
+}
+
+TEST(a_graph_in_use_is_fixed_and_its_handle_goes_on) {
+    rig run = start(scalar_model(2), 2);
+    ASSERT_EQUAL(dp_parameter(run.module, "late", DP_SHAPE(4), NULL).id, 0);
+    ASSERT_FAILS(dp_module_status(run.module), DP_ERROR_STATE, "dp_parameter");
+    ASSERT_EQUAL(dp_parameter_count(run.module), 1);
+    ASSERT_ALL(forward(run, column_of(FLOATS(3))), 6);
+    ASSERT_ALL(all_parameters(run.module), 2);
+}

@@ -1,0 +1,115 @@
+#include "tests/support/catalogue.h"
+
+#include "tests/support/owned.h"
+#include "tests/support/runner.h"
+
+#define RANK(...) (int64_t)(sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t))
+#define WHOLE(...)                                                                                 \
+    {                                                                                              \
+        .shape = { RANK(__VA_ARGS__), {__VA_ARGS__} }                                              \
+    }
+#define ROWS(...) WHOLE(DP_BATCH, __VA_ARGS__)
+
+static dp_value linear(dp_module *net, const char *name, const dp_value *inputs) {
+    return dp_linear(net, name, inputs[0], 7);
+}
+
+/* Sizes that are multiples of 16 take the tensor-core and vector paths. */
+static dp_value aligned_linear(dp_module *net, const char *name, const dp_value *inputs) {
+    return dp_linear(net, name, inputs[0], 128);
+}
+
+static dp_value linear_to_one(dp_module *net, const char *name, const dp_value *inputs) {
+    return dp_linear(net, name, inputs[0], 1);
+}
+
+static dp_value linear_no_bias(dp_module *net, const char *name, const dp_value *inputs) {
+    return dp_linear_with(net, name, inputs[0], 5, DP_LINEAR_OPTIONS(.no_bias = 1));
+}
+
+static dp_value linear_of_inputs(dp_module *net, const char *name, const dp_value *inputs) {
+    (void)name;
+    return dp_linear_using(net, inputs[0], inputs[1], inputs[2]);
+}
+
+static dp_value relu_between_linears(dp_module *net, const char *name, const dp_value *inputs) {
+    dp_value hidden = dp_relu(net, dp_linear(net, text("%s.0", name), inputs[0], 48));
+    return dp_linear(net, text("%s.1", name), hidden, 10);
+}
+
+static dp_value tied_linears(dp_module *net, const char *name, const dp_value *inputs) {
+    dp_value hidden = dp_tanh(net, dp_linear(net, name, inputs[0], 6));
+    return dp_linear_using(net, hidden, dp_find_parameter(net, text("%s.weight", name)),
+                           dp_find_parameter(net, text("%s.bias", name)));
+}
+
+static dp_value residual(dp_module *net, const char *name, const dp_value *inputs) {
+    return dp_add(net, inputs[0], dp_relu(net, dp_linear(net, name, inputs[0], 8)));
+}
+
+/* The product is read both by an activation, which could absorb it, and by a sum. */
+static dp_value forked_linear(dp_module *net, const char *name, const dp_value *inputs) {
+    dp_value product = dp_linear(net, name, inputs[0], 8);
+    return dp_add(net, dp_relu(net, product), product);
+}
+
+static dp_value add(dp_module *net, const char *name, const dp_value *inputs) {
+    (void)name;
+    return dp_add(net, inputs[0], inputs[1]);
+}
+
+static dp_value add_parameter(dp_module *net, const char *name, const dp_value *inputs) {
+    dp_value offset =
+        dp_parameter(net, text("%s.offset", name), DP_SHAPE(5),
+                     DP_PARAMETER_OPTIONS(.initializer = DP_INIT_NORMAL, .scale = 0.5));
+    return dp_add(net, inputs[0], offset);
+}
+
+/* An operation on a value with no rows, which every replica computes in full. */
+static dp_value add_squashed(dp_module *net, const char *name, const dp_value *inputs) {
+    (void)name;
+    return dp_add(net, inputs[0], dp_tanh(net, inputs[1]));
+}
+
+static dp_value doubled(dp_module *net, dp_value value) {
+    return dp_add(net, value, value);
+}
+
+static dp_value dropout(dp_module *net, dp_value value) {
+    return dp_dropout(net, value, 0.3);
+}
+
+const catalogue_row catalogue[] = {
+    {"linear", {ROWS(5)}, .build = linear},
+    {"linear_aligned", {ROWS(64)}, .build = aligned_linear},
+    {"linear_from_one", {ROWS(1)}, .build = linear},
+    {"linear_to_one", {ROWS(33)}, .build = linear_to_one},
+    {"linear_no_bias", {ROWS(9)}, .build = linear_no_bias},
+    {"linear_sequence", {ROWS(3, 2, 5)}, .build = linear},
+    {"linear_of_inputs", {ROWS(4), WHOLE(3, 4), WHOLE(3)}, .build = linear_of_inputs},
+    {"linear_relu", {ROWS(5)}, linear, dp_relu, .has_kink = true},
+    {"linear_relu_aligned", {ROWS(32)}, aligned_linear, dp_relu, .has_kink = true},
+    {"linear_relu_linear", {ROWS(16)}, relu_between_linears, .has_kink = true},
+    {"linear_gelu", {ROWS(32)}, aligned_linear, .then = dp_gelu},
+    {"linear_tanh", {ROWS(5)}, linear, .then = dp_tanh},
+    {"linear_sigmoid", {ROWS(5)}, linear, .then = dp_sigmoid},
+    {"linear_softmax", {ROWS(5)}, linear, .then = dp_softmax},
+    {"linear_dropout", {ROWS(5)}, linear, dropout, .stochastic = true},
+    {"linear_tied", {ROWS(6)}, .build = tied_linears},
+    {"linear_forked", {ROWS(5)}, forked_linear, .has_kink = true},
+    {"residual", {ROWS(8)}, residual, .has_kink = true},
+    {"relu", {ROWS(3, 7)}, .then = dp_relu, .has_kink = true},
+    {"gelu", {ROWS(19)}, .then = dp_gelu},
+    {"tanh", {ROWS(19)}, .then = dp_tanh},
+    {"sigmoid", {ROWS(19)}, .then = dp_sigmoid},
+    {"softmax", {ROWS(2, 5)}, .then = dp_softmax},
+    {"softmax_wide", {ROWS(1031)}, .then = dp_softmax},
+    {"dropout", {ROWS(3, 7)}, .then = dropout, .stochastic = true},
+    {"add", {ROWS(3, 5), ROWS(3, 5)}, .build = add},
+    {"add_to_itself", {ROWS(5)}, .then = doubled},
+    {"add_repeated_second", {ROWS(2, 3, 5), WHOLE(3, 5)}, .build = add},
+    {"add_repeated_first", {WHOLE(5), ROWS(3, 5)}, .build = add},
+    {"add_parameter", {ROWS(3, 5)}, .build = add_parameter},
+    {"add_computed", {ROWS(5), WHOLE(5)}, .build = add_squashed},
+};
+const int catalogue_size = COUNT_OF(catalogue);

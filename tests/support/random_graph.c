@@ -1,0 +1,127 @@
+#include "tests/support/random_graph.h"
+
+#include "tests/support/assertions.h"
+#include "tests/support/owned.h"
+#include "tests/support/runner.h"
+
+enum { MAX_INPUTS = 2, MAX_LAYERS = 12 };
+
+typedef struct builder {
+    dp_module *net;
+    rng random;
+    dp_value values[MAX_INPUTS + MAX_LAYERS]; /* all with rows, differing only in their width */
+    int count;
+} builder;
+
+static int draw(builder *graph, int lowest, int highest) {
+    return random_between(&graph->random, lowest, highest);
+}
+
+static int64_t random_width(builder *graph) {
+    return draw(graph, 0, 2) == 0 ? 16 * draw(graph, 1, 5) : draw(graph, 1, 40);
+}
+
+static int64_t width_of(builder *graph, dp_value value) {
+    dp_shape shape = dp_value_shape(graph->net, value);
+    ASSERT(shape.rank > 0);
+    return shape.dims[shape.rank - 1];
+}
+
+static dp_value any_value(builder *graph) {
+    return graph->values[draw(graph, 0, graph->count - 1)];
+}
+
+static const char *new_name(builder *graph) {
+    return text("p%d", dp_parameter_count(graph->net));
+}
+
+static dp_value linear_to(builder *graph, dp_value x, int64_t width) {
+    int no_bias = draw(graph, 0, 3) == 0;
+    return dp_linear_with(graph->net, new_name(graph), x, width,
+                          DP_LINEAR_OPTIONS(.no_bias = no_bias));
+}
+
+static dp_value linear(builder *graph, dp_value x) {
+    return linear_to(graph, x, random_width(graph));
+}
+
+static dp_value activation(builder *graph, dp_value x) {
+    static dp_value (*const functions[])(dp_module *, dp_value) = {dp_relu, dp_relu,    dp_gelu,
+                                                                   dp_tanh, dp_sigmoid, dp_softmax};
+    return functions[draw(graph, 0, COUNT_OF(functions) - 1)](graph->net, x);
+}
+
+static dp_value dense(builder *graph, dp_value x) {
+    return activation(graph, linear(graph, x));
+}
+
+static dp_value dropout(builder *graph, dp_value x) {
+    return dp_dropout(graph->net, x, 0.1 * draw(graph, 1, 5));
+}
+
+static dp_value residual(builder *graph, dp_value x) {
+    dp_value skipped = any_value(graph);
+    int64_t width = width_of(graph, skipped);
+    return dp_add(graph->net, skipped,
+                  width_of(graph, x) == width ? x : linear_to(graph, x, width));
+}
+
+static dp_value random_parameter(builder *graph, dp_shape shape) {
+    return dp_parameter(graph->net, new_name(graph), shape,
+                        DP_PARAMETER_OPTIONS(.initializer = DP_INIT_UNIFORM, .scale = 0.3));
+}
+
+static dp_value offset(builder *graph, dp_value x) {
+    dp_value addend = random_parameter(graph, DP_SHAPE(width_of(graph, x)));
+    return draw(graph, 0, 1) ? dp_add(graph->net, x, addend) : dp_add(graph->net, addend, x);
+}
+
+static dp_value tied(builder *graph, dp_value x) {
+    dp_value weight = random_parameter(graph, DP_SHAPE(width_of(graph, x), width_of(graph, x)));
+    dp_value once = activation(graph, dp_linear_using(graph->net, x, weight, dp_no_value()));
+    return dp_linear_using(graph->net, once, weight, dp_no_value());
+}
+
+static void add_inputs(builder *graph) {
+    int positions = draw(graph, 0, 3) == 0 ? draw(graph, 1, 4) : 0;
+    for (int i = draw(graph, 1, MAX_INPUTS); i > 0; i--) {
+        int64_t width = random_width(graph);
+        int gradient = draw(graph, 0, 1);
+        graph->values[graph->count++] =
+            dp_input_with(graph->net, text("x%d", i), DP_F32,
+                          positions > 0 ? DP_SHAPE(positions, width) : DP_SHAPE(width),
+                          DP_INPUT_OPTIONS(.gradient = gradient));
+    }
+}
+
+dp_module *random_graph(uint64_t seed) {
+    static dp_value (*const layers[])(builder *, dp_value) = {
+        linear, dense, dense, activation, dropout, residual, residual, offset, tied};
+    builder graph = {.net = empty_module(seed), .random = {seed}};
+    add_inputs(&graph);
+    for (int i = draw(&graph, 1, MAX_LAYERS); i > 0; i--) {
+        dp_value x = draw(&graph, 0, 4) == 0 ? any_value(&graph) : graph.values[graph.count - 1];
+        dp_value y = layers[draw(&graph, 0, COUNT_OF(layers) - 1)](&graph, x);
+        graph.values[graph.count++] = y;
+    }
+    dp_value last = graph.values[graph.count - 1];
+    dp_output(graph.net, "logits", linear_to(&graph, last, RANDOM_GRAPH_CLASSES));
+    for (int i = draw(&graph, 0, 2); i > 0; i--) {
+        dp_output(graph.net, text("extra%d", i), any_value(&graph));
+    }
+    ASSERT_OK(dp_module_status(graph.net));
+    return graph.net;
+}
+
+dp_tensor *random_graph_labels(dp_module *module, rng *random, int64_t rows) {
+    dp_shape shape = with_rows(output_info(module, 0).shape, rows);
+    shape.rank--;
+    floats labels =
+        values_of(random_labels(random, dp_shape_elements(shape), RANDOM_GRAPH_CLASSES));
+    for (int64_t i = 1; i < labels.count; i++) {
+        if (random_between(random, 0, 7) == 0) {
+            labels.at[i] = -100;
+        }
+    }
+    return tensor_on(dp_cpu(), DP_I64, shape, labels);
+}

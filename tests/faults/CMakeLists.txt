@@ -27,6 +27,8 @@ if(DPAR_WITH_VIRTUAL_GPUS)
                     VGPU_PCI_BUSES=c1,3b,01 VGPU_MEMORY_MIB=2048,4096,8192 VGPU_CAPABILITIES=,,61)
     dpar_add_virtual_suite(contexts SOURCES contexts.c LIBRARIES dpar_fault_support PLACEMENTS gpu
         ENVIRONMENT VGPU_COUNT=3)
+    dpar_add_virtual_suite(corrupt_peers SOURCES corrupt_peers.c LIBRARIES dpar_fault_support
+        PLACEMENTS multi_gpu ENVIRONMENT VGPU_PEERS=corrupt)
     foreach(name broken_links gpu_memory)
         dpar_add_virtual_suite(${name} SOURCES ${name}.c LIBRARIES dpar_fault_support
             PLACEMENTS multi_gpu)

@@ -26,16 +26,17 @@
 
 typedef void (*any_function)(void);
 any_function find_function(void *library, const char *name);
+void redirect_import(void *library, const char *name, any_function replacement);
 any_function find_real(_Atomic(any_function) *cache, const char *name);
 any_function find_in_driver(_Atomic(any_function) *cache, const char *name);
 
-#define FIND_ONCE(finder, name)                                                                    \
+#define FIND_ONCE(finder, name, text)                                                              \
     __extension__({                                                                                \
         static _Atomic(any_function) cache_;                                                       \
-        (__typeof__(&(name)))finder(&cache_, #name);                                               \
+        (__typeof__(&(name)))finder(&cache_, text);                                                \
     })
-#define REAL(name) FIND_ONCE(find_real, name)
-#define DRIVER(name) FIND_ONCE(find_in_driver, name)
+#define REAL(name) FIND_ONCE(find_real, name, #name)
+#define DRIVER(name) FIND_ONCE(find_in_driver, name, #name)
 
 /* settings.c: the environment's description of the devices. Zero or "" means the real GPU's. */
 

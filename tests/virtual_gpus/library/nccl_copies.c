@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -106,6 +107,12 @@ static const char *file_holding(const void *address) {
     return info.dli_fname;
 }
 
+/* NCCL's service threads look for the order to stop every 500 ms, and destroying a communicator
+ * waits for them. Over a suite that would be most of the time. */
+static int poll_briefly(struct pollfd *files, nfds_t count, int milliseconds) {
+    return poll(files, count, milliseconds == 500 ? 10 : milliseconds);
+}
+
 /* The copies are kept beside this library, under names that change with the original. */
 static void *load_copy(int device) {
     const char *original = file_holding(dlsym(RTLD_NEXT, "ncclGetVersion"));
@@ -121,6 +128,7 @@ static void *load_copy(int device) {
     if (copy == NULL) {
         give_up("cannot load a copy of NCCL: %s", dlerror());
     }
+    redirect_import(copy, "poll", (any_function)poll_briefly);
     return copy;
 }
 

@@ -2,7 +2,10 @@
  * nothing in the shells and launchers that inherit LD_PRELOAD. */
 #include "tests/virtual_gpus/library/internal.h"
 
+#include <link.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 static any_function as_function(void *symbol, const char *name) {
     if (symbol == NULL) {
@@ -32,4 +35,31 @@ any_function find_in_driver(_Atomic(any_function) *cache, const char *name) {
         *cache = as_function(symbol, name);
     }
     return *cache;
+}
+
+static uintptr_t dynamic_entry(const struct link_map *map, int64_t tag) {
+    const Elf64_Dyn *entry = map->l_ld;
+    while (entry->d_tag != DT_NULL && entry->d_tag != tag) {
+        entry++;
+    }
+    return entry->d_un.d_ptr;
+}
+
+/* Changes one entry of a loaded library's table of imported functions, if it has that entry. */
+void redirect_import(void *library, const char *name, any_function replacement) {
+    struct link_map *map = NULL;
+    if (dlinfo(library, RTLD_DI_LINKMAP, (void *)&map) != 0) {
+        give_up("cannot examine a library: %s", dlerror());
+    }
+    const Elf64_Sym *symbols = (const Elf64_Sym *)dynamic_entry(map, DT_SYMTAB);
+    const char *names = (const char *)dynamic_entry(map, DT_STRTAB);
+    const Elf64_Rela *imports = (const Elf64_Rela *)dynamic_entry(map, DT_JMPREL);
+    const uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE);
+    for (size_t i = 0; i < dynamic_entry(map, DT_PLTRELSZ) / sizeof *imports; i++) {
+        const uintptr_t slot = map->l_addr + imports[i].r_offset;
+        if (strcmp(names + symbols[ELF64_R_SYM(imports[i].r_info)].st_name, name) == 0 &&
+            mprotect((void *)(slot / page * page), page, PROT_READ | PROT_WRITE) == 0) {
+            *(any_function *)slot = replacement;
+        }
+    }
 }

@@ -1,0 +1,12 @@
+/* Describes the machine. None of this makes a CUDA context. */
+#ifndef EXAMPLES_DEVICES_LISTING_H
+#define EXAMPLES_DEVICES_LISTING_H
+
+#include <dpar/dpar.h>
+
+#include <stdbool.h>
+
+bool print_versions(void);
+bool print_device_table(void);
+
+#endif

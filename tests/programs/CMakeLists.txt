@@ -1,0 +1,29 @@
+# The programs, run as a user runs them. Other folders can link dpar_test_commands to do the same.
+
+if(NOT DPAR_BUILD_EXAMPLES)
+    return()
+endif()
+
+pkg_check_modules(DPAR_TEST_JANSSON REQUIRED IMPORTED_TARGET jansson)
+
+add_library(dpar_test_commands STATIC command.c idx_fixture.c json_lines.c)
+dpar_configure_target(dpar_test_commands)
+target_link_libraries(dpar_test_commands
+    PUBLIC dpar_test_support PkgConfig::DPAR_TEST_JANSSON)
+target_compile_definitions(dpar_test_commands PRIVATE
+    PROGRAM_FOLDER="$<TARGET_FILE_DIR:dpar-bench>" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
+add_dependencies(dpar_test_commands quickstart dpar-devices dpar-train dpar-bench)
+
+file(GLOB program_suites CONFIGURE_DEPENDS suites/*.c)
+foreach(source IN LISTS program_suites)
+    cmake_path(GET source STEM name)
+    dpar_add_suite(program_${name} SOURCES "${source}" LIBRARIES dpar_test_commands LABELS programs)
+endforeach()
+
+# Ten epochs under a sanitizer would take most of CI's time, and show nothing new.
+if(NOT DPAR_SANITIZE)
+    add_test(NAME program_fashion_mnist.cpu
+        COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/fashion-mnist" $<TARGET_FILE:dpar-train> cpu,cpu)
+    set_tests_properties(program_fashion_mnist.cpu PROPERTIES
+        LABELS "cpu;programs" SKIP_RETURN_CODE 77 TIMEOUT 600)
+endif()

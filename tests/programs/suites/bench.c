@@ -1,0 +1,60 @@
+/* Placements: cpu gpu */
+/* That the benchmark runs and reports. No test here judges a speed. */
+#include "tests/programs/json_lines.h"
+
+#define BRIEFLY "--rounds 1 --seconds 0.001"
+
+/* -S hides the installed packages, and so the peers. */
+#define COMPARE_ALONE                                                                              \
+    "python3 -BS \"$SOURCE/tests/bench/compare.py\" --program dpar-bench --devices cpu " BRIEFLY
+
+TEST(each_case_gets_a_row) {
+    outcome result = SUCCEEDS("dpar-bench --devices %s --cases small,small-x2,small-unfused,awkward"
+                              " --json " BRIEFLY,
+                              devices(1));
+    ASSERT_SAME_BITS(json_column(result, "batch"), FLOATS(256, 256, 256, 333));
+    ASSERT_CONTAINS(result.output, text("\"small-x2\", \"devices\": \"%s\"", devices(2)));
+    ASSERT_NEAR(json_column(result, "samples_per_second").at[0],
+                256e6 / json_column(result, "step_us").at[0], 1e-3);
+
+    /* Each replica holds at least the weights and AdamW's two moments. */
+    float state_bytes = 3 * sizeof(float) * (785 * 512 + 513 * 256 + 257 * 10);
+    floats peaks = json_column(result, "peak_memory_bytes");
+    ASSERT(peaks.at[0] > state_bytes && peaks.at[1] > 2 * state_bytes);
+}
+
+TEST_IF(scaling_keeps_and_grows_the_batch, on_cpu()) {
+    outcome result = SUCCEEDS("dpar-bench --scaling --devices cpu,cpu,cpu awkward --json " BRIEFLY);
+    ASSERT_SAME_BITS(json_column(result, "batch"), FLOATS(333, 333, 666, 333, 999));
+    ASSERT(json_column(result, "speedup").at[0] == 1);
+}
+
+TEST_IF(both_routes_take_the_same_steps, on_cpu()) {
+    outcome result = SUCCEEDS("for name in small small-unfused; do "
+                              "  printf '%%s\\n' \"prepare $name\" \"loss $name \"{1,4}; "
+                              "done | dpar-bench --devices cpu --serve | grep loss | "
+                              "sed -E 's/\"([0-9.]+)\"/\\1/'");
+    floats loss = json_column(result, "loss");
+    ASSERT_EQUAL(loss.count, 4);
+    ASSERT(loss.at[1] < loss.at[0] - 0.01);
+    ASSERT_CLOSE(FLOATS(loss.at[2], loss.at[3]), FLOATS(loss.at[0], loss.at[1]), ROUNDING);
+}
+
+TEST_IF(a_missing_peer_is_reported, on_cpu()) {
+    outcome result = SUCCEEDS(COMPARE_ALONE " --cases awkward,small-cpu");
+    ASSERT_CONTAINS(result.output, "dpar awkward");
+    ASSERT_CONTAINS(result.output, "has no torch");
+    ASSERT_CONTAINS(result.output, "has no jax");
+    ASSERT_CONTAINS(result.output, "NOT MEASURED");
+}
+
+TEST_IF(a_broken_peer_fails_the_run, on_cpu()) {
+    outcome result = shell("echo 'raise SystemExit(\"no driver\")' >jax.py; "
+                           "PYTHONPATH=$PWD " COMPARE_ALONE " --cases awkward");
+    ASSERT_CONTAINS(expect_status(result, 1).output, "FAILED");
+    ASSERT_CONTAINS(result.output, "no driver");
+}
+
+TEST_IF(the_verdicts_follow_the_figures, on_cpu()) {
+    SUCCEEDS("python3 -BS \"$SOURCE/tests/bench/test_bars.py\"");
+}

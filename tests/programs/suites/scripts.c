@@ -1,0 +1,70 @@
+/* Placements: cpu */
+/* The run script, on a PATH of stand-ins that only log their calls, and the check of the layers. */
+#include "tests/programs/command.h"
+
+#define RUN "PATH=$PWD/tools DPAR_BUILD_DIR=$PWD/build CC= CXX= \"$SOURCE/run\""
+
+static void stand_in_for(const char *tools) {
+    SUCCEEDS("mkdir -p tools build/bin; "
+             "for tool in bash dirname cat env nproc; do ln -s \"$(type -P $tool)\" tools; done; "
+             "echo -e '#!/bin/sh\\necho \"${0##*/} $*\"' >build/bin/dpar-train; "
+             "chmod +x build/bin/dpar-train; "
+             "for tool in %s; do cp build/bin/dpar-train tools/$tool; done; "
+             "sed -i 2d tools/pkg-config",
+             tools);
+}
+
+TEST(with_everything_present_nothing_is_installed) {
+    stand_in_for("cc c++ cmake ninja pkg-config apt-get sudo");
+    outcome result = SUCCEEDS(RUN " train --data 'my files' --json");
+    ASSERT(strcmp(result.output, "dpar-train --data my files --json\n") == 0);
+    ASSERT_CONTAINS(result.errors, "--target dpar-train");
+    ASSERT(strstr(result.errors, "apt-get") == NULL);
+}
+
+TEST(what_is_missing_is_announced_and_installed) {
+    stand_in_for("cc c++ cmake pkg-config apt-get sudo");
+    outcome result = SUCCEEDS(RUN " train --help");
+    const char *announcement = strstr(result.errors, "apt-get: ninja-build\n");
+    ASSERT(announcement != NULL);
+    ASSERT_CONTAINS(announcement, "install --yes --no-install-recommends ninja-build\n");
+}
+
+TEST(without_apt_what_is_missing_is_listed) {
+    stand_in_for("cc c++ pkg-config python3");
+    assert_refused(shell(RUN " test"), 1, "Debian's names: cmake ninja-build\n");
+}
+
+TEST(an_unknown_command_gets_the_usage) {
+    assert_refused(shell("\"$SOURCE/run\" trian"), 2, "unknown command 'trian'");
+}
+
+static const struct {
+    const char *file;
+    const char *header;
+    const char *complaint; /* NULL if it is allowed */
+} includes[] = {
+    {"runtime/plan/a.c", "runtime/base/error.h", NULL},
+    {"runtime/cuda/a.c", "nccl.h", NULL},
+    {"tests/a.c", "runtime/plan/a.h", NULL},
+    {"runtime/base/a.c", "runtime/plan/a.h", "runtime/base may not use runtime/plan"},
+    {"runtime/cpu/a.c", "runtime/cuda/a.h", "may not use runtime/cuda"},
+    {"include/dpar/a.h", "runtime/base/error.h", "include may not use"},
+    {"examples/a.c", "runtime/base/error.h", "only the public headers"},
+    {"runtime/plan/a.c", "../replica/a.h", "by its path from the root"},
+    {"runtime/plan/a.c", "cuda_runtime.h", "belongs in kernels/cuda or runtime/cuda"},
+    {"runtime/plan/a.c", "mpi.h", "belongs in runtime/cluster"},
+    {"runtime/plan/a.cu", "math.h", "CUDA code belongs in"},
+    {"runtime/new/a.c", "math.h", "missing from the table"},
+};
+
+TEST_EACH(folders_depend_one_way, COUNT_OF(includes)) {
+    outcome result = shell("file=%s; mkdir -p ${file%%/*}; echo '#include \"%s\"' >$file; "
+                           "\"$SOURCE/.ci/check-layers\" $file",
+                           includes[iteration].file, includes[iteration].header);
+    if (includes[iteration].complaint) {
+        assert_refused(result, 1, includes[iteration].complaint);
+    } else {
+        expect_status(result, 0);
+    }
+}

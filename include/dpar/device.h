@@ -1,4 +1,4 @@
-/* Finding devices. Nothing in this header makes a CUDA context. */
+/* Finding devices. Only dp_check_peer_copy makes a CUDA context. */
 #ifndef DPAR_DEVICE_H
 #define DPAR_DEVICE_H
 
@@ -74,6 +74,13 @@ typedef struct dp_device_list {
  * "cuda:" may be left out. "=SHARE" after an entry weights its part of each batch, as in
  * "cuda:0=3,cuda:1=1"; the default share is 1. */
 DP_API dp_status dp_resolve_devices(const char *text, dp_device_list *list);
+
+/* Whether the driver lets one GPU reach another's memory directly. */
+DP_API dp_status dp_can_access_peer(dp_device from, dp_device to, int32_t *can);
+
+/* Sends a known pattern from one GPU to another by a peer copy. DP_ERROR_DEVICE means that it
+ * arrived wrong, and DP_ERROR_TIMEOUT that it did not arrive within ten seconds. */
+DP_API dp_status dp_check_peer_copy(dp_device from, dp_device to);
 
 DP_END_DECLARATIONS
 

@@ -20,7 +20,7 @@ void dp_set_message(const char *format, ...) DP_PRINTF(1, 2);
 void dp_prefix_message(const char *format, ...) DP_PRINTF(1, 2);
 
 /* A macro, so that static analysis sees which status comes back. */
-#define DP_FAIL(status, ...) (dp_set_message(__VA_ARGS__), (status))
+#define DP_FAIL(status, ...) (dp_set_message(__VA_ARGS__), (dp_status)(status))
 
 /* Returns from the calling function if `call` fails. */
 #define DP_TRY(call)                                                                               \
@@ -41,6 +41,11 @@ void dp_prefix_message(const char *format, ...) DP_PRINTF(1, 2);
 
 #define DP_REQUIRE_POINTER(pointer) DP_REQUIRE((pointer) != NULL, "`%s` is NULL", #pointer)
 
+/* For a create function: its result is NULL unless it succeeds. */
+#define DP_CLEAR_RESULT(result)                                                                    \
+    ((result) != NULL ? (*(result) = NULL, (dp_status)DP_OK)                                       \
+                      : DP_FAIL(DP_ERROR_ARGUMENT, "`%s` is NULL", #result))
+
 /* If `status` is a failure, puts "context: " before its message. */
 static inline dp_status dp_within(const char *context, dp_status status) {
     if (status != DP_OK) {
@@ -51,6 +56,10 @@ static inline dp_status dp_within(const char *context, dp_status status) {
 
 /* Ends a public function: names it in the message of a failure. */
 #define DP_PUBLIC(status) dp_within(__func__, (status))
+
+/* Around a caller's callback: any failure becomes DP_ERROR_CALLBACK, with a message of its own. */
+void dp_forget_message(void);
+dp_status dp_callback_status(dp_status returned);
 
 void dp_error_keep(dp_error *error, dp_status status);
 dp_status dp_error_raise(const dp_error *error);

@@ -44,7 +44,8 @@ DP_DECLARE_KERNEL(dp_status, linear_input_gradient, dp_linear_args)
 /* dweight = dyᵀ·x, and dbias = the sum of dy's rows. */
 DP_DECLARE_KERNEL(dp_status, linear_weight_gradient, dp_linear_args)
 
-/* The scratch that the three need. Reads the sizes, the type and whether weight_update is set. */
+/* The scratch that the three need. It reads no pointer's value, only whether the updates are set.
+ */
 DP_DECLARE_KERNEL(size_t, linear_scratch, dp_linear_args)
 
 #endif

@@ -1,4 +1,4 @@
-/* The optimizers' element-wise update, and the norm of the gradients. */
+/* The optimizers' element-wise update. */
 #ifndef DP_BACKEND_KERNELS_UPDATE_H
 #define DP_BACKEND_KERNELS_UPDATE_H
 

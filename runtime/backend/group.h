@@ -1,0 +1,41 @@
+/* Collectives among threads, each bound to its device. Every member makes the same calls in the
+ * same order. A call queues its work on the member's stream, and may wait for the others. */
+#ifndef DP_BACKEND_GROUP_H
+#define DP_BACKEND_GROUP_H
+
+#include "runtime/backend/device.h"
+
+typedef struct dp_group dp_group;
+
+/* One thread's place in a group. */
+typedef struct dp_member {
+    dp_group *group;
+    int32_t index; /* among this process's members; its rank is group->first_rank + index */
+    const dp_backend *backend;
+    dp_queue queue;
+    const dp_watch *watch;
+} dp_member;
+
+typedef struct dp_group_methods {
+    dp_status (*join)(const dp_member *member);
+    /* Every member ends with the same bits. */
+    dp_status (*all_reduce)(const dp_member *member, float *values, int64_t count);
+    /* `root` is a rank. In a group of copies, a member that wants nothing may pass NULL. */
+    dp_status (*broadcast)(const dp_member *member, void *data, size_t bytes, int32_t root);
+    /* Reports a failure that came about in the background. */
+    dp_status (*check)(const dp_member *member);
+    /* Makes the member's queued collectives end, with undefined results. It may be repeated. */
+    void (*abort)(const dp_member *member);
+    /* Releases what `join` took, even if that failed or never ran. */
+    void (*leave)(const dp_member *member);
+    void (*destroy)(dp_group *group);
+} dp_group_methods;
+
+/* Each kind of group starts with this. */
+struct dp_group {
+    const dp_group_methods *methods;
+    int32_t size; /* ranks in all processes */
+    int32_t first_rank;
+};
+
+#endif

@@ -1,0 +1,60 @@
+/* Element-wise activations. */
+#ifndef DP_BACKEND_KERNELS_ACTIVATION_H
+#define DP_BACKEND_KERNELS_ACTIVATION_H
+
+#include "runtime/backend/queue.h"
+
+#include <math.h>
+
+typedef enum dp_activation { DP_RELU, DP_GELU, DP_TANH, DP_SIGMOID } dp_activation;
+
+/* Arrays may be the same. */
+typedef struct dp_activation_args {
+    dp_activation function;
+    dp_dtype type;
+    int64_t count;
+    const void *at; /* x; in backward, y for every function but GELU */
+    const void *dy;
+    void *result; /* y, or dx */
+} dp_activation_args;
+
+DP_DECLARE_KERNEL(dp_status, activation_forward, dp_activation_args)
+DP_DECLARE_KERNEL(dp_status, activation_backward, dp_activation_args)
+
+DP_SHARED_MATH float dp_sigmoid_of(float x) {
+    return 1 / (1 + expf(-x));
+}
+
+DP_SHARED_MATH float dp_normal_cdf(float x) {
+    const float root_half = 0.70710678F;
+    return 0.5F * erfcf(-x * root_half);
+}
+
+DP_SHARED_MATH float dp_activate(dp_activation function, float x) {
+    switch (function) {
+    case DP_RELU:
+        return x < 0 ? 0 : x;
+    case DP_GELU:
+        return x * dp_normal_cdf(x);
+    case DP_TANH:
+        return tanhf(x);
+    default:
+        return dp_sigmoid_of(x);
+    }
+}
+
+DP_SHARED_MATH float dp_activation_gradient(dp_activation function, float at, float dy) {
+    const float normal_peak = 0.39894228F;
+    switch (function) {
+    case DP_RELU:
+        return at <= 0 ? 0 : dy;
+    case DP_GELU:
+        return dy * (dp_normal_cdf(at) + at * normal_peak * expf(-0.5F * at * at));
+    case DP_TANH:
+        return dy * (1 - at * at);
+    default:
+        return dy * at * (1 - at);
+    }
+}
+
+#endif

@@ -1,0 +1,166 @@
+/* The gate: the one place that decides whether a step may change any state, and by how much. */
+#ifndef DP_BACKEND_KERNELS_GATE_H
+#define DP_BACKEND_KERNELS_GATE_H
+
+#include "runtime/backend/kernels/progress.h"
+#include "runtime/backend/kernels/update.h"
+
+#define DP_MAX_STAGES 32
+
+/* Summed over the replicas together with the gradients, and then over the stages. */
+typedef struct dp_tail {
+    float loss;
+    float weight; /* the loss's denominator */
+    float faults;
+    float voices; /* one from each device, so a collective cut short does not pass for whole */
+    float norms[DP_MAX_STAGES]; /* of each stage's gradient sums */
+} dp_tail;
+
+#define DP_TAIL_FLOATS ((int64_t)(sizeof(dp_tail) / sizeof(float)))
+
+typedef struct dp_parameter_settings {
+    double rate_scale;
+    double weight_decay;
+    int64_t active; /* it has a gradient and is not frozen */
+} dp_parameter_settings;
+
+/* An optimizer's options, with the defaults filled in. */
+typedef struct dp_update_policy {
+    dp_update_rule rule;
+    double beta1;
+    double beta2;
+    double dampening;
+    double clip_norm;
+    bool skip_nonfinite;
+} dp_update_policy;
+
+/* The kernel seals the tail, decides from it, or, with no collective between them, does both. */
+typedef struct dp_gate_args {
+    dp_progress *progress;
+    dp_tail *tail;
+    bool seals;
+    bool decides;
+    bool updates;     /* an update follows; otherwise the losses only accumulate */
+    bool accumulates; /* the losses are added to those of earlier steps */
+    bool averages;    /* the gradients are sums that the loss's denominator divides */
+
+    const float *losses;
+    const float *loss_weights; /* NULL: each loss counts once */
+    int64_t loss_count;
+
+    int32_t voices;
+    int32_t stage_count;
+    const volatile int32_t *halt; /* in host memory; set before any collective is aborted */
+    dp_update_policy policy;
+    int32_t parameter_count;
+    const dp_parameter_settings *settings;
+    int64_t *steps; /* each parameter's own count of updates */
+    dp_update_factors *factors;
+} dp_gate_args;
+
+DP_DECLARE_KERNEL(dp_status, gate, dp_gate_args)
+
+typedef struct dp_fault_args {
+    dp_progress *progress;
+} dp_fault_args;
+
+/* Closes the gate for a failure that the host found in the middle of a step. */
+DP_DECLARE_KERNEL(dp_status, report_callback_fault, dp_fault_args)
+
+/* Takes the sums of this step's losses and of their weights. */
+DP_SHARED_MATH void dp_gate_seal(const dp_gate_args *args, double loss, double weight,
+                                 bool halted) {
+    dp_trouble *trouble = &args->progress->trouble;
+    if (args->accumulates) {
+        dp_progress *progress = args->progress;
+        loss += progress->control.starts_gathering ? 0 : progress->pending_loss;
+        weight += progress->control.starts_gathering ? 0 : progress->pending_weight;
+        progress->pending_loss = loss;
+        progress->pending_weight = weight;
+    }
+    args->tail->loss = (float)loss;
+    args->tail->weight = (float)weight;
+    bool troubled = trouble->fault.kind != DP_FAULT_NONE || trouble->held_step != 0;
+    args->tail->faults = troubled || halted ? 1 : 0;
+    args->tail->voices = 1;
+    for (int32_t stage = 0; stage < args->stage_count; stage++) {
+        args->tail->norms[stage] = 0;
+    }
+}
+
+/* Returns whether the update is to be applied. */
+DP_SHARED_MATH bool dp_gate_measure(const dp_gate_args *args) {
+    const dp_tail *tail = args->tail;
+    dp_tally *tally = &args->progress->tally;
+    double scale = 1;
+    if (args->averages) {
+        scale = tail->weight != 0 ? 1 / (double)tail->weight : 0;
+    }
+    double squares = 0;
+    for (int32_t stage = 0; stage < args->stage_count; stage++) {
+        squares += (double)tail->norms[stage] * tail->norms[stage];
+    }
+    double norm = squares == 0 ? 0 : sqrt(squares) * fabs(scale);
+    bool skipped = args->policy.skip_nonfinite && !isfinite(norm);
+    tally->loss = tail->loss * scale;
+    tally->gradient_norm = norm;
+    tally->last_skipped = skipped;
+    tally->skipped_updates += skipped;
+    tally->updates += !skipped;
+    if (!skipped) {
+        tally->total_loss += tail->loss;
+        tally->total_weight += tail->weight;
+    }
+    if (args->policy.clip_norm > 0) {
+        /* The small term is PyTorch's. A NaN norm spreads to the gradients, as it does there. */
+        double clip = args->policy.clip_norm / (norm + 1e-6);
+        scale *= clip > 1 ? 1 : clip;
+    }
+    args->progress->gradient_scale = (float)scale;
+    return !skipped;
+}
+
+DP_SHARED_MATH void dp_gate_decide(const dp_gate_args *args, bool halted) {
+    dp_progress *progress = args->progress;
+    bool whole = args->tail->voices == (float)args->voices;
+    bool open = !halted && whole && args->tail->faults == 0;
+    if (!open && progress->trouble.held_step == 0) {
+        progress->trouble.held_step = progress->control.step;
+        progress->trouble.held_draw = progress->control.draw;
+    }
+    progress->open = open && (!args->updates || dp_gate_measure(args));
+}
+
+/* By multiplication alone, which gives the same bits on every device. */
+DP_SHARED_MATH double dp_whole_power(double base, int64_t exponent) {
+    double power = 1;
+    for (; exponent > 0; exponent /= 2) {
+        power *= exponent % 2 == 1 ? base : 1;
+        base *= base;
+    }
+    return power;
+}
+
+DP_SHARED_MATH void dp_gate_set_factors(const dp_gate_args *args, int32_t parameter) {
+    const dp_parameter_settings *settings = &args->settings[parameter];
+    const dp_update_policy *policy = &args->policy;
+    dp_update_factors *factors = &args->factors[parameter];
+    factors->apply = args->progress->open && settings->active;
+    if (!factors->apply) {
+        return;
+    }
+    int64_t step = ++args->steps[parameter];
+    double rate = args->progress->control.learning_rate * settings->rate_scale;
+    factors->gradient_scale = args->progress->gradient_scale;
+    if (policy->rule.kind == DP_UPDATE_ADAMW) {
+        factors->decay = (float)(1 - rate * settings->weight_decay);
+        factors->step_size = (float)(rate / (1 - dp_whole_power(policy->beta1, step)));
+        factors->correction = (float)(1 / sqrt(1 - dp_whole_power(policy->beta2, step)));
+    } else {
+        factors->decay = (float)settings->weight_decay;
+        factors->step_size = (float)rate;
+        factors->correction = (float)(step == 1 ? 1 : 1 - policy->dampening);
+    }
+}
+
+#endif

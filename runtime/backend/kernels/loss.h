@@ -1,0 +1,66 @@
+/* Losses. Each kernel writes the losses and, if the pointer is set, the gradient of their sum. */
+#ifndef DP_BACKEND_KERNELS_LOSS_H
+#define DP_BACKEND_KERNELS_LOSS_H
+
+#include "runtime/backend/kernels/activation.h"
+#include "runtime/backend/kernels/progress.h"
+
+typedef struct dp_cross_entropy_args {
+    dp_dtype type; /* of the logits and their gradient */
+    int64_t rows;
+    int64_t classes;
+    const void *logits;
+    const int64_t *labels;
+    const float *class_weights; /* may be NULL */
+    int64_t ignored_label;
+    float *losses;
+    float *weights;
+    void *gradient;
+    dp_progress *progress;
+    int32_t node;
+} dp_cross_entropy_args;
+
+DP_DECLARE_KERNEL(dp_status, cross_entropy, dp_cross_entropy_args)
+
+/* Whether a row with this label counts. A label out of range is reported, and does not. */
+DP_SHARED_MATH bool dp_label_counts(const dp_cross_entropy_args *args, int64_t label) {
+    if (label == args->ignored_label) {
+        return false;
+    }
+    if (label < 0 || label >= args->classes) {
+        dp_report_fault(args->progress, DP_FAULT_INDEX, args->node, label, args->classes);
+        return false;
+    }
+    return true;
+}
+
+typedef enum dp_pointwise_loss { DP_SQUARED_ERROR, DP_BINARY_CROSS_ENTROPY } dp_pointwise_loss;
+
+typedef struct dp_pointwise_loss_args {
+    dp_pointwise_loss function;
+    int64_t count;
+    const float *predictions;
+    const float *targets;
+    float *losses;
+    float *gradient;
+} dp_pointwise_loss_args;
+
+DP_DECLARE_KERNEL(dp_status, pointwise_loss, dp_pointwise_loss_args)
+
+DP_SHARED_MATH void dp_pointwise_loss_at(const dp_pointwise_loss_args *args, int64_t i) {
+    float x = args->predictions[i];
+    float target = args->targets[i];
+    float gradient = 0;
+    if (args->function == DP_SQUARED_ERROR) {
+        args->losses[i] = (x - target) * (x - target);
+        gradient = 2 * (x - target);
+    } else {
+        args->losses[i] = (x < 0 ? 0 : x) - x * target + log1pf(expf(-fabsf(x)));
+        gradient = dp_sigmoid_of(x) - target;
+    }
+    if (args->gradient != NULL) {
+        args->gradient[i] = gradient;
+    }
+}
+
+#endif

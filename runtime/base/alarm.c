@@ -1,0 +1,55 @@
+#include "runtime/base/alarm.h"
+
+#include "runtime/base/memory.h"
+
+void dp_alarm_raise(dp_alarm *alarm, dp_status status) {
+    dp_lock_acquire(&alarm->lock);
+    if (!dp_alarm_raised(alarm)) {
+        dp_error_keep(&alarm->error, status);
+        for (size_t i = 0; i < DP_LENGTH(alarm->flags); i++) {
+            if (alarm->flags[i] != NULL) {
+                atomic_store(alarm->flags[i], 1);
+            }
+        }
+        atomic_store(&alarm->raised, true);
+    }
+    dp_lock_release(&alarm->lock);
+}
+
+void dp_alarm_attach(dp_alarm *alarm, int32_t index, _Atomic int32_t *flag) {
+    dp_lock_acquire(&alarm->lock);
+    alarm->flags[index] = flag;
+    dp_lock_release(&alarm->lock);
+}
+
+dp_status dp_watch_check(const dp_watch *watch, const char *what) {
+    if (watch->alarm != NULL && dp_alarm_raised(watch->alarm)) {
+        return dp_error_raise(&watch->alarm->error);
+    }
+    if (watch->check != NULL) {
+        DP_TRY(watch->check(watch->context));
+    }
+    if (dp_now() >= watch->deadline) {
+        return DP_FAIL(DP_ERROR_TIMEOUT, "timed out at the deadline of %g s, waiting for %s",
+                       (double)watch->timeout / DP_SECOND, what);
+    }
+    return DP_OK;
+}
+
+dp_status dp_poll_until(const dp_watch *watch, const char *what, dp_poll poll, void *subject) {
+    dp_time start = dp_now();
+    for (;;) {
+        bool done = false;
+        DP_TRY(poll(subject, &done));
+        if (done) {
+            return DP_OK;
+        }
+        DP_TRY(dp_watch_check(watch, what));
+        dp_time waited = dp_now() - start;
+        if (waited > watch->spin) {
+            /* Naps grow with the wait, so they add a small fraction to it. */
+            struct timespec nap = dp_timespec(dp_min(waited / 64, DP_MILLISECOND));
+            nanosleep(&nap, NULL);
+        }
+    }
+}

@@ -1,0 +1,50 @@
+/* The first fatal error among threads that work together, and how they watch for it. */
+#ifndef DP_BASE_ALARM_H
+#define DP_BASE_ALARM_H
+
+#include "runtime/base/error.h"
+#include "runtime/base/signal.h"
+
+#include <dpar/device.h>
+
+/* Starts as zeros. Once raised, it stays raised. */
+typedef struct dp_alarm {
+    dp_lock lock;
+    atomic_bool raised;
+    dp_error error;
+    _Atomic int32_t *flags[DP_MAX_DEVICES];
+} dp_alarm;
+
+/* Keeps this thread's message if it is the first. Every attached flag is set on return. */
+void dp_alarm_raise(dp_alarm *alarm, dp_status status);
+
+static inline bool dp_alarm_raised(const dp_alarm *alarm) {
+    return atomic_load(&alarm->raised);
+}
+
+/* Attaches a flag that a device can read, or detaches it with NULL. */
+void dp_alarm_attach(dp_alarm *alarm, int32_t index, _Atomic int32_t *flag);
+
+/* What ends a wait early. */
+typedef struct dp_watch {
+    dp_time deadline;
+    dp_time timeout;                   /* for the message */
+    dp_time spin;                      /* how long to spin before sleeping */
+    const dp_alarm *alarm;             /* may be NULL */
+    dp_status (*check)(void *context); /* may be NULL */
+    void *context;
+} dp_watch;
+
+static inline void dp_watch_restart(dp_watch *watch, dp_time timeout) {
+    watch->timeout = timeout;
+    watch->deadline = dp_now() + timeout;
+}
+
+/* DP_OK if the wait may go on. `what` completes "timed out waiting for ...". */
+dp_status dp_watch_check(const dp_watch *watch, const char *what);
+
+/* Calls `poll` until it sets `done`, fails, or the watch ends the wait. */
+typedef dp_status (*dp_poll)(void *subject, bool *done);
+dp_status dp_poll_until(const dp_watch *watch, const char *what, dp_poll poll, void *subject);
+
+#endif

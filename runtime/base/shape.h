@@ -1,0 +1,48 @@
+/* Checking, comparing and printing shapes and element types. */
+#ifndef DP_BASE_SHAPE_H
+#define DP_BASE_SHAPE_H
+
+#include "runtime/base/error.h"
+
+#include <dpar/module.h>
+
+/* Text returned by value, to be used within one expression. */
+typedef struct dp_label {
+    char text[192];
+} dp_label;
+
+/* "[batch, 784]" */
+dp_label dp_shape_label(dp_shape shape);
+const char *dp_dtype_name(dp_dtype dtype);
+
+/* Refuses a bad rank, a dimension below `smallest` and a size that overflows. */
+dp_status dp_check_shape(dp_shape shape, int64_t smallest);
+dp_status dp_check_dtype(dp_dtype dtype);
+
+bool dp_shapes_equal(dp_shape a, dp_shape b);
+
+static inline bool dp_dtype_is_float(dp_dtype dtype) {
+    return dtype == DP_F32 || dtype == DP_BF16;
+}
+
+static inline bool dp_shape_has_rows(dp_shape shape) {
+    return shape.rank > 0 && shape.dims[0] == DP_BATCH;
+}
+
+/* Puts `rows` in DP_BATCH's place, if it has one. */
+static inline dp_shape dp_shape_with_rows(dp_shape shape, int64_t rows) {
+    if (dp_shape_has_rows(shape)) {
+        shape.dims[0] = rows;
+    }
+    return shape;
+}
+
+static inline int64_t dp_shape_last(dp_shape shape) {
+    return shape.dims[shape.rank - 1];
+}
+
+static inline dp_shape dp_no_shape(void) {
+    return (dp_shape){.rank = -1};
+}
+
+#endif

@@ -1,0 +1,141 @@
+/* BLAS works in fp32, so bf16 operands are widened into the scratch first. */
+#include "runtime/backend/kernels/linear.h"
+
+#include "kernels/cpu/loops.h"
+#include "kernels/cpu/product.h"
+#include "kernels/cpu/update.h"
+#include "runtime/backend/kernels/convert.h"
+#include "runtime/backend/kernels/sum.h"
+
+static size_t float_bytes(int64_t count) {
+    return dp_align((size_t)count * sizeof(float));
+}
+
+size_t dp_cpu_linear_scratch(const dp_queue *queue, const dp_linear_args *args) {
+    (void)queue;
+    size_t weight = float_bytes(args->out * args->in);
+    size_t bytes = float_bytes(args->out);
+    if (args->type == DP_BF16) {
+        return bytes + weight + float_bytes(args->rows * args->in) +
+               float_bytes(args->rows * args->out);
+    }
+    return bytes + (args->weight_update != NULL ? weight : 0);
+}
+
+static float *take(char **scratch, int64_t count) {
+    float *floats = (float *)*scratch;
+    *scratch += float_bytes(count);
+    return floats;
+}
+
+static const float *as_floats(const dp_queue *queue, dp_dtype type, const void *values,
+                              int64_t count, char **scratch) {
+    if (type == DP_F32) {
+        return values;
+    }
+    float *widened = take(scratch, count);
+    const dp_convert_args args = {.item_count = 1,
+                                  .items = {{values, widened, count, DP_BF16, DP_F32, false}}};
+    dp_cpu_convert(queue, &args);
+    return widened;
+}
+
+DP_VECTORISED static void finish_forward(const dp_cpu_product *product, dp_tile tile) {
+    const dp_linear_args args = *(const dp_linear_args *)product->context;
+    const float *sums = product->c;
+    for (int64_t row = tile.row; row < tile.row + tile.rows; row++) {
+#pragma omp simd
+        for (int64_t column = tile.column; column < tile.column + tile.columns; column++) {
+            int64_t i = row * args.out + column;
+            float y = sums[i] + (args.bias != NULL ? args.bias[column] : 0);
+            dp_store(args.y, args.type, i, args.relu && y < 0 ? 0 : y);
+        }
+    }
+}
+
+dp_status dp_cpu_linear_forward(const dp_queue *queue, const dp_linear_args *args) {
+    char *scratch = args->scratch;
+    dp_cpu_product product = {.m = args->rows,
+                              .n = args->out,
+                              .k = args->in,
+                              .b_transposed = true,
+                              .finish = finish_forward,
+                              .context = args};
+    product.a = as_floats(queue, args->type, args->x, args->rows * args->in, &scratch);
+    product.b = as_floats(queue, args->type, args->weight, args->out * args->in, &scratch);
+    product.c = args->type == DP_F32 ? args->y : take(&scratch, args->rows * args->out);
+    dp_cpu_multiply(queue, &product);
+    return DP_OK;
+}
+
+DP_VECTORISED static void finish_input_gradient(const dp_cpu_product *product, dp_tile tile) {
+    const dp_linear_args args = *(const dp_linear_args *)product->context;
+    const float *sums = product->c;
+    bool adds = args.accumulate_dx && !product->accumulate;
+    for (int64_t row = tile.row; row < tile.row + tile.rows; row++) {
+        int64_t first = row * args.in + tile.column;
+        if (args.mask_dx) {
+#pragma omp simd
+            for (int64_t i = first; i < first + tile.columns; i++) {
+                float sum = sums[i];
+                dp_store(args.dx, args.type, i, dp_load(args.x, args.type, i) <= 0 ? 0 : sum);
+            }
+        } else if (args.type != DP_F32) {
+            for (int64_t i = first; i < first + tile.columns; i++) {
+                dp_store(args.dx, args.type, i,
+                         sums[i] + (adds ? dp_load(args.dx, args.type, i) : 0));
+            }
+        }
+    }
+}
+
+dp_status dp_cpu_linear_input_gradient(const dp_queue *queue, const dp_linear_args *args) {
+    char *scratch = args->scratch;
+    dp_cpu_product product = {.m = args->rows,
+                              .n = args->in,
+                              .k = args->out,
+                              .accumulate = args->accumulate_dx && args->type == DP_F32,
+                              .finish = finish_input_gradient,
+                              .context = args};
+    product.a = as_floats(queue, args->type, args->dy, args->rows * args->out, &scratch);
+    product.b = as_floats(queue, args->type, args->weight, args->out * args->in, &scratch);
+    product.c = args->type == DP_F32 ? args->dx : take(&scratch, args->rows * args->in);
+    dp_cpu_multiply(queue, &product);
+    return DP_OK;
+}
+
+static void update_tile(const dp_cpu_product *product, dp_tile tile) {
+    for (int64_t row = tile.row; row < tile.row + tile.rows; row++) {
+        int64_t first = row * product->n + tile.column;
+        dp_cpu_update_run(product->context, first, product->c + first, tile.columns);
+    }
+}
+
+dp_status dp_cpu_linear_weight_gradient(const dp_queue *queue, const dp_linear_args *args) {
+    char *scratch = args->scratch;
+    dp_cpu_product product = {.m = args->out,
+                              .n = args->in,
+                              .k = args->rows,
+                              .c = args->dweight,
+                              .a_transposed = true,
+                              .accumulate = args->accumulate_dweight};
+    product.a = as_floats(queue, args->type, args->dy, args->rows * args->out, &scratch);
+    product.b = as_floats(queue, args->type, args->x, args->rows * args->in, &scratch);
+    if (args->weight_update != NULL) {
+        product.c = take(&scratch, args->out * args->in);
+        product.finish = update_tile;
+        product.context = args->weight_update;
+    }
+    dp_cpu_multiply(queue, &product);
+
+    float *dbias = args->bias_update != NULL ? take(&scratch, args->out) : args->dbias;
+    if (dbias != NULL) {
+        const dp_sum_rows_args sum = {
+            DP_F32, product.a, args->rows, args->out, dbias, args->accumulate_dbias, NULL};
+        dp_cpu_sum_rows(queue, &sum);
+    }
+    if (args->bias_update != NULL) {
+        dp_cpu_update_run(args->bias_update, 0, dbias, args->out);
+    }
+    return DP_OK;
+}

@@ -1,0 +1,59 @@
+#include "runtime/backend/kernels/loss.h"
+
+#include "kernels/cpu/loops.h"
+
+static void score_row(const dp_cross_entropy_args *args, int64_t row, int64_t label) {
+    int64_t first = row * args->classes;
+    int64_t end = first + args->classes;
+    float largest = -INFINITY;
+    for (int64_t i = first; i < end; i++) {
+        float logit = dp_load(args->logits, args->type, i);
+        largest = logit > largest ? logit : largest;
+    }
+    double sum = 0;
+    for (int64_t i = first; i < end; i++) {
+        sum += expf(dp_load(args->logits, args->type, i) - largest);
+    }
+    float weight = args->class_weights != NULL ? args->class_weights[label] : 1;
+    float margin = largest - dp_load(args->logits, args->type, first + label);
+    args->losses[row] = weight * ((float)log(sum) + margin);
+    args->weights[row] = weight;
+    for (int64_t i = first; args->gradient != NULL && i < end; i++) {
+        float probability = expf(dp_load(args->logits, args->type, i) - largest) / (float)sum;
+        dp_store(args->gradient, args->type, i,
+                 weight * (probability - (float)(i == first + label)));
+    }
+}
+
+static void cross_entropy_rows(const void *context, int64_t begin, int64_t end) {
+    const dp_cross_entropy_args *args = context;
+    size_t row_bytes = (size_t)args->classes * dp_dtype_size(args->type);
+    for (int64_t row = begin; row < end; row++) {
+        if (dp_label_counts(args, args->labels[row])) {
+            score_row(args, row, args->labels[row]);
+            continue;
+        }
+        args->losses[row] = 0;
+        args->weights[row] = 0;
+        if (args->gradient != NULL) {
+            memset((char *)args->gradient + (size_t)row * row_bytes, 0, row_bytes);
+        }
+    }
+}
+
+dp_status dp_cpu_cross_entropy(const dp_queue *queue, const dp_cross_entropy_args *args) {
+    /* An exponential costs about as much as sixteen plain elements. */
+    dp_share_loop(queue, args->rows, dp_row_grain(16 * args->classes), cross_entropy_rows, args);
+    return DP_OK;
+}
+
+static void pointwise_range(const void *context, int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; i++) {
+        dp_pointwise_loss_at(context, i);
+    }
+}
+
+dp_status dp_cpu_pointwise_loss(const dp_queue *queue, const dp_pointwise_loss_args *args) {
+    dp_share_loop(queue, args->count, DP_GRAIN, pointwise_range, args);
+    return DP_OK;
+}

@@ -1,0 +1,96 @@
+#include "kernels/cpu/product.h"
+
+#include "kernels/cpu/loops.h"
+
+#include <cblas.h>
+#include <omp.h>
+#include <pthread.h>
+
+enum {
+    COLUMN_UNIT = 16,       /* a cache line, so that two threads never write the same one */
+    SMALLEST_WORK = 1 << 17 /* multiply-adds that are worth a thread */
+};
+
+/* OpenBLAS's serial build shares its buffers between threads without locks, and then gives wrong
+ * products. The system may swap that build in at run time, so its calls take turns. */
+static bool blas_is_serial;
+static pthread_mutex_t serial_blas = PTHREAD_MUTEX_INITIALIZER;
+
+static void configure_blas(void) {
+    blas_is_serial = openblas_get_parallel() == 0;
+    openblas_set_num_threads(1);
+}
+
+void dp_cpu_prepare_blas(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, configure_blas);
+    /* OpenBLAS's OpenMP build follows this thread's own setting instead. */
+    omp_set_num_threads(1);
+}
+
+void dp_cpu_multiply_tile(const dp_cpu_product *product, dp_tile tile) {
+    const float *a = product->a + tile.row * (product->a_transposed ? 1 : product->k);
+    const float *b = product->b + tile.column * (product->b_transposed ? product->k : 1);
+    float *c = product->c + tile.row * product->n + tile.column;
+    blasint a_stride = (blasint)(product->a_transposed ? product->m : product->k);
+    blasint b_stride = (blasint)(product->b_transposed ? product->k : product->n);
+    float keep = product->accumulate ? 1 : 0;
+    if (blas_is_serial) {
+        pthread_mutex_lock(&serial_blas);
+    }
+    cblas_sgemm(CblasRowMajor, product->a_transposed ? CblasTrans : CblasNoTrans,
+                product->b_transposed ? CblasTrans : CblasNoTrans, (blasint)tile.rows,
+                (blasint)tile.columns, (blasint)product->k, 1, a, a_stride, b, b_stride, keep, c,
+                (blasint)product->n);
+    if (blas_is_serial) {
+        pthread_mutex_unlock(&serial_blas);
+    }
+    if (product->finish != NULL) {
+        product->finish(product, tile);
+    }
+}
+
+typedef struct tiling {
+    const dp_cpu_product *product;
+    int64_t rows; /* of a tile */
+    int64_t columns;
+    int64_t across;
+} tiling;
+
+/* Each tile packs its rows of a and columns of b anew, so its cost is its area plus its edges. */
+static tiling choose_tiling(const dp_cpu_product *product, int64_t threads) {
+    const int64_t edge_cost = 16;
+    tiling best = {product, product->m, product->n, 1};
+    int64_t best_cost = INT64_MAX;
+    for (int64_t down = 1; down <= threads; down++) {
+        int64_t rows = dp_divide_up(product->m, down);
+        int64_t columns = dp_divide_up(product->n, threads / down);
+        columns = dp_min(product->n, dp_divide_up(columns, COLUMN_UNIT) * COLUMN_UNIT);
+        int64_t cost = rows * columns + edge_cost * (rows + columns);
+        if (cost < best_cost) {
+            best_cost = cost;
+            best = (tiling){product, rows, columns, dp_divide_up(product->n, columns)};
+        }
+    }
+    return best;
+}
+
+static void multiply_tiles(const void *context, int64_t begin, int64_t end) {
+    const tiling *tiles = context;
+    const dp_cpu_product *product = tiles->product;
+    for (int64_t i = begin; i < end; i++) {
+        int64_t row = i / tiles->across * tiles->rows;
+        int64_t column = i % tiles->across * tiles->columns;
+        const dp_tile tile = {row, dp_min(tiles->rows, product->m - row), column,
+                              dp_min(tiles->columns, product->n - column)};
+        dp_cpu_multiply_tile(product, tile);
+    }
+}
+
+void dp_cpu_multiply(const dp_queue *queue, const dp_cpu_product *product) {
+    double work = (double)product->m * (double)product->n * (double)product->k;
+    int64_t threads = dp_max(1, dp_min(queue->processors, (int64_t)(work / SMALLEST_WORK)));
+    tiling tiles = choose_tiling(product, threads);
+    dp_share_loop(queue, dp_divide_up(product->m, tiles.rows) * tiles.across, 1, multiply_tiles,
+                  &tiles);
+}

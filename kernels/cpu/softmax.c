@@ -1,0 +1,49 @@
+#include "runtime/backend/kernels/softmax.h"
+
+#include "kernels/cpu/loops.h"
+
+#include <math.h>
+
+static void forward_rows(const void *context, int64_t begin, int64_t end) {
+    const dp_softmax_args *args = context;
+    for (int64_t row = begin; row < end; row++) {
+        const float *x = args->x + row * args->columns;
+        float *y = args->y + row * args->columns;
+        float largest = -INFINITY;
+        for (int64_t i = 0; i < args->columns; i++) {
+            largest = x[i] > largest ? x[i] : largest;
+        }
+        double sum = 0;
+        for (int64_t i = 0; i < args->columns; i++) {
+            y[i] = expf(x[i] - largest);
+            sum += y[i];
+        }
+        for (int64_t i = 0; i < args->columns; i++) {
+            y[i] /= (float)sum;
+        }
+    }
+}
+
+static void backward_rows(const void *context, int64_t begin, int64_t end) {
+    const dp_softmax_args *args = context;
+    for (int64_t row = begin; row < end; row++) {
+        int64_t first = row * args->columns;
+        double mean = 0;
+        for (int64_t i = first; i < first + args->columns; i++) {
+            mean += (double)args->dy[i] * args->y[i];
+        }
+        for (int64_t i = first; i < first + args->columns; i++) {
+            args->dx[i] = args->y[i] * (args->dy[i] - (float)mean);
+        }
+    }
+}
+
+dp_status dp_cpu_softmax_forward(const dp_queue *queue, const dp_softmax_args *args) {
+    dp_share_loop(queue, args->rows, dp_row_grain(args->columns), forward_rows, args);
+    return DP_OK;
+}
+
+dp_status dp_cpu_softmax_backward(const dp_queue *queue, const dp_softmax_args *args) {
+    dp_share_loop(queue, args->rows, dp_row_grain(args->columns), backward_rows, args);
+    return DP_OK;
+}

@@ -1,0 +1,68 @@
+#include "runtime/backend/kernels/sum.h"
+
+#include "kernels/cpu/loops.h"
+
+enum { RUN = 1024, COLUMNS = 64 };
+
+DP_VECTORISED static void add_range(const void *context, int64_t begin, int64_t end) {
+    const dp_add_args args = *(const dp_add_args *)context;
+    while (begin < end) {
+        int64_t phase = begin % args.period;
+        int64_t count = dp_min(end - begin, args.period - phase);
+        for (int64_t i = 0; i < count; i++) {
+            float sum =
+                dp_load(args.a, args.type, begin + i) + dp_load(args.b, args.type, phase + i);
+            dp_store(args.sum, args.type, begin + i, sum);
+        }
+        begin += count;
+    }
+}
+
+dp_status dp_cpu_add(const dp_queue *queue, const dp_add_args *args) {
+    dp_share_loop(queue, args->count, DP_GRAIN, add_range, args);
+    return DP_OK;
+}
+
+DP_VECTORISED static void sum_column_range(const void *context, int64_t begin, int64_t end) {
+    const dp_sum_rows_args args = *(const dp_sum_rows_args *)context;
+    for (int64_t start = begin; start < end; start += COLUMNS) {
+        int64_t count = dp_min(COLUMNS, end - start);
+        double sums[COLUMNS] = {0};
+        for (int64_t row = 0; row < args.rows; row++) {
+            for (int64_t i = 0; i < count; i++) {
+                sums[i] += dp_load(args.matrix, args.type, row * args.columns + start + i);
+            }
+        }
+        for (int64_t i = 0; i < count; i++) {
+            args.sums[start + i] = (float)(sums[i] + (args.accumulate ? args.sums[start + i] : 0));
+        }
+    }
+}
+
+dp_status dp_cpu_sum_rows(const dp_queue *queue, const dp_sum_rows_args *args) {
+    dp_share_loop(queue, args->columns, dp_max(16, dp_row_grain(args->rows)), sum_column_range,
+                  args);
+    return DP_OK;
+}
+
+DP_VECTORISED static void sum_copy_range(const void *context, int64_t begin, int64_t end) {
+    const dp_sum_copies_args *args = context;
+    for (int64_t start = begin; start < end; start += RUN) {
+        int64_t count = dp_min(RUN, end - start);
+        float *sums = args->copies[0] + start;
+        for (int32_t copy = 1; copy < args->copy_count; copy++) {
+            const float *values = args->copies[copy] + start;
+            for (int64_t i = 0; i < count; i++) {
+                sums[i] += values[i];
+            }
+        }
+        for (int32_t copy = 1; copy < args->copy_count; copy++) {
+            memcpy(args->copies[copy] + start, sums, (size_t)count * sizeof(float));
+        }
+    }
+}
+
+dp_status dp_cpu_sum_copies(const dp_queue *queue, const dp_sum_copies_args *args) {
+    dp_share_loop(queue, args->count, DP_GRAIN, sum_copy_range, args);
+    return DP_OK;
+}

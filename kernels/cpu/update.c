@@ -1,0 +1,92 @@
+#include "kernels/cpu/update.h"
+
+#include "kernels/cpu/loops.h"
+
+enum { RUN = 1024 };
+
+DP_SHARED_MATH void update_as(dp_update_kind kind, const dp_update_target *target, int64_t offset,
+                              const float *gradients, int64_t count) {
+    const dp_update_rule rule = target->rule;
+    const dp_update_factors factors = *target->factors;
+    float *weights = target->weights + offset;
+    float *first = kind != DP_UPDATE_PLAIN ? target->first + offset : weights;
+    float *second = kind == DP_UPDATE_ADAMW ? target->second + offset : weights;
+#pragma omp simd
+    for (int64_t i = 0; i < count; i++) {
+        weights[i] = dp_update_element(kind, &rule, &factors, weights[i], gradients[i], &first[i],
+                                       &second[i]);
+    }
+}
+
+DP_VECTORISED static void update_run(const dp_update_target *target, int64_t offset,
+                                     const float *gradients, int64_t count) {
+    if (target->rule.kind == DP_UPDATE_ADAMW) {
+        update_as(DP_UPDATE_ADAMW, target, offset, gradients, count);
+    } else if (target->rule.kind == DP_UPDATE_MOMENTUM) {
+        update_as(DP_UPDATE_MOMENTUM, target, offset, gradients, count);
+    } else {
+        update_as(DP_UPDATE_PLAIN, target, offset, gradients, count);
+    }
+    for (int64_t i = offset; target->rounded != NULL && i < offset + count; i++) {
+        target->rounded[i] = dp_round(target->weights[i]);
+    }
+}
+
+void dp_cpu_update_run(const dp_update_target *target, int64_t offset, const float *gradients,
+                       int64_t count) {
+    if (target->factors->apply) {
+        update_run(target, offset, gradients, count);
+    }
+}
+
+static void mirror(void *to, const void *from, size_t size, int64_t offset, int64_t count) {
+    if (from != NULL) {
+        size_t start = (size_t)offset * size;
+        memcpy((char *)to + start, (const char *)from + start, (size_t)count * size);
+    }
+}
+
+typedef struct item_job {
+    const dp_update_args *args;
+    const dp_update_item *item;
+} item_job;
+
+DP_VECTORISED static void update_range(const void *context, int64_t begin, int64_t end) {
+    const item_job *job = context;
+    const dp_update_args *args = job->args;
+    const dp_update_arenas *own = &args->copies[0];
+    const dp_update_target target = {args->rule,   &args->factors[job->item->parameter],
+                                     own->weights, own->first,
+                                     own->second,  own->rounded};
+    for (int64_t start = begin; start < end; start += RUN) {
+        int64_t count = dp_min(RUN, end - start);
+        int64_t offset = job->item->offset + start;
+        int64_t gradient_offset = job->item->gradient_offset + start;
+        float sums[RUN];
+        memcpy(sums, own->gradients + gradient_offset, (size_t)count * sizeof(float));
+        for (int32_t copy = 1; copy < args->copy_count; copy++) {
+            const float *gradients = args->copies[copy].gradients + gradient_offset;
+            for (int64_t i = 0; i < count; i++) {
+                sums[i] += gradients[i];
+            }
+        }
+        update_run(&target, offset, sums, count);
+        for (int32_t copy = 1; copy < args->copy_count; copy++) {
+            const dp_update_arenas *other = &args->copies[copy];
+            mirror(other->weights, own->weights, sizeof(float), offset, count);
+            mirror(other->first, own->first, sizeof(float), offset, count);
+            mirror(other->second, own->second, sizeof(float), offset, count);
+            mirror(other->rounded, own->rounded, sizeof(uint16_t), offset, count);
+        }
+    }
+}
+
+dp_status dp_cpu_update(const dp_queue *queue, const dp_update_args *args) {
+    for (int32_t i = 0; i < args->item_count; i++) {
+        const item_job job = {args, &args->items[i]};
+        if (args->factors[job.item->parameter].apply) {
+            dp_share_loop(queue, job.item->count, DP_GRAIN, update_range, &job);
+        }
+    }
+    return DP_OK;
+}

@@ -1,0 +1,76 @@
+#include "runtime/backend/kernels/update.h"
+
+#include "kernels/cuda/elements.cuh"
+
+namespace {
+
+constexpr int64_t block_elements = 4 * dp_block_threads;
+
+struct block_ranges {
+    unsigned ends[DP_UPDATE_ITEMS]; // one past each item's last block
+};
+
+template <dp_update_kind Kind>
+__global__ void update(const __grid_constant__ dp_update_args args,
+                       const __grid_constant__ block_ranges ranges) {
+    int index = 0;
+    while (blockIdx.x >= ranges.ends[index]) {
+        index++;
+    }
+    const dp_update_item &item = args.items[index];
+    const unsigned block = blockIdx.x - (index > 0 ? ranges.ends[index - 1] : 0);
+    const int64_t within = block * block_elements + 4 * threadIdx.x;
+    dp_await_inputs();
+    const dp_update_factors factors = args.factors[item.parameter];
+    if (within >= item.count || !factors.apply) {
+        return;
+    }
+
+    const int64_t i = item.offset + within;
+    const int64_t end = item.offset + item.count;
+    const dp_update_arenas &own = args.copies[0];
+    dp_quad weights = dp_load_quad(own.weights, DP_F32, i, end);
+    dp_quad first = Kind != DP_UPDATE_PLAIN ? dp_load_quad(own.first, DP_F32, i, end) : dp_quad{};
+    dp_quad second = Kind == DP_UPDATE_ADAMW ? dp_load_quad(own.second, DP_F32, i, end) : dp_quad{};
+    dp_quad sums = dp_load_quad(own.gradients + item.gradient_offset, DP_F32, within, item.count);
+    for (int copy = 1; copy < args.copy_count; copy++) {
+        const float *gradients = args.copies[copy].gradients + item.gradient_offset;
+        dp_add_quad(sums, dp_load_quad(gradients, DP_F32, within, item.count));
+    }
+#pragma unroll
+    for (int lane = 0; lane < 4; lane++) {
+        weights.at[lane] = dp_update_element(Kind, &args.rule, &factors, weights.at[lane],
+                                             sums.at[lane], &first.at[lane], &second.at[lane]);
+    }
+    for (int copy = 0; copy < args.copy_count; copy++) {
+        const dp_update_arenas &arenas = args.copies[copy];
+        dp_store_quad(arenas.weights, DP_F32, i, end, weights);
+        if (Kind != DP_UPDATE_PLAIN) {
+            dp_store_quad(arenas.first, DP_F32, i, end, first);
+        }
+        if (Kind == DP_UPDATE_ADAMW) {
+            dp_store_quad(arenas.second, DP_F32, i, end, second);
+        }
+        if (arenas.rounded != nullptr) {
+            dp_store_quad(arenas.rounded, DP_BF16, i, end, weights);
+        }
+    }
+}
+
+} // namespace
+
+dp_status dp_cuda_update(const dp_queue *queue, const dp_update_args *args) {
+    block_ranges ranges = {};
+    unsigned blocks = 0;
+    for (int32_t i = 0; i < args->item_count; i++) {
+        blocks += static_cast<unsigned>(dp_blocks_for(args->items[i].count, block_elements));
+        ranges.ends[i] = blocks;
+    }
+    if (blocks == 0) {
+        return DP_OK;
+    }
+    auto *kernel = args->rule.kind == DP_UPDATE_ADAMW      ? update<DP_UPDATE_ADAMW>
+                   : args->rule.kind == DP_UPDATE_MOMENTUM ? update<DP_UPDATE_MOMENTUM>
+                                                           : update<DP_UPDATE_PLAIN>;
+    return dp_launch(queue, kernel, {dim3(blocks), dim3(dp_block_threads)}, *args, ranges);
+}

@@ -1,0 +1,133 @@
+/* A group over NCCL. Communicators are non-blocking, since only those can be aborted safely, so any
+ * call may return before it has finished and is then polled under the member's deadline. */
+#include "runtime/base/memory.h"
+#include "runtime/cuda/backend.h"
+
+#if DP_WITH_NCCL
+
+#include <nccl.h>
+#include <string.h>
+
+_Static_assert(sizeof(dp_nccl_id) == sizeof(ncclUniqueId), "an id must fit in dp_nccl_id");
+
+typedef struct nccl_group {
+    dp_group base;
+    ncclUniqueId id;
+    ncclComm_t communicators[DP_MAX_DEVICES];
+} nccl_group;
+
+static const char *const start_advice =
+    "a /dev/shm that is too small, as in a container, is a common cause; NCCL_DEBUG=INFO says more";
+
+static ncclComm_t *communicator_of(const dp_member *member) {
+    return &((nccl_group *)member->group)->communicators[member->index];
+}
+
+static dp_status nccl_status(const char *call, ncclResult_t result) {
+    if (result == ncclSuccess || result == ncclInProgress) {
+        return DP_OK;
+    }
+    const char *detail = ncclGetLastError(NULL);
+    return DP_FAIL(DP_ERROR_COLLECTIVE, "NCCL failed in %s: %s%s%s", call,
+                   ncclGetErrorString(result), detail != NULL && detail[0] != '\0' ? ": " : "",
+                   detail != NULL ? detail : "");
+}
+
+static dp_status poll_communicator(void *communicator, bool *done) {
+    ncclResult_t state = ncclSuccess;
+    DP_TRY(nccl_status("ncclCommGetAsyncError", ncclCommGetAsyncError(communicator, &state)));
+    *done = state != ncclInProgress;
+    return nccl_status("the background", state);
+}
+
+static dp_status finish(const dp_member *member, const char *call, ncclResult_t result) {
+    if (result != ncclInProgress) {
+        return nccl_status(call, result);
+    }
+    return dp_poll_until(member->watch, call, poll_communicator, *communicator_of(member));
+}
+
+static dp_status advise(dp_status status) {
+    if (status != DP_OK && strstr(dp_last_error(), start_advice) == NULL) {
+        dp_set_message("NCCL could not start: %s (%s)", dp_last_error(), start_advice);
+    }
+    return status;
+}
+
+static dp_status join(const dp_member *member) {
+    const nccl_group *group = (const nccl_group *)member->group;
+    ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
+    config.blocking = 0;
+    ncclResult_t result =
+        ncclCommInitRankConfig(communicator_of(member), group->base.size, group->id,
+                               group->base.first_rank + member->index, &config);
+    /* Start-up can go on in the background after a call that reports success. */
+    return advise(
+        finish(member, "ncclCommInitRankConfig", result == ncclSuccess ? ncclInProgress : result));
+}
+
+static dp_status all_reduce(const dp_member *member, float *values, int64_t count) {
+    return finish(member, "ncclAllReduce",
+                  ncclAllReduce(values, values, (size_t)count, ncclFloat32, ncclSum,
+                                *communicator_of(member), member->queue.stream));
+}
+
+static dp_status broadcast(const dp_member *member, void *data, size_t bytes, int32_t root) {
+    return finish(member, "ncclBroadcast",
+                  ncclBroadcast(data, data, bytes, ncclUint8, root, *communicator_of(member),
+                                member->queue.stream));
+}
+
+static dp_status check(const dp_member *member) {
+    bool done = false;
+    ncclComm_t communicator = *communicator_of(member);
+    return communicator != NULL ? poll_communicator(communicator, &done) : DP_OK;
+}
+
+static void abort_member(const dp_member *member) {
+    ncclComm_t *communicator = communicator_of(member);
+    if (*communicator != NULL) {
+        (void)ncclCommAbort(*communicator);
+        *communicator = NULL;
+    }
+}
+
+static void leave(const dp_member *member) {
+    ncclComm_t *communicator = communicator_of(member);
+    if (*communicator != NULL && dp_watch_check(member->watch, "NCCL") == DP_OK &&
+        finish(member, "ncclCommFinalize", ncclCommFinalize(*communicator)) == DP_OK) {
+        (void)ncclCommDestroy(*communicator);
+        *communicator = NULL;
+    }
+    abort_member(member);
+}
+
+static void destroy(dp_group *group) {
+    free(group);
+}
+
+int32_t dp_nccl_version(void) {
+    int version = 0;
+    return ncclGetVersion(&version) == ncclSuccess ? version : 0;
+}
+
+dp_status dp_nccl_make_id(dp_nccl_id *id) {
+    ncclUniqueId made;
+    DP_TRY(advise(nccl_status("ncclGetUniqueId", ncclGetUniqueId(&made))));
+    memcpy(id, &made, sizeof made);
+    return DP_OK;
+}
+
+dp_status dp_nccl_group_create(const dp_nccl_id *id, int32_t size, int32_t first_rank,
+                               dp_group **group) {
+    static const dp_group_methods methods = {join,         all_reduce, broadcast, check,
+                                             abort_member, leave,      destroy};
+    nccl_group *made = NULL;
+    DP_NEW(made, 1);
+    made->base = (dp_group){&methods, size, first_rank};
+    memcpy(&made->id, id, sizeof made->id);
+    *group = &made->base;
+    return DP_OK;
+}
+
+#endif

@@ -1,0 +1,187 @@
+#include "runtime/collective/copy_group.h"
+
+#include "runtime/backend/kernels/sum.h"
+#include "runtime/base/barrier.h"
+#include "runtime/base/memory.h"
+
+#include <string.h>
+
+enum { STAGING_BYTES = 4 << 20 };
+
+/* What a member shows the others. They read it only between two meetings. */
+typedef struct seat {
+    dp_device device;
+    void *data;
+    void *ready; /* an event: the member's data may be read */
+    void *done;  /* an event: the member has finished with the others' data */
+    void *staging;
+} seat;
+
+typedef struct copy_group {
+    dp_group base;
+    dp_copy_path path;
+    dp_barrier barrier;
+    seat seats[DP_MAX_DEVICES];
+} copy_group;
+
+static copy_group *group_of(const dp_member *member) {
+    return (copy_group *)member->group;
+}
+
+static seat *seat_of(const dp_member *member) {
+    return &group_of(member)->seats[member->index];
+}
+
+static dp_status meet(const dp_member *member) {
+    return dp_barrier_wait(&group_of(member)->barrier, member->watch);
+}
+
+/* Orders this member's stream after what every member has queued so far. */
+static dp_status meet_on_streams(const dp_member *member, bool opening) {
+    const copy_group *group = group_of(member);
+    const seat *own = seat_of(member);
+    DP_TRY(member->backend->record(opening ? own->ready : own->done, member->queue.stream));
+    DP_TRY(meet(member));
+    for (const seat *other = group->seats; other < group->seats + group->base.size; other++) {
+        if (other != own) {
+            DP_TRY(
+                member->backend->await(member->queue.stream, opening ? other->ready : other->done));
+        }
+    }
+    return DP_OK;
+}
+
+/* This member's part of the sum over every seat's data, cut on cache lines. */
+static dp_sum_copies_args part_of_sum(const dp_member *member, int64_t count) {
+    const copy_group *group = group_of(member);
+    const int64_t line = 32;
+    int64_t part = dp_divide_up(count, group->base.size * line) * line;
+    int64_t begin = dp_min(count, part * member->index);
+    dp_sum_copies_args sum = {dp_min(part, count - begin), group->base.size, {NULL}};
+    for (int32_t i = 0; i < group->base.size; i++) {
+        sum.copies[i] = (float *)group->seats[i].data + begin;
+    }
+    return sum;
+}
+
+static dp_status all_reduce_directly(const dp_member *member, float *values, int64_t count) {
+    seat_of(member)->data = values;
+    DP_TRY(meet_on_streams(member, true));
+    const dp_sum_copies_args sum = part_of_sum(member, count);
+    if (sum.count > 0) {
+        DP_TRY(DP_KERNEL(sum_copies, &member->queue, &sum));
+    }
+    return meet_on_streams(member, false);
+}
+
+static dp_status download(const dp_member *member, const void *from, size_t bytes) {
+    DP_TRY(member->backend->copy(seat_of(member)->staging, dp_cpu(), from, member->queue.device,
+                                 bytes, member->queue.stream));
+    return dp_wait_for_stream(member->backend, member->queue.stream, member->watch);
+}
+
+static dp_status upload(const dp_member *member, void *to, const seat *from, size_t bytes) {
+    DP_TRY(member->backend->copy(to, member->queue.device, from->staging, dp_cpu(), bytes,
+                                 member->queue.stream));
+    return dp_wait_for_stream(member->backend, member->queue.stream, member->watch);
+}
+
+static dp_status all_reduce_through_host(const dp_member *member, float *values, int64_t count) {
+    const dp_queue host = {.device = dp_cpu(), .processors = 1};
+    const int64_t piece = STAGING_BYTES / sizeof(float);
+    seat *own = seat_of(member);
+    own->data = own->staging;
+    for (int64_t start = 0; start < count; start += piece) {
+        int64_t length = dp_min(piece, count - start);
+        DP_TRY(download(member, values + start, (size_t)length * sizeof(float)));
+        DP_TRY(meet(member));
+        const dp_sum_copies_args sum = part_of_sum(member, length);
+        DP_TRY(dp_cpu_sum_copies(&host, &sum));
+        DP_TRY(meet(member));
+        DP_TRY(upload(member, values + start, own, (size_t)length * sizeof(float)));
+    }
+    return DP_OK;
+}
+
+static dp_status all_reduce(const dp_member *member, float *values, int64_t count) {
+    bool direct = group_of(member)->path == DP_PATH_DIRECT;
+    return (direct ? all_reduce_directly : all_reduce_through_host)(member, values, count);
+}
+
+static dp_status broadcast_directly(const dp_member *member, void *data, size_t bytes,
+                                    int32_t root) {
+    const seat *source = &group_of(member)->seats[root];
+    seat_of(member)->data = data;
+    DP_TRY(meet_on_streams(member, true));
+    if (member->index != root && data != NULL) {
+        DP_TRY(member->backend->copy(data, member->queue.device, source->data, source->device,
+                                     bytes, member->queue.stream));
+    }
+    return meet_on_streams(member, false);
+}
+
+static dp_status broadcast_through_host(const dp_member *member, void *data, size_t bytes,
+                                        int32_t root) {
+    for (size_t start = 0; start < bytes; start += STAGING_BYTES) {
+        size_t length = (size_t)dp_min(STAGING_BYTES, (int64_t)(bytes - start));
+        if (member->index == root) {
+            DP_TRY(download(member, (char *)data + start, length));
+        }
+        DP_TRY(meet(member));
+        if (member->index != root && data != NULL) {
+            DP_TRY(upload(member, (char *)data + start, &group_of(member)->seats[root], length));
+        }
+        DP_TRY(meet(member));
+    }
+    return DP_OK;
+}
+
+static dp_status broadcast(const dp_member *member, void *data, size_t bytes, int32_t root) {
+    bool direct = group_of(member)->path != DP_PATH_HOST;
+    return (direct ? broadcast_directly : broadcast_through_host)(member, data, bytes, root);
+}
+
+static dp_status join(const dp_member *member) {
+    seat *own = seat_of(member);
+    own->device = member->queue.device;
+    DP_TRY(member->backend->create_event(false, &own->ready));
+    DP_TRY(member->backend->create_event(false, &own->done));
+    if (group_of(member)->path == DP_PATH_DIRECT) {
+        return DP_OK;
+    }
+    return member->backend->allocate_pinned(STAGING_BYTES, &own->staging);
+}
+
+static dp_status check(const dp_member *member) {
+    (void)member;
+    return DP_OK;
+}
+
+/* Streams wait only for work that is already queued, so there is nothing to end. */
+static void abort_member(const dp_member *member) {
+    (void)member;
+}
+
+static void leave(const dp_member *member) {
+    seat *own = seat_of(member);
+    member->backend->destroy_event(own->ready);
+    member->backend->destroy_event(own->done);
+    member->backend->release_pinned(own->staging);
+    *own = (seat){0};
+}
+
+static void destroy(dp_group *group) {
+    free(group);
+}
+
+dp_status dp_copy_group_create(int32_t size, dp_copy_path path, dp_group **group) {
+    static const dp_group_methods methods = {join,         all_reduce, broadcast, check,
+                                             abort_member, leave,      destroy};
+    copy_group *made = NULL;
+    DP_NEW(made, 1);
+    made->base = (dp_group){&methods, size, 0};
+    made->path = path;
+    made->barrier.parties = size;
+    *group = &made->base;
+    return DP_OK;
+}

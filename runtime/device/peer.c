@@ -1,0 +1,150 @@
+#include "runtime/device/peer.h"
+
+#include "runtime/base/memory.h"
+#include "runtime/base/process.h"
+#include "runtime/cuda/backend.h"
+#include "runtime/device/errand.h"
+
+enum { PATTERN_WORDS = 1 << 16, PATTERN_BYTES = PATTERN_WORDS * sizeof(uint32_t) };
+enum { UNTRIED, SOUND, CORRUPTS };
+
+static _Atomic char verdicts[DP_MAX_DEVICES][DP_MAX_DEVICES];
+
+typedef struct trial {
+    dp_device from;
+    dp_device to;
+    dp_time timeout;
+    void *source;
+    void *destination;
+    uint32_t *words;
+} trial;
+
+static uint32_t pattern_at(uint32_t i) {
+    return (i + 1) * 2654435761U;
+}
+
+static dp_status reach_destination(const dp_errand *errand, void *context) {
+    const trial *test = context;
+    return errand->backend->reach_peer(test->from, test->to);
+}
+
+static dp_status copy_directly(const dp_errand *errand, void *context) {
+    const trial *test = context;
+    const dp_backend *backend = errand->backend;
+    dp_watch watch = errand->watch;
+    dp_watch_restart(&watch, test->timeout);
+    DP_TRY(backend->reach_peer(test->to, test->from));
+    DP_TRY(backend->copy(test->destination, test->to, test->source, test->from, PATTERN_BYTES,
+                         errand->stream));
+    return dp_wait_for_stream(backend, errand->stream, &watch);
+}
+
+static dp_status send_pattern(trial *test, bool *sound) {
+    DP_NEW(test->words, PATTERN_WORDS);
+    for (uint32_t i = 0; i < PATTERN_WORDS; i++) {
+        test->words[i] = pattern_at(i);
+    }
+    DP_TRY(dp_device_allocate(test->from, false, PATTERN_BYTES, &test->source));
+    DP_TRY(dp_device_allocate(test->to, false, PATTERN_BYTES, &test->destination));
+    DP_TRY(dp_device_copy(test->source, test->from, test->words, dp_cpu(), PATTERN_BYTES));
+    DP_TRY(dp_run_errand(test->from, reach_destination, test));
+    DP_TRY(dp_run_errand(test->to, copy_directly, test));
+    DP_TRY(dp_device_copy(test->words, dp_cpu(), test->destination, test->to, PATTERN_BYTES));
+    *sound = true;
+    for (uint32_t i = 0; i < PATTERN_WORDS; i++) {
+        *sound = *sound && test->words[i] == pattern_at(i);
+    }
+    return DP_OK;
+}
+
+static dp_status try_pair(dp_device from, dp_device to, dp_time timeout, bool *sound) {
+    trial test = {.from = from, .to = to, .timeout = timeout};
+    dp_gpu_order_acquire();
+    dp_status status = send_pattern(&test, sound);
+    /* Freeing would wait for a copy that never ends. */
+    if (status != DP_ERROR_TIMEOUT) {
+        dp_device_release(from, false, test.source);
+        dp_device_release(to, false, test.destination);
+    }
+    dp_gpu_order_release();
+    free(test.words);
+    if (status != DP_OK) {
+        dp_set_message("a peer copy from cuda:%d to cuda:%d: %s%s", from.index, to.index,
+                       dp_last_error(), status == DP_ERROR_TIMEOUT ? " (" DP_PEER_ADVICE ")" : "");
+    }
+    return status;
+}
+
+dp_status dp_peer_copy_is_sound(dp_device from, dp_device to, dp_time timeout, bool *sound) {
+    if (from.index >= DP_MAX_DEVICES || to.index >= DP_MAX_DEVICES) {
+        return try_pair(from, to, timeout, sound);
+    }
+    _Atomic char *verdict = &verdicts[from.index][to.index];
+    if (*verdict == UNTRIED) {
+        DP_TRY(try_pair(from, to, timeout, sound));
+        *verdict = *sound ? SOUND : CORRUPTS;
+    }
+    *sound = *verdict == SOUND;
+    return DP_OK;
+}
+
+static dp_status copy_through_host(void *to, dp_device to_device, const void *from,
+                                   dp_device from_device, size_t bytes) {
+    void *staging = NULL;
+    DP_TRY(dp_allocate_aligned(bytes, &staging));
+    dp_status status = dp_device_copy(staging, dp_cpu(), from, from_device, bytes);
+    if (status == DP_OK) {
+        status = dp_device_copy(to, to_device, staging, dp_cpu(), bytes);
+    }
+    free(staging);
+    return status;
+}
+
+dp_status dp_copy_between(void *to, dp_device to_device, const void *from, dp_device from_device,
+                          size_t bytes) {
+    bool direct = true;
+    if (dp_is_gpu(to_device) && dp_is_gpu(from_device) && to_device.index != from_device.index) {
+        DP_TRY(dp_peer_copy_is_sound(from_device, to_device, DP_DEFAULT_TIMEOUT, &direct));
+    }
+    return (direct ? dp_device_copy : copy_through_host)(to, to_device, from, from_device, bytes);
+}
+
+static dp_status check_pair(dp_device from, dp_device to) {
+    DP_TRY(dp_check_device(from));
+    DP_TRY(dp_check_device(to));
+    DP_REQUIRE(dp_is_gpu(from) && dp_is_gpu(to) && from.index != to.index,
+               "peers are two different GPUs, not %s and %s", dp_device_label(from).text,
+               dp_device_label(to).text);
+    return DP_OK;
+}
+
+static dp_status can_access_peer(dp_device from, dp_device to, int32_t *can) {
+    DP_REQUIRE_POINTER(can);
+    DP_TRY(check_pair(from, to));
+    *can = 0;
+#if DP_WITH_CUDA
+    DP_TRY(dp_cuda_can_access_peer(from.index, to.index, can));
+#endif
+    return DP_OK;
+}
+
+static dp_status check_peer_copy(dp_device from, dp_device to) {
+    bool sound = false;
+    DP_TRY(check_pair(from, to));
+    DP_TRY(try_pair(from, to, 10 * DP_SECOND, &sound));
+    if (!sound) {
+        return DP_FAIL(
+            DP_ERROR_DEVICE,
+            "a peer copy from cuda:%d to cuda:%d reported success, but delivered wrong data",
+            from.index, to.index);
+    }
+    return DP_OK;
+}
+
+dp_status dp_can_access_peer(dp_device from, dp_device to, int32_t *can) {
+    return DP_PUBLIC(can_access_peer(from, to, can));
+}
+
+dp_status dp_check_peer_copy(dp_device from, dp_device to) {
+    return DP_PUBLIC(check_peer_copy(from, to));
+}

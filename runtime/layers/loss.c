@@ -1,0 +1,94 @@
+#include "runtime/layers/loss.h"
+
+#include "runtime/base/memory.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static dp_status choose_predictions(const dp_module *module, const dp_trainer_options *options,
+                                    dp_loss *loss) {
+    DP_REQUIRE(module->output_count > 0, "the module has no output");
+    DP_REQUIRE(options->output != NULL || options->custom_loss != NULL || module->output_count == 1,
+               "the module has %d outputs, so `output` must name the one that the loss reads",
+               module->output_count);
+    for (int32_t i = 0; i < module->output_count; i++) {
+        if (options->output == NULL || strcmp(options->output, module->outputs[i].name) == 0) {
+            DP_REQUIRE(loss->prediction_count < DP_MAX_OP_INPUTS, "a loss reads at most %d outputs",
+                       DP_MAX_OP_INPUTS);
+            loss->node.inputs[loss->prediction_count++] = module->outputs[i].value;
+        }
+    }
+    DP_REQUIRE(loss->prediction_count > 0, "the module has no output \"%.200s\"", options->output);
+    return DP_OK;
+}
+
+static dp_status define_custom(const dp_trainer_options *options, dp_loss *loss) {
+    int32_t room = DP_MAX_OP_INPUTS - loss->prediction_count;
+    DP_REQUIRE(options->custom_loss_targets >= 0 && options->custom_loss_targets <= room,
+               "`custom_loss_targets` is %" PRId64 ", but must be 0 to %d",
+               options->custom_loss_targets, room);
+    DP_TRY(dp_node_define(&loss->node, options->custom_loss, NULL, NULL));
+    DP_REQUIRE(loss->node.operation.backward == NULL,
+               "loss \"%s\" has a `backward`, but a loss writes its gradients in `forward`",
+               loss->node.name);
+    loss->node.user = options->custom_loss_user;
+    loss->target_count = (int32_t)options->custom_loss_targets;
+    return DP_OK;
+}
+
+dp_status dp_loss_define(const dp_module *module, const dp_trainer_options *options,
+                         dp_loss *loss) {
+    DP_TRY(choose_predictions(module, options, loss));
+    const dp_graph_value *first = &module->values[loss->node.inputs[0]];
+    loss->node.stage = first->source == DP_SOURCE_NODE ? module->nodes[first->index].stage : 0;
+    bool cross_entropy = options->custom_loss == NULL && options->loss == DP_LOSS_CROSS_ENTROPY;
+    DP_REQUIRE(cross_entropy || (options->class_weights == NULL &&
+                                 options->class_weight_count == 0 && !options->has_ignored_label),
+               "`class_weights` and `ignored_label` are only for cross-entropy");
+    if (options->custom_loss != NULL) {
+        return define_custom(options, loss);
+    }
+    DP_REQUIRE(first->dtype == DP_F32, "the output that the loss reads holds integers");
+    loss->target_count = 1;
+    return cross_entropy ? dp_define_cross_entropy(options, first->shape, loss)
+                         : dp_define_pointwise_loss(options, loss);
+}
+
+void dp_loss_release(dp_loss *loss) {
+    free(loss->node.settings);
+    free(loss->constants);
+}
+
+static void add_input(const dp_module *module, dp_loss_graph *graph, dp_graph_value value) {
+    graph->node.inputs[graph->node.input_count++] = module->value_count + graph->value_count;
+    graph->values[graph->value_count++] = value;
+}
+
+dp_status dp_loss_build(const dp_module *module, const dp_loss *loss, const dp_graph_value *targets,
+                        dp_loss_graph *graph) {
+    *graph = (dp_loss_graph){.loss = loss, .node = loss->node};
+    dp_node *node = &graph->node;
+    node->input_count = loss->prediction_count;
+    for (int32_t i = 0; i < loss->target_count; i++) {
+        add_input(module, graph,
+                  (dp_graph_value){targets[i].dtype, targets[i].shape, DP_SOURCE_INPUT,
+                                   module->input_count + i});
+    }
+    if (loss->constants != NULL) {
+        add_input(module, graph,
+                  (dp_graph_value){DP_F32, DP_SHAPE(loss->constant_count), DP_SOURCE_CONSTANTS, 0});
+    }
+    const dp_graph_value *inputs[DP_MAX_OP_INPUTS];
+    for (int32_t i = 0; i < node->input_count; i++) {
+        inputs[i] = dp_value_in(module, graph, node->inputs[i]);
+    }
+    dp_graph_value *outputs = &graph->values[graph->value_count];
+    node->first_output = module->value_count + graph->value_count;
+    DP_TRY(dp_node_describe(node, module->node_count, inputs, outputs));
+    graph->value_count += node->output_count;
+    const dp_graph_value *last = &outputs[node->output_count - 1];
+    DP_REQUIRE(node->output_count <= 2 && outputs->dtype == DP_F32 && last->dtype == DP_F32 &&
+                   dp_shapes_equal(outputs->shape, last->shape),
+               "loss \"%s\" must declare one DP_F32 output, or two of the same shape", node->name);
+    return DP_OK;
+}

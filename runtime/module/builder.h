@@ -1,0 +1,44 @@
+/* What a layer's builder function is made of:
+ *
+ *     dp_value dp_layer(dp_module *module, ...) {
+ *         dp_value result = dp_no_value();
+ *         if (dp_build_begin(module)) {
+ *             dp_build_end(module, __func__, add_layer(module, ..., &result));
+ *         }
+ *         return result;
+ *     }
+ *
+ * The other functions here are for use between those two. */
+#ifndef DP_MODULE_BUILDER_H
+#define DP_MODULE_BUILDER_H
+
+#include "runtime/module/module.h"
+#include "runtime/module/op.h"
+
+/* Takes the lock; false, without it, if the module cannot be built on. */
+bool dp_build_begin(dp_module *module);
+
+/* Makes a failure stick, and releases the lock. */
+void dp_build_end(dp_module *module, const char *function, dp_status status);
+
+/* The graph's entry for a caller's value. It is valid until the next value is added. */
+dp_status dp_build_look_up(const dp_module *module, dp_value value, const dp_graph_value **entry);
+
+/* Declares the parameter `name` followed by `suffix`. */
+dp_status dp_build_parameter(dp_module *module, const char *name, const char *suffix,
+                             dp_shape shape, const dp_parameter_options *options, dp_value *value);
+
+typedef struct dp_layer_call {
+    const dp_operation *operation;
+    const dp_traits *traits;
+    const dp_value *inputs;
+    int32_t input_count;
+    dp_apply_options options;
+} dp_layer_call;
+
+dp_status dp_build_node(dp_module *module, const dp_layer_call *call, dp_value *first_output);
+
+/* A whole builder function, for a layer with no parameters and nothing to check beforehand. */
+dp_value dp_build_layer(dp_module *module, const char *function, const dp_layer_call *call);
+
+#endif

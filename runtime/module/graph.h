@@ -1,0 +1,150 @@
+/* What a module holds: its graph, and its parameters' host copies. */
+#ifndef DP_MODULE_GRAPH_H
+#define DP_MODULE_GRAPH_H
+
+#include "runtime/base/shape.h"
+#include "runtime/base/signal.h"
+
+#include <dpar/operation.h>
+
+typedef enum dp_source {
+    DP_SOURCE_INPUT,
+    DP_SOURCE_PARAMETER,
+    DP_SOURCE_NODE,
+    DP_SOURCE_CONSTANTS /* a loss's own table */
+} dp_source;
+
+typedef struct dp_graph_value {
+    dp_dtype dtype; /* DP_F32 or DP_I64; a plan may store floats as bf16 */
+    dp_shape shape;
+    dp_source source;
+    int32_t index; /* among the inputs, parameters or nodes; a loss's targets follow the inputs */
+} dp_graph_value;
+
+/* What a built-in operation tells the planner beyond dp_operation. Bit i stands for input i. */
+typedef struct dp_traits {
+    uint32_t bf16_inputs;    /* taken as bf16 at that precision; if any are, so are the outputs */
+    uint32_t fp32_gradients; /* bf16 inputs whose gradient is written in fp32 all the same */
+    uint32_t accumulates;    /* gradients that backward can add to */
+    uint32_t updates;        /* parameters that backward can update, all or none, in their place */
+    bool is_view;            /* the output is input 0's memory, so there are no callbacks to run */
+    bool is_view_in_eval;
+    bool is_relu;
+    bool fuses_relu;  /* forward can apply a ReLU, and backward does not read the output */
+    bool masks_input; /* backward can apply the gradient of the ReLU that made input 0 */
+
+    /* For statistics over the whole batch. If `prepare` asks for an exchange, these fill it before
+     * forward and before backward, and it is summed over the replicas in between. With several
+     * replicas it starts as zeros. `prepare` and `commit` run on idle replicas too. */
+    dp_op_callback summarize_forward;
+    dp_op_callback summarize_backward;
+    /* Runs after the gate in training, to change buffers if progress->open. */
+    dp_op_callback commit;
+} dp_traits;
+
+/* An input whose integers must lie in 0 to count - 1. The host checks what it can before queueing;
+ * the operation's kernel must check too. */
+typedef struct dp_index_limit {
+    const char *noun; /* "label"; NULL if there is no such input */
+    int32_t input;
+    int64_t count;
+    bool has_exception;
+    int64_t exception;
+} dp_index_limit;
+
+typedef struct dp_node {
+    dp_operation operation;
+    const dp_traits *traits; /* never NULL */
+    bool built_in;
+    char name[96];
+    void *user;
+    void *settings;
+    int32_t stage;
+    int32_t input_count;
+    int32_t output_count;
+    int32_t inputs[DP_MAX_OP_INPUTS];
+    int32_t first_output; /* the others follow it */
+    dp_index_limit limit;
+} dp_node;
+
+typedef struct dp_graph_input {
+    char *name;
+    int32_t value;
+    dp_dtype dtype; /* as declared */
+    bool gradient;
+} dp_graph_input;
+
+typedef struct dp_graph_output {
+    char *name;
+    int32_t value;
+} dp_graph_output;
+
+typedef struct dp_graph_parameter {
+    char *name;
+    int32_t value;
+    dp_parameter_kind kind;
+    int64_t count;
+    float *values;
+    uint64_t version; /* the module's, when `values` last changed */
+    bool frozen;
+    int32_t first_node; /* that uses it, or -1 */
+    int32_t stage;
+    int64_t offset; /* in its stage's arenas, in elements */
+} dp_graph_parameter;
+
+/* A stage's arenas hold its weights in the order that backward finishes them, then its buffers. */
+typedef struct dp_stage_layout {
+    int64_t weight_elements;
+    int64_t elements;
+} dp_stage_layout;
+
+/* Whoever holds newer weights than the host copies. `pull` writes them there. With `report` it may
+ * fail instead with a fault that queued steps found. */
+typedef struct dp_weight_holder {
+    dp_status (*pull)(void *owner, bool report);
+    void *owner;
+} dp_weight_holder;
+
+struct dp_module {
+    _Atomic int32_t references;
+    uint32_t serial;
+    uint32_t generation;
+    dp_lock lock;   /* for the module and for every handle made from it */
+    dp_error error; /* the builder's first */
+
+    dp_graph_value *values;
+    dp_node *nodes;
+    dp_graph_input *inputs;
+    dp_graph_output *outputs;
+    dp_graph_parameter *parameters;
+    int32_t value_count;
+    int32_t node_count;
+    int32_t input_count;
+    int32_t output_count;
+    int32_t parameter_count;
+    int32_t current_stage;
+    int32_t stage_count;
+
+    /* Set when the first handle is made, which fixes the graph. */
+    dp_stage_layout *layouts;
+    int32_t *arena_order; /* parameters by offset, with the stages interleaved */
+
+    int32_t handle_count;
+    bool has_optimizer;
+    uint64_t seed;
+    uint64_t draws;
+    _Atomic uint64_t version;
+    uint64_t frozen_version;
+    dp_weight_holder holder;
+    dp_error lost; /* why a holder that has gone could not write its weights back */
+};
+
+static inline bool dp_parameter_trains(const dp_graph_parameter *parameter) {
+    return parameter->kind == DP_PARAMETER_WEIGHT && !parameter->frozen;
+}
+
+static inline bool dp_has_bit(uint32_t bits, int32_t index) {
+    return (bits >> index & 1) != 0;
+}
+
+#endif

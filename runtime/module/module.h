@@ -1,0 +1,38 @@
+/* A module's life, its lock and its weights. All but the first four functions need the lock. */
+#ifndef DP_MODULE_MODULE_H
+#define DP_MODULE_MODULE_H
+
+#include "runtime/module/graph.h"
+
+dp_status dp_new_module(const dp_module_options *options, dp_module **module);
+dp_module *dp_module_retain(dp_module *module);
+
+/* Takes the lock, unless the module is NULL or this thread or process may not use it. */
+dp_status dp_module_enter(dp_module *module);
+
+/* Releases the lock and passes `status` on. */
+dp_status dp_module_leave(dp_module *module, dp_status status);
+
+/* Fixes the graph and lays out the arenas, or reports what is wrong with it. */
+dp_status dp_module_seal(dp_module *module);
+
+/* The parameter's index, or -1. */
+int32_t dp_parameter_index(const dp_module *module, const char *name);
+
+/* Finds a parameter for a getter or setter, and checks their array. */
+dp_status dp_locate_parameter(const dp_module *module, const char *name, const void *values,
+                              int64_t count, int32_t *index);
+
+/* Whether `pattern` picks the parameter: its name, a prefix up to a dot, "*" and an ending, or "".
+ */
+bool dp_parameter_matches(const dp_graph_parameter *parameter, const char *pattern);
+dp_status dp_check_pattern(const dp_module *module, const char *pattern);
+
+/* Brings the host copies up to date. */
+dp_status dp_module_pull(dp_module *module, bool report);
+
+/* Marks in `reached` the trainable parameters that get a gradient from the marked values, which
+ * spread backward through `marks`, an entry for each value. */
+void dp_mark_reached(const dp_module *module, bool *marks, bool *reached);
+
+#endif

@@ -1,0 +1,24 @@
+/* From an optimizer's options to what its kernels follow. The formulas themselves are in
+ * runtime/backend/kernels/update.h and gate.h, which both back ends compile. */
+#ifndef DP_OPTIM_POLICY_H
+#define DP_OPTIM_POLICY_H
+
+#include "runtime/backend/kernels/gate.h"
+
+#include <dpar/optimizer.h>
+
+dp_status dp_make_policy(const dp_optimizer_options *options, dp_update_policy *policy);
+
+/* Refuses a value that is negative or not finite. */
+dp_status dp_check_not_negative(const char *name, double value);
+
+static inline bool dp_policy_needs_norm(const dp_update_policy *policy) {
+    return policy->clip_norm > 0 || policy->skip_nonfinite;
+}
+
+/* How many arrays of state each parameter has. */
+static inline int32_t dp_policy_moments(const dp_update_policy *policy) {
+    return policy->rule.kind == DP_UPDATE_ADAMW ? 2 : policy->rule.kind == DP_UPDATE_MOMENTUM;
+}
+
+#endif

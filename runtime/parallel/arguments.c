@@ -1,0 +1,161 @@
+#include "runtime/parallel/handle.h"
+
+#include <inttypes.h>
+
+void dp_call_begin(dp_call *call) {
+    call->entry_count = 0;
+    call->exit_count = 0;
+    call->rows = 0;
+}
+
+static dp_call_tensor *append(dp_call *call, const dp_tensor *tensor) {
+    dp_call_tensor *next = &call->tensors[call->entry_count + call->exit_count];
+    next->tensor = tensor;
+    next->made = NULL;
+    return next;
+}
+
+dp_status dp_check_listed(const dp_parallel *parallel, const dp_tensor *tensor) {
+    DP_TRY(dp_check_tensor(tensor));
+    DP_REQUIRE(!dp_is_gpu(tensor->device) ||
+                   dp_find_device(&parallel->devices, tensor->device) >= 0,
+               "it is on %s, which is not in the device list %s",
+               dp_device_label(tensor->device).text, dp_device_list_label(&parallel->devices).text);
+    return DP_OK;
+}
+
+static dp_status check_fit(const dp_parallel *parallel, const dp_tensor *tensor,
+                           const dp_graph_value *value) {
+    DP_TRY(dp_check_listed(parallel, tensor));
+    DP_REQUIRE(dp_dtype_is_float(tensor->dtype) == dp_dtype_is_float(value->dtype),
+               "its type is %s, but must be %s", dp_dtype_name(tensor->dtype),
+               value->dtype == DP_F32 ? "f32 or bf16" : "i32 or i64");
+    DP_REQUIRE(
+        dp_shapes_equal(tensor->shape, dp_shape_with_rows(value->shape, tensor->shape.dims[0])),
+        "its shape is %s, but must be %s", dp_shape_label(tensor->shape).text,
+        dp_shape_label(value->shape).text);
+    DP_REQUIRE(!dp_shape_has_rows(value->shape) || tensor->shape.dims[0] > 0,
+               "the batch is empty: it has 0 rows");
+    return DP_OK;
+}
+
+static dp_status about(const char *role, const char *name, dp_status status) {
+    if (status != DP_OK) {
+        dp_prefix_message("%s \"%s\"", role, name);
+    }
+    return status;
+}
+
+dp_status dp_call_take(dp_parallel *parallel, const dp_tensor *tensor, const dp_graph_value *value,
+                       const char *role, const char *name) {
+    dp_call *call = &parallel->call;
+    DP_TRY(about(role, name, check_fit(parallel, tensor, value)));
+    if (dp_shape_has_rows(value->shape) && call->rows == 0) {
+        call->rows = tensor->shape.dims[0];
+        call->rows_role = role;
+        call->rows_name = name;
+    }
+    DP_REQUIRE(!dp_shape_has_rows(value->shape) || tensor->shape.dims[0] == call->rows,
+               "%s \"%s\" has %" PRId64 " rows, but %s \"%s\" has %" PRId64, call->rows_role,
+               call->rows_name, call->rows, role, name, tensor->shape.dims[0]);
+    append(call, tensor);
+    call->entry_count++;
+    return DP_OK;
+}
+
+dp_status dp_call_take_inputs(dp_parallel *parallel, dp_tensor *const *inputs) {
+    const dp_module *module = parallel->module;
+    DP_REQUIRE(module->output_count > 0, "the module has no output");
+    DP_REQUIRE_POINTER(inputs);
+    for (int32_t i = 0; i < module->input_count; i++) {
+        const dp_graph_input *input = &module->inputs[i];
+        DP_TRY(
+            dp_call_take(parallel, inputs[i], &module->values[input->value], "input", input->name));
+    }
+    return DP_OK;
+}
+
+void dp_call_take_nothing(dp_call *call) {
+    append(call, NULL);
+    call->entry_count++;
+}
+
+dp_status dp_prepare_result(const dp_parallel *parallel, dp_tensor **slot, dp_dtype dtype,
+                            dp_shape shape) {
+    dp_tensor *tensor = *slot;
+    if (tensor == NULL) {
+        return dp_new_tensor(parallel->output_device, dtype, shape, slot);
+    }
+    DP_TRY(dp_check_listed(parallel, tensor));
+    DP_REQUIRE(tensor->dtype == dtype, "the tensor's type is %s, but the result's is %s",
+               dp_dtype_name(tensor->dtype), dp_dtype_name(dtype));
+    dp_shape resized = tensor->shape;
+    resized.dims[0] = dp_tensor_is_resizable(tensor) ? shape.dims[0] : resized.dims[0];
+    DP_REQUIRE(
+        dp_shapes_equal(resized, shape), "the tensor's shape is %s, but the result's is %s%s",
+        dp_shape_label(tensor->shape).text, dp_shape_label(shape).text,
+        resized.dims[0] != shape.dims[0] ? "; a wrapped or shared tensor cannot change its rows"
+                                         : "");
+    DP_TRY(dp_tensor_await_readers(tensor));
+    return dp_shapes_equal(tensor->shape, shape) ? DP_OK : dp_tensor_resize(tensor, shape.dims[0]);
+}
+
+dp_status dp_call_give(dp_parallel *parallel, dp_tensor **slot, const dp_graph_value *value,
+                       const char *role, const char *name) {
+    dp_call *call = &parallel->call;
+    dp_call_tensor *exit = append(call, NULL);
+    if (slot != NULL) {
+        bool makes = *slot == NULL;
+        bool rounds = !makes && (*slot)->dtype == DP_BF16 && value->dtype == DP_F32;
+        DP_TRY(about(role, name,
+                     dp_prepare_result(parallel, slot, rounds ? DP_BF16 : value->dtype,
+                                       dp_shape_with_rows(value->shape, call->rows))));
+        exit->tensor = *slot;
+        exit->made = makes ? slot : NULL;
+    }
+    call->exit_count++;
+    return DP_OK;
+}
+
+dp_status dp_call_end(dp_call *call, dp_status status) {
+    const dp_call_tensor *exits = &call->tensors[call->entry_count];
+    for (int32_t i = 0; status != DP_OK && i < call->exit_count; i++) {
+        if (exits[i].made != NULL) {
+            dp_tensor_destroy(*exits[i].made);
+            *exits[i].made = NULL;
+        }
+    }
+    return status;
+}
+
+static dp_status check_node(const dp_parallel *parallel, const dp_loss_graph *loss,
+                            const dp_node *node) {
+    const dp_index_limit *limit = &node->limit;
+    if (limit->noun == NULL) {
+        return DP_OK;
+    }
+    const dp_graph_value *value = dp_value_in(parallel->module, loss, node->inputs[limit->input]);
+    const dp_tensor *tensor =
+        value->source == DP_SOURCE_INPUT ? parallel->call.tensors[value->index].tensor : NULL;
+    int64_t count =
+        tensor != NULL && !dp_is_gpu(tensor->device) ? dp_shape_elements(tensor->shape) : 0;
+    for (int64_t i = 0; i < count; i++) {
+        int64_t index = tensor->dtype == DP_I32 ? ((const int32_t *)tensor->data)[i]
+                                                : ((const int64_t *)tensor->data)[i];
+        DP_REQUIRE((index >= 0 && index < limit->count) ||
+                       (limit->has_exception && index == limit->exception),
+                   "\"%s\": %s %" PRId64 " in row %" PRId64 " is out of range: there are %" PRId64
+                   ", numbered 0 to %" PRId64,
+                   node->name, limit->noun, index, i / (count / dp_max(1, tensor->shape.dims[0])),
+                   limit->count, limit->count - 1);
+    }
+    return DP_OK;
+}
+
+dp_status dp_call_check_indices(const dp_parallel *parallel, const dp_cached_plan *plan) {
+    const dp_module *module = parallel->module;
+    for (int32_t i = 0; i < module->node_count; i++) {
+        DP_TRY(check_node(parallel, NULL, &module->nodes[i]));
+    }
+    return plan->key.loss != NULL ? check_node(parallel, &plan->loss, &plan->loss.node) : DP_OK;
+}

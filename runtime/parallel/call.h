@@ -1,0 +1,52 @@
+/* One call's tensors: checking them against the graph, and running a plan on them. */
+#ifndef DP_PARALLEL_CALL_H
+#define DP_PARALLEL_CALL_H
+
+#include "runtime/parallel/cache.h"
+
+typedef struct dp_call_tensor {
+    const dp_tensor *tensor; /* NULL for an absent gradient or an unwanted result */
+    dp_tensor **made;        /* the caller's slot, if this call made the tensor */
+    dp_block bounce;         /* host memory, for a GPU's tensor that some replica cannot reach */
+} dp_call_tensor;
+
+typedef struct dp_call {
+    int32_t capacity;
+    dp_call_tensor *tensors; /* the entries, then the exits */
+    dp_view *views;          /* likewise */
+    int32_t entry_count;
+    int32_t exit_count;
+    int64_t rows;
+    const char *rows_role; /* the first tensor that had rows, for messages */
+    const char *rows_name;
+    atomic_bool callback_failed;
+} dp_call;
+
+dp_status dp_call_open(dp_call *call, const dp_module *module);
+void dp_call_close(dp_call *call);
+
+/* arguments.c */
+void dp_call_begin(dp_call *call);
+/* Adds the next entry, which must fit `value`. `role` and `name` are for messages. */
+dp_status dp_call_take(dp_parallel *parallel, const dp_tensor *tensor, const dp_graph_value *value,
+                       const char *role, const char *name);
+dp_status dp_call_take_inputs(dp_parallel *parallel, dp_tensor *const *inputs);
+void dp_call_take_nothing(dp_call *call);
+/* Adds the next exit, making or resizing the tensor in `slot`, which may be NULL. */
+dp_status dp_call_give(dp_parallel *parallel, dp_tensor **slot, const dp_graph_value *value,
+                       const char *role, const char *name);
+/* Makes or resizes a result for dp_gather or dp_call_give. */
+dp_status dp_prepare_result(const dp_parallel *parallel, dp_tensor **slot, dp_dtype dtype,
+                            dp_shape shape);
+/* Refuses NULL, and a tensor on a GPU that is not listed. */
+dp_status dp_check_listed(const dp_parallel *parallel, const dp_tensor *tensor);
+/* Checks the indices that are on the host. */
+dp_status dp_call_check_indices(const dp_parallel *parallel, const dp_cached_plan *plan);
+/* Passes `status` on; after a failure, destroys the tensors that the call made. */
+dp_status dp_call_end(dp_call *call, dp_status status);
+
+/* call.c: runs a pass on every worker. It waits only if the call has exits. */
+dp_status dp_call_run(dp_parallel *parallel, dp_cached_plan *plan, dp_pass_kind pass,
+                      dp_control control);
+
+#endif

@@ -1,0 +1,152 @@
+/* What a parallel handle holds, and how the caller's thread drives its workers. Unless noted, a
+ * function here needs the module's lock. A job reads only what the handle holds, never the caller's
+ * stack, because after a timeout it may outlive the call. */
+#ifndef DP_PARALLEL_HANDLE_H
+#define DP_PARALLEL_HANDLE_H
+
+#include "runtime/base/crew.h"
+#include "runtime/device/list.h"
+#include "runtime/device/tensor.h"
+#include "runtime/module/module.h"
+#include "runtime/parallel/cache.h"
+#include "runtime/parallel/call.h"
+
+#include <dpar/primitives.h>
+
+struct dp_worker {
+    dp_parallel *parallel;
+    dp_replica replica;
+    dp_run run;
+    dp_error error; /* of the last job */
+};
+
+typedef dp_status (*dp_job)(dp_worker *worker);
+
+typedef enum dp_job_kind {
+    DP_JOB_STEP,
+    DP_JOB_ORDERED, /* a step that holds the process's GPU order; see process.h */
+    DP_JOB_SETUP    /* likewise, and under the longer deadline */
+} dp_job_kind;
+
+typedef enum dp_gradient_state {
+    DP_GRADIENTS_NONE,
+    DP_GRADIENTS_GATHERED,     /* reduced sums, from dp_backward or dp_set_gradient */
+    DP_GRADIENTS_ACCUMULATING, /* each replica's own sums, from a trainer's steps */
+    DP_GRADIENTS_USED,         /* by an update, and still there */
+    DP_GRADIENTS_CONSUMED      /* by an update that did not keep them */
+} dp_gradient_state;
+
+/* What the caller's thread hands to a job. */
+typedef struct dp_job_arguments {
+    dp_cached_plan *plan;
+    dp_update_policy policy;
+    dp_worker_function function;
+    void *user;
+    void *data[DP_MAX_DEVICES];
+    size_t bytes;
+    int32_t index;
+    bool flag;
+} dp_job_arguments;
+
+struct dp_parallel {
+    _Atomic int32_t references;
+    dp_module *module;
+    dp_parallel_options options; /* with the defaults filled in, and without the strings */
+    dp_device_list devices;
+    dp_device output_device;
+    int32_t worker_count;
+    int32_t replica_count;
+    double shares[DP_MAX_DEVICES]; /* of each replica */
+    bool has_cpu;
+    bool has_gpu;
+    bool peers_sound;
+    char notice[256];
+
+    dp_collective collective;
+    dp_group *stage_groups[DP_MAX_STAGES];    /* each over one stage's replicas */
+    dp_group *replica_groups[DP_MAX_DEVICES]; /* each over one replica's stages */
+    dp_barrier meetings[DP_MAX_STAGES];
+    dp_lock floor;
+
+    dp_worker *workers;
+    dp_crew *crew;
+    dp_job job;
+    dp_job_kind job_kind;
+    dp_job_arguments arguments;
+    dp_alarm alarm;
+    bool failure_reported;
+    dp_fence *fence;
+
+    dp_plan_cache cache;
+    dp_call call;
+    dp_mode mode;
+    uint64_t version; /* of the weights that the replicas hold */
+    int64_t tickets;
+    int64_t steps;
+    bool unchecked; /* the mailboxes' progress is behind the queued work */
+
+    /* The forward that dp_backward would follow. */
+    dp_cached_plan *pending;
+    dp_control pending_control;
+    uint64_t pending_version;
+
+    dp_gradient_state gradients;
+    int64_t gathered_step; /* the last that added to them */
+    bool *reached;         /* for each parameter: it has a gradient */
+    bool *marks;           /* for each value: scratch for dp_mark_reached */
+    dp_parameter_settings *settings;
+    bool settings_changed;
+    struct dp_trainer *accumulator; /* whose steps are accumulating */
+};
+
+/* dispatch.c */
+dp_status dp_start_crew(dp_parallel *parallel);
+/* Runs the job on every worker. Returns the handle's failure if it has one, else the first
+ * worker's. */
+dp_status dp_dispatch(dp_parallel *parallel, dp_job job, dp_job_kind kind);
+/* The same for a handle that may have failed. False if some worker is still busy afterwards. */
+bool dp_dispatch_regardless(dp_parallel *parallel, dp_job job, dp_job_kind kind);
+dp_status dp_check_usable(dp_parallel *parallel);
+dp_label dp_worker_label(const dp_worker *worker);
+dp_time dp_step_timeout(const dp_parallel *parallel);
+
+/* These two start and end a public call: the first takes the lock, unless the handle has failed. */
+dp_status dp_parallel_enter(dp_parallel *parallel);
+dp_status dp_parallel_leave(dp_parallel *parallel, dp_status status);
+
+/* connect.c: checks peer copies, chooses the collective, and has the workers join their groups. */
+dp_status dp_check_peers(dp_parallel *parallel);
+dp_status dp_connect(dp_parallel *parallel);
+
+/* settle.c */
+dp_status dp_drain(dp_parallel *parallel);
+/* Drains, and reports and clears a fault that a device found. */
+dp_status dp_settle(dp_parallel *parallel);
+/* The same, once the mailboxes are current. DP_OK if all that was wrong is a failed callback. */
+dp_status dp_report_faults(dp_parallel *parallel);
+
+/* weights.c */
+dp_status dp_replicate_weights(dp_parallel *parallel);
+/* Notes that queued work changes the weights, so that this handle holds the newest. */
+void dp_note_weights_changed(dp_parallel *parallel);
+/* Reads a parameter's slice of one replica's arena. The replica must have drained. */
+dp_status dp_read_slice(dp_parallel *parallel, int32_t replica, dp_arena arena, int32_t parameter,
+                        float *values);
+dp_status dp_check_replica(const dp_parallel *parallel, int32_t replica);
+
+/* gradients.c: readies the state for more gradients. True if they start a new gathering. */
+bool dp_begin_gathering(dp_parallel *parallel);
+dp_status dp_refuse_while_accumulating(const dp_parallel *parallel);
+
+/* parallel.c. It needs no lock, and dp_parallel_destroy undoes it. */
+dp_parallel *dp_parallel_retain(dp_parallel *parallel);
+
+static inline dp_worker *dp_worker_at(const dp_parallel *parallel, int32_t replica, int32_t stage) {
+    return &parallel->workers[replica * parallel->module->stage_count + stage];
+}
+
+static inline int32_t dp_replica_of(const dp_worker *worker) {
+    return worker->replica.index / worker->parallel->module->stage_count;
+}
+
+#endif

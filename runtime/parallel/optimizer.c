@@ -1,0 +1,200 @@
+#include "runtime/parallel/optimizer.h"
+
+#include "runtime/base/sized.h"
+
+dp_status dp_optimizer_enter(dp_optimizer *optimizer) {
+    DP_REQUIRE_POINTER(optimizer);
+    return dp_parallel_enter(optimizer->parallel);
+}
+
+static dp_status set_state(dp_worker *worker) {
+    const dp_job_arguments *arguments = &worker->parallel->arguments;
+    return dp_replica_set_optimizer(&worker->replica, arguments->flag ? &arguments->policy : NULL);
+}
+
+static void release_state(dp_parallel *parallel) {
+    dp_error before;
+    dp_error_keep(&before, DP_ERROR_STATE);
+    dp_cache_forget_training(parallel, NULL);
+    if (!dp_alarm_raised(&parallel->alarm) && dp_drain(parallel) == DP_OK) {
+        parallel->arguments.flag = false;
+        dp_dispatch_regardless(parallel, set_state, DP_JOB_SETUP);
+    }
+    dp_error_raise(&before);
+}
+
+static dp_status create(dp_parallel *parallel, const dp_optimizer_options *options,
+                        dp_optimizer **optimizer) {
+    dp_module *module = parallel->module;
+    dp_optimizer_options settings;
+    dp_update_policy policy;
+    DP_TRY(DP_READ_OPTIONS(options, settings));
+    DP_TRY(dp_make_policy(&settings, &policy));
+    if (module->has_optimizer) {
+        return DP_FAIL(
+            DP_ERROR_STATE,
+            "the module already has an optimizer; destroy that one, and its trainers, first");
+    }
+    DP_TRY(dp_settle(parallel));
+    dp_optimizer *made = NULL;
+    DP_NEW(made, 1);
+    parallel->arguments.policy = policy;
+    parallel->arguments.flag = true;
+    dp_status status = dp_dispatch(parallel, set_state, DP_JOB_SETUP);
+    if (status != DP_OK) {
+        release_state(parallel);
+        free(made);
+        return status;
+    }
+    for (int32_t i = 0; i < module->parameter_count; i++) {
+        parallel->settings[i] = (dp_parameter_settings){1, settings.weight_decay, false};
+    }
+    parallel->settings_changed = true;
+    module->has_optimizer = true;
+    *made = (dp_optimizer){1, dp_parallel_retain(parallel), policy,
+                           settings.learning_rate != 0 ? settings.learning_rate : 1e-3};
+    *optimizer = made;
+    return DP_OK;
+}
+
+dp_status dp_optimizer_create(dp_parallel *parallel, const dp_optimizer_options *options,
+                              dp_optimizer **optimizer) {
+    DP_TRY(DP_PUBLIC(DP_CLEAR_RESULT(optimizer)));
+    DP_TRY(DP_PUBLIC(dp_parallel_enter(parallel)));
+    return DP_PUBLIC(dp_parallel_leave(parallel, create(parallel, options, optimizer)));
+}
+
+void dp_optimizer_destroy(dp_optimizer *optimizer) {
+    if (optimizer == NULL || --optimizer->references > 0) {
+        return;
+    }
+    dp_parallel *parallel = optimizer->parallel;
+    if (dp_module_enter(parallel->module) == DP_OK) {
+        release_state(parallel);
+        parallel->module->has_optimizer = false;
+        dp_parallel_leave(parallel, DP_OK);
+    }
+    dp_parallel_destroy(parallel);
+    free(optimizer);
+}
+
+static dp_status write_settings(dp_worker *worker) {
+    const dp_parallel *parallel = worker->parallel;
+    size_t bytes = (size_t)parallel->module->parameter_count * sizeof(dp_parameter_settings);
+    return dp_replica_write(&worker->replica, worker->replica.settings, parallel->settings, bytes);
+}
+
+dp_status dp_send_settings(dp_parallel *parallel) {
+    const dp_module *module = parallel->module;
+    for (int32_t i = 0; i < module->parameter_count; i++) {
+        bool active = parallel->reached[i] && dp_parameter_trains(&module->parameters[i]);
+        parallel->settings_changed |= parallel->settings[i].active != active;
+        parallel->settings[i].active = active;
+    }
+    if (parallel->settings_changed) {
+        DP_TRY(dp_dispatch(parallel, write_settings, DP_JOB_STEP));
+        parallel->settings_changed = false;
+    }
+    return DP_OK;
+}
+
+static dp_status step(dp_optimizer *optimizer) {
+    dp_parallel *parallel = optimizer->parallel;
+    DP_TRY(dp_refuse_while_accumulating(parallel));
+    if (parallel->gradients != DP_GRADIENTS_GATHERED) {
+        return DP_FAIL(DP_ERROR_STATE,
+                       "there are no new gradients; call dp_backward or dp_set_gradient first");
+    }
+    const dp_plan_key key = {.purpose = DP_PLAN_UPDATE,
+                             .updates = true,
+                             .needs_norm = dp_policy_needs_norm(&optimizer->policy)};
+    const dp_control control = {.draw = parallel->module->draws,
+                                .step = dp_max(parallel->steps, 1),
+                                .learning_rate = optimizer->learning_rate};
+    dp_cached_plan *plan = NULL;
+    dp_call_begin(&parallel->call);
+    DP_TRY(dp_cache_find(parallel, &key, &plan));
+    DP_TRY(dp_replicate_weights(parallel));
+    DP_TRY(dp_send_settings(parallel));
+    /* A backward that follows is refused for the changed weights, which is the better message. */
+    dp_cached_plan *pending = parallel->pending;
+    DP_TRY(dp_call_run(parallel, plan, DP_PASS_MAIN, control));
+    parallel->pending = pending;
+    parallel->gradients = DP_GRADIENTS_USED;
+    return DP_OK;
+}
+
+dp_status dp_optimizer_step(dp_optimizer *optimizer) {
+    DP_TRY(DP_PUBLIC(dp_optimizer_enter(optimizer)));
+    return DP_PUBLIC(dp_parallel_leave(optimizer->parallel, step(optimizer)));
+}
+
+dp_status dp_set_learning_rate(dp_optimizer *optimizer, double learning_rate) {
+    DP_TRY(DP_PUBLIC(dp_check_not_negative("learning_rate", learning_rate)));
+    DP_TRY(DP_PUBLIC(dp_optimizer_enter(optimizer)));
+    optimizer->learning_rate = learning_rate;
+    return dp_parallel_leave(optimizer->parallel, DP_OK);
+}
+
+static dp_status change_settings(dp_optimizer *optimizer, const char *name, bool decay,
+                                 double value) {
+    DP_TRY(dp_check_not_negative(decay ? "weight_decay" : "scale", value));
+    DP_TRY(dp_optimizer_enter(optimizer));
+    dp_parallel *parallel = optimizer->parallel;
+    const dp_module *module = parallel->module;
+    dp_status status = dp_check_pattern(module, name);
+    for (int32_t i = 0; status == DP_OK && i < module->parameter_count; i++) {
+        double *setting =
+            decay ? &parallel->settings[i].weight_decay : &parallel->settings[i].rate_scale;
+        if (dp_parameter_matches(&module->parameters[i], name) && *setting != value) {
+            *setting = value;
+            parallel->settings_changed = true;
+        }
+    }
+    return dp_parallel_leave(parallel, status);
+}
+
+dp_status dp_set_learning_rate_scale(dp_optimizer *optimizer, const char *name, double scale) {
+    return DP_PUBLIC(change_settings(optimizer, name, false, scale));
+}
+
+dp_status dp_set_weight_decay(dp_optimizer *optimizer, const char *name, double weight_decay) {
+    return DP_PUBLIC(change_settings(optimizer, name, true, weight_decay));
+}
+
+static dp_status get_metrics(dp_parallel *parallel, dp_metrics *metrics) {
+    DP_REQUIRE_POINTER(metrics);
+    DP_TRY(dp_settle(parallel));
+    const dp_tally *tally = &parallel->workers[0].replica.mailbox->progress.tally;
+    const dp_metrics ours = {
+        .loss = tally->loss,
+        .mean_loss = tally->total_weight != 0 ? tally->total_loss / tally->total_weight : 0,
+        .gradient_norm = tally->gradient_norm,
+        .updates = tally->updates,
+        .skipped_updates = tally->skipped_updates,
+        .last_skipped = tally->last_skipped};
+    return DP_WRITE_INFO(metrics, ours);
+}
+
+dp_status dp_get_metrics(dp_optimizer *optimizer, dp_metrics *metrics) {
+    DP_TRY(DP_PUBLIC(dp_optimizer_enter(optimizer)));
+    return DP_PUBLIC(
+        dp_parallel_leave(optimizer->parallel, get_metrics(optimizer->parallel, metrics)));
+}
+
+static dp_status clear_totals(dp_worker *worker) {
+    dp_replica *replica = &worker->replica;
+    dp_tally *tally = &replica->mailbox->progress.tally;
+    tally->total_loss = 0;
+    tally->total_weight = 0;
+    return dp_replica_write(replica, &replica->progress->tally, tally, sizeof *tally);
+}
+
+dp_status dp_reset_mean_loss(dp_optimizer *optimizer) {
+    DP_TRY(DP_PUBLIC(dp_optimizer_enter(optimizer)));
+    dp_status status = dp_settle(optimizer->parallel);
+    if (status == DP_OK) {
+        status = dp_dispatch(optimizer->parallel, clear_totals, DP_JOB_STEP);
+    }
+    return DP_PUBLIC(dp_parallel_leave(optimizer->parallel, status));
+}

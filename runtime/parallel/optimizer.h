@@ -1,0 +1,22 @@
+/* An optimizer's host side. Its per-parameter settings are in its handle, for the workers to read.
+ */
+#ifndef DP_PARALLEL_OPTIMIZER_H
+#define DP_PARALLEL_OPTIMIZER_H
+
+#include "runtime/optim/policy.h"
+#include "runtime/parallel/handle.h"
+
+struct dp_optimizer {
+    _Atomic int32_t references;
+    dp_parallel *parallel;
+    dp_update_policy policy;
+    double learning_rate;
+};
+
+/* dp_parallel_enter for the optimizer's handle. */
+dp_status dp_optimizer_enter(dp_optimizer *optimizer);
+
+/* Before an update: tells the devices which parameters have a gradient, if that has changed. */
+dp_status dp_send_settings(dp_parallel *parallel);
+
+#endif

@@ -1,0 +1,114 @@
+#include "runtime/parallel/options.h"
+
+#include "runtime/base/sized.h"
+#include "runtime/cpu/backend.h"
+
+#include <inttypes.h>
+
+static dp_status check_range(const char *name, int64_t value, int64_t largest) {
+    DP_REQUIRE(value >= 0 && value <= largest, "`%s` is %" PRId64 ", but must be 0 to %" PRId64,
+               name, value, largest);
+    return DP_OK;
+}
+
+#define CHECK_RANGE(options, field, largest) check_range(#field, (options)->field, (largest))
+
+static int64_t timeout_or_default(int64_t milliseconds) {
+    /* Beyond a year is as good as never, and cannot overflow. */
+    const int64_t year = INT64_C(365) * 24 * 3600 * 1000;
+    return milliseconds != 0 ? dp_min(milliseconds, year) : DP_DEFAULT_TIMEOUT / DP_MILLISECOND;
+}
+
+static dp_status fill_defaults(dp_parallel_options *options) {
+    DP_TRY(CHECK_RANGE(options, precision, DP_PRECISION_BF16));
+    DP_TRY(CHECK_RANGE(options, collective, DP_COLLECTIVE_COPIES));
+    DP_TRY(CHECK_RANGE(options, split, DP_SPLIT_PYTORCH));
+    DP_TRY(CHECK_RANGE(options, cpu_threads, 1024));
+    DP_TRY(CHECK_RANGE(options, plan_cache, 4096));
+    DP_TRY(CHECK_RANGE(options, bucket_bytes, INT64_MAX));
+    DP_TRY(CHECK_RANGE(options, timeout_ms, INT64_MAX));
+    DP_TRY(CHECK_RANGE(options, setup_timeout_ms, INT64_MAX));
+    options->plan_cache = options->plan_cache != 0 ? options->plan_cache : 16;
+    options->bucket_bytes = options->bucket_bytes != 0 ? options->bucket_bytes : 16 << 20;
+    options->timeout_ms = timeout_or_default(options->timeout_ms);
+    options->setup_timeout_ms = timeout_or_default(options->setup_timeout_ms);
+    return DP_OK;
+}
+
+static dp_status check_precision(dp_device device, int32_t precision) {
+    dp_device_info info;
+    if (!dp_is_gpu(device) || precision == DP_PRECISION_FP32) {
+        return DP_OK;
+    }
+    DP_TRY(dp_describe_device(device, &info));
+    if (info.capability < 80) {
+        return DP_FAIL(DP_ERROR_UNSUPPORTED,
+                       "%s needs compute capability 8.0, but %s (%s) has %d.%d",
+                       precision == DP_PRECISION_BF16 ? "bf16" : "tf32", info.label, info.name,
+                       info.capability / 10, info.capability % 10);
+    }
+    return DP_OK;
+}
+
+static dp_status assign_devices(dp_parallel *parallel) {
+    const dp_module *module = parallel->module;
+    const dp_device_list *list = &parallel->devices;
+    parallel->worker_count = (int32_t)list->count;
+    parallel->replica_count = parallel->worker_count / module->stage_count;
+    DP_REQUIRE(parallel->worker_count % module->stage_count == 0,
+               "the module has %d stages, so it needs a multiple of %d devices, but %s has %d",
+               module->stage_count, module->stage_count, dp_device_list_label(list).text,
+               parallel->worker_count);
+    for (int32_t i = 0; i < parallel->worker_count; i++) {
+        dp_device device = list->devices[i];
+        parallel->has_gpu |= dp_is_gpu(device);
+        parallel->has_cpu |= !dp_is_gpu(device);
+        DP_TRY(check_precision(device, parallel->options.precision));
+        for (int32_t n = 0; n < module->node_count; n++) {
+            if (module->nodes[n].stage == i % module->stage_count) {
+                DP_TRY(dp_node_check_device(&module->nodes[n], device));
+            }
+        }
+        if (i % module->stage_count == 0) {
+            parallel->shares[i / module->stage_count] = list->shares[i];
+        }
+    }
+    return DP_OK;
+}
+
+static dp_status choose_output_device(dp_parallel *parallel, const char *text) {
+    dp_device_list list;
+    DP_TRY(dp_parse_devices(text != NULL ? text : "cpu", &list));
+    DP_REQUIRE(list.count == 1, "\"%s\" names %d devices, not one", text, (int)list.count);
+    parallel->output_device = list.devices[0];
+    DP_REQUIRE(!dp_is_gpu(list.devices[0]) ||
+                   dp_find_device(&parallel->devices, list.devices[0]) >= 0,
+               "%s is not in the device list %s", dp_device_label(list.devices[0]).text,
+               dp_device_list_label(&parallel->devices).text);
+    return DP_OK;
+}
+
+dp_status dp_configure(dp_parallel *parallel, const dp_parallel_options *options) {
+    dp_parallel_options *own = &parallel->options;
+    DP_TRY(DP_READ_OPTIONS(options, *own));
+    DP_TRY(fill_defaults(own));
+    DP_TRY(dp_parse_devices(own->devices, &parallel->devices));
+    DP_TRY(assign_devices(parallel));
+    DP_TRY(dp_within("`output_device`", choose_output_device(parallel, own->output_device)));
+    own->devices = NULL;
+    own->output_device = NULL;
+    return DP_OK;
+}
+
+int32_t dp_threads_for(const dp_parallel *parallel, int32_t index) {
+    if (parallel->options.cpu_threads != 0) {
+        return parallel->options.cpu_threads;
+    }
+    /* One replica's stages take turns, so only those of one stage compete. */
+    int32_t stages = parallel->module->stage_count;
+    int32_t rivals = 0;
+    for (int32_t i = index % stages; i < parallel->worker_count; i += stages) {
+        rivals += !dp_is_gpu(parallel->devices.devices[i]);
+    }
+    return (int32_t)dp_max(1, dp_cpu_thread_budget() / dp_max(rivals, 1));
+}

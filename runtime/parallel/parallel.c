@@ -1,0 +1,185 @@
+/* Making and destroying a parallel handle. */
+#include "runtime/base/process.h"
+#include "runtime/parallel/options.h"
+
+dp_parallel *dp_parallel_retain(dp_parallel *parallel) {
+    parallel->references++;
+    return parallel;
+}
+
+static dp_status allocate_tables(dp_parallel *parallel) {
+    const dp_module *module = parallel->module;
+    DP_NEW(parallel->workers, parallel->worker_count);
+    DP_NEW(parallel->reached, module->parameter_count);
+    DP_NEW(parallel->settings, module->parameter_count);
+    DP_NEW(parallel->marks, module->value_count);
+    DP_TRY(dp_fence_create(parallel->worker_count, &parallel->fence));
+    DP_TRY(dp_call_open(&parallel->call, module));
+    DP_TRY(dp_cache_open(parallel));
+    for (int32_t i = 0; i < parallel->worker_count; i++) {
+        parallel->workers[i].parallel = parallel;
+        parallel->workers[i].replica =
+            (dp_replica){.module = module,
+                         .index = i,
+                         .stage = i % module->stage_count,
+                         .precision = (dp_precision)parallel->options.precision,
+                         .eager = parallel->options.eager != 0,
+                         .queue = {.device = parallel->devices.devices[i],
+                                   .processors = dp_threads_for(parallel, i)},
+                         .alarm = &parallel->alarm,
+                         .fence = parallel->fence};
+    }
+    return DP_OK;
+}
+
+static dp_status open_replica(dp_worker *worker) {
+    return dp_replica_open(&worker->replica);
+}
+
+static dp_status start(dp_parallel *parallel, const dp_parallel_options *options) {
+    DP_TRY(dp_module_seal(parallel->module));
+    DP_TRY(dp_configure(parallel, options));
+    DP_TRY(allocate_tables(parallel));
+    DP_TRY(dp_start_crew(parallel));
+    DP_TRY(dp_dispatch(parallel, open_replica, DP_JOB_SETUP));
+    DP_TRY(dp_check_peers(parallel));
+    return dp_connect(parallel);
+}
+
+/* This wait ignores the alarm: memory cannot be freed while a kernel may use it. */
+static dp_status quiesce(dp_worker *worker) {
+    dp_replica *replica = &worker->replica;
+    if (replica->backend == NULL) {
+        return DP_OK;
+    }
+    const dp_watch watch = replica->watch;
+    replica->watch = (dp_watch){0};
+    dp_watch_restart(&replica->watch, watch.timeout);
+    dp_status status = dp_replica_drain(replica);
+    replica->watch = watch;
+    return status;
+}
+
+static dp_status leave_groups(dp_worker *worker) {
+    dp_replica_leave_groups(&worker->replica);
+    return DP_OK;
+}
+
+static dp_status close_replica(dp_worker *worker) {
+    dp_cache_release_programs(worker, true);
+    dp_replica_close(&worker->replica);
+    return DP_OK;
+}
+
+static dp_status drain_replica(dp_worker *worker) {
+    return worker->replica.backend != NULL ? dp_replica_drain(&worker->replica) : DP_OK;
+}
+
+/* False if a thread or a device is stuck. What they may still use is then left alone, for good. */
+static bool stop(dp_parallel *parallel) {
+    dp_time patience = dp_max(dp_step_timeout(parallel), 5 * DP_SECOND);
+    if (!dp_crew_wait(parallel->crew, dp_now() + patience)) {
+        return false;
+    }
+    if (!dp_dispatch_regardless(parallel, drain_replica, DP_JOB_STEP) &&
+        !dp_crew_wait(parallel->crew, dp_now() + patience)) {
+        return false;
+    }
+    if (dp_alarm_raised(&parallel->alarm)) {
+        parallel->options.timeout_ms = patience / DP_MILLISECOND;
+        if (!dp_dispatch_regardless(parallel, quiesce, DP_JOB_STEP)) {
+            return false;
+        }
+        for (int32_t i = 0; i < parallel->worker_count; i++) {
+            if (parallel->workers[i].error.status == DP_ERROR_TIMEOUT) {
+                return false;
+            }
+        }
+    }
+    return dp_dispatch_regardless(parallel, leave_groups, DP_JOB_SETUP) &&
+           dp_dispatch_regardless(parallel, close_replica, DP_JOB_SETUP);
+}
+
+static void destroy_groups(dp_group **groups, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (groups[i] != NULL) {
+            groups[i]->methods->destroy(groups[i]);
+        }
+    }
+}
+
+static void free_handle(dp_parallel *parallel) {
+    dp_crew_destroy(parallel->crew);
+    destroy_groups(parallel->stage_groups, DP_LENGTH(parallel->stage_groups));
+    destroy_groups(parallel->replica_groups, DP_LENGTH(parallel->replica_groups));
+    dp_cache_close(&parallel->cache);
+    dp_call_close(&parallel->call);
+    dp_fence_release(parallel->fence);
+    free(parallel->workers);
+    free(parallel->reached);
+    free(parallel->settings);
+    free(parallel->marks);
+    dp_module_destroy(parallel->module);
+    free(parallel);
+}
+
+void dp_parallel_destroy(dp_parallel *parallel) {
+    if (parallel == NULL || --parallel->references > 0) {
+        return;
+    }
+    /* A caller may be cleaning up after an error whose message it has yet to read. */
+    dp_error before;
+    dp_error_keep(&before, DP_ERROR_STATE);
+    dp_module *module = parallel->module;
+    if (dp_module_enter(module) == DP_OK) {
+        if (module->holder.owner == parallel) {
+            dp_error_keep(&module->lost, dp_module_pull(module, false));
+            module->holder = (dp_weight_holder){0};
+        }
+        bool stopped = parallel->crew == NULL || stop(parallel);
+        module->handle_count--;
+        dp_module_leave(module, DP_OK);
+        if (stopped) {
+            free_handle(parallel);
+        }
+    }
+    dp_error_raise(&before);
+}
+
+static dp_status create_for(dp_module *module, const dp_parallel_options *options,
+                            dp_parallel **parallel) {
+    DP_TRY(dp_module_enter(module));
+    dp_parallel *made = dp_allocate(1, sizeof *made);
+    if (made == NULL) {
+        return dp_module_leave(module, DP_ERROR_OUT_OF_MEMORY);
+    }
+    made->references = 1;
+    made->module = dp_module_retain(module);
+    module->handle_count++;
+    dp_status status = dp_module_leave(module, start(made, options));
+    if (status != DP_OK) {
+        dp_parallel_destroy(made);
+        return status;
+    }
+    *parallel = made;
+    return DP_OK;
+}
+
+static dp_status create(dp_module *module, const dp_parallel_options *options,
+                        dp_parallel **parallel) {
+    DP_REQUIRE_POINTER(parallel);
+    *parallel = NULL;
+    if (module != NULL) {
+        return create_for(module, options, parallel);
+    }
+    dp_module *empty = NULL;
+    DP_TRY(dp_new_module(NULL, &empty));
+    dp_status status = create_for(empty, options, parallel);
+    dp_module_destroy(empty);
+    return status;
+}
+
+dp_status dp_parallel_create(dp_module *module, const dp_parallel_options *options,
+                             dp_parallel **parallel) {
+    return DP_PUBLIC(create(module, options, parallel));
+}

@@ -1,0 +1,194 @@
+/* The fused training step. */
+#include "runtime/base/sized.h"
+#include "runtime/parallel/optimizer.h"
+
+#include <string.h>
+
+struct dp_trainer {
+    dp_optimizer *optimizer;
+    dp_loss loss;
+    int32_t accumulate;
+    int32_t accumulated; /* steps so far, while the handle's accumulator is this trainer */
+    bool keeps_gradients;
+    dp_graph_value targets[DP_MAX_OP_INPUTS];          /* the types and shapes of this step's */
+    dp_graph_value accepted_targets[DP_MAX_OP_INPUTS]; /* and of the last step that was queued */
+};
+
+static dp_status define(dp_trainer *trainer, const dp_parallel *parallel,
+                        const dp_trainer_options *options) {
+    dp_trainer_options settings;
+    DP_TRY(DP_READ_OPTIONS(options, settings));
+    DP_REQUIRE(settings.accumulate >= 0, "`accumulate` is %d, but must not be negative",
+               settings.accumulate);
+    trainer->accumulate = (int32_t)dp_max(settings.accumulate, 1);
+    trainer->keeps_gradients = settings.keep_gradients != 0;
+    DP_TRY(dp_loss_define(parallel->module, &settings, &trainer->loss));
+    for (int32_t i = 0; i < parallel->replica_count; i++) {
+        const dp_worker *worker = dp_worker_at(parallel, i, trainer->loss.node.stage);
+        DP_TRY(dp_node_check_device(&trainer->loss.node, dp_replica_device(&worker->replica)));
+    }
+    return DP_OK;
+}
+
+static dp_status create(dp_optimizer *optimizer, const dp_trainer_options *options,
+                        dp_trainer **trainer) {
+    dp_trainer *made = NULL;
+    DP_NEW(made, 1);
+    dp_status status = define(made, optimizer->parallel, options);
+    if (status != DP_OK) {
+        dp_loss_release(&made->loss);
+        free(made);
+        return status;
+    }
+    made->optimizer = optimizer;
+    optimizer->references++;
+    *trainer = made;
+    return DP_OK;
+}
+
+dp_status dp_trainer_create(dp_optimizer *optimizer, const dp_trainer_options *options,
+                            dp_trainer **trainer) {
+    DP_TRY(DP_PUBLIC(DP_CLEAR_RESULT(trainer)));
+    DP_TRY(DP_PUBLIC(dp_optimizer_enter(optimizer)));
+    return DP_PUBLIC(dp_parallel_leave(optimizer->parallel, create(optimizer, options, trainer)));
+}
+
+static bool is_accumulating(const dp_trainer *trainer) {
+    const dp_parallel *parallel = trainer->optimizer->parallel;
+    return parallel->gradients == DP_GRADIENTS_ACCUMULATING && parallel->accumulator == trainer;
+}
+
+void dp_trainer_destroy(dp_trainer *trainer) {
+    if (trainer == NULL) {
+        return;
+    }
+    dp_optimizer *optimizer = trainer->optimizer;
+    dp_parallel *parallel = optimizer->parallel;
+    if (dp_module_enter(parallel->module) != DP_OK) {
+        return;
+    }
+    parallel->gradients = is_accumulating(trainer) ? DP_GRADIENTS_NONE : parallel->gradients;
+    /* A worker that is stuck in a step may still read the loss. */
+    bool unused = dp_crew_wait(parallel->crew, dp_now() + dp_step_timeout(parallel));
+    if (unused) {
+        dp_cache_forget_training(parallel, &trainer->loss);
+        dp_loss_release(&trainer->loss);
+        free(trainer);
+    }
+    dp_parallel_leave(parallel, DP_OK);
+    dp_optimizer_destroy(optimizer);
+}
+
+static dp_status take_targets(dp_trainer *trainer, dp_tensor *const *targets) {
+    static const char *const numbers[DP_MAX_OP_INPUTS] = {
+        "0", "1", "2", "3", "4", "5", "6", "7", "8", "9", "10", "11", "12", "13", "14", "15"};
+    DP_REQUIRE(targets != NULL || trainer->loss.target_count == 0, "`targets` is NULL");
+    for (int32_t i = 0; i < trainer->loss.target_count; i++) {
+        const dp_tensor *tensor = targets[i];
+        DP_REQUIRE(tensor != NULL, "target %d is NULL", i);
+        DP_REQUIRE(tensor->shape.rank > 0, "target %d is a scalar, but must have rows", i);
+        DP_TRY(dp_check_shape(dp_make_shape(tensor->shape.rank - 1, tensor->shape.dims + 1), 1));
+        dp_graph_value *value = &trainer->targets[i];
+        value->dtype = dp_dtype_is_float(tensor->dtype) ? DP_F32 : DP_I64;
+        value->shape = tensor->shape;
+        value->shape.dims[0] = DP_BATCH;
+        DP_TRY(dp_call_take(trainer->optimizer->parallel, tensor, value, "target", numbers[i]));
+    }
+    return DP_OK;
+}
+
+static dp_status find_plan(const dp_trainer *trainer, const dp_graph_value *targets, bool updates,
+                           dp_cached_plan **plan) {
+    dp_parallel *parallel = trainer->optimizer->parallel;
+    const dp_plan_key key = {.purpose = DP_PLAN_TRAIN,
+                             .rows = parallel->call.rows,
+                             .training = true,
+                             .with_backward = true,
+                             .accumulates = trainer->accumulate > 1,
+                             .updates = updates,
+                             .needs_norm = dp_policy_needs_norm(&trainer->optimizer->policy),
+                             .keeps_gradients = trainer->keeps_gradients,
+                             .loss = &trainer->loss,
+                             .targets = targets};
+    return dp_cache_find(parallel, &key, plan);
+}
+
+static dp_status queue(dp_trainer *trainer, dp_cached_plan *plan, int64_t step) {
+    dp_parallel *parallel = trainer->optimizer->parallel;
+    const dp_module *module = parallel->module;
+    DP_TRY(dp_replicate_weights(parallel));
+    const dp_control control = {module->seed, module->draws, step,
+                                trainer->optimizer->learning_rate, dp_begin_gathering(parallel)};
+    for (int32_t i = 0; i < trainer->loss.prediction_count; i++) {
+        parallel->marks[trainer->loss.node.inputs[i]] = true;
+    }
+    dp_mark_reached(module, parallel->marks, parallel->reached);
+    if (plan->key.updates) {
+        DP_TRY(dp_send_settings(parallel));
+    }
+    parallel->gathered_step = step;
+    DP_TRY(dp_call_run(parallel, plan, DP_PASS_MAIN, control));
+    trainer->accumulated = control.starts_gathering ? 1 : trainer->accumulated + 1;
+    parallel->accumulator = trainer;
+    dp_gradient_state used = trainer->keeps_gradients ? DP_GRADIENTS_USED : DP_GRADIENTS_CONSUMED;
+    parallel->gradients = plan->key.updates ? used : DP_GRADIENTS_ACCUMULATING;
+    return DP_OK;
+}
+
+static dp_status train_step(dp_trainer *trainer, dp_tensor *const *inputs,
+                            dp_tensor *const *targets) {
+    dp_parallel *parallel = trainer->optimizer->parallel;
+    if (parallel->gradients == DP_GRADIENTS_GATHERED) {
+        return DP_FAIL(DP_ERROR_STATE,
+                       "gradients from dp_backward or dp_set_gradient are waiting; call "
+                       "dp_optimizer_step or dp_zero_gradients first");
+    }
+    if (!is_accumulating(trainer)) {
+        DP_TRY(dp_refuse_while_accumulating(parallel));
+        trainer->accumulated = 0;
+    }
+    DP_TRY(dp_call_take_inputs(parallel, inputs));
+    DP_TRY(take_targets(trainer, targets));
+    dp_cached_plan *plan = NULL;
+    DP_TRY(find_plan(trainer, trainer->targets, trainer->accumulated + 1 == trainer->accumulate,
+                     &plan));
+    DP_TRY(dp_call_check_indices(parallel, plan));
+    DP_TRY(queue(trainer, plan, parallel->steps + 1));
+    memcpy(trainer->accepted_targets, trainer->targets,
+           (size_t)trainer->loss.target_count * sizeof(dp_graph_value));
+    parallel->steps++;
+    parallel->module->draws++;
+    return DP_OK;
+}
+
+/* A step with no rows on any replica. */
+static dp_status flush(dp_trainer *trainer) {
+    dp_parallel *parallel = trainer->optimizer->parallel;
+    if (!is_accumulating(trainer)) {
+        return DP_OK;
+    }
+    for (int32_t i = 0; i < parallel->module->input_count + trainer->loss.target_count; i++) {
+        dp_call_take_nothing(&parallel->call);
+    }
+    dp_cached_plan *plan = NULL;
+    DP_TRY(find_plan(trainer, trainer->accepted_targets, true, &plan));
+    return queue(trainer, plan, parallel->steps);
+}
+
+static dp_status enter(dp_trainer *trainer) {
+    DP_REQUIRE_POINTER(trainer);
+    DP_TRY(dp_optimizer_enter(trainer->optimizer));
+    dp_call_begin(&trainer->optimizer->parallel->call);
+    return DP_OK;
+}
+
+dp_status dp_train_step(dp_trainer *trainer, dp_tensor *const *inputs, dp_tensor *const *targets) {
+    DP_TRY(DP_PUBLIC(enter(trainer)));
+    return DP_PUBLIC(
+        dp_parallel_leave(trainer->optimizer->parallel, train_step(trainer, inputs, targets)));
+}
+
+dp_status dp_trainer_flush(dp_trainer *trainer) {
+    DP_TRY(DP_PUBLIC(enter(trainer)));
+    return DP_PUBLIC(dp_parallel_leave(trainer->optimizer->parallel, flush(trainer)));
+}

@@ -1,0 +1,131 @@
+/* Keeping the module's weights and the replicas' in step, in both directions. */
+#include "runtime/device/errand.h"
+#include "runtime/parallel/handle.h"
+
+#include <string.h>
+
+static dp_status load_weights(dp_worker *worker) {
+    return dp_replica_load_weights(&worker->replica, worker->parallel->version);
+}
+
+dp_status dp_replicate_weights(dp_parallel *parallel) {
+    dp_module *module = parallel->module;
+    if (parallel->version == module->version) {
+        return DP_OK;
+    }
+    /* A fault in another handle's steps is for its own caller to hear of. */
+    DP_TRY(dp_module_pull(module, false));
+    DP_TRY(dp_dispatch(parallel, load_weights, DP_JOB_STEP));
+    parallel->version = module->version;
+    return DP_OK;
+}
+
+/* Reading is done from outside the workers, so that it works when one of them is stuck. */
+typedef struct download {
+    dp_parallel *parallel;
+    const dp_replica *replica;
+} download;
+
+static dp_status download_stage(const dp_errand *errand, void *context) {
+    const download *request = context;
+    const dp_replica *replica = request->replica;
+    dp_module *module = request->parallel->module;
+    dp_watch watch = errand->watch;
+    dp_watch_restart(&watch, dp_step_timeout(request->parallel));
+    DP_TRY(dp_wait_for_stream(errand->backend, replica->queue.stream, &watch));
+    for (int32_t i = 0; i < module->parameter_count; i++) {
+        dp_graph_parameter *parameter = &module->parameters[i];
+        if (parameter->stage == replica->stage) {
+            const float *weights = dp_replica_floats(replica, DP_ARENA_WEIGHTS) + parameter->offset;
+            DP_TRY(errand->backend->copy(parameter->values, dp_cpu(), weights, errand->device,
+                                         (size_t)parameter->count * sizeof(float), errand->stream));
+            parameter->version = request->parallel->version;
+        }
+    }
+    return DP_OK;
+}
+
+static dp_status download_replica(dp_parallel *parallel, int32_t index) {
+    for (int32_t stage = 0; stage < parallel->module->stage_count; stage++) {
+        download request = {parallel, &dp_worker_at(parallel, index, stage)->replica};
+        DP_TRY(dp_run_errand(dp_replica_device(request.replica), download_stage, &request));
+    }
+    return DP_OK;
+}
+
+static bool is_busy(const dp_parallel *parallel, int32_t replica) {
+    bool busy = false;
+    for (int32_t stage = 0; stage < parallel->module->stage_count; stage++) {
+        busy |= dp_crew_member_busy(parallel->crew,
+                                    dp_worker_at(parallel, replica, stage)->replica.index);
+    }
+    return busy;
+}
+
+/* After a failure the replicas may differ by a step, so one's whole state is the truth: the first
+ * that can be read, preferring those whose threads have returned. The halt flag holds the rest
+ * still. */
+static dp_status salvage(dp_parallel *parallel) {
+    dp_status status = DP_ERROR_DEVICE;
+    dp_crew_wait(parallel->crew, dp_now() + dp_min(dp_step_timeout(parallel), 5 * DP_SECOND));
+    for (int round = 0; round < 2; round++) {
+        for (int32_t i = 0; i < parallel->replica_count && status != DP_OK; i++) {
+            if (round == 1 || !is_busy(parallel, i)) {
+                status = download_replica(parallel, i);
+            }
+        }
+    }
+    return status;
+}
+
+static dp_status pull(void *owner, bool report) {
+    dp_parallel *parallel = owner;
+    if (!parallel->failure_reported) {
+        dp_status status = report ? dp_settle(parallel) : dp_drain(parallel);
+        if (report) {
+            DP_TRY(status);
+        }
+    }
+    return dp_alarm_raised(&parallel->alarm) ? salvage(parallel) : download_replica(parallel, 0);
+}
+
+void dp_note_weights_changed(dp_parallel *parallel) {
+    parallel->version = ++parallel->module->version;
+    parallel->module->holder = (dp_weight_holder){pull, parallel};
+}
+
+dp_status dp_check_replica(const dp_parallel *parallel, int32_t replica) {
+    DP_REQUIRE(replica >= 0 && replica < parallel->replica_count,
+               "replica %d is out of range: the handle has %d", replica, parallel->replica_count);
+    return DP_OK;
+}
+
+dp_status dp_read_slice(dp_parallel *parallel, int32_t replica, dp_arena arena, int32_t parameter,
+                        float *values) {
+    const dp_graph_parameter *entry = &parallel->module->parameters[parameter];
+    const dp_replica *holder = &dp_worker_at(parallel, replica, entry->stage)->replica;
+    return dp_device_copy(values, dp_cpu(), dp_replica_floats(holder, arena) + entry->offset,
+                          dp_replica_device(holder), (size_t)entry->count * sizeof(float));
+}
+
+static dp_status get_replica_parameter(dp_parallel *parallel, int32_t replica, const char *name,
+                                       float *values, int64_t count) {
+    int32_t parameter = 0;
+    DP_TRY(dp_check_replica(parallel, replica));
+    DP_TRY(dp_locate_parameter(parallel->module, name, values, count, &parameter));
+    DP_TRY(dp_settle(parallel));
+    DP_TRY(dp_replicate_weights(parallel));
+    return dp_read_slice(parallel, replica, DP_ARENA_WEIGHTS, parameter, values);
+}
+
+dp_status dp_get_replica_parameter(dp_parallel *parallel, int32_t replica, const char *name,
+                                   float *values, int64_t count) {
+    DP_TRY(DP_PUBLIC(dp_parallel_enter(parallel)));
+    return DP_PUBLIC(
+        dp_parallel_leave(parallel, get_replica_parameter(parallel, replica, name, values, count)));
+}
+
+dp_status dp_replicate(dp_parallel *parallel) {
+    DP_TRY(DP_PUBLIC(dp_parallel_enter(parallel)));
+    return DP_PUBLIC(dp_parallel_leave(parallel, dp_replicate_weights(parallel)));
+}

@@ -1,0 +1,104 @@
+/* A replica's arenas, and what the host writes to them and reads from them. */
+#include "runtime/backend/kernels/convert.h"
+#include "runtime/optim/policy.h"
+#include "runtime/replica/replica.h"
+
+void dp_replica_release(dp_replica *replica, dp_block *block) {
+    replica->backend->release(block->data);
+    replica->usage.memory_bytes -= block->bytes;
+    *block = (dp_block){0};
+}
+
+dp_status dp_replica_reserve(dp_replica *replica, dp_block *block, size_t bytes) {
+    if (bytes <= block->bytes) {
+        return DP_OK;
+    }
+    dp_replica_release(replica, block);
+    void *memory = NULL;
+    DP_TRY(replica->backend->allocate(bytes, &memory));
+    *block = (dp_block){memory, bytes};
+    dp_device_usage *usage = &replica->usage;
+    usage->memory_bytes += bytes;
+    if (usage->memory_bytes > usage->peak_memory_bytes) {
+        usage->peak_memory_bytes = usage->memory_bytes;
+    }
+    DP_TRY(replica->backend->clear(memory, bytes, replica->queue.stream));
+    return dp_replica_drain(replica);
+}
+
+dp_status dp_replica_reserve_gradients(dp_replica *replica) {
+    size_t bytes =
+        (size_t)dp_replica_layout(replica)->weight_elements * sizeof(float) + sizeof(dp_tail);
+    return dp_replica_reserve(replica, &replica->arenas[DP_ARENA_GRADIENTS], bytes);
+}
+
+/* A copy with pageable memory blocks until the stream reaches it, with no deadline: drain first. */
+static dp_status copy(dp_replica *replica, void *to, dp_device to_device, const void *from,
+                      dp_device from_device, size_t bytes) {
+    DP_TRY(dp_replica_drain(replica));
+    DP_TRY(replica->backend->copy(to, to_device, from, from_device, bytes, replica->queue.stream));
+    return dp_wait_for_stream(replica->backend, replica->queue.stream, &replica->watch);
+}
+
+dp_status dp_replica_write(dp_replica *replica, void *to, const void *from, size_t bytes) {
+    return copy(replica, to, dp_replica_device(replica), from, dp_cpu(), bytes);
+}
+
+dp_status dp_replica_read(dp_replica *replica, void *to, const void *from, size_t bytes) {
+    return copy(replica, to, dp_cpu(), from, dp_replica_device(replica), bytes);
+}
+
+dp_status dp_replica_round_weights(dp_replica *replica, int64_t offset, int64_t count) {
+    uint16_t *rounded = (uint16_t *)replica->arenas[DP_ARENA_ROUNDED].data;
+    if (rounded == NULL) {
+        return DP_OK;
+    }
+    const float *weights = dp_replica_floats(replica, DP_ARENA_WEIGHTS);
+    const dp_convert_args args = {
+        .item_count = 1,
+        .items = {{weights + offset, rounded + offset, count, DP_F32, DP_BF16, false}}};
+    return DP_KERNEL(convert, &replica->queue, &args);
+}
+
+dp_status dp_replica_load_weights(dp_replica *replica, uint64_t version) {
+    const dp_module *module = replica->module;
+    for (int32_t i = 0; i < module->parameter_count; i++) {
+        const dp_graph_parameter *parameter = &module->parameters[i];
+        if (parameter->stage != replica->stage || parameter->version <= version) {
+            continue;
+        }
+        size_t bytes = (size_t)parameter->count * sizeof(float);
+        float *weights = dp_replica_floats(replica, DP_ARENA_WEIGHTS) + parameter->offset;
+        DP_TRY(dp_replica_write(replica, weights, parameter->values, bytes));
+        DP_TRY(dp_replica_round_weights(replica, parameter->offset, parameter->count));
+        replica->usage.weight_bytes_copied += bytes;
+    }
+    return DP_OK;
+}
+
+dp_status dp_replica_read_progress(dp_replica *replica) {
+    DP_TRY(replica->backend->copy(&replica->mailbox->progress, dp_cpu(), replica->progress,
+                                  dp_replica_device(replica), sizeof(dp_progress),
+                                  replica->queue.stream));
+    return dp_replica_drain(replica);
+}
+
+dp_status dp_replica_set_optimizer(dp_replica *replica, const dp_update_policy *policy) {
+    dp_block *moments = &replica->arenas[DP_ARENA_FIRST_MOMENTS];
+    DP_TRY(dp_replica_drain(replica));
+    dp_replica_release(replica, &moments[0]);
+    dp_replica_release(replica, &moments[1]);
+    if (policy == NULL) {
+        return DP_OK;
+    }
+    replica->policy = *policy;
+    size_t bytes = (size_t)dp_replica_layout(replica)->weight_elements * sizeof(float);
+    for (int32_t i = 0; i < dp_policy_moments(policy); i++) {
+        DP_TRY(dp_replica_reserve(replica, &moments[i], bytes));
+    }
+    size_t step_bytes = (size_t)replica->module->parameter_count * sizeof(int64_t);
+    DP_TRY(replica->backend->clear(replica->steps, step_bytes, replica->queue.stream));
+    DP_TRY(replica->backend->clear(&replica->progress->tally, sizeof(dp_tally),
+                                   replica->queue.stream));
+    return dp_replica_read_progress(replica);
+}

@@ -1,0 +1,190 @@
+#include "runtime/replica/replica.h"
+
+#include "runtime/backend/kernels/convert.h"
+
+#include <string.h>
+
+enum { PROBE_FLOATS = 64 };
+
+static dp_fence_lane *lane_of(const dp_replica *replica) {
+    return &replica->fence->lanes[replica->index];
+}
+
+static dp_status check_groups(void *context) {
+    const dp_replica *replica = context;
+    return replica->peers.group != NULL ? replica->peers.group->methods->check(&replica->peers)
+                                        : DP_OK;
+}
+
+static dp_status open_streams(dp_replica *replica) {
+    const dp_backend *backend = replica->backend;
+    DP_TRY(backend->create_stream(false, &replica->queue.stream));
+    DP_TRY(backend->create_stream(true, &replica->collective_stream));
+    DP_TRY(backend->create_stream(false, &replica->transfer_stream));
+    DP_TRY(backend->create_event(false, &replica->handover));
+    for (int32_t i = 0; i < DP_STEPS_IN_FLIGHT; i++) {
+        DP_TRY(backend->create_event(false, &lane_of(replica)->events[i]));
+    }
+    return DP_OK;
+}
+
+static dp_status open_state(dp_replica *replica) {
+    size_t parameters = (size_t)replica->module->parameter_count;
+    size_t settings = dp_align(sizeof(dp_progress));
+    size_t steps = settings + dp_align(parameters * sizeof(dp_parameter_settings));
+    size_t factors = steps + dp_align(parameters * sizeof(int64_t));
+    size_t probe = factors + dp_align(parameters * sizeof(dp_update_factors));
+    dp_block *state = &replica->arenas[DP_ARENA_STATE];
+    DP_TRY(dp_replica_reserve(replica, state, probe + PROBE_FLOATS * sizeof(float)));
+    replica->progress = (dp_progress *)state->data;
+    replica->settings = (dp_parameter_settings *)(state->data + settings);
+    replica->steps = (int64_t *)(state->data + steps);
+    replica->factors = (dp_update_factors *)(state->data + factors);
+    replica->probe = (float *)(state->data + probe);
+
+    void *mailbox = NULL;
+    DP_TRY(replica->backend->allocate_pinned(sizeof(dp_mailbox), &mailbox));
+    replica->mailbox = memset(mailbox, 0, sizeof(dp_mailbox));
+    dp_alarm_attach(replica->alarm, replica->index, &replica->mailbox->halt);
+    return DP_OK;
+}
+
+/* These two may first be needed while a collective is under way, when loading them could hang. */
+static dp_status load_kernels(dp_replica *replica) {
+    const dp_convert_args nothing = {0};
+    const dp_fault_args fault = {replica->progress};
+    DP_TRY(DP_KERNEL(convert, &replica->queue, &nothing));
+    DP_TRY(DP_KERNEL(report_callback_fault, &replica->queue, &fault));
+    return replica->backend->clear(replica->progress, sizeof(dp_progress), replica->queue.stream);
+}
+
+dp_status dp_replica_open(dp_replica *replica) {
+    const dp_backend *backend = dp_backend_of(dp_replica_device(replica));
+    DP_TRY(backend->bind(dp_replica_device(replica)));
+    replica->backend = backend;
+    replica->usage.device = dp_replica_device(replica);
+    replica->queue.tf32 = replica->precision == DP_PRECISION_TF32;
+    DP_TRY(backend->describe_queue(&replica->queue));
+    DP_TRY(backend->open_libraries(&replica->queue.libraries));
+    DP_TRY(open_streams(replica));
+    DP_TRY(open_state(replica));
+    size_t elements = (size_t)dp_replica_layout(replica)->elements;
+    DP_TRY(
+        dp_replica_reserve(replica, &replica->arenas[DP_ARENA_WEIGHTS], elements * sizeof(float)));
+    if (replica->precision == DP_PRECISION_BF16) {
+        DP_TRY(dp_replica_reserve(replica, &replica->arenas[DP_ARENA_ROUNDED],
+                                  elements * sizeof(uint16_t)));
+    }
+    DP_TRY(load_kernels(replica));
+    return dp_replica_drain(replica);
+}
+
+static dp_status join(dp_replica *replica, dp_member *member) {
+    if (member->group == NULL) {
+        return DP_OK;
+    }
+    member->backend = replica->backend;
+    member->queue = replica->queue;
+    member->queue.stream = replica->collective_stream;
+    member->watch = &replica->watch;
+    return member->group->methods->join(member);
+}
+
+dp_status dp_replica_join(dp_replica *replica) {
+    DP_TRY(join(replica, &replica->stages));
+    DP_TRY(join(replica, &replica->peers));
+    replica->watch.check = check_groups;
+    replica->watch.context = replica;
+    return DP_OK;
+}
+
+dp_status dp_replica_test_group(dp_replica *replica, const dp_member *member) {
+    if (member->group == NULL) {
+        return DP_OK;
+    }
+    float *values = (float *)replica->mailbox->leaving;
+    for (int32_t i = 0; i < PROBE_FLOATS; i++) {
+        values[i] = 1;
+    }
+    DP_TRY(dp_replica_write(replica, replica->probe, values, PROBE_FLOATS * sizeof(float)));
+    DP_TRY(member->group->methods->all_reduce(member, replica->probe, PROBE_FLOATS));
+    DP_TRY(dp_replica_read(replica, values, replica->probe, PROBE_FLOATS * sizeof(float)));
+    for (int32_t i = 0; i < PROBE_FLOATS; i++) {
+        if (values[i] != (float)member->group->size) {
+            return DP_FAIL(DP_ERROR_COLLECTIVE, "a trial all-reduce gave %g in place of %d",
+                           values[i], member->group->size);
+        }
+    }
+    return DP_OK;
+}
+
+void dp_replica_abort_groups(dp_replica *replica) {
+    if (replica->peers.backend != NULL) {
+        replica->peers.group->methods->abort(&replica->peers);
+    }
+}
+
+static void leave(dp_member *member) {
+    if (member->backend != NULL) {
+        member->group->methods->leave(member);
+    }
+    *member = (dp_member){0};
+}
+
+void dp_replica_leave_groups(dp_replica *replica) {
+    leave(&replica->peers);
+    leave(&replica->stages);
+}
+
+void dp_replica_close(dp_replica *replica) {
+    const dp_backend *backend = replica->backend;
+    dp_fence_close_lane(replica->fence, replica->index);
+    if (backend == NULL) {
+        return;
+    }
+    for (int32_t i = 0; i < DP_ARENAS; i++) {
+        dp_replica_release(replica, &replica->arenas[i]);
+    }
+    dp_alarm_attach(replica->alarm, replica->index, NULL);
+    backend->release_pinned(replica->mailbox);
+    for (int32_t i = 0; i < DP_STEPS_IN_FLIGHT; i++) {
+        backend->destroy_event(lane_of(replica)->events[i]);
+    }
+    backend->destroy_event(replica->handover);
+    backend->destroy_stream(replica->transfer_stream);
+    backend->destroy_stream(replica->collective_stream);
+    backend->destroy_stream(replica->queue.stream);
+    backend->close_libraries(replica->queue.libraries);
+    replica->backend = NULL;
+}
+
+dp_status dp_replica_await(dp_replica *replica, int64_t ticket) {
+    dp_fence_lane *lane = lane_of(replica);
+    if (lane->finished < ticket) {
+        DP_TRY(dp_poll_until(&replica->watch, "a queued step", replica->backend->poll_event,
+                             lane->events[ticket % DP_STEPS_IN_FLIGHT]));
+        lane->finished = ticket;
+    }
+    return DP_OK;
+}
+
+dp_status dp_replica_drain(dp_replica *replica) {
+    void *streams[] = {replica->queue.stream, replica->collective_stream, replica->transfer_stream};
+    for (size_t i = 0; i < DP_LENGTH(streams) && streams[i] != NULL; i++) {
+        DP_TRY(dp_wait_for_stream(replica->backend, streams[i], &replica->watch));
+    }
+    lane_of(replica)->finished = replica->queued;
+    return DP_OK;
+}
+
+dp_status dp_replica_poll(dp_replica *replica, bool *busy) {
+    dp_fence_lane *lane = lane_of(replica);
+    bool done = true;
+    if (lane->finished < replica->queued) {
+        DP_TRY(replica->backend->poll_event(lane->events[replica->queued % DP_STEPS_IN_FLIGHT],
+                                            &done));
+        lane->finished = done ? replica->queued : lane->finished;
+    }
+    *busy = !done;
+    return DP_OK;
+}

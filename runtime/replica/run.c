@@ -1,0 +1,175 @@
+/* One run of a program: entries, segments and collectives in order, then exits. */
+#include "runtime/replica/program.h"
+
+typedef struct runner {
+    dp_replica *replica;
+    const dp_program *program;
+    const dp_run *run;
+    dp_rehearsal rehearsal; /* all NULL in an ordinary run */
+    dp_error callback_failure;
+} runner;
+
+/* After a timeout the caller may have gone, and its tensors with it. */
+static dp_status check_alarm(const dp_replica *replica) {
+    return dp_alarm_raised(replica->alarm) ? dp_error_raise(&replica->alarm->error) : DP_OK;
+}
+
+static dp_status call_collective(const runner *state, const dp_step *step) {
+    dp_replica *replica = state->replica;
+    void *data = dp_program_address(replica, state->program, step->to);
+    bool among_peers = step->kind == DP_STEP_REDUCE || step->kind == DP_STEP_AGREE;
+    const dp_member *member = among_peers ? &replica->peers : &replica->stages;
+    const dp_group_methods *methods = member->group->methods;
+    if (step->kind == DP_STEP_MOVE) {
+        return methods->broadcast(member, data, (size_t)step->count, step->root);
+    }
+    size_t bytes = (size_t)step->count * sizeof(float);
+    if (step->kind == DP_STEP_AGREE) {
+        return methods->broadcast(member, data, bytes, 0);
+    }
+    replica->usage.gradient_bytes_reduced += step->sums_gradients ? bytes : 0;
+    return methods->all_reduce(member, data, step->count);
+}
+
+static dp_status queue_collective(const runner *state, const dp_step *step) {
+    dp_replica *replica = state->replica;
+    const dp_backend *backend = replica->backend;
+    DP_TRY(check_alarm(replica));
+    DP_TRY(
+        dp_follow(backend, replica->collective_stream, replica->queue.stream, replica->handover));
+    backend->push_range("dpar collective");
+    dp_status status = call_collective(state, step);
+    backend->pop_range();
+    if (status != DP_OK || step->overlapped) {
+        return status;
+    }
+    return dp_follow(backend, replica->queue.stream, replica->collective_stream, replica->handover);
+}
+
+static dp_status collect_in_step(const runner *state, const dp_step *step) {
+    dp_replica *replica = state->replica;
+    DP_TRY(dp_barrier_wait(state->rehearsal.meeting, &replica->watch));
+    DP_TRY(queue_collective(state, step));
+    DP_TRY(dp_replica_drain(replica));
+    return dp_barrier_wait(state->rehearsal.meeting, &replica->watch);
+}
+
+/* The stage's first replica holds the floor for all, so that no other stage loads a kernel
+ * meanwhile. */
+static dp_status rehearse_collective(const runner *state, const dp_step *step) {
+    dp_replica *replica = state->replica;
+    dp_lock *floor = replica->peers.index == 0 ? state->rehearsal.floor : NULL;
+    DP_TRY(dp_replica_drain(replica));
+    DP_TRY(dp_barrier_wait(state->rehearsal.meeting, &replica->watch));
+    if (floor != NULL) {
+        dp_lock_acquire(floor);
+    }
+    dp_status status = collect_in_step(state, step);
+    if (floor != NULL) {
+        dp_lock_release(floor);
+    }
+    return status;
+}
+
+static dp_status run_step(runner *state, const dp_step *step) {
+    dp_replica *replica = state->replica;
+    bool is_callback = step->kind == DP_STEP_CALL && !step->op->node->built_in;
+    if (is_callback &&
+        (atomic_load(state->run->callback_failed) || dp_alarm_raised(replica->alarm))) {
+        return DP_OK;
+    }
+    dp_status status = dp_queue_step(replica, state->program, step);
+    if (status == DP_OK || !is_callback) {
+        return status;
+    }
+    dp_error_keep(&state->callback_failure, status);
+    atomic_store(state->run->callback_failed, true);
+    const dp_fault_args fault = {replica->progress};
+    return DP_KERNEL(report_callback_fault, &replica->queue, &fault);
+}
+
+static dp_status compute(runner *state, const dp_step *steps, const dp_segment *segment) {
+    dp_replica *replica = state->replica;
+    if (segment->graph != NULL && !replica->eager) {
+        replica->usage.graph_launches++;
+        return replica->backend->launch_graph(segment->graph, replica->queue.stream);
+    }
+    for (int32_t i = segment->first_step; i < segment->end_step; i++) {
+        DP_TRY(run_step(state, &steps[i]));
+    }
+    return DP_OK;
+}
+
+static dp_status run_segment(runner *state, const dp_step *steps, const dp_segment *segment) {
+    const dp_step *first = &steps[segment->first_step];
+    if (dp_step_is_collective(first)) {
+        bool rehearsed = state->rehearsal.meeting != NULL && first->kind == DP_STEP_REDUCE;
+        return (rehearsed ? rehearse_collective : queue_collective)(state, first);
+    }
+    dp_lock *floor = state->rehearsal.floor;
+    if (floor != NULL) {
+        dp_lock_acquire(floor);
+    }
+    state->replica->backend->push_range("dpar compute");
+    dp_status status = compute(state, steps, segment);
+    state->replica->backend->pop_range();
+    if (floor != NULL) {
+        dp_lock_release(floor);
+    }
+    return status;
+}
+
+static dp_status queue_pass(runner *state, bool *reads_host) {
+    dp_replica *replica = state->replica;
+    const dp_program *program = state->program;
+    const dp_run *run = state->run;
+    const dp_backend *backend = replica->backend;
+    DP_TRY(dp_replica_await(replica, run->ticket - DP_STEPS_IN_FLIGHT));
+    DP_TRY(check_alarm(replica));
+    backend->push_range("dpar upload");
+    dp_status status = dp_queue_entries(replica, program, run, reads_host);
+    backend->pop_range();
+    DP_TRY(status);
+    if (run->control.starts_gathering && program->plan->request.accumulates) {
+        const dp_block *gradients = &replica->arenas[DP_ARENA_GRADIENTS];
+        DP_TRY(backend->clear(gradients->data, gradients->bytes, replica->queue.stream));
+    }
+    for (int32_t i = 0; i < program->segment_counts[run->pass]; i++) {
+        DP_TRY(run_segment(state, program->plan->passes[run->pass].steps,
+                           &program->segments[run->pass][i]));
+    }
+    return DP_OK;
+}
+
+dp_status dp_program_run(dp_replica *replica, const dp_program *program, const dp_run *run) {
+    runner state;
+    state.replica = replica;
+    state.program = program;
+    state.run = run;
+    state.rehearsal = run->rehearses ? replica->rehearsal : (dp_rehearsal){0};
+    state.callback_failure.status = DP_OK;
+    bool reads_host = false;
+    DP_TRY(queue_pass(&state, &reads_host));
+    replica->usage.rows +=
+        run->pass == DP_PASS_MAIN ? (uint64_t)program->plan->request.shard.rows : 0;
+
+    dp_fence_lane *lane = &replica->fence->lanes[replica->index];
+    bool delivers = run->exits != NULL && !atomic_load(run->callback_failed);
+    if (delivers) {
+        DP_TRY(check_alarm(replica));
+        DP_TRY(dp_deliver_exits(replica, program, run));
+    }
+    if (delivers || !replica->backend->asynchronous) {
+        lane->finished = run->ticket;
+    } else {
+        DP_TRY(replica->backend->record(lane->events[run->ticket % DP_STEPS_IN_FLIGHT],
+                                        replica->queue.stream));
+    }
+    replica->queued = run->ticket;
+    if (run->reads_progress) {
+        DP_TRY(dp_replica_read_progress(replica));
+    } else if (reads_host) {
+        DP_TRY(dp_wait_for_stream(replica->backend, replica->transfer_stream, &replica->watch));
+    }
+    return dp_error_raise(&state.callback_failure);
+}

@@ -23,7 +23,12 @@ typedef enum dp_status {
     DP_ERROR_TIMEOUT = 9,    /* a replica or a collective missed its deadline */
 
     /* The handle, or CUDA itself, belongs to the process that this one was forked from. */
-    DP_ERROR_FORKED = 10
+    DP_ERROR_FORKED = 10,
+
+    /* These end one request to a pool, and leave the pool as it was. */
+    DP_ERROR_QUEUE_FULL = 11, /* there was no room for the request, or for another client */
+    DP_ERROR_DEADLINE = 12,   /* the reply was not ready in time */
+    DP_ERROR_CONNECTION = 13  /* a socket could not be opened, broke, or carried nonsense */
 } dp_status;
 
 /* The message of the last call that failed on this thread, or "" if none has. It names the call,

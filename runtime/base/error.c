@@ -92,6 +92,9 @@ const char *dp_status_name(dp_status status) {
         NAME(DP_ERROR_COLLECTIVE),
         NAME(DP_ERROR_TIMEOUT),
         NAME(DP_ERROR_FORKED),
+        NAME(DP_ERROR_QUEUE_FULL),
+        NAME(DP_ERROR_DEADLINE),
+        NAME(DP_ERROR_CONNECTION),
     };
 #undef NAME
     return (size_t)status < sizeof names / sizeof names[0] ? names[status] : "an unknown status";

@@ -7,7 +7,7 @@
 TEST(every_status_has_a_name_of_its_own) {
     ck_assert_str_eq(dp_status_name(DP_OK), "DP_OK");
     ck_assert_str_eq(dp_status_name(DP_ERROR_TIMEOUT), "DP_ERROR_TIMEOUT");
-    for (int status = DP_ERROR_ARGUMENT; status <= DP_ERROR_FORKED; status++) {
+    for (int status = DP_ERROR_ARGUMENT; status <= DP_ERROR_CONNECTION; status++) {
         ASSERT_CONTAINS(dp_status_name((dp_status)status), "DP_ERROR_");
         for (int other = DP_OK; other < status; other++) {
             ck_assert_str_ne(dp_status_name((dp_status)status), dp_status_name((dp_status)other));

@@ -104,7 +104,9 @@ DP_API dp_status dp_get_replica_parameter(dp_parallel *parallel, int32_t replica
 DP_API dp_status dp_get_replica_gradient(dp_parallel *parallel, int32_t replica, const char *name,
                                          float *values, int64_t count);
 
-/* How a batch of `rows` would be split. `shard_rows` has an entry for each replica. */
+/* How a batch of `rows` would be split. `shard_rows` has an entry for each replica. With fewer rows
+ * than replicas the first listed work, whatever their shares; with more, a tiny share may get none.
+ */
 DP_API dp_status dp_get_split(dp_parallel *parallel, int64_t rows, int64_t *shard_rows);
 
 typedef struct dp_parallel_info {

@@ -7,7 +7,7 @@
 
 static dp_status choose_predictions(const dp_module *module, const dp_trainer_options *options,
                                     dp_loss *loss) {
-    DP_REQUIRE(module->output_count > 0, "the module has no output");
+    DP_REQUIRE(module->output_count > 0, "the handle has no module, or its module has no output");
     DP_REQUIRE(options->output != NULL || options->custom_loss != NULL || module->output_count == 1,
                "the module has %d outputs, so `output` must name the one that the loss reads",
                module->output_count);

@@ -65,7 +65,7 @@ dp_status dp_call_take(dp_parallel *parallel, const dp_tensor *tensor, const dp_
 
 dp_status dp_call_take_inputs(dp_parallel *parallel, dp_tensor *const *inputs) {
     const dp_module *module = parallel->module;
-    DP_REQUIRE(module->output_count > 0, "the module has no output");
+    DP_REQUIRE(module->output_count > 0, "the handle has no module, or its module has no output");
     DP_REQUIRE_POINTER(inputs);
     for (int32_t i = 0; i < module->input_count; i++) {
         const dp_graph_input *input = &module->inputs[i];

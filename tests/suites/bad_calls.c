@@ -35,7 +35,7 @@ static void refuse_labels(rig run, dp_tensor *labels, const char *cause) {
 static void bad_labels(rig run) {
     refuse_labels(run, NULL, "NULL");
     refuse_labels(run, zeros(DP_I64, DP_SHAPE(ROWS + 2)), "7");
-    refuse_labels(run, zeros(DP_I64, DP_SHAPE(ROWS, 2)), "[5, 2]");
+    refuse_labels(run, zeros(DP_I64, DP_SHAPE(ROWS, 2)), "[batch, 2]");
     refuse_labels(run, zeros(DP_F32, DP_SHAPE(ROWS)), "f32");
     refuse_labels(run, labels_of(FLOATS(0, 1, 2, 3, MLP_CLASSES)), "label 4");
     refuse_labels(run, converted(labels_of(FLOATS(0, -1, 2, 3, 0)), dp_cpu(), DP_I32), "-1");
@@ -118,19 +118,19 @@ TEST(regression_targets_are_never_broadcast) {
     rig run = start_training(mlp(), 2);
     use_trainer(&run, DP_TRAINER_OPTIONS(.loss = DP_LOSS_MEAN_SQUARED_ERROR));
     dp_tensor *x = mlp_batch(1, MLP_CLASSES).x;
-    ASSERT_REFUSED(dp_train_step(run.trainer, &x, TENSORS(zeros(DP_F32, DP_SHAPE(4)))), "[4]");
+    ASSERT_REFUSED(dp_train_step(run.trainer, &x, TENSORS(zeros(DP_F32, DP_SHAPE(4)))), "[batch]");
     ASSERT_REFUSED(dp_train_step(run.trainer, &x, TENSORS(zeros(DP_F32, DP_SHAPE(4, 1)))),
-                   "[4, 1]");
+                   "[batch, 1]");
     ASSERT_REFUSED(dp_train_step(run.trainer, &x, TENSORS(zeros(DP_I64, DP_SHAPE(4, 4)))), "i64");
     ASSERT_SAME_BITS(all_parameters(run.module), all_parameters(mlp()));
 }
 
-/* The input fits in an address space, but the hidden layer's size overflows 64 bits. */
+/* The input's size is allowed, but the hidden layer's is not. */
 TEST(a_batch_whose_activations_overflow_is_refused_unread) {
     rig run = start(mlp_with(1, 4096, 1), 2);
     ASSERT_OK(dp_set_mode(run.parallel, DP_MODE_EVAL));
     dp_tensor *huge = NULL;
-    ASSERT_OK(dp_tensor_wrap(dp_cpu(), DP_F32, DP_SHAPE(INT64_C(1) << 53U, 1), &(float){0}, &huge));
+    ASSERT_OK(dp_tensor_wrap(dp_cpu(), DP_F32, DP_SHAPE(INT64_C(1) << 43U, 1), &(float){0}, &huge));
     dp_tensor *output = NULL;
     ASSERT_REFUSED(dp_forward(run.parallel, TENSORS(OWN(huge)), &output), "dp_forward");
     ASSERT_EQUAL(forward(run, column_of(FLOATS(1, 2))).count, 2);

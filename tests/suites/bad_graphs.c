@@ -62,9 +62,9 @@ TEST(shapes_that_do_not_fit_together) {
 
 TEST(bad_types) {
     ASSERT_MISTAKE(dp_input(net, "a", (dp_dtype)77, DP_SHAPE(1)), "77");
-    ASSERT_MISTAKE(dp_relu(net, dp_input(net, "a", DP_I64, DP_SHAPE(3))), "relu", "i64");
-    ASSERT_MISTAKE(dp_linear(net, "fc", dp_input(net, "a", DP_I64, DP_SHAPE(3)), 2), "i64");
-    ASSERT_MISTAKE(dp_add(net, x, dp_input(net, "a", DP_I64, DP_SHAPE(3))), "i64");
+    ASSERT_MISTAKE(dp_relu(net, dp_input(net, "a", DP_I64, DP_SHAPE(3))), "relu", "integer");
+    ASSERT_MISTAKE(dp_linear(net, "fc", dp_input(net, "a", DP_I64, DP_SHAPE(3)), 2), "integer");
+    ASSERT_MISTAKE(dp_add(net, x, dp_input(net, "a", DP_I64, DP_SHAPE(3))), "integer");
     ASSERT_MISTAKE(dp_input_with(net, "a", DP_I32, DP_SHAPE(1), DP_INPUT_OPTIONS(.gradient = 1)),
                    "gradient");
 }
@@ -98,19 +98,16 @@ TEST(the_first_error_is_the_one_reported) {
     ASSERT(parallel == NULL);
 }
 
-TEST(a_module_needs_an_output) {
+TEST(forward_needs_an_output) {
     begin();
-    dp_parallel *parallel = NULL;
-    ASSERT_REFUSED(dp_parallel_create(net, DP_PARALLEL_OPTIONS(.devices = "cpu"), &parallel),
-                   "output");
-    dp_output(net, "y", x);
-    ASSERT_ALL(forward(start(net, 1), tensor_of(DP_SHAPE(1, 3), filled(3, 2))), 2);
+    dp_tensor *features = tensor_of(DP_SHAPE(1, 3), filled(3, 2));
+    ASSERT_REFUSED(dp_forward(start(net, 1).parallel, &features, &features), "no output");
 }
 
 TEST(a_graph_in_use_is_fixed_and_its_handle_goes_on) {
     rig run = start(scalar_model(2), 2);
     ASSERT_EQUAL(dp_parameter(run.module, "late", DP_SHAPE(4), NULL).id, 0);
-    ASSERT_FAILS(dp_module_status(run.module), DP_ERROR_STATE, "dp_parameter");
+    ASSERT_FAILS(dp_module_status(run.module), DP_ERROR_STATE, "graph", "parallel handle");
     ASSERT_EQUAL(dp_parameter_count(run.module), 1);
     ASSERT_ALL(forward(run, column_of(FLOATS(3))), 6);
     ASSERT_ALL(all_parameters(run.module), 2);

@@ -19,6 +19,7 @@ TEST(parallel_options) {
     ASSERT_REFUSED(try_parallel((dp_parallel_options){.split = 2}), "split");
     ASSERT_REFUSED(try_parallel((dp_parallel_options){.cpu_threads = -1}), "cpu_threads");
     ASSERT_REFUSED(try_parallel((dp_parallel_options){.plan_cache = -1}), "plan_cache");
+    ASSERT_REFUSED(try_parallel((dp_parallel_options){.plan_cache = INT32_MAX}), "4096");
     ASSERT_REFUSED(try_parallel((dp_parallel_options){.bucket_bytes = -1}), "bucket_bytes");
     ASSERT_REFUSED(try_parallel((dp_parallel_options){.timeout_ms = -1}), "timeout_ms");
     ASSERT_REFUSED(try_parallel((dp_parallel_options){.setup_timeout_ms = -1}), "setup_timeout_ms");
@@ -28,7 +29,7 @@ TEST(parallel_options) {
 
 TEST(the_largest_settings_do_not_overflow) {
     rig run = start_with(scalar_model(2),
-                         DP_PARALLEL_OPTIONS(.devices = "cpu,cpu", .plan_cache = INT32_MAX,
+                         DP_PARALLEL_OPTIONS(.devices = "cpu,cpu", .plan_cache = 4096,
                                              .bucket_bytes = INT64_MAX, .timeout_ms = INT64_MAX,
                                              .setup_timeout_ms = INT64_MAX));
     ASSERT_ALL(forward(run, column_of(FLOATS(3, 3))), 6);
@@ -107,9 +108,10 @@ TEST(with_several_outputs_the_loss_must_name_one) {
 TEST(a_handle_with_no_module_runs_no_model) {
     rig run = start(NULL, 2);
     dp_tensor *x = column_of(FLOATS(1));
-    ASSERT_FAILS(dp_forward(run.parallel, &x, &x), DP_ERROR_STATE, "module");
-    ASSERT_FAILS(dp_backward(run.parallel, &x, NULL), DP_ERROR_STATE, "module");
-    ASSERT_FAILS(dp_get_gradient(run.parallel, "w", &(float){0}, 1), DP_ERROR_STATE, "module");
-    ASSERT_FAILS(try_optimizer(run, (dp_optimizer_options){0}), DP_ERROR_STATE, "module");
+    ASSERT_REFUSED(dp_forward(run.parallel, &x, &x), "no module");
+    ASSERT_FAILS(dp_backward(run.parallel, &x, NULL), DP_ERROR_STATE, "forward");
+    ASSERT_REFUSED(dp_get_gradient(run.parallel, "absent", &(float){0}, 1), "absent");
+    use_optimizer(&run, NULL);
+    ASSERT_REFUSED(try_trainer(run, (dp_trainer_options){0}), "no module");
     ASSERT_OK(dp_synchronize(run.parallel));
 }

@@ -64,17 +64,35 @@ TEST_EACH(random_shares_lose_no_row, by_placement(20, 0, 0)) {
         set_context("%s, %d rows", with_shares(shares), (int)rows);
         floats split = split_of(run, rows);
         ASSERT_EQUAL(dot(split, ones), rows);
-        ASSERT(split.at[0] >= 1);
-        if (rows >= 500) {
+        if (rows < shares.count) {
+            ASSERT_ALL(part_of(split, 0, rows), 1);
+        } else {
             ASSERT_WITHIN(split, scaled(shares, (double)rows / dot(shares, ones)), 1);
         }
     }
 }
 
-TEST_IF(a_split_is_exact_beyond_the_digits_of_a_double, on_cpu()) {
+TEST_IF(the_largest_batch_is_split_exactly, on_cpu()) {
+    const int64_t rows = INT64_C(1) << 44U;
+    dp_parallel *parallel = start(NULL, 3).parallel;
     int64_t shards[3];
-    ASSERT_OK(dp_get_split(start(NULL, 3).parallel, INT64_MAX, shards));
-    ASSERT_EQUAL(shards[0], INT64_MAX / 3 + 1);
-    ASSERT_EQUAL(shards[1], INT64_MAX / 3);
-    ASSERT_EQUAL(shards[2], INT64_MAX / 3);
+    ASSERT_OK(dp_get_split(parallel, rows, shards));
+    ASSERT_EQUAL(shards[0], rows / 3 + 1);
+    ASSERT_EQUAL(shards[1], rows / 3);
+    ASSERT_EQUAL(shards[2], rows / 3);
+    ASSERT_REFUSED(dp_get_split(parallel, rows + 1, shards), "too large");
+}
+
+TEST(the_first_replica_can_be_the_idle_one) {
+    rig run = start_with(mlp(), DP_PARALLEL_OPTIONS(.devices = with_shares(FLOATS(1, 100))));
+    rig single = start(mlp(), 1);
+    ASSERT_SAME_BITS(split_of(run, 3), FLOATS(0, 3));
+    dp_tensor *gradient = tensor_of(DP_SHAPE(3, MLP_CLASSES), filled(3 * MLP_CLASSES, 1));
+    for (uint64_t seed = 0; seed < 2; seed++) {
+        dp_tensor *x = mlp_batch(seed, 3).x;
+        ASSERT_CLOSE(forward(run, x), forward(single, x), ROUNDING);
+        backward(run, gradient);
+        backward(single, gradient);
+    }
+    ASSERT_CLOSE(all_gradients(run), all_gradients(single), ROUNDING);
 }

@@ -10,6 +10,8 @@ add_library(dpar_test_support STATIC ${support_sources})
 dpar_configure_target(dpar_test_support)
 target_include_directories(dpar_test_support PUBLIC
     "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
+target_compile_definitions(dpar_test_support PRIVATE
+    DPAR_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 target_link_libraries(dpar_test_support PUBLIC PkgConfig::DPAR_CHECK Threads::Threads m)
 
 file(GLOB suites CONFIGURE_DEPENDS suites/*.c)

@@ -37,6 +37,26 @@ DP_API dp_value dp_dropout(dp_module *module, dp_value x, double probability);
 /* The shapes are equal, or one is the end of the other and is repeated to fit. */
 DP_API dp_value dp_add(dp_module *module, dp_value a, dp_value b);
 
+/* The same elements in another shape, at no cost. `shape` is that of one row, as for dp_input, or
+ * the whole shape of a value that has no rows. dp_flatten leaves each row one dimension. */
+DP_API dp_value dp_reshape(dp_module *module, dp_value x, dp_shape shape);
+DP_API dp_value dp_flatten(dp_module *module, dp_value x);
+
+typedef struct dp_batch_norm_options {
+    uint64_t size;
+    double epsilon;    /* default 1e-5 */
+    double momentum;   /* the batch's share in the running statistics; default 0.1 */
+    int64_t no_affine; /* leave out the weight and the bias */
+} dp_batch_norm_options;
+#define DP_BATCH_NORM_OPTIONS(...) DP_OPTIONS(dp_batch_norm_options, __VA_ARGS__)
+
+/* Normalises each channel of [rows, channels, ...]: in training by its statistics over the whole
+ * batch, across replicas, and otherwise by the running ones. Declares NAME.weight and NAME.bias,
+ * the buffers NAME.running_mean and NAME.running_var, all [channels], and the counter
+ * NAME.num_batches_tracked. While both buffers are frozen, training uses them too. */
+DP_API dp_value dp_batch_norm(dp_module *module, const char *name, dp_value x,
+                              const dp_batch_norm_options *options);
+
 DP_END_DECLARATIONS
 
 #endif

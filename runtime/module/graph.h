@@ -30,8 +30,9 @@ typedef struct dp_traits {
     bool is_view;            /* the output is input 0's memory, so there are no callbacks to run */
     bool is_view_in_eval;
     bool is_relu;
-    bool fuses_relu;  /* forward can apply a ReLU, and backward does not read the output */
-    bool masks_input; /* backward can apply the gradient of the ReLU that made input 0 */
+    bool fuses_relu;   /* forward can apply a ReLU, and backward does not read the output */
+    bool unfuses_relu; /* and then backward applies that ReLU's gradient too */
+    bool masks_input;  /* backward can apply the gradient of the ReLU that made input 0 */
 
     /* For statistics over the whole batch. If `prepare` asks for an exchange, these fill it before
      * forward and before backward, and it is summed over the replicas in between. With several

@@ -21,6 +21,7 @@ typedef struct dp_slot {
     dp_shape shape;
     bool has_rows;
     int32_t parameter; /* or -1 */
+    bool frozen;
     bool wants_gradient;
     bool accumulate; /* add to the gradient; only in backward */
     bool updated;    /* apply `update` in place of storing the gradient */

@@ -210,9 +210,10 @@ static void fuse_relu(dp_flow *flow, dp_task *relu) {
         if (before->kind == DP_TASK_NODE && before->node->traits->fuses_relu) {
             before->relu = true;
             relu->aliases = true;
+            relu->passes_gradient = before->node->traits->unfuses_relu;
         }
     }
-    if (output->uses == 1 && output->first_consumer >= 0) {
+    if (!relu->passes_gradient && output->uses == 1 && output->first_consumer >= 0) {
         dp_task *after = &flow->tasks[output->first_consumer];
         if (after->kind == DP_TASK_NODE && after->node->traits->masks_input &&
             after->inputs[0] == relu->first_output) {

@@ -35,6 +35,8 @@ static dp_slot slot_of(const dp_planner *planner, const dp_flow_tensor *tensor) 
                          dp_shape_with_rows(tensor->value->shape, planner->request->shard.rows),
                      .has_rows = dp_shape_has_rows(tensor->value->shape),
                      .parameter = tensor->parameter,
+                     .frozen = tensor->parameter >= 0 &&
+                               planner->request->module->parameters[tensor->parameter].frozen,
                      .buffer = tensor->buffer};
 }
 

@@ -79,6 +79,24 @@ static dp_value dropout(dp_module *net, dp_value value) {
     return dp_dropout(net, value, 0.3);
 }
 
+static dp_value linear_of_flattened(dp_module *net, const char *name, const dp_value *inputs) {
+    return dp_linear(net, name, dp_flatten(net, dp_relu(net, inputs[0])), 4);
+}
+
+/* A parameter seen through a view, and a view that is read beside its source. */
+static dp_value reshaped(dp_module *net, const char *name, const dp_value *inputs) {
+    dp_value weight =
+        dp_parameter(net, text("%s.weight", name), DP_SHAPE(9),
+                     DP_PARAMETER_OPTIONS(.initializer = DP_INIT_NORMAL, .scale = 0.5));
+    dp_value product = dp_linear_using(net, dp_reshape(net, inputs[0], DP_SHAPE(2, 3)),
+                                       dp_reshape(net, weight, DP_SHAPE(3, 3)), dp_no_value());
+    return dp_add(net, dp_flatten(net, product), inputs[0]);
+}
+
+static dp_value batch_norm(dp_module *net, const char *name, const dp_value *inputs) {
+    return dp_batch_norm(net, name, inputs[0], NULL);
+}
+
 const catalogue_row catalogue[] = {
     {"linear", {ROWS(5)}, .build = linear},
     {"linear_aligned", {ROWS(64)}, .build = aligned_linear},
@@ -111,5 +129,12 @@ const catalogue_row catalogue[] = {
     {"add_repeated_first", {WHOLE(5), ROWS(3, 5)}, .build = add},
     {"add_parameter", {ROWS(3, 5)}, .build = add_parameter},
     {"add_computed", {ROWS(5), WHOLE(5)}, .build = add_squashed},
+    {"flatten", {ROWS(2, 3, 2)}, linear_of_flattened, .has_kink = true},
+    {"reshape", {ROWS(6)}, .build = reshaped},
+    {"batch_norm_short_runs", {ROWS(35, 6)}, .build = batch_norm},
+    {"batch_norm_odd", {ROWS(3, 7, 7)}, .build = batch_norm},
+    {"batch_norm_by_four", {ROWS(2, 10, 10)}, .build = batch_norm},
+    {"batch_norm_by_eight", {ROWS(2, 12, 12)}, .build = batch_norm},
+    {"batch_norm_relu", {ROWS(3, 4, 4)}, batch_norm, dp_relu, .has_kink = true},
 };
 const int catalogue_size = COUNT_OF(catalogue);

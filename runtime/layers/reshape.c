@@ -1,0 +1,52 @@
+#include "runtime/module/builder.h"
+
+#include <dpar/layers.h>
+#include <inttypes.h>
+#include <string.h>
+
+static int64_t row_elements(dp_shape shape) {
+    return dp_shape_elements(dp_shape_with_rows(shape, 1));
+}
+
+static dp_status add_output(dp_op *op, dp_shape row) {
+    const dp_slot *x = &op->inputs[0];
+    if (!dp_shape_has_rows(x->shape)) {
+        return dp_op_add_output(op, x->dtype, row);
+    }
+    DP_REQUIRE(row.rank < DP_MAX_RANK, "a row may have rank %d at most", DP_MAX_RANK - 1);
+    dp_shape shape = {row.rank + 1, {DP_BATCH}};
+    memcpy(&shape.dims[1], row.dims, (size_t)row.rank * sizeof row.dims[0]);
+    return dp_op_add_output(op, x->dtype, shape);
+}
+
+static dp_status describe_reshape(dp_op *op) {
+    dp_shape from = op->inputs[0].shape;
+    dp_shape row = *(const dp_shape *)dp_op_settings(op);
+    DP_REQUIRE(!dp_shape_has_rows(row), "`shape` is that of one row, so leave DP_BATCH out");
+    DP_TRY(dp_check_shape(row, 1));
+    DP_REQUIRE(dp_shape_elements(row) == row_elements(from),
+               "the shape %s holds %" PRId64 " elements, but %s holds %" PRId64 "%s",
+               dp_shape_label(row).text, dp_shape_elements(row), dp_shape_label(from).text,
+               row_elements(from), dp_shape_has_rows(from) ? " in each row" : "");
+    return add_output(op, row);
+}
+
+static dp_status describe_flatten(dp_op *op) {
+    return add_output(op, DP_SHAPE(row_elements(op->inputs[0].shape)));
+}
+
+static const dp_traits traits = {.is_view = true};
+
+dp_value dp_reshape(dp_module *module, dp_value x, dp_shape shape) {
+    static const dp_operation operation =
+        DP_INIT(dp_operation, .name = "reshape", .describe = describe_reshape);
+    const dp_layer_call call = {
+        &operation, &traits, &x, 1, {.settings = &shape, .settings_bytes = sizeof shape}};
+    return dp_build_layer(module, __func__, &call);
+}
+
+dp_value dp_flatten(dp_module *module, dp_value x) {
+    static const dp_operation operation =
+        DP_INIT(dp_operation, .name = "flatten", .describe = describe_flatten);
+    return dp_build_layer(module, __func__, &(dp_layer_call){&operation, &traits, &x, 1, {0}});
+}

@@ -1,0 +1,18 @@
+/* Comparing a module with what PyTorch computed for it. The scripts in tests/fixtures make the
+ * files. */
+#ifndef DPAR_TESTS_FIXTURE_H
+#define DPAR_TESTS_FIXTURE_H
+
+#include <dpar/dpar.h>
+
+typedef struct fixture_case {
+    const char *name;
+    dp_value (*build)(dp_module *net, const dp_value *inputs); /* with PyTorch's parameter names */
+    const dp_trainer_options *loss;                            /* if the case has one */
+} fixture_case;
+
+/* Checks the output, every gradient, the buffers and the output in eval mode, each to 1e-5 of its
+ * largest element, against the case in tests/fixtures/STEM.txt. */
+void check_fixture(const char *stem, const fixture_case *tested, int replicas);
+
+#endif

@@ -15,7 +15,7 @@ dp_status dp_cpu_gate(const dp_queue *queue, const dp_gate_args *args) {
     if (args->decides) {
         dp_gate_decide(args, halted);
         for (int32_t i = 0; args->updates && i < args->parameter_count; i++) {
-            dp_gate_set_factors(args, i);
+            dp_gate_set_factors(args, i, dp_gate_next_update(args, i));
         }
     }
     return DP_OK;

@@ -7,7 +7,8 @@
 #include <cuda_runtime.h>
 
 // Every kernel calls this, in every block, before it touches global memory: on sm_90 and later the
-// kernel before it in the stream may still be running until then.
+// kernel before it in the stream may still be running until then. The one exception is to read
+// what is settled: written before an earlier kernel that waited here.
 __device__ __forceinline__ void dp_await_inputs() {
 #if __CUDA_ARCH__ >= 900
     asm volatile("griddepcontrol.wait;" ::: "memory");

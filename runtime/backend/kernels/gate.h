@@ -141,26 +141,41 @@ DP_SHARED_MATH double dp_whole_power(double base, int64_t exponent) {
     return power;
 }
 
-DP_SHARED_MATH void dp_gate_set_factors(const dp_gate_args *args, int32_t parameter) {
-    const dp_parameter_settings *settings = &args->settings[parameter];
+/* What a parameter's next update needs that this step has no say in. */
+typedef struct dp_next_update {
+    dp_parameter_settings settings;
+    int64_t step;
+    double first_correction;
+    float correction;
+} dp_next_update;
+
+DP_SHARED_MATH dp_next_update dp_gate_next_update(const dp_gate_args *args, int32_t parameter) {
     const dp_update_policy *policy = &args->policy;
+    dp_next_update next = {args->settings[parameter], args->steps[parameter] + 1, 1, 1};
+    if (policy->rule.kind == DP_UPDATE_ADAMW) {
+        next.first_correction = 1 - dp_whole_power(policy->beta1, next.step);
+        next.correction = (float)(1 / sqrt(1 - dp_whole_power(policy->beta2, next.step)));
+    } else if (next.step > 1) {
+        next.correction = (float)(1 - policy->dampening);
+    }
+    return next;
+}
+
+DP_SHARED_MATH void dp_gate_set_factors(const dp_gate_args *args, int32_t parameter,
+                                        dp_next_update next) {
     dp_update_factors *factors = &args->factors[parameter];
-    factors->apply = args->progress->open && settings->active;
-    if (!factors->apply) {
+    if (!args->progress->open || !next.settings.active) {
+        factors->apply = 0;
         return;
     }
-    int64_t step = ++args->steps[parameter];
-    double rate = args->progress->control.learning_rate * settings->rate_scale;
+    double rate = args->progress->control.learning_rate * next.settings.rate_scale;
+    double decay = next.settings.weight_decay;
+    factors->apply = 1;
     factors->gradient_scale = args->progress->gradient_scale;
-    if (policy->rule.kind == DP_UPDATE_ADAMW) {
-        factors->decay = (float)(1 - rate * settings->weight_decay);
-        factors->step_size = (float)(rate / (1 - dp_whole_power(policy->beta1, step)));
-        factors->correction = (float)(1 / sqrt(1 - dp_whole_power(policy->beta2, step)));
-    } else {
-        factors->decay = (float)settings->weight_decay;
-        factors->step_size = (float)rate;
-        factors->correction = (float)(step == 1 ? 1 : 1 - policy->dampening);
-    }
+    factors->decay = (float)(args->policy.rule.kind == DP_UPDATE_ADAMW ? 1 - rate * decay : decay);
+    factors->step_size = (float)(rate / next.first_correction);
+    factors->correction = next.correction;
+    args->steps[parameter] = next.step;
 }
 
 #endif

@@ -11,7 +11,7 @@ TEST(peer_copies_that_deliver_zeros_are_found_and_avoided) {
         dp_parallel_create(run.module,
                            DP_PARALLEL_OPTIONS(.devices = list, .collective = DP_COLLECTIVE_NCCL),
                            &run.parallel),
-        DP_ERROR_COLLECTIVE, "IOMMU");
+        DP_ERROR_UNSUPPORTED, "IOMMU");
     ASSERT_OK(dp_parallel_create(run.module,
                                  DP_PARALLEL_OPTIONS(.devices = list, .output_device = devices(1)),
                                  &run.parallel));

@@ -174,15 +174,17 @@ static bool struck(const allocator *source, dp_status status) {
 
 static int64_t retry_stage(const allocator *source, program *p, int stage) {
     int64_t nth = 1;
+    int64_t most_held = source->held();
     for (int64_t failures = 0; failures < MAX_TRIES; failures++) {
         set_context("allocation %d of %s", (int)nth, stages[stage].name);
-        const int64_t held = source->held();
         (void)source->arm(nth);
         if (!struck(source, stages[stage].run(p))) {
             return failures;
         }
         /* What a failed call keeps, the next will not allocate again, so the numbering shifts. */
-        nth = source->held() > held ? 1 : nth + 1;
+        const int64_t held = source->held();
+        nth = held > most_held ? 1 : nth + 1;
+        most_held = held > most_held ? held : most_held;
     }
     FAIL("each failure leaves more allocated than the last");
 }

@@ -71,20 +71,35 @@ bool find_memory(uintptr_t address, object *found) {
     return known;
 }
 
-static cudaError_t look_up(const char *call, vgpu_kind kind, const void *handle, bool remove,
-                           object *found) {
-    bool known = false;
-    (void)pthread_mutex_lock(&mutex);
-    for (size_t i = 0; i < object_count && !known; i++) {
-        known = objects[i].kind == kind && objects[i].address == (uintptr_t)handle;
-        *found = objects[i];
-        if (known && remove) {
-            tally(found, -1);
-            objects[i] = objects[--object_count];
+/* cuBLASLt gives every caller in a real context the same handle, so several devices may own one
+ * address. The current device's entry is then the one meant. */
+static object *entry_for(vgpu_kind kind, const void *handle) {
+    object *best = NULL;
+    for (object *entry = objects; entry < objects + object_count; entry++) {
+        if (entry->kind == kind && entry->address == (uintptr_t)handle &&
+            (best == NULL || entry->device == current_device())) {
+            best = entry;
         }
     }
+    return best;
+}
+
+static cudaError_t look_up(const char *call, vgpu_kind kind, const void *handle, bool remove,
+                           object *found) {
+    (void)pthread_mutex_lock(&mutex);
+    object *entry = entry_for(kind, handle);
+    if (entry != NULL) {
+        *found = *entry;
+    }
+    if (entry != NULL && remove) {
+        tally(entry, -1);
+        *entry = objects[--object_count];
+    }
     (void)pthread_mutex_unlock(&mutex);
-    return known ? cudaSuccess : violation(call, "%p is not a live %s", handle, kind_names[kind]);
+    if (entry == NULL) {
+        return violation(call, "%p is not a live %s", handle, kind_names[kind]);
+    }
+    return cudaSuccess;
 }
 
 cudaError_t find_object(const char *call, vgpu_kind kind, const void *handle, object *found) {

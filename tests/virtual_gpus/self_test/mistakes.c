@@ -140,6 +140,12 @@ TEST(a_product_needs_its_handle_stream_and_operands_on_one_device) {
     ASSERT(first_of((kit){out, near.stream, NULL}) == 9);
     SUCCEEDS(cudaSetDevice(1));
     VIOLATES(square(handle, far.memory, far.memory, far.stream), "handle belongs to device 0");
+    cublasLtHandle_t second;
+    SUCCEEDS(cublasLtCreate(&second));
+    SUCCEEDS(square(second, far.memory, far.memory + 64, far.stream));
+    SUCCEEDS(cublasLtDestroy(second));
+    SUCCEEDS(cudaSetDevice(0));
+    SUCCEEDS(square(handle, near.memory, out, near.stream));
     SUCCEEDS(cublasLtDestroy(handle));
     free_kits();
 }

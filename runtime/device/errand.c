@@ -8,6 +8,7 @@ typedef struct errand_call {
     dp_errand errand;
     dp_errand_function function;
     void *context;
+    bool streamless;
     dp_error error;
 } errand_call;
 
@@ -15,7 +16,11 @@ static dp_status perform(errand_call *call) {
     dp_errand *errand = &call->errand;
     const dp_backend *backend = errand->backend;
     DP_TRY(backend->bind(errand->device));
-    DP_TRY(backend->create_stream(false, &errand->stream));
+    if (call->streamless) {
+        return call->function(errand, call->context);
+    }
+    DP_TRY(dp_within(dp_device_label(errand->device).text,
+                     backend->create_stream(false, &errand->stream)));
     dp_status status = call->function(errand, call->context);
     if (status == DP_OK) {
         status = dp_wait_for_stream(backend, errand->stream, &errand->watch);
@@ -30,26 +35,28 @@ static void *perform_on_thread(void *argument) {
     return NULL;
 }
 
-dp_status dp_run_errand(dp_device device, dp_errand_function function, void *context) {
-    errand_call call = {.errand = {device, dp_backend_of(device), NULL, {.spin = DP_MILLISECOND}},
-                        .function = function,
-                        .context = context};
-    dp_watch_restart(&call.errand.watch, DP_DEFAULT_TIMEOUT);
+static dp_status run(dp_device device, errand_call *call) {
+    call->errand = (dp_errand){device, dp_backend_of(device), NULL, {.spin = DP_MILLISECOND}};
+    dp_watch_restart(&call->errand.watch, DP_DEFAULT_TIMEOUT);
     if (!dp_is_gpu(device)) {
-        return perform(&call);
+        return perform(call);
     }
     pthread_t thread;
-    DP_TRY(dp_thread_start(&thread, perform_on_thread, &call));
+    DP_TRY(dp_thread_start(&thread, perform_on_thread, call));
     pthread_join(thread, NULL);
-    return dp_error_raise(&call.error);
+    return dp_error_raise(&call->error);
 }
 
-static dp_status run_in_gpu_order(dp_device device, dp_errand_function function, void *context) {
+dp_status dp_run_errand(dp_device device, dp_errand_function function, void *context) {
+    return run(device, &(errand_call){.function = function, .context = context});
+}
+
+static dp_status run_in_gpu_order(dp_device device, errand_call *call) {
     if (!dp_is_gpu(device)) {
-        return dp_run_errand(device, function, context);
+        return run(device, call);
     }
     dp_gpu_order_acquire();
-    dp_status status = dp_run_errand(device, function, context);
+    dp_status status = run(device, call);
     dp_gpu_order_release();
     return status;
 }
@@ -79,7 +86,8 @@ static dp_status release(const dp_errand *errand, void *context) {
 
 dp_status dp_device_allocate(dp_device device, bool pinned, size_t bytes, void **memory) {
     allocation request = {pinned, bytes > 0 ? bytes : 1, NULL};
-    dp_status status = run_in_gpu_order(device, allocate, &request);
+    dp_status status =
+        run_in_gpu_order(device, &(errand_call){.function = allocate, .context = &request});
     if (status != DP_OK) {
         dp_device_release(device, pinned, request.memory);
         return status;
@@ -91,7 +99,9 @@ dp_status dp_device_allocate(dp_device device, bool pinned, size_t bytes, void *
 void dp_device_release(dp_device device, bool pinned, void *memory) {
     allocation request = {pinned, 0, memory};
     if (memory != NULL) {
-        (void)run_in_gpu_order(device, release, &request);
+        /* A GPU that is full may have no room for a stream. */
+        errand_call call = {.function = release, .context = &request, .streamless = true};
+        (void)run_in_gpu_order(device, &call);
     }
 }
 

@@ -21,6 +21,14 @@ TEST(a_smaller_batch_works_after_memory_ran_out) {
     halve_the_batch_until_it_fits(limit_replica_1, several(), label_of(device_at(1)));
 }
 
+TEST(freeing_a_tensor_needs_no_room_on_its_gpu) {
+    dp_tensor *tensor = zeros_on(device_at(1), DP_F32, DP_SHAPE(8));
+    (void)arm_replica_1(1);
+    release(tensor);
+    ASSERT(arm_replica_1(0));
+    ASSERT_EQUAL(vgpu_live_objects(), 0);
+}
+
 TEST(steady_steps_allocate_nothing_and_reduce_through_nccl) {
     enum { WARM_STEPS = 4, STEPS = 5 };
     const rig run = start_course(mlp(), DP_PARALLEL_OPTIONS(.devices = devices(several())));

@@ -138,6 +138,11 @@ dp_status dp_dispatch(dp_parallel *parallel, dp_job job, dp_job_kind kind) {
     return DP_OK;
 }
 
+bool dp_await_stragglers(dp_parallel *parallel) {
+    dp_time patience = dp_min(dp_step_timeout(parallel), 5 * DP_SECOND);
+    return dp_crew_wait(parallel->crew, dp_now() + patience);
+}
+
 dp_status dp_parallel_enter(dp_parallel *parallel) {
     DP_REQUIRE_POINTER(parallel);
     DP_TRY(dp_module_enter(parallel->module));

@@ -106,6 +106,8 @@ dp_status dp_start_crew(dp_parallel *parallel);
 dp_status dp_dispatch(dp_parallel *parallel, dp_job job, dp_job_kind kind);
 /* The same for a handle that may have failed. False if some worker is still busy afterwards. */
 bool dp_dispatch_regardless(dp_parallel *parallel, dp_job job, dp_job_kind kind);
+/* Gives workers that were late for the last job a few seconds more. False if one is still busy. */
+bool dp_await_stragglers(dp_parallel *parallel);
 dp_status dp_check_usable(dp_parallel *parallel);
 dp_label dp_worker_label(const dp_worker *worker);
 dp_time dp_step_timeout(const dp_parallel *parallel);

@@ -75,10 +75,10 @@ static dp_status drain_replica(dp_worker *worker) {
     return worker->replica.backend != NULL ? dp_replica_drain(&worker->replica) : DP_OK;
 }
 
-/* False if a thread or a device is stuck. What they may still use is then left alone, for good. */
+/* False if a thread or a device is stuck. What they may still use is then left alone. */
 static bool stop(dp_parallel *parallel) {
     dp_time patience = dp_max(dp_step_timeout(parallel), 5 * DP_SECOND);
-    if (!dp_crew_wait(parallel->crew, dp_now() + patience)) {
+    if (!dp_await_stragglers(parallel)) {
         return false;
     }
     if (!dp_dispatch_regardless(parallel, drain_replica, DP_JOB_STEP) &&
@@ -123,6 +123,23 @@ static void free_handle(dp_parallel *parallel) {
     free(parallel);
 }
 
+static void *release_when_unstuck(void *argument) {
+    dp_parallel *parallel = argument;
+    dp_crew_wait(parallel->crew, DP_NEVER);
+    if (stop(parallel)) {
+        free_handle(parallel);
+    }
+    return NULL;
+}
+
+/* The caller does not wait for a stuck replica, but gets the devices back if it ever returns. */
+static void release_later(dp_parallel *parallel) {
+    pthread_t thread;
+    if (dp_thread_start(&thread, release_when_unstuck, parallel) == DP_OK) {
+        pthread_detach(thread);
+    }
+}
+
 void dp_parallel_destroy(dp_parallel *parallel) {
     if (parallel == NULL || --parallel->references > 0) {
         return;
@@ -141,6 +158,8 @@ void dp_parallel_destroy(dp_parallel *parallel) {
         dp_module_leave(module, DP_OK);
         if (stopped) {
             free_handle(parallel);
+        } else {
+            release_later(parallel);
         }
     }
     dp_error_raise(&before);

@@ -67,7 +67,7 @@ static bool is_busy(const dp_parallel *parallel, int32_t replica) {
  * still. */
 static dp_status salvage(dp_parallel *parallel) {
     dp_status status = DP_ERROR_DEVICE;
-    dp_crew_wait(parallel->crew, dp_now() + dp_min(dp_step_timeout(parallel), 5 * DP_SECOND));
+    dp_await_stragglers(parallel);
     for (int round = 0; round < 2; round++) {
         for (int32_t i = 0; i < parallel->replica_count && status != DP_OK; i++) {
             if (round == 1 || !is_busy(parallel, i)) {

@@ -16,17 +16,6 @@ static void plant(vgpu_fault fault, int replica) {
     (void)vgpu_find()->arm(fault, device_at(replica).index, 1);
 }
 
-TEST(a_collective_that_never_ends_meets_its_deadline) {
-    rig run = start_and_train(2000);
-    plant(VGPU_STALL_COLLECTIVE, 1);
-    const double started = seconds_now();
-    ASSERT_FAILS(try_step(run, GOOD_STEPS), DP_ERROR_TIMEOUT, label_of(device_at(0)),
-                 label_of(device_at(1)), "IOMMU", "ACS");
-    ASSERT(seconds_now() - started < 3);
-    assert_ended_after(&run, DP_ERROR_TIMEOUT, GOOD_STEPS);
-    ASSERT_EQUAL(vgpu_live_objects(), 0);
-}
-
 static const struct {
     vgpu_fault fault;
     int replica;
@@ -62,5 +51,17 @@ TEST(nccl_s_failure_to_start_is_explained) {
                  DP_ERROR_COLLECTIVE, VGPU_NCCL_FAILURE_TEXT, "/dev/shm");
     ASSERT(seconds_now() - started < 30);
     ASSERT(parallel == NULL);
+    ASSERT_EQUAL(vgpu_live_objects(), 0);
+}
+
+/* Last, when other processes have started up: honest steps must meet this deadline too. */
+TEST(a_collective_that_never_ends_meets_its_deadline) {
+    rig run = start_and_train(2000);
+    plant(VGPU_STALL_COLLECTIVE, 1);
+    const double started = seconds_now();
+    ASSERT_FAILS(try_step(run, GOOD_STEPS), DP_ERROR_TIMEOUT, label_of(device_at(0)),
+                 label_of(device_at(1)), "IOMMU", "ACS");
+    ASSERT(seconds_now() - started < 3);
+    assert_ended_after(&run, DP_ERROR_TIMEOUT, GOOD_STEPS);
     ASSERT_EQUAL(vgpu_live_objects(), 0);
 }

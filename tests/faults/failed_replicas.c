@@ -8,18 +8,18 @@ static int deadline_ms(void) {
     return by_placement(700, 1500, 2000);
 }
 
-static rig start_hazardous(void) {
+static rig start_hazardous(int timeout_ms) {
     /* Small buckets put a collective between the two layers' backward passes. */
     rig run = start_course(hazardous_mlp(),
                            DP_PARALLEL_OPTIONS(.devices = devices(several()),
-                                               .timeout_ms = deadline_ms(), .bucket_bytes = 64));
+                                               .timeout_ms = timeout_ms, .bucket_bytes = 64));
     take_steps(run, 0, GOOD_STEPS);
     ASSERT_OK(dp_synchronize(run.parallel));
     return run;
 }
 
 TEST(a_failed_step_changes_nothing_and_can_be_repeated) {
-    const rig run = start_hazardous();
+    const rig run = start_hazardous(0);
     int step = GOOD_STEPS;
     for (int replica = 0; replica < several(); replica++) {
         for (hazard_place place = IN_FORWARD; place <= IN_BACKWARD; place++) {
@@ -41,7 +41,7 @@ TEST(a_failed_step_changes_nothing_and_can_be_repeated) {
 }
 
 TEST_IF(steps_queued_behind_a_failed_one_apply_nothing, !on_multi_gpu()) {
-    const rig run = start_hazardous();
+    const rig run = start_hazardous(0);
     const batch data = mlp_batch(9, COURSE_ROWS);
     set_hazard(FAILS, IN_BACKWARD, 1);
     dp_status status = DP_OK;
@@ -69,7 +69,7 @@ static const struct {
 
 TEST_EACH(a_stalled_replica_ends_the_handle_on_time, by_placement(COUNT_OF(stalls), 1, 1)) {
     const int replica = stalls[iteration].replica;
-    rig run = start_hazardous();
+    rig run = start_hazardous(deadline_ms());
     set_hazard(STALLS, stalls[iteration].place, replica);
     const double started = seconds_now();
     ASSERT_FAILS(run_into(run, stalls[iteration].place), DP_ERROR_TIMEOUT,

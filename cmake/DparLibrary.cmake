@@ -29,10 +29,11 @@ dpar_configure_target(dpar_objects)
 set_target_properties(dpar_objects PROPERTIES
     POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden)
 target_link_libraries(dpar_objects PRIVATE dpar_private ${dpar_dependencies})
-# No implicit fused multiply-add: CPU and GPU replicas must update their weights to the same bits.
+# CPU and GPU replicas must update their weights to the same bits, so neither fuses a multiply-add
+# unasked, and both flush subnormal numbers to zero.
 target_compile_options(dpar_objects PRIVATE
     "$<$<COMPILE_LANGUAGE:C>:-ffp-contract=off;-fno-math-errno;-fno-trapping-math>"
-    "$<$<COMPILE_LANGUAGE:CUDA>:-fmad=false>")
+    "$<$<COMPILE_LANGUAGE:CUDA>:-fmad=false;-ftz=true>")
 if(DPAR_WITH_CUDA)
     list(TRANSFORM DPAR_CUDA_REAL APPEND "," OUTPUT_VARIABLE dpar_real)
     list(TRANSFORM DPAR_CUDA_VIRTUAL APPEND "," OUTPUT_VARIABLE dpar_virtual)

@@ -20,6 +20,7 @@
 #include <dpar/primitives.h>
 #include <dpar/status.h>
 #include <dpar/tensor.h>
+#include <dpar/trace.h>
 #include <dpar/trainer.h>
 
 #endif

@@ -95,6 +95,8 @@ const char *dp_status_name(dp_status status) {
         NAME(DP_ERROR_QUEUE_FULL),
         NAME(DP_ERROR_DEADLINE),
         NAME(DP_ERROR_CONNECTION),
+        NAME(DP_ERROR_FILE),
+        NAME(DP_ERROR_FORMAT),
     };
 #undef NAME
     return (size_t)status < sizeof names / sizeof names[0] ? names[status] : "an unknown status";

@@ -20,35 +20,44 @@ dp_status dp_replicate_weights(dp_parallel *parallel) {
     return DP_OK;
 }
 
-/* Reading is done from outside the workers, so that it works when one of them is stuck. */
-typedef struct download {
-    dp_parallel *parallel;
-    const dp_replica *replica;
-} download;
-
-static dp_status download_stage(const dp_errand *errand, void *context) {
-    const download *request = context;
-    const dp_replica *replica = request->replica;
-    dp_module *module = request->parallel->module;
-    dp_watch watch = errand->watch;
-    dp_watch_restart(&watch, dp_step_timeout(request->parallel));
-    DP_TRY(dp_wait_for_stream(errand->backend, replica->queue.stream, &watch));
+static dp_status download_stage(dp_parallel *parallel, const dp_replica *replica, void *stream,
+                                const dp_watch *watch) {
+    const dp_module *module = parallel->module;
+    DP_TRY(dp_wait_for_stream(replica->backend, replica->queue.stream, watch));
     for (int32_t i = 0; i < module->parameter_count; i++) {
         dp_graph_parameter *parameter = &module->parameters[i];
         if (parameter->stage == replica->stage) {
             const float *weights = dp_replica_floats(replica, DP_ARENA_WEIGHTS) + parameter->offset;
-            DP_TRY(errand->backend->copy(parameter->values, dp_cpu(), weights, errand->device,
-                                         (size_t)parameter->count * sizeof(float), errand->stream));
-            parameter->version = request->parallel->version;
+            DP_TRY(replica->backend->copy(parameter->values, dp_cpu(), weights,
+                                          dp_replica_device(replica),
+                                          (size_t)parameter->count * sizeof(float), stream));
+            parameter->version = parallel->version;
         }
     }
-    return DP_OK;
+    return dp_wait_for_stream(replica->backend, stream, watch);
+}
+
+/* This takes no memory and no new thread, so destroying a handle cannot fail for want of them. */
+static dp_status download_first_replica(dp_worker *worker) {
+    const dp_replica *replica = &worker->replica;
+    if (dp_replica_of(worker) > 0) {
+        return DP_OK;
+    }
+    return download_stage(worker->parallel, replica, replica->queue.stream, &replica->watch);
+}
+
+/* After a failure the workers may be stuck, so the reading is done from outside them. */
+static dp_status download_from_outside(const dp_errand *errand, void *context) {
+    const dp_worker *worker = context;
+    dp_watch watch = errand->watch;
+    dp_watch_restart(&watch, dp_step_timeout(worker->parallel));
+    return download_stage(worker->parallel, &worker->replica, errand->stream, &watch);
 }
 
 static dp_status download_replica(dp_parallel *parallel, int32_t index) {
     for (int32_t stage = 0; stage < parallel->module->stage_count; stage++) {
-        download request = {parallel, &dp_worker_at(parallel, index, stage)->replica};
-        DP_TRY(dp_run_errand(dp_replica_device(request.replica), download_stage, &request));
+        dp_worker *worker = dp_worker_at(parallel, index, stage);
+        DP_TRY(dp_run_errand(dp_replica_device(&worker->replica), download_from_outside, worker));
     }
     return DP_OK;
 }
@@ -86,7 +95,10 @@ static dp_status pull(void *owner, bool report) {
             DP_TRY(status);
         }
     }
-    return dp_alarm_raised(&parallel->alarm) ? salvage(parallel) : download_replica(parallel, 0);
+    if (dp_alarm_raised(&parallel->alarm)) {
+        return salvage(parallel);
+    }
+    return dp_dispatch(parallel, download_first_replica, DP_JOB_STEP);
 }
 
 void dp_note_weights_changed(dp_parallel *parallel) {

@@ -142,6 +142,7 @@ void dp_replica_close(dp_replica *replica) {
     if (backend == NULL) {
         return;
     }
+    dp_replica_stop_trace(replica);
     for (int32_t i = 0; i < DP_ARENAS; i++) {
         dp_replica_release(replica, &replica->arenas[i]);
     }

@@ -9,6 +9,7 @@
 #include "runtime/base/memory.h"
 #include "runtime/device/fence.h"
 #include "runtime/module/graph.h"
+#include "runtime/replica/trace.h"
 
 #include <dpar/parallel.h>
 
@@ -46,7 +47,6 @@ typedef struct dp_rehearsal {
     dp_lock *floor;      /* NULL with one stage */
 } dp_rehearsal;
 
-typedef struct dp_replica dp_replica;
 struct dp_replica {
     /* The owner sets these before dp_replica_open. */
     const dp_module *module;
@@ -82,6 +82,7 @@ struct dp_replica {
     float *probe;
 
     dp_device_usage usage;
+    dp_trace trace;
 };
 
 static inline dp_device dp_replica_device(const dp_replica *replica) {

@@ -37,9 +37,9 @@ static dp_status queue_collective(const runner *state, const dp_step *step) {
     DP_TRY(check_alarm(replica));
     DP_TRY(
         dp_follow(backend, replica->collective_stream, replica->queue.stream, replica->handover));
-    backend->push_range("dpar collective");
-    dp_status status = call_collective(state, step);
-    backend->pop_range();
+    dp_span_begin(replica, DP_TRACK_COLLECTIVE, step->kind == DP_STEP_MOVE ? "move" : "all-reduce",
+                  state->run->control.step);
+    dp_status status = dp_span_end(replica, call_collective(state, step));
     if (status != DP_OK || step->overlapped) {
         return status;
     }
@@ -100,6 +100,20 @@ static dp_status compute(runner *state, const dp_step *steps, const dp_segment *
     return DP_OK;
 }
 
+static const char *name_of(const runner *state, const dp_step *steps, const dp_segment *segment) {
+    bool calls = false;
+    for (int32_t i = segment->first_step; i < segment->end_step; i++) {
+        calls |= steps[i].kind == DP_STEP_CALL;
+    }
+    if (!calls) {
+        return "gate and update";
+    }
+    if (state->program->plan->request.purpose == DP_PLAN_TRAIN) {
+        return "forward and backward";
+    }
+    return state->run->pass == DP_PASS_MAIN ? "forward" : "backward";
+}
+
 static dp_status run_segment(runner *state, const dp_step *steps, const dp_segment *segment) {
     const dp_step *first = &steps[segment->first_step];
     if (dp_step_is_collective(first)) {
@@ -110,9 +124,9 @@ static dp_status run_segment(runner *state, const dp_step *steps, const dp_segme
     if (floor != NULL) {
         dp_lock_acquire(floor);
     }
-    state->replica->backend->push_range("dpar compute");
-    dp_status status = compute(state, steps, segment);
-    state->replica->backend->pop_range();
+    dp_span_begin(state->replica, DP_TRACK_COMPUTE, name_of(state, steps, segment),
+                  state->run->control.step);
+    dp_status status = dp_span_end(state->replica, compute(state, steps, segment));
     if (floor != NULL) {
         dp_lock_release(floor);
     }
@@ -126,10 +140,8 @@ static dp_status queue_pass(runner *state, bool *reads_host) {
     const dp_backend *backend = replica->backend;
     DP_TRY(dp_replica_await(replica, run->ticket - DP_STEPS_IN_FLIGHT));
     DP_TRY(check_alarm(replica));
-    backend->push_range("dpar upload");
-    dp_status status = dp_queue_entries(replica, program, run, reads_host);
-    backend->pop_range();
-    DP_TRY(status);
+    dp_span_begin(replica, DP_TRACK_UPLOAD, "upload", run->control.step);
+    DP_TRY(dp_span_end(replica, dp_queue_entries(replica, program, run, reads_host)));
     if (run->control.starts_gathering && program->plan->request.accumulates) {
         const dp_block *gradients = &replica->arenas[DP_ARENA_GRADIENTS];
         DP_TRY(backend->clear(gradients->data, gradients->bytes, replica->queue.stream));

@@ -37,24 +37,48 @@ __device__ void convert_singly(const dp_conversion &item) {
     }
 }
 
+__device__ void convert_item(const dp_conversion &item) {
+    const uintptr_t ends =
+        reinterpret_cast<uintptr_t>(item.from) | reinterpret_cast<uintptr_t>(item.to);
+    if (item.to_type == DP_I64) {
+        convert_integers(item);
+    } else if (ends % 16 == 0) {
+        convert_quads(item);
+    } else {
+        convert_singly(item);
+    }
+}
+
+// The block that finishes last raises the flag. The count wraps to zero with it.
+__device__ void sign(const dp_receipt &receipt, int32_t value) {
+    __syncthreads();
+    if (threadIdx.x != 0) {
+        return;
+    }
+    const unsigned last = gridDim.x * gridDim.y - 1;
+    if (last > 0) {
+        __threadfence();
+        if (atomicInc(receipt.arrivals, last) != last) {
+            return;
+        }
+    }
+    __threadfence_system();
+    *static_cast<volatile int32_t *>(receipt.flag) = value;
+}
+
 // Each row of the grid takes one item.
 __global__ void convert(const __grid_constant__ dp_convert_args args) {
     dp_await_inputs();
     if (args.progress != nullptr && blockIdx.x == 0 && blockIdx.y == 0 && threadIdx.x == 0) {
         args.progress->control = args.control;
     }
-    if (static_cast<int32_t>(blockIdx.y) >= args.item_count) {
-        return;
+    const bool signs = args.receipt.flag != nullptr;
+    const int32_t value = signs ? dp_receipt_value(&args.receipt) : 0;
+    if (static_cast<int32_t>(blockIdx.y) < args.item_count) {
+        convert_item(args.items[blockIdx.y]);
     }
-    const dp_conversion &item = args.items[blockIdx.y];
-    if (item.to_type == DP_I64) {
-        convert_integers(item);
-    } else if ((reinterpret_cast<uintptr_t>(item.from) | reinterpret_cast<uintptr_t>(item.to)) %
-                   16 ==
-               0) {
-        convert_quads(item);
-    } else {
-        convert_singly(item);
+    if (signs) {
+        sign(args.receipt, value);
     }
 }
 

@@ -83,6 +83,11 @@ dp_status dp_replica_read_progress(dp_replica *replica) {
     return dp_replica_drain(replica);
 }
 
+dp_receipt dp_replica_receipt(const dp_replica *replica, int32_t *flag) {
+    *flag = DP_RECEIPT_PENDING;
+    return (dp_receipt){flag, replica->progress, replica->arrivals};
+}
+
 dp_status dp_replica_set_optimizer(dp_replica *replica, const dp_update_policy *policy) {
     dp_block *moments = &replica->arenas[DP_ARENA_FIRST_MOMENTS];
     DP_TRY(dp_replica_drain(replica));

@@ -108,6 +108,10 @@ static dp_status cut_segments(dp_replica *replica, dp_program *program, dp_pass_
 }
 
 static void unbind(const dp_replica *replica, dp_program *program) {
+    if (program->express != NULL) {
+        replica->backend->destroy_graph(program->express);
+        program->express = NULL;
+    }
     for (int32_t kind = 0; kind < DP_PASS_KINDS; kind++) {
         for (int32_t i = 0; i < program->segment_counts[kind]; i++) {
             if (program->segments[kind][i].graph != NULL) {
@@ -130,6 +134,7 @@ dp_status dp_program_bind(dp_replica *replica, dp_program *program) {
     }
     DP_TRY(cut_segments(replica, program, DP_PASS_MAIN));
     DP_TRY(cut_segments(replica, program, DP_PASS_BACKWARD));
+    DP_TRY(dp_express_record(replica, program));
     return dp_replica_drain(replica);
 }
 

@@ -22,6 +22,7 @@ typedef struct dp_program {
     dp_segment *segments[DP_PASS_KINDS];
     int32_t segment_counts[DP_PASS_KINDS];
     dp_block constants;
+    void *express; /* a graph, or NULL; see express.c */
 } dp_program;
 
 /* A caller's tensor: on the host, on the replica's device, or on a GPU that it can copy from. */
@@ -61,6 +62,13 @@ size_t dp_staging_bytes(const dp_replica *replica, const dp_program *program, co
 dp_status dp_queue_entries(dp_replica *replica, const dp_program *program, const dp_run *run,
                            bool *reads_host);
 dp_status dp_deliver_exits(dp_replica *replica, const dp_program *program, const dp_run *run);
+
+/* express.c: a small forward from host memory to host memory as one graph, which fetches the
+ * inputs, computes, delivers the outputs and raises a flag. Recording leaves `express` NULL if the
+ * plan does not suit. A run is complete on return. */
+dp_status dp_express_record(dp_replica *replica, dp_program *program);
+bool dp_express_takes(const dp_program *program, const dp_run *run);
+dp_status dp_express_run(dp_replica *replica, const dp_program *program, const dp_run *run);
 
 /* run.c. If a caller's operation fails, the replica closes the gate and still joins every
  * collective. */

@@ -34,13 +34,15 @@ static dp_status open_state(dp_replica *replica) {
     size_t steps = settings + dp_align(parameters * sizeof(dp_parameter_settings));
     size_t factors = steps + dp_align(parameters * sizeof(int64_t));
     size_t probe = factors + dp_align(parameters * sizeof(dp_update_factors));
+    size_t arrivals = probe + dp_align(PROBE_FLOATS * sizeof(float));
     dp_block *state = &replica->arenas[DP_ARENA_STATE];
-    DP_TRY(dp_replica_reserve(replica, state, probe + PROBE_FLOATS * sizeof(float)));
+    DP_TRY(dp_replica_reserve(replica, state, arrivals + sizeof(uint32_t)));
     replica->progress = (dp_progress *)state->data;
     replica->settings = (dp_parameter_settings *)(state->data + settings);
     replica->steps = (int64_t *)(state->data + steps);
     replica->factors = (dp_update_factors *)(state->data + factors);
     replica->probe = (float *)(state->data + probe);
+    replica->arrivals = (uint32_t *)(state->data + arrivals);
 
     void *mailbox = NULL;
     DP_TRY(replica->backend->allocate_pinned(sizeof(dp_mailbox), &mailbox));

@@ -4,6 +4,7 @@
 #define DP_REPLICA_REPLICA_H
 
 #include "runtime/backend/group.h"
+#include "runtime/backend/kernels/convert.h"
 #include "runtime/backend/kernels/gate.h"
 #include "runtime/base/barrier.h"
 #include "runtime/base/memory.h"
@@ -33,12 +34,18 @@ typedef struct dp_block {
 /* Host tensors up to this size skip the copy engines: a kernel reaches them in the mailbox. */
 #define DP_MAIL_BYTES 65536
 
+/* The same for all the inputs of an express run; see program.h. */
+#define DP_EXPRESS_BYTES 131072
+
 /* Pinned memory that both the host and the device use. */
 typedef struct dp_mailbox {
+    char express[DP_EXPRESS_BYTES];
     char arriving[DP_STEPS_IN_FLIGHT][DP_MAIL_BYTES];
     char leaving[DP_MAIL_BYTES];
+    dp_control control;   /* of an express run */
     dp_progress progress; /* as of the last dp_replica_read_progress */
     _Atomic int32_t halt;
+    int32_t receipt;
 } dp_mailbox;
 
 /* How a stage's replicas take turns in a plan's first run; see program.h. */
@@ -80,6 +87,7 @@ struct dp_replica {
     int64_t *steps;
     dp_update_factors *factors;
     float *probe;
+    uint32_t *arrivals; /* for receipts */
 
     dp_device_usage usage;
     dp_trace trace;
@@ -131,6 +139,9 @@ dp_status dp_replica_round_weights(dp_replica *replica, int64_t offset, int64_t 
 
 /* Drains, and copies the progress into the mailbox. */
 dp_status dp_replica_read_progress(dp_replica *replica);
+
+/* Marks `flag`, which is in pinned memory, as pending, for a conversion on the main stream. */
+dp_receipt dp_replica_receipt(const dp_replica *replica, int32_t *flag);
 
 /* Gives a new optimizer zeroed state, or with NULL releases it. */
 dp_status dp_replica_set_optimizer(dp_replica *replica, const dp_update_policy *policy);

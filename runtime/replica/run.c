@@ -154,6 +154,10 @@ static dp_status queue_pass(runner *state, bool *reads_host) {
 }
 
 dp_status dp_program_run(dp_replica *replica, const dp_program *program, const dp_run *run) {
+    if (dp_express_takes(program, run)) {
+        DP_TRY(check_alarm(replica));
+        return dp_express_run(replica, program, run);
+    }
     runner state;
     state.replica = replica;
     state.program = program;

@@ -11,12 +11,14 @@
 #ifndef DPAR_DPAR_H
 #define DPAR_DPAR_H
 
+#include <dpar/client.h>
 #include <dpar/device.h>
 #include <dpar/layers.h>
 #include <dpar/module.h>
 #include <dpar/operation.h>
 #include <dpar/optimizer.h>
 #include <dpar/parallel.h>
+#include <dpar/pool.h>
 #include <dpar/primitives.h>
 #include <dpar/status.h>
 #include <dpar/tensor.h>

@@ -1,5 +1,8 @@
 #include "runtime/base/sized.h"
 
+#include "runtime/base/clock.h"
+#include "runtime/base/memory.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -41,4 +44,15 @@ dp_status dp_write_sized(void *theirs, const void *ours, size_t our_size) {
     memcpy(fields, (const char *)ours + SIZE_FIELD,
            (size < our_size ? size : our_size) - SIZE_FIELD);
     return DP_OK;
+}
+
+dp_status dp_check_range(const char *name, int64_t value, int64_t largest) {
+    DP_REQUIRE(value >= 0 && value <= largest, "`%s` is %" PRId64 ", but must be 0 to %" PRId64,
+               name, value, largest);
+    return DP_OK;
+}
+
+int64_t dp_timeout_or_default(int64_t milliseconds) {
+    return milliseconds != 0 ? dp_min(milliseconds, DP_LONGEST_TIMEOUT_MS)
+                             : DP_DEFAULT_TIMEOUT / DP_MILLISECOND;
 }

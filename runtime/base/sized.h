@@ -13,4 +13,14 @@ dp_status dp_read_sized(const void *theirs, void *ours, size_t our_size);
 dp_status dp_write_sized(void *theirs, const void *ours, size_t our_size);
 #define DP_WRITE_INFO(theirs, ours) dp_write_sized((theirs), &(ours), sizeof(ours))
 
+/* Refuses an option outside 0 to `largest`. */
+dp_status dp_check_range(const char *name, int64_t value, int64_t largest);
+#define DP_CHECK_RANGE(options, field, largest) dp_check_range(#field, (options)->field, (largest))
+
+/* Beyond a year is as good as never, and cannot overflow. */
+#define DP_LONGEST_TIMEOUT_MS (INT64_C(365) * 24 * 3600 * 1000)
+
+/* The milliseconds that a timeout option stands for. */
+int64_t dp_timeout_or_default(int64_t milliseconds);
+
 #endif

@@ -106,6 +106,14 @@ typedef struct dp_weight_holder {
     void *owner;
 } dp_weight_holder;
 
+/* Whoever keeps a copy of the weights. `catch_up` runs each time the lock is about to be released.
+ */
+typedef struct dp_follower {
+    void (*catch_up)(void *owner);
+    void *owner;
+    struct dp_follower *next;
+} dp_follower;
+
 struct dp_module {
     _Atomic int32_t references;
     uint32_t serial;
@@ -137,6 +145,7 @@ struct dp_module {
     _Atomic uint64_t version;
     uint64_t frozen_version;
     dp_weight_holder holder;
+    dp_follower *followers;
     dp_error lost; /* why a holder that has gone could not write its weights back */
 };
 

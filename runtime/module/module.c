@@ -75,6 +75,9 @@ dp_status dp_module_enter(dp_module *module) {
 }
 
 dp_status dp_module_leave(dp_module *module, dp_status status) {
+    for (dp_follower *follower = module->followers; follower != NULL; follower = follower->next) {
+        follower->catch_up(follower->owner);
+    }
     dp_lock_release(&module->lock);
     return status;
 }

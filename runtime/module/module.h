@@ -10,7 +10,7 @@ dp_module *dp_module_retain(dp_module *module);
 /* Takes the lock, unless the module is NULL or this thread or process may not use it. */
 dp_status dp_module_enter(dp_module *module);
 
-/* Releases the lock and passes `status` on. */
+/* Lets the followers catch up, releases the lock and passes `status` on. */
 dp_status dp_module_leave(dp_module *module, dp_status status);
 
 /* Fixes the graph and lays out the arenas, or reports what is wrong with it. */

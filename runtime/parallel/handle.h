@@ -131,6 +131,9 @@ dp_status dp_report_faults(dp_parallel *parallel);
 dp_status dp_replicate_weights(dp_parallel *parallel);
 /* Notes that queued work changes the weights, so that this handle holds the newest. */
 void dp_note_weights_changed(dp_parallel *parallel);
+/* Queues a copy of the first replica's weights, as the queued work will leave them, to memory on
+ * its device. `receipt` is pinned; see dp_receipt. The module must have one stage. */
+dp_status dp_export_weights(dp_parallel *parallel, float *weights, int32_t *receipt);
 /* Reads a parameter's slice of one replica's arena. The replica must have drained. */
 dp_status dp_read_slice(dp_parallel *parallel, int32_t replica, dp_arena arena, int32_t parameter,
                         float *values);

@@ -3,39 +3,23 @@
 #include "runtime/base/sized.h"
 #include "runtime/cpu/backend.h"
 
-#include <inttypes.h>
-
-static dp_status check_range(const char *name, int64_t value, int64_t largest) {
-    DP_REQUIRE(value >= 0 && value <= largest, "`%s` is %" PRId64 ", but must be 0 to %" PRId64,
-               name, value, largest);
-    return DP_OK;
-}
-
-#define CHECK_RANGE(options, field, largest) check_range(#field, (options)->field, (largest))
-
-static int64_t timeout_or_default(int64_t milliseconds) {
-    /* Beyond a year is as good as never, and cannot overflow. */
-    const int64_t year = INT64_C(365) * 24 * 3600 * 1000;
-    return milliseconds != 0 ? dp_min(milliseconds, year) : DP_DEFAULT_TIMEOUT / DP_MILLISECOND;
-}
-
 static dp_status fill_defaults(dp_parallel_options *options) {
-    DP_TRY(CHECK_RANGE(options, precision, DP_PRECISION_BF16));
-    DP_TRY(CHECK_RANGE(options, collective, DP_COLLECTIVE_COPIES));
-    DP_TRY(CHECK_RANGE(options, split, DP_SPLIT_PYTORCH));
-    DP_TRY(CHECK_RANGE(options, cpu_threads, 1024));
-    DP_TRY(CHECK_RANGE(options, plan_cache, 4096));
-    DP_TRY(CHECK_RANGE(options, bucket_bytes, INT64_MAX));
-    DP_TRY(CHECK_RANGE(options, timeout_ms, INT64_MAX));
-    DP_TRY(CHECK_RANGE(options, setup_timeout_ms, INT64_MAX));
+    DP_TRY(DP_CHECK_RANGE(options, precision, DP_PRECISION_BF16));
+    DP_TRY(DP_CHECK_RANGE(options, collective, DP_COLLECTIVE_COPIES));
+    DP_TRY(DP_CHECK_RANGE(options, split, DP_SPLIT_PYTORCH));
+    DP_TRY(DP_CHECK_RANGE(options, cpu_threads, 1024));
+    DP_TRY(DP_CHECK_RANGE(options, plan_cache, 4096));
+    DP_TRY(DP_CHECK_RANGE(options, bucket_bytes, INT64_MAX));
+    DP_TRY(DP_CHECK_RANGE(options, timeout_ms, INT64_MAX));
+    DP_TRY(DP_CHECK_RANGE(options, setup_timeout_ms, INT64_MAX));
     options->plan_cache = options->plan_cache != 0 ? options->plan_cache : 16;
     options->bucket_bytes = options->bucket_bytes != 0 ? options->bucket_bytes : 16 << 20;
-    options->timeout_ms = timeout_or_default(options->timeout_ms);
-    options->setup_timeout_ms = timeout_or_default(options->setup_timeout_ms);
+    options->timeout_ms = dp_timeout_or_default(options->timeout_ms);
+    options->setup_timeout_ms = dp_timeout_or_default(options->setup_timeout_ms);
     return DP_OK;
 }
 
-static dp_status check_precision(dp_device device, int32_t precision) {
+dp_status dp_check_precision(dp_device device, int32_t precision) {
     dp_device_info info;
     if (!dp_is_gpu(device) || precision == DP_PRECISION_FP32) {
         return DP_OK;
@@ -63,7 +47,7 @@ static dp_status assign_devices(dp_parallel *parallel) {
         dp_device device = list->devices[i];
         parallel->has_gpu |= dp_is_gpu(device);
         parallel->has_cpu |= !dp_is_gpu(device);
-        DP_TRY(check_precision(device, parallel->options.precision));
+        DP_TRY(dp_check_precision(device, parallel->options.precision));
         for (int32_t n = 0; n < module->node_count; n++) {
             if (module->nodes[n].stage == i % module->stage_count) {
                 DP_TRY(dp_node_check_device(&module->nodes[n], device));

@@ -7,6 +7,8 @@
 /* Sets the handle's options, devices, counts and shares. It touches no device. */
 dp_status dp_configure(dp_parallel *parallel, const dp_parallel_options *options);
 
+dp_status dp_check_precision(dp_device device, int32_t precision);
+
 /* The OpenMP threads for the list's entry `index`, if it is a CPU replica. */
 int32_t dp_threads_for(const dp_parallel *parallel, int32_t index);
 

@@ -106,6 +106,31 @@ void dp_note_weights_changed(dp_parallel *parallel) {
     parallel->module->holder = (dp_weight_holder){pull, parallel};
 }
 
+static dp_status export_weights(dp_worker *worker) {
+    const dp_parallel *parallel = worker->parallel;
+    dp_replica *replica = &worker->replica;
+    if (replica->index != 0) {
+        return DP_OK;
+    }
+    const dp_convert_args args = {
+        .receipt = dp_replica_receipt(replica, parallel->arguments.data[1]),
+        .item_count = 1,
+        .items = {{dp_replica_floats(replica, DP_ARENA_WEIGHTS), parallel->arguments.data[0],
+                   dp_replica_layout(replica)->elements, DP_F32, DP_F32, false}}};
+    DP_TRY(DP_KERNEL(convert, &replica->queue, &args));
+    /* If the change is known to have finished, no later call will wait for the copy. */
+    return parallel->unchecked ? DP_OK : dp_replica_drain(replica);
+}
+
+dp_status dp_export_weights(dp_parallel *parallel, float *weights, int32_t *receipt) {
+    parallel->arguments.data[0] = weights;
+    parallel->arguments.data[1] = receipt;
+    /* A failure stays for the handle's own caller to hear of. */
+    dp_dispatch_regardless(parallel, export_weights, DP_JOB_STEP);
+    return dp_error_raise(dp_alarm_raised(&parallel->alarm) ? &parallel->alarm.error
+                                                            : &parallel->workers[0].error);
+}
+
 dp_status dp_check_replica(const dp_parallel *parallel, int32_t replica) {
     DP_REQUIRE(replica >= 0 && replica < parallel->replica_count,
                "replica %d is out of range: the handle has %d", replica, parallel->replica_count);

@@ -1,0 +1,123 @@
+/* A lane's thread: it readies its device, serves its queue until the pool closes, and tidies up. */
+#include "runtime/base/process.h"
+#include "runtime/pool/pool.h"
+
+#include <string.h>
+
+dp_status dp_lane_error(const dp_lane *lane, dp_status status) {
+    if (status != DP_OK) {
+        dp_prefix_message("device %d (%s)", lane->replica.index,
+                          dp_device_label(dp_replica_device(&lane->replica)).text);
+    }
+    return status;
+}
+
+static int32_t field_count(const dp_lane *lane) {
+    const dp_client_info *counts = &lane->pool->signature.counts;
+    return counts->input_count + counts->output_count;
+}
+
+static dp_status allocate_views(dp_lane *lane) {
+    DP_NEW(lane->views, field_count(lane));
+    for (int32_t i = 0; i < field_count(lane); i++) {
+        const dp_field *field = &lane->pool->signature.fields[i];
+        size_t bytes = dp_field_bytes(field, lane->pool->options.max_batch);
+        void *memory = NULL;
+        DP_TRY(lane->replica.backend->allocate_pinned(bytes, &memory));
+        lane->views[i] = (dp_view){memset(memory, 0, bytes), dp_cpu(), (dp_dtype)field->dtype};
+    }
+    return DP_OK;
+}
+
+static dp_status add_program(dp_lane *lane, int64_t rows) {
+    dp_replica *replica = &lane->replica;
+    dp_program *program = &lane->programs[lane->program_count++];
+    const dp_plan_request request = {
+        .purpose = DP_PLAN_FORWARD,
+        .shard = {.rows = rows, .total_rows = rows, .replica_count = 1}};
+    DP_TRY(dp_program_plan(replica, program, request));
+    DP_TRY(dp_program_reserve(replica, program));
+    return dp_replica_reserve(replica, &replica->arenas[DP_ARENA_STAGING],
+                              dp_lane_staging_bytes(lane, program));
+}
+
+/* A first launch may wait for the whole GPU, so each plan has it now. An operation is free to
+ * refuse these rows of zeros. */
+static dp_status warm_up(dp_lane *lane, const dp_program *program) {
+    dp_status status = lane->replica.backend->asynchronous ? dp_run_plan(lane, program) : DP_OK;
+    return status == DP_ERROR_CALLBACK ? DP_OK : status;
+}
+
+static dp_status open_lane(dp_lane *lane) {
+    int64_t max_batch = lane->pool->options.max_batch;
+    DP_TRY(dp_replica_open(&lane->replica));
+    DP_TRY(allocate_views(lane));
+    for (int64_t rows = 1; rows < 2 * max_batch; rows *= 2) {
+        DP_TRY(add_program(lane, dp_min(rows, max_batch)));
+    }
+    DP_TRY(dp_feed_load(&lane->pool->feed, &lane->replica, &lane->version));
+    for (int32_t i = 0; i < lane->program_count; i++) {
+        DP_TRY(dp_program_bind(&lane->replica, &lane->programs[i]));
+        DP_TRY(warm_up(lane, &lane->programs[i]));
+    }
+    return DP_OK;
+}
+
+static dp_status close_lane(dp_lane *lane) {
+    dp_replica *replica = &lane->replica;
+    /* Memory cannot be freed while a kernel may use it. */
+    if (replica->backend != NULL && dp_replica_drain(replica) == DP_ERROR_TIMEOUT) {
+        return DP_ERROR_TIMEOUT;
+    }
+    for (int32_t i = 0; i < lane->program_count; i++) {
+        dp_program_release(replica, &lane->programs[i]);
+    }
+    for (int32_t i = 0; lane->views != NULL && i < field_count(lane); i++) {
+        replica->backend->release_pinned(lane->views[i].data);
+    }
+    free(lane->views);
+    dp_replica_close(replica);
+    return DP_OK;
+}
+
+static dp_status in_gpu_order(dp_lane *lane, dp_status (*work)(dp_lane *lane)) {
+    bool ordered = dp_is_gpu(dp_replica_device(&lane->replica));
+    if (ordered) {
+        dp_gpu_order_acquire();
+    }
+    dp_watch_restart(&lane->replica.watch, lane->pool->options.setup_timeout_ms * DP_MILLISECOND);
+    dp_status status = work(lane);
+    if (ordered) {
+        dp_gpu_order_release();
+    }
+    return status;
+}
+
+static void serve(dp_lane *lane) {
+    for (;;) {
+        bool closing = false;
+        uint32_t seen = dp_signal_count(&lane->work);
+        dp_request *batch = dp_take_batch(lane, &closing);
+        if (batch != NULL) {
+            dp_serve_batch(lane, batch);
+        } else if (closing) {
+            return;
+        } else {
+            dp_await_signal(&lane->work, seen, lane->pool->spins, DP_NEVER);
+        }
+    }
+}
+
+void *dp_run_lane(void *lane) {
+    dp_lane *self = lane;
+    dp_become_replica_thread();
+    dp_status status = dp_lane_error(self, in_gpu_order(self, open_lane));
+    if (status != DP_OK) {
+        dp_retire_lane(self, status);
+    }
+    dp_signal_raise(&self->phase);
+    serve(self);
+    (void)in_gpu_order(self, close_lane);
+    dp_signal_raise(&self->phase);
+    return NULL;
+}

@@ -1,0 +1,234 @@
+/* Making and destroying a pool, and holding it at a version. */
+#include "runtime/pool/pool.h"
+
+#include "runtime/base/process.h"
+#include "runtime/base/sized.h"
+#include "runtime/cpu/backend.h"
+#include "runtime/parallel/options.h"
+
+enum { LANE_READY = 1, LANE_ENDED = 2 };
+
+/* How long a lane's thread polls its GPU before it takes naps. */
+#define DEVICE_SPIN (500 * DP_MICROSECOND)
+
+dp_status dp_check_pool(const dp_pool *pool) {
+    DP_REQUIRE_POINTER(pool);
+    return dp_check_generation(pool->generation, "the pool");
+}
+
+static dp_status fill_defaults(dp_pool_options *options) {
+    DP_TRY(DP_CHECK_RANGE(options, precision, DP_PRECISION_BF16));
+    DP_TRY(DP_CHECK_RANGE(options, cpu_threads, 1024));
+    DP_TRY(DP_CHECK_RANGE(options, max_batch, DP_MAX_BATCH));
+    DP_TRY(DP_CHECK_RANGE(options, queue_depth, INT32_MAX));
+    DP_TRY(DP_CHECK_RANGE(options, timeout_ms, INT64_MAX));
+    DP_TRY(DP_CHECK_RANGE(options, setup_timeout_ms, INT64_MAX));
+    options->max_batch = options->max_batch != 0 ? options->max_batch : 32;
+    options->queue_depth = options->queue_depth != 0 ? options->queue_depth : 1024;
+    options->timeout_ms = dp_timeout_or_default(options->timeout_ms);
+    options->setup_timeout_ms = dp_timeout_or_default(options->setup_timeout_ms);
+    return DP_OK;
+}
+
+static dp_status check_devices(const dp_pool *pool, const dp_device_list *list, int32_t *cpus) {
+    for (int32_t i = 0; i < list->count; i++) {
+        *cpus += !dp_is_gpu(list->devices[i]);
+        DP_TRY(dp_check_precision(list->devices[i], pool->options.precision));
+        for (int32_t n = 0; n < pool->module->node_count; n++) {
+            DP_TRY(dp_node_check_device(&pool->module->nodes[n], list->devices[i]));
+        }
+    }
+    return DP_OK;
+}
+
+static dp_status lay_out_lanes(dp_pool *pool, const dp_device_list *list) {
+    int32_t count = (int32_t)list->count;
+    int32_t cpus = 0;
+    DP_TRY(check_devices(pool, list, &cpus));
+    int32_t threads = pool->options.cpu_threads != 0
+                          ? pool->options.cpu_threads
+                          : (int32_t)dp_max(1, dp_cpu_thread_budget() / dp_max(cpus, 1));
+    pool->spins = dp_core_count() > count - cpus + cpus * threads;
+    DP_TRY(dp_fence_create(count, &pool->fence));
+    DP_NEW(pool->lanes, count);
+    for (int32_t i = 0; i < count; i++) {
+        dp_lane *lane = &pool->lanes[i];
+        lane->pool = pool;
+        lane->replica = (dp_replica){.module = pool->module,
+                                     .index = i,
+                                     .precision = (dp_precision)pool->options.precision,
+                                     .queue = {.device = list->devices[i], .processors = threads},
+                                     .watch = {.spin = DEVICE_SPIN},
+                                     .alarm = &lane->alarm,
+                                     .fence = pool->fence};
+    }
+    pool->signature.counts.device_count = count;
+    pool->signature.counts.max_batch = pool->options.max_batch;
+    return DP_OK;
+}
+
+static bool await_phase(dp_lane *lane, uint32_t phase, dp_time deadline) {
+    for (uint32_t seen = dp_signal_count(&lane->phase); seen < phase;
+         seen = dp_signal_count(&lane->phase)) {
+        if (!dp_signal_wait(&lane->phase, seen, 0, deadline)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static dp_status start_lanes(dp_pool *pool) {
+    dp_time timeout = pool->options.setup_timeout_ms * DP_MILLISECOND;
+    dp_time deadline = dp_now() + timeout;
+    for (dp_lane *lane = pool->lanes; lane < pool->lanes + dp_lane_count(pool); lane++) {
+        DP_TRY(dp_thread_start(&lane->thread, dp_run_lane, lane));
+        lane->started = true;
+        if (!await_phase(lane, LANE_READY, deadline)) {
+            return dp_lane_error(lane, DP_FAIL(DP_ERROR_TIMEOUT,
+                                               "timed out at the deadline of %g s, starting up",
+                                               (double)timeout / DP_SECOND));
+        }
+        DP_TRY(dp_error_raise(&lane->queue.failure));
+    }
+    return DP_OK;
+}
+
+static dp_status start(dp_pool *pool, const dp_pool_options *options) {
+    dp_device_list list;
+    uint64_t version = 0;
+    DP_TRY(dp_module_seal(pool->module));
+    DP_TRY(DP_READ_OPTIONS(options, pool->options));
+    DP_TRY(fill_defaults(&pool->options));
+    DP_TRY(dp_describe_module(pool->module, &pool->signature));
+    DP_TRY(dp_parse_devices(pool->options.devices, &list));
+    pool->options.devices = NULL;
+    DP_TRY(lay_out_lanes(pool, &list));
+    dp_feed_open(&pool->feed, pool->module, pool->options.setup_timeout_ms * DP_MILLISECOND);
+    DP_TRY(dp_feed_refresh(&pool->feed, &version));
+    pool->feed.held = false;
+    return start_lanes(pool);
+}
+
+/* False if a thread is stuck. What it may still use is then left alone, for good. */
+static bool stop_lanes(dp_pool *pool) {
+    dp_latch_acquire(&pool->latch);
+    for (int32_t i = 0; i < dp_lane_count(pool); i++) {
+        pool->lanes[i].queue.closing = true;
+    }
+    dp_latch_release(&pool->latch);
+    for (int32_t i = 0; i < dp_lane_count(pool); i++) {
+        dp_signal_raise(&pool->lanes[i].work);
+    }
+    dp_time patience = dp_max(pool->options.setup_timeout_ms * DP_MILLISECOND, 5 * DP_SECOND);
+    dp_time deadline = dp_now() + patience;
+    for (int32_t i = 0; i < dp_lane_count(pool) && pool->lanes[i].started; i++) {
+        if (!await_phase(&pool->lanes[i], LANE_ENDED, deadline)) {
+            return false;
+        }
+        pthread_join(pool->lanes[i].thread, NULL);
+    }
+    return true;
+}
+
+void dp_pool_free(dp_pool *pool) {
+    while (pool->spares != NULL) {
+        dp_request *request = pool->spares;
+        pool->spares = request->next;
+        free(request->inputs.data);
+        free(request->outputs.data);
+        free(request);
+    }
+    dp_fence_release(pool->fence);
+    free(pool->lanes);
+    free(pool->signature.fields);
+    free(pool);
+}
+
+static void shut_down(dp_pool *pool) {
+    dp_module *module = pool->module;
+    bool stopped = stop_lanes(pool);
+    if (dp_module_enter(module) != DP_OK) {
+        return;
+    }
+    dp_feed_detach(&pool->feed);
+    if (stopped) {
+        dp_feed_close(&pool->feed);
+    }
+    module->handle_count--;
+    dp_module_leave(module, DP_OK);
+    if (!stopped) {
+        return;
+    }
+    dp_module_destroy(module);
+    dp_latch_acquire(&pool->latch);
+    bool last = --pool->holders == 0;
+    dp_latch_release(&pool->latch);
+    if (last) {
+        dp_pool_free(pool);
+    }
+}
+
+void dp_pool_destroy(dp_pool *pool) {
+    if (pool == NULL || pool->generation != dp_process_generation() || --pool->users > 0) {
+        return;
+    }
+    /* A caller may be cleaning up after an error whose message it has yet to read. */
+    dp_error before;
+    dp_error_keep(&before, DP_ERROR_STATE);
+    shut_down(pool);
+    dp_error_raise(&before);
+}
+
+static dp_status create(dp_module *module, const dp_pool_options *options, dp_pool **pool) {
+    DP_TRY(DP_CLEAR_RESULT(pool));
+    DP_TRY(dp_module_enter(module));
+    dp_pool *made = dp_allocate(1, sizeof *made);
+    if (made == NULL) {
+        return dp_module_leave(module, DP_ERROR_OUT_OF_MEMORY);
+    }
+    made->users = 1;
+    made->holders = 1;
+    made->generation = dp_process_generation();
+    made->module = dp_module_retain(module);
+    module->handle_count++;
+    dp_status status = dp_module_leave(module, start(made, options));
+    if (status != DP_OK) {
+        dp_pool_destroy(made);
+        return status;
+    }
+    *pool = made;
+    return DP_OK;
+}
+
+dp_status dp_pool_create(dp_module *module, const dp_pool_options *options, dp_pool **pool) {
+    return DP_PUBLIC(create(module, options, pool));
+}
+
+typedef enum afterwards { HOLD, STAY_AS_BEFORE, FOLLOW } afterwards;
+
+static dp_status refresh(dp_pool *pool, afterwards then, uint64_t *version) {
+    uint64_t unwanted = 0;
+    DP_TRY(dp_check_pool(pool));
+    DP_TRY(dp_module_enter(pool->module));
+    dp_status status = dp_feed_refresh(&pool->feed, version != NULL ? version : &unwanted);
+    if (status == DP_OK && then != STAY_AS_BEFORE) {
+        pool->feed.held = then == HOLD;
+    }
+    return dp_module_leave(pool->module, status);
+}
+
+dp_status dp_pool_hold(dp_pool *pool, uint64_t *version) {
+    return DP_PUBLIC(refresh(pool, HOLD, version));
+}
+
+dp_status dp_pool_refresh(dp_pool *pool, uint64_t *version) {
+    return DP_PUBLIC(refresh(pool, STAY_AS_BEFORE, version));
+}
+
+dp_status dp_pool_follow(dp_pool *pool, uint64_t *version) {
+    return DP_PUBLIC(refresh(pool, FOLLOW, version));
+}
+
+int32_t dp_pool_device_count(const dp_pool *pool) {
+    return pool != NULL ? dp_lane_count(pool) : 0;
+}

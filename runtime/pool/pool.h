@@ -1,0 +1,129 @@
+/* What a pool holds. Each entry of the device list is a lane: a thread, a replica and a queue. */
+#ifndef DP_POOL_POOL_H
+#define DP_POOL_POOL_H
+
+#include "runtime/pool/feed.h"
+#include "runtime/pool/histogram.h"
+#include "runtime/pool/signature.h"
+#include "runtime/replica/program.h"
+
+#include <pthread.h>
+
+/* Plans are for 1, 2, 4 and so on rows, and last for `max_batch`. */
+#define DP_MAX_LANE_PLANS 13
+
+typedef enum dp_request_state {
+    DP_REQUEST_QUEUED,
+    DP_REQUEST_RUNNING,
+    DP_REQUEST_ABANDONED, /* running, but past its deadline: the lane disposes of it */
+    DP_REQUEST_DONE
+} dp_request_state;
+
+typedef struct dp_lane dp_lane;
+
+/* Requests are recycled and freed only with the pool, so a lane may signal one that has gone. */
+struct dp_request {
+    dp_pool *pool;
+    dp_request *next; /* in a queue, a batch or the spares */
+    dp_lane *lane;
+    dp_request_state state;
+    dp_request_options options;
+    int32_t rows;
+    dp_time submitted;
+    dp_time deadline;
+    dp_signal finished;
+    uint32_t unfinished; /* the signal's count until then */
+    dp_parcel inputs;
+    dp_parcel outputs;
+    dp_reply reply;
+    dp_error error;
+};
+
+/* What the pool's latch guards in a lane. */
+typedef struct dp_lane_queue {
+    dp_request *first;
+    dp_request *last;
+    int32_t waiting;
+    int64_t load; /* rows, waiting or running */
+    bool closing;
+    dp_error failure;
+} dp_lane_queue;
+
+struct dp_lane {
+    dp_pool *pool;
+    pthread_t thread;
+    bool started;
+    dp_signal phase; /* raised once when it is ready or has failed to be, and again when it ends */
+    dp_signal work;
+    dp_lane_queue queue;
+    dp_pool_stats counts; /* under the latch, as is `latencies` */
+    dp_histogram latencies;
+
+    /* The thread's own. */
+    dp_replica replica;
+    dp_alarm alarm; /* never raised: a lane fails alone */
+    dp_program programs[DP_MAX_LANE_PLANS];
+    int32_t program_count;
+    dp_view *views; /* pinned memory for a batch: the inputs, then the outputs */
+    uint64_t version;
+    atomic_bool callback_failed;
+};
+
+struct dp_pool {
+    _Atomic int32_t users; /* the caller and the servers, who keep the lanes running */
+    uint32_t generation;
+    dp_module *module;
+    dp_pool_options options; /* with the defaults filled in, and without the string */
+    dp_signature signature;
+    bool spins; /* whether there are cores to spare for waiting awake */
+    dp_fence *fence;
+    dp_lane *lanes;
+    dp_feed feed;
+
+    dp_latch latch;  /* for the queues, the counts, and what follows */
+    int64_t holders; /* one while there are users, and one for each request that is out */
+    dp_request *spares;
+    int32_t turns[DP_ROUTE_NAMED]; /* where each route looks first */
+};
+
+static inline int32_t dp_lane_count(const dp_pool *pool) {
+    return pool->signature.counts.device_count;
+}
+
+/* pool.c */
+dp_status dp_check_pool(const dp_pool *pool);
+void dp_pool_free(dp_pool *pool);
+
+/* request.c. A new request has room for its rows. Launching it or awaiting it, once its inputs are
+ * packed, leaves it to be disposed of only if that succeeds. */
+dp_status dp_request_new(dp_pool *pool, int32_t rows, const dp_request_options *options,
+                         dp_request **request);
+dp_status dp_request_launch(dp_request *request);
+dp_status dp_request_await(dp_request *request);
+void dp_request_dispose(dp_request *request);
+
+/* queue.c. Each takes the latch. */
+dp_status dp_enqueue(dp_request *request);
+/* Takes as many requests as fit in a batch, as a list. NULL if there are none. */
+dp_request *dp_take_batch(dp_lane *lane, bool *closing);
+/* Counts a list of requests whose `error` is set, and wakes their callers. */
+void dp_finish_requests(dp_lane *lane, dp_request *requests);
+/* For a deadline that has passed. False if the request is done after all; otherwise it is gone. */
+bool dp_withdraw(dp_request *request);
+/* Puts the lane out of service, and moves its requests to the others. */
+void dp_retire_lane(dp_lane *lane, dp_status status);
+dp_status dp_deadline_error(const dp_request *request, bool started);
+
+/* lane.c: the thread's function. */
+void *dp_run_lane(void *lane);
+dp_status dp_lane_error(const dp_lane *lane, dp_status status);
+
+/* batch.c. On the lane's thread. The first runs a plan on what the lane's views hold. */
+dp_status dp_run_plan(dp_lane *lane, const dp_program *program);
+size_t dp_lane_staging_bytes(dp_lane *lane, const dp_program *program);
+void dp_serve_batch(dp_lane *lane, dp_request *requests);
+
+/* Waits for a signal: awake at first if `spins`, then asleep. */
+bool dp_await_signal(dp_signal *signal, uint32_t seen, bool spins, dp_time deadline);
+
+#endif

@@ -1,0 +1,149 @@
+/* A request's life, as its caller sees it. */
+#include "runtime/base/sized.h"
+#include "runtime/pool/pool.h"
+
+#include <sched.h>
+
+/* A small batch is done within the first. Until the second a waiter offers its core to others,
+ * since callers may outnumber the cores and one of them may be in a lane's way. */
+#define SPIN (25 * DP_MICROSECOND)
+#define STAY_AWAKE (300 * DP_MICROSECOND)
+
+bool dp_await_signal(dp_signal *signal, uint32_t seen, bool spins, dp_time deadline) {
+    dp_time start = dp_now();
+    dp_time bedtime = spins ? dp_min(deadline, start + STAY_AWAKE) : start;
+    for (dp_time now = start; now < bedtime && dp_signal_count(signal) == seen; now = dp_now()) {
+        if (now - start < SPIN) {
+            dp_spin_pause();
+        } else {
+            sched_yield();
+        }
+    }
+    return dp_signal_count(signal) != seen || dp_signal_wait(signal, seen, 0, deadline);
+}
+
+static dp_status take_spare(dp_pool *pool, dp_request **request) {
+    dp_latch_acquire(&pool->latch);
+    *request = pool->spares;
+    if (*request != NULL) {
+        pool->spares = (*request)->next;
+        pool->holders++;
+    }
+    dp_latch_release(&pool->latch);
+    if (*request != NULL) {
+        return DP_OK;
+    }
+    DP_NEW(*request, 1);
+    (*request)->pool = pool;
+    dp_latch_acquire(&pool->latch);
+    pool->holders++;
+    dp_latch_release(&pool->latch);
+    return DP_OK;
+}
+
+void dp_request_dispose(dp_request *request) {
+    dp_pool *pool = request->pool;
+    dp_latch_acquire(&pool->latch);
+    request->next = pool->spares;
+    pool->spares = request;
+    bool last = --pool->holders == 0;
+    dp_latch_release(&pool->latch);
+    if (last) {
+        dp_pool_free(pool);
+    }
+}
+
+static dp_status dispose_on_failure(dp_request *request, dp_status status) {
+    if (status != DP_OK) {
+        dp_request_dispose(request);
+    }
+    return status;
+}
+
+static dp_status make_room(dp_request *request) {
+    const dp_signature *signature = &request->pool->signature;
+    DP_TRY(dp_parcel_reserve(&request->inputs,
+                             dp_packed_bytes(dp_inputs_of(signature), request->rows)));
+    return dp_parcel_reserve(&request->outputs,
+                             dp_packed_bytes(dp_outputs_of(signature), request->rows));
+}
+
+dp_status dp_request_new(dp_pool *pool, int32_t rows, const dp_request_options *options,
+                         dp_request **request) {
+    dp_request *made = NULL;
+    DP_TRY(take_spare(pool, &made));
+    made->rows = rows;
+    made->options = *options;
+    DP_TRY(dispose_on_failure(made, make_room(made)));
+    *request = made;
+    return DP_OK;
+}
+
+dp_status dp_request_launch(dp_request *request) {
+    request->submitted = dp_now();
+    request->deadline = request->submitted +
+                        dp_request_timeout(&request->options, request->pool->options.timeout_ms);
+    request->unfinished = dp_signal_count(&request->finished);
+    return dispose_on_failure(request, dp_enqueue(request));
+}
+
+dp_status dp_request_await(dp_request *request) {
+    dp_signal *finished = &request->finished;
+    if (!dp_await_signal(finished, request->unfinished, request->pool->spins, request->deadline)) {
+        if (dp_withdraw(request)) {
+            return DP_ERROR_DEADLINE;
+        }
+        /* The lane is about to signal, which must not be taken for the next request's reply. */
+        dp_signal_wait(finished, request->unfinished, 0, DP_NEVER);
+    }
+    return dispose_on_failure(request, dp_error_raise(&request->error));
+}
+
+static dp_status submit(dp_pool *pool, dp_tensor *const *inputs, dp_tensor *const *outputs,
+                        const dp_request_options *options, dp_request **request) {
+    dp_request_options settings;
+    int32_t rows = 0;
+    DP_TRY(dp_check_pool(pool));
+    DP_TRY(dp_check_call(&pool->signature, inputs, outputs, options, &settings, &rows));
+    dp_request *made = NULL;
+    DP_TRY(dp_request_new(pool, rows, &settings, &made));
+    dp_pack_inputs(&pool->signature, inputs, made->inputs.data);
+    DP_TRY(dp_request_launch(made));
+    *request = made;
+    return DP_OK;
+}
+
+static dp_status deliver(const dp_request *request, dp_tensor **outputs, dp_reply *reply) {
+    const dp_signature *signature = &request->pool->signature;
+    DP_TRY(dp_check_outputs(signature, outputs, request->rows));
+    if (reply != NULL) {
+        DP_TRY(DP_WRITE_INFO(reply, request->reply));
+    }
+    return dp_unpack_outputs(signature, request->outputs.data, request->rows, outputs);
+}
+
+static dp_status collect(dp_request *request, dp_tensor **outputs, dp_reply *reply) {
+    DP_REQUIRE_POINTER(request);
+    DP_TRY(dp_check_pool(request->pool));
+    DP_TRY(dp_request_await(request));
+    dp_status status = deliver(request, outputs, reply);
+    dp_request_dispose(request);
+    return status;
+}
+
+dp_status dp_pool_submit(dp_pool *pool, dp_tensor *const *inputs, const dp_request_options *options,
+                         dp_request **request) {
+    DP_TRY(DP_PUBLIC(DP_CLEAR_RESULT(request)));
+    return DP_PUBLIC(submit(pool, inputs, NULL, options, request));
+}
+
+dp_status dp_request_wait(dp_request *request, dp_tensor **outputs, dp_reply *reply) {
+    return DP_PUBLIC(collect(request, outputs, reply));
+}
+
+dp_status dp_pool_forward(dp_pool *pool, dp_tensor *const *inputs, dp_tensor **outputs,
+                          const dp_request_options *options, dp_reply *reply) {
+    dp_request *request = NULL;
+    DP_TRY(DP_PUBLIC(submit(pool, inputs, outputs, options, &request)));
+    return DP_PUBLIC(collect(request, outputs, reply));
+}

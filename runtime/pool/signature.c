@@ -1,0 +1,214 @@
+#include "runtime/pool/signature.h"
+
+#include "runtime/backend/kernels/convert.h"
+#include "runtime/base/memory.h"
+#include "runtime/base/sized.h"
+#include "runtime/device/tensor.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+static dp_status describe_field(const char *name, const dp_graph_value *value, dp_field *field) {
+    if (!dp_shape_has_rows(value->shape)) {
+        return DP_FAIL(DP_ERROR_UNSUPPORTED,
+                       "input \"%s\" is shared, so requests could not run together; make it a "
+                       "parameter, or give it rows",
+                       name);
+    }
+    if (dp_shape_elements(dp_shape_with_rows(value->shape, 1)) > DP_MAX_FIELD_ELEMENTS) {
+        return DP_FAIL(DP_ERROR_UNSUPPORTED, "a row of \"%s\" is too large for a pool", name);
+    }
+    (void)snprintf(field->name, sizeof field->name, "%s", name);
+    field->shape = dp_make_shape(value->shape.rank, value->shape.dims);
+    field->dtype = value->dtype;
+    return DP_OK;
+}
+
+dp_status dp_describe_module(const dp_module *module, dp_signature *signature) {
+    DP_REQUIRE(module->output_count > 0, "the module has no output");
+    if (module->stage_count > 1) {
+        return DP_FAIL(DP_ERROR_UNSUPPORTED,
+                       "the module has %d stages, but a pool runs all of it on each device",
+                       module->stage_count);
+    }
+    if (module->input_count + module->output_count > DP_MAX_FIELDS) {
+        return DP_FAIL(DP_ERROR_UNSUPPORTED, "a pool serves at most %d inputs and outputs in all",
+                       DP_MAX_FIELDS);
+    }
+    DP_NEW(signature->fields, module->input_count + module->output_count);
+    dp_field *field = signature->fields;
+    for (int32_t i = 0; i < module->input_count; i++) {
+        const dp_graph_input *input = &module->inputs[i];
+        DP_TRY(describe_field(input->name, &module->values[input->value], field++));
+    }
+    for (int32_t i = 0; i < module->output_count; i++) {
+        const dp_graph_output *output = &module->outputs[i];
+        DP_TRY(describe_field(output->name, &module->values[output->value], field++));
+    }
+    signature->counts.input_count = module->input_count;
+    signature->counts.output_count = module->output_count;
+    return DP_OK;
+}
+
+size_t dp_field_bytes(const dp_field *field, int64_t rows) {
+    size_t bytes = (size_t)rows * dp_dtype_size((dp_dtype)field->dtype);
+    for (int64_t i = 1; i < field->shape.rank; i++) {
+        bytes *= (size_t)field->shape.dims[i];
+    }
+    return bytes;
+}
+
+size_t dp_padded_bytes(const dp_field *field, int64_t rows) {
+    return (dp_field_bytes(field, rows) + 7) / 8 * 8;
+}
+
+size_t dp_packed_bytes(dp_fields fields, int64_t rows) {
+    size_t bytes = 0;
+    for (int32_t i = 0; i < fields.count; i++) {
+        bytes += dp_padded_bytes(&fields.at[i], rows);
+    }
+    return bytes;
+}
+
+dp_status dp_check_rows(const dp_signature *signature, int64_t rows) {
+    DP_REQUIRE(rows >= 1 && rows <= signature->counts.max_batch,
+               "the request has %" PRId64 " rows, but must have 1 to %d, the pool's `max_batch`",
+               rows, signature->counts.max_batch);
+    return DP_OK;
+}
+
+dp_status dp_check_request_options(const dp_signature *signature,
+                                   const dp_request_options *options) {
+    int32_t devices = signature->counts.device_count;
+    DP_REQUIRE(options->route >= 0 && options->route <= DP_ROUTE_NAMED,
+               "`route` is %d, which is no dp_route", options->route);
+    DP_REQUIRE(options->route == DP_ROUTE_NAMED || options->device == 0,
+               "`device` is set, but `route` is not DP_ROUTE_NAMED");
+    DP_REQUIRE(options->device >= 0 && options->device < devices,
+               "`device` is %d, but the pool has %d, numbered from 0", options->device, devices);
+    DP_REQUIRE(options->timeout_us >= 0, "`timeout_us` is %" PRId64 ", but must not be negative",
+               options->timeout_us);
+    return DP_OK;
+}
+
+static dp_status check_tensor(const char *role, const dp_field *field, const dp_tensor *tensor,
+                              bool type_fits, int64_t rows) {
+    DP_REQUIRE(!dp_is_gpu(tensor->device), "%s \"%s\" is on %s, but must be on the host", role,
+               field->name, dp_device_label(tensor->device).text);
+    DP_REQUIRE(type_fits, "%s \"%s\": its type is %s, but must be %s", role, field->name,
+               dp_dtype_name(tensor->dtype), dp_dtype_name((dp_dtype)field->dtype));
+    dp_shape shape = dp_shape_with_rows(field->shape, rows);
+    DP_REQUIRE(dp_shapes_equal(tensor->shape, shape), "%s \"%s\": its shape is %s, but must be %s",
+               role, field->name, dp_shape_label(tensor->shape).text, dp_shape_label(shape).text);
+    return DP_OK;
+}
+
+static dp_status check_inputs(const dp_signature *signature, dp_tensor *const *inputs,
+                              int32_t *rows) {
+    DP_REQUIRE_POINTER(inputs);
+    const dp_fields fields = dp_inputs_of(signature);
+    int64_t count = 1;
+    for (int32_t i = 0; i < fields.count; i++) {
+        const dp_field *field = &fields.at[i];
+        const dp_tensor *tensor = inputs[i];
+        DP_REQUIRE(tensor != NULL, "input \"%s\" is NULL", field->name);
+        if (i == 0 && tensor->shape.rank == field->shape.rank) {
+            count = tensor->shape.dims[0];
+        }
+        bool type_fits = dp_dtype_is_float(tensor->dtype) == (field->dtype == DP_F32);
+        DP_TRY(check_tensor("input", field, tensor, type_fits, count));
+    }
+    DP_TRY(dp_check_rows(signature, count));
+    *rows = (int32_t)count;
+    return DP_OK;
+}
+
+dp_status dp_check_outputs(const dp_signature *signature, dp_tensor *const *outputs, int32_t rows) {
+    const dp_fields fields = dp_outputs_of(signature);
+    for (int32_t i = 0; outputs != NULL && i < fields.count; i++) {
+        if (outputs[i] != NULL) {
+            bool type_fits = (int64_t)outputs[i]->dtype == fields.at[i].dtype;
+            DP_TRY(check_tensor("output", &fields.at[i], outputs[i], type_fits, rows));
+        }
+    }
+    return DP_OK;
+}
+
+dp_status dp_check_call(const dp_signature *signature, dp_tensor *const *inputs,
+                        dp_tensor *const *outputs, const dp_request_options *options,
+                        dp_request_options *settings, int32_t *rows) {
+    DP_TRY(DP_READ_OPTIONS(options, *settings));
+    DP_TRY(dp_check_request_options(signature, settings));
+    DP_TRY(check_inputs(signature, inputs, rows));
+    return dp_check_outputs(signature, outputs, *rows);
+}
+
+dp_time dp_request_timeout(const dp_request_options *options, int64_t default_ms) {
+    return options->timeout_us != 0
+               ? dp_min(options->timeout_us, DP_LONGEST_TIMEOUT_MS * 1000) * DP_MICROSECOND
+               : default_ms * DP_MILLISECOND;
+}
+
+void dp_pack_inputs(const dp_signature *signature, dp_tensor *const *inputs, char *packed) {
+    /* With one thread the kernel stays out of OpenMP, which a forked child cannot use. */
+    const dp_queue this_thread = {.processors = 1};
+    const dp_fields fields = dp_inputs_of(signature);
+    for (int32_t i = 0; i < fields.count; i++) {
+        const dp_tensor *tensor = inputs[i];
+        int64_t rows = tensor->shape.dims[0];
+        size_t padded = dp_padded_bytes(&fields.at[i], rows);
+        const dp_convert_args args = {
+            .item_count = 1,
+            .items = {{tensor->data, packed, dp_shape_elements(tensor->shape), tensor->dtype,
+                       (dp_dtype)fields.at[i].dtype, false}}};
+        memset(packed + padded - 8, 0, 8);
+        (void)dp_cpu_convert(&this_thread, &args);
+        packed += padded;
+    }
+}
+
+static dp_status make_missing(dp_fields fields, int32_t rows, dp_tensor **outputs) {
+    bool made[DP_MAX_FIELDS];
+    for (int32_t i = 0; i < fields.count; i++) {
+        const dp_field *field = &fields.at[i];
+        made[i] = outputs[i] == NULL;
+        dp_status status = made[i]
+                               ? dp_new_tensor(dp_cpu(), (dp_dtype)field->dtype,
+                                               dp_shape_with_rows(field->shape, rows), &outputs[i])
+                               : DP_OK;
+        for (int32_t j = 0; status != DP_OK && j < i; j++) {
+            if (made[j]) {
+                dp_tensor_destroy(outputs[j]);
+                outputs[j] = NULL;
+            }
+        }
+        DP_TRY(status);
+    }
+    return DP_OK;
+}
+
+dp_status dp_unpack_outputs(const dp_signature *signature, const char *packed, int32_t rows,
+                            dp_tensor **outputs) {
+    if (outputs == NULL) {
+        return DP_OK;
+    }
+    const dp_fields fields = dp_outputs_of(signature);
+    DP_TRY(make_missing(fields, rows, outputs));
+    for (int32_t i = 0; i < fields.count; i++) {
+        memcpy(outputs[i]->data, packed, dp_field_bytes(&fields.at[i], rows));
+        packed += dp_padded_bytes(&fields.at[i], rows);
+    }
+    return DP_OK;
+}
+
+dp_status dp_parcel_reserve(dp_parcel *parcel, size_t bytes) {
+    if (bytes <= parcel->capacity) {
+        return DP_OK;
+    }
+    free(parcel->data);
+    *parcel = (dp_parcel){0};
+    DP_NEW(parcel->data, bytes);
+    parcel->capacity = bytes;
+    return DP_OK;
+}

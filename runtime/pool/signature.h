@@ -1,0 +1,74 @@
+/* What a pool takes and gives, which its clients know too, and how a request's tensors are packed:
+ * all the rows of the first, then all those of the next, as f32 or i64, each padded to 8 bytes. */
+#ifndef DP_POOL_SIGNATURE_H
+#define DP_POOL_SIGNATURE_H
+
+#include "runtime/module/graph.h"
+
+#include <dpar/client.h>
+
+#define DP_MAX_FIELDS 256
+#define DP_MAX_BATCH 4096
+
+/* So that a whole batch's size cannot overflow. */
+#define DP_MAX_FIELD_ELEMENTS (INT64_C(1) << 32)
+
+/* An input or an output. A server sends these as they are. */
+typedef struct dp_field {
+    char name[64];
+    dp_shape shape; /* starts with DP_BATCH */
+    int64_t dtype;  /* DP_F32 or DP_I64 */
+} dp_field;
+
+typedef struct dp_fields {
+    const dp_field *at;
+    int32_t count;
+} dp_fields;
+
+typedef struct dp_signature {
+    dp_client_info counts;
+    dp_field *fields; /* for free(): the inputs, then the outputs */
+} dp_signature;
+
+static inline dp_fields dp_inputs_of(const dp_signature *signature) {
+    return (dp_fields){signature->fields, signature->counts.input_count};
+}
+
+static inline dp_fields dp_outputs_of(const dp_signature *signature) {
+    return (dp_fields){signature->fields + signature->counts.input_count,
+                       signature->counts.output_count};
+}
+
+/* Fills in the fields and their counts, or says why a pool cannot serve the module. */
+dp_status dp_describe_module(const dp_module *module, dp_signature *signature);
+
+size_t dp_field_bytes(const dp_field *field, int64_t rows);
+size_t dp_padded_bytes(const dp_field *field, int64_t rows);
+size_t dp_packed_bytes(dp_fields fields, int64_t rows);
+
+dp_status dp_check_rows(const dp_signature *signature, int64_t rows);
+dp_status dp_check_request_options(const dp_signature *signature,
+                                   const dp_request_options *options);
+dp_status dp_check_outputs(const dp_signature *signature, dp_tensor *const *outputs, int32_t rows);
+
+/* Checks all that a caller passes, and gives the options in full and the number of rows. */
+dp_status dp_check_call(const dp_signature *signature, dp_tensor *const *inputs,
+                        dp_tensor *const *outputs, const dp_request_options *options,
+                        dp_request_options *settings, int32_t *rows);
+
+dp_time dp_request_timeout(const dp_request_options *options, int64_t default_ms);
+
+/* The tensors must have passed their check. If unpacking fails, it has made no tensor. */
+void dp_pack_inputs(const dp_signature *signature, dp_tensor *const *inputs, char *packed);
+dp_status dp_unpack_outputs(const dp_signature *signature, const char *packed, int32_t rows,
+                            dp_tensor **outputs);
+
+/* Grow-only memory for packed rows. It starts as zeros, and `data` is for free(). */
+typedef struct dp_parcel {
+    char *data;
+    size_t capacity;
+} dp_parcel;
+
+dp_status dp_parcel_reserve(dp_parcel *parcel, size_t bytes);
+
+#endif

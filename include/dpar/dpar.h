@@ -12,8 +12,10 @@
 #define DPAR_DPAR_H
 
 #include <dpar/client.h>
+#include <dpar/checkpoint.h>
 #include <dpar/device.h>
 #include <dpar/layers.h>
+#include <dpar/loader.h>
 #include <dpar/module.h>
 #include <dpar/operation.h>
 #include <dpar/optimizer.h>

@@ -1,0 +1,93 @@
+/* Weights and training state in safetensors files, which do not depend on the device list. */
+#ifndef DPAR_CHECKPOINT_H
+#define DPAR_CHECKPOINT_H
+
+#include <dpar/loader.h>
+#include <dpar/optimizer.h>
+
+DP_BEGIN_DECLARATIONS
+
+/* Both are UTF-8. Keys that start with "dpar." are the library's. */
+typedef struct dp_metadata {
+    const char *key;
+    const char *value;
+} dp_metadata;
+
+typedef struct dp_save_options {
+    uint64_t size;
+    dp_optimizer *optimizer; /* also save its state and the module's random state, for resuming */
+    dp_loader *loader;       /* and its seed and position; needs `optimizer` */
+    const dp_metadata *metadata;
+    int64_t metadata_count;
+} dp_save_options;
+#define DP_SAVE_OPTIONS(...) DP_OPTIONS(dp_save_options, __VA_ARGS__)
+
+/* Waits for queued steps and saves the newest weights. Whatever happens, `path` holds either the
+ * whole earlier file or the whole new one.
+ *
+ * With an optimizer, gradients that no update has used yet are DP_ERROR_STATE: call
+ * dp_trainer_flush or dp_optimizer_step first. Without one, the file is a PyTorch state dict, and
+ * can still be saved after a handle has reported its failure. */
+DP_API dp_status dp_checkpoint_save(dp_module *module, const char *path,
+                                    const dp_save_options *options);
+
+/* An open file whose header has been checked. A later save to its path does not affect it. */
+typedef struct dp_checkpoint dp_checkpoint;
+
+DP_API dp_status dp_checkpoint_open(const char *path, dp_checkpoint **checkpoint);
+DP_API void dp_checkpoint_destroy(dp_checkpoint *checkpoint);
+
+/* The value for `key`, which the checkpoint owns, or NULL if there is none. */
+DP_API const char *dp_checkpoint_metadata(const dp_checkpoint *checkpoint, const char *key);
+
+/* The shape of the tensor that a parameter called `name` would load. The rank is -1 if there is
+ * none. */
+DP_API dp_shape dp_checkpoint_shape(const dp_checkpoint *checkpoint, const char *name);
+
+typedef struct dp_checkpoint_info {
+    uint64_t size;
+    int64_t version; /* of the format; 0 for a file that another program wrote */
+    int32_t has_optimizer;
+    int32_t has_loader;
+} dp_checkpoint_info;
+
+/* Fills `info`, which the caller initialised with DP_INIT. */
+DP_API dp_status dp_get_checkpoint_info(const dp_checkpoint *checkpoint, dp_checkpoint_info *info);
+
+/* For partial loads, as in fine-tuning. At least one parameter must still be loaded. */
+typedef enum dp_load_flag {
+    DP_ALLOW_MISSING = 1,  /* parameters that the file lacks keep their values */
+    DP_ALLOW_EXTRA = 2,    /* tensors that the module lacks are passed over */
+    DP_ALLOW_MISSHAPEN = 4 /* parameters whose tensor has another shape keep their values */
+} dp_load_flag;
+
+typedef struct dp_load_report {
+    uint64_t size;
+    int64_t loaded; /* parameters */
+    int64_t missing;
+    int64_t extra;
+    int64_t misshapen;
+    char names[1536]; /* those of the last three kinds, as a failure would list them */
+} dp_load_report;
+
+typedef struct dp_load_options {
+    uint64_t size;
+    dp_optimizer *optimizer; /* also restore its state and the module's random state */
+    dp_loader *loader;       /* and its seed and position; needs `optimizer` */
+    uint64_t allow;          /* dp_load_flag values; not with `optimizer` */
+    dp_load_report *report;  /* if set, initialised with DP_INIT: what a load left out */
+} dp_load_options;
+#define DP_LOAD_OPTIONS(...) DP_OPTIONS(dp_load_options, __VA_ARGS__)
+
+/* Sets the module's parameters from F32, F16, BF16 or F64 tensors, with or without "module." before
+ * their names. If the file does not fit, DP_ERROR_ARGUMENT lists the missing, extra and misshapen
+ * names. A load that fails changes nothing.
+ *
+ * To resume, give an optimizer made with the options of the saved one. Its learning rate is
+ * restored, and gradients that it has not used are dropped. */
+DP_API dp_status dp_checkpoint_load(const dp_checkpoint *checkpoint, dp_module *module,
+                                    const dp_load_options *options);
+
+DP_END_DECLARATIONS
+
+#endif

@@ -6,6 +6,7 @@ list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 
 set(DPAR_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON or OFF")
 set(DPAR_NCCL AUTO CACHE STRING "Reduce across GPUs with NCCL: AUTO, ON or OFF")
+set(DPAR_CUDNN AUTO CACHE STRING "Convolve on GPUs with cuDNN: AUTO, ON or OFF")
 set(DPAR_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 option(DPAR_WERROR "Treat compiler warnings as errors" OFF)
 option(DPAR_BUILD_EXAMPLES "Build the example programs" ${PROJECT_IS_TOP_LEVEL})

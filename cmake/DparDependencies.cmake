@@ -1,4 +1,4 @@
-# Finds what the library stands on. Sets DPAR_WITH_CUDA and DPAR_WITH_NCCL to 1 or 0.
+# Finds what the library stands on. Sets DPAR_WITH_CUDA, _NCCL and _CUDNN to 1 or 0.
 
 set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
@@ -8,6 +8,7 @@ pkg_check_modules(DPAR_OPENBLAS REQUIRED IMPORTED_TARGET openblas)
 
 set(DPAR_WITH_CUDA 0)
 set(DPAR_WITH_NCCL 0)
+set(DPAR_WITH_CUDNN 0)
 
 # Stops if the caller demanded an optional part that is missing, and otherwise says so.
 function(dpar_report_missing option reason)
@@ -46,5 +47,22 @@ if(DPAR_WITH_CUDA AND DPAR_NCCL)
             INTERFACE_INCLUDE_DIRECTORIES "${DPAR_NCCL_INCLUDE_DIR}")
     else()
         dpar_report_missing(DPAR_NCCL "NCCL was not found (set NCCL_ROOT)")
+    endif()
+endif()
+
+if(DPAR_WITH_CUDA AND DPAR_CUDNN)
+    # The header of the graph API is new in cuDNN 9, so an older release is not found.
+    find_path(DPAR_CUDNN_INCLUDE_DIR cudnn_graph.h HINTS ENV CUDNN_ROOT ${CUDAToolkit_INCLUDE_DIRS}
+              PATH_SUFFIXES include)
+    find_library(DPAR_CUDNN_LIBRARY NAMES cudnn libcudnn.so.9
+                 HINTS ENV CUDNN_ROOT ${CUDAToolkit_LIBRARY_DIR} PATH_SUFFIXES lib)
+    if(DPAR_CUDNN_INCLUDE_DIR AND DPAR_CUDNN_LIBRARY)
+        set(DPAR_WITH_CUDNN 1)
+        add_library(dpar_cudnn UNKNOWN IMPORTED)
+        set_target_properties(dpar_cudnn PROPERTIES
+            IMPORTED_LOCATION "${DPAR_CUDNN_LIBRARY}"
+            INTERFACE_INCLUDE_DIRECTORIES "${DPAR_CUDNN_INCLUDE_DIR}")
+    else()
+        dpar_report_missing(DPAR_CUDNN "cuDNN 9 was not found (set CUDNN_ROOT)")
     endif()
 endif()

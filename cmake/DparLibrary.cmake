@@ -14,7 +14,7 @@ add_library(dpar_private INTERFACE)
 target_include_directories(dpar_private INTERFACE
     "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
 target_compile_definitions(dpar_private INTERFACE
-    DP_WITH_CUDA=${DPAR_WITH_CUDA} DP_WITH_NCCL=${DPAR_WITH_NCCL})
+    DP_WITH_CUDA=${DPAR_WITH_CUDA} DP_WITH_NCCL=${DPAR_WITH_NCCL} DP_WITH_CUDNN=${DPAR_WITH_CUDNN})
 
 set(dpar_dependencies Threads::Threads OpenMP::OpenMP_C PkgConfig::DPAR_OPENBLAS m ${CMAKE_DL_LIBS})
 if(DPAR_WITH_CUDA)
@@ -22,6 +22,9 @@ if(DPAR_WITH_CUDA)
 endif()
 if(DPAR_WITH_NCCL)
     list(APPEND dpar_dependencies dpar_nccl)
+endif()
+if(DPAR_WITH_CUDNN)
+    list(APPEND dpar_dependencies dpar_cudnn)
 endif()
 
 add_library(dpar_objects OBJECT ${dpar_sources})

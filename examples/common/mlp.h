@@ -10,4 +10,8 @@
  * number, so the same weights serve with and without it. */
 void add_mlp(dp_module *module, const int64_t *widths, int count, double dropout);
 
+/* Its layers alone, on a value. `widths` starts with the first layer's result. */
+dp_value add_linears(dp_module *module, dp_value value, const int64_t *widths, int count,
+                     double dropout);
+
 #endif

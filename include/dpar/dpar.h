@@ -11,8 +11,9 @@
 #ifndef DPAR_DPAR_H
 #define DPAR_DPAR_H
 
-#include <dpar/client.h>
 #include <dpar/checkpoint.h>
+#include <dpar/client.h>
+#include <dpar/convolution.h>
 #include <dpar/device.h>
 #include <dpar/layers.h>
 #include <dpar/loader.h>

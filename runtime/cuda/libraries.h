@@ -8,6 +8,7 @@
 
 struct dp_libraries {
     cublasLtHandle_t blas;
+    struct dp_cudnn *cudnn; /* made for the first convolution */
 };
 
 dp_status dp_cuda_open_libraries(dp_libraries **libraries);

@@ -32,6 +32,7 @@ typedef struct dp_traits {
     bool is_relu;
     bool fuses_relu;   /* forward can apply a ReLU, and backward does not read the output */
     bool unfuses_relu; /* and then backward applies that ReLU's gradient too */
+    bool needs_cudnn;  /* on a GPU */
     bool masks_input;  /* backward can apply the gradient of the ReLU that made input 0 */
 
     /* For statistics over the whole batch. If `prepare` asks for an exchange, these fill it before

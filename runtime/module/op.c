@@ -86,6 +86,12 @@ dp_status dp_node_check_device(const dp_node *node, dp_device device) {
         return DP_FAIL(DP_ERROR_UNSUPPORTED, "\"%s\" cannot run on %s: its flags lack %s",
                        node->name, gpu ? "a GPU" : "the CPU", gpu ? "DP_OP_CUDA" : "DP_OP_CPU");
     }
+    if (gpu && node->traits->needs_cudnn && !DP_WITH_CUDNN) {
+        return DP_FAIL(DP_ERROR_UNSUPPORTED,
+                       "\"%s\" needs cuDNN to run on a GPU, and dpar was built without it: install "
+                       "cuDNN 9 and configure with -DDPAR_CUDNN=ON, or use the CPU",
+                       node->name);
+    }
     return DP_OK;
 }
 

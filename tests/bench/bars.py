@@ -25,6 +25,7 @@ BARS = (
     Bar("medium", FASTEST, "speed", 1.3, aim=2.0),
     Bar("wide", FASTEST, "speed", 1.08, aim=1.2),
     Bar("awkward", FASTEST, "speed", 1.0),
+    Bar("cnn", FASTEST, "speed", 1.0),
     Bar("small-x2", "DataParallel", "speed", 25.0),
     Bar("wide-x2", "wide", "time", 1.2),
     Bar("small-unfused", REFERENCE, "speed", 5.0),

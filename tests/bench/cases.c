@@ -15,6 +15,11 @@ static void mlp(const bench_workload *workload, dp_module *module) {
     add_mlp(module, workload->widths, width_count(workload), 0);
 }
 
+static void cnn(const bench_workload *workload, dp_module *module) {
+    add_cnn(module, workload->side, workload->channels, workload->widths + 1,
+            width_count(workload) - 1, 0);
+}
+
 static const bench_workload small = {
     .name = "small",
     .build = mlp,
@@ -45,6 +50,16 @@ static const bench_workload awkward = {
     .batch = 333,
     .precision = DP_PRECISION_TF32,
 };
+static const bench_workload small_cnn = {
+    .name = "cnn",
+    .build = cnn,
+    .side = 28,
+    .channels = {32, 64},
+    .widths = {3136, 128, 10},
+    .batch = 256,
+    .precision = DP_PRECISION_BF16,
+    .needs_gpu = true,
+};
 static const bench_workload small_fp32 = {
     .name = "small-cpu",
     .build = mlp,
@@ -64,6 +79,7 @@ const bench_case bench_cases[] = {
     {"wide-x2", &wide, .route = &fused_route, .repeats = 2},
     {"wide-pinned", &wide, .route = &fused_route, .pinned_feed = true},
     {"awkward", &awkward, .route = &fused_route},
+    {"cnn", &small_cnn, .route = &fused_route},
     {"small-cpu", &small_fp32, .route = &fused_route, .on_cpu = true},
 };
 const int bench_case_count = COUNT_OF(bench_cases);

@@ -2,6 +2,8 @@
 #ifndef TESTS_BENCH_CASES_H
 #define TESTS_BENCH_CASES_H
 
+#include "examples/common/cnn.h"
+
 #include <dpar/dpar.h>
 
 #include <stdbool.h>
@@ -17,6 +19,8 @@ typedef struct bench_workload {
     const char *name;
     /* Adds one input and one output, the logits. */
     void (*build)(const struct bench_workload *workload, dp_module *module);
+    int64_t side; /* of an image that add_cnn's blocks see before the widths; 0 for none */
+    int64_t channels[CNN_BLOCKS];
     int64_t widths[MAX_WIDTHS]; /* ends with 0 */
     int64_t batch;
     dp_precision precision;

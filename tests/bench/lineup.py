@@ -59,7 +59,10 @@ class Lineup:
         for workload, names in cases.items():
             worker = self._start([*bench, "--cases", ",".join(names), "--serve"])
             contest = Contest(workload, [Contender(name, False, worker, name) for name in names])
-            self._add_peers("torch", [contest], TORCH_ON_GPU if workload.on_gpu else TORCH_ON_CPU)
+            peers: Sequence[str] = TORCH_ON_GPU if workload.on_gpu else TORCH_ON_CPU
+            # The floor counts only linear layers' products.
+            peers = tuple(name for name in peers if name != FLOOR or not workload.channels)
+            self._add_peers("torch", [contest], peers)
             self.contests.append(contest)
         # One process, since XLA times kernels as it compiles and several would disturb each other.
         # The CPU's bar is set against PyTorch alone.

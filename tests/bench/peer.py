@@ -26,6 +26,7 @@ Floats = NDArray[np.float32]
 class Start:
     labels: NDArray[np.int64]
     features: Floats
+    blocks: list[tuple[Floats, Floats, Floats]]  # a kernel [out, in, 3, 3], a scale and a shift
     layers: list[tuple[Floats, Floats]]  # a weight [out, in] and a bias each
 
 
@@ -36,9 +37,17 @@ def read_start(workload: Workload, folder: Path) -> Start:
             return np.fromfile(file, np.float32, math.prod(shape)).reshape(shape)
 
         labels = np.fromfile(file, np.int64, workload.batch)
-        features = floats(workload.batch, workload.widths[0])
+        features = floats(workload.batch, *workload.input_shape)
+        blocks = [
+            (floats(out, into, 3, 3), floats(out), floats(out)) for into, out in workload.blocks
+        ]
         layers = [(floats(out, into), floats(out)) for into, out in pairwise(workload.widths)]
-    return Start(labels, features, layers)
+    if workload.channels:
+        # The peers keep channels last and flatten in that order, which saves them a transposition.
+        weight, bias = layers[0]
+        by_channel = weight.reshape(len(bias), workload.channels[-1], -1)
+        layers[0] = (by_channel.swapaxes(1, 2).reshape(weight.shape), bias)
+    return Start(labels, features, blocks, layers)
 
 
 class Peer(ABC):

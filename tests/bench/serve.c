@@ -7,6 +7,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+static void print_numbers(const int64_t *numbers, int count) {
+    for (int i = 0; i < count; i++) {
+        printf("%s%" PRId64, i > 0 ? ", " : "", numbers[i]);
+    }
+}
+
 bool list_cases(const bench_request *request) {
     for (int i = 0; i < request->case_count; i++) {
         const bench_case *definition = request->cases[i];
@@ -22,9 +28,9 @@ bool list_cases(const bench_request *request) {
                definition->name, workload->name, device.label, device.name,
                precision_names[workload->precision], workload->batch, BENCH_LEARNING_RATE,
                BENCH_WEIGHT_DECAY);
-        for (int layer = 0; layer < width_count(workload); layer++) {
-            printf("%s%" PRId64, layer > 0 ? ", " : "", workload->widths[layer]);
-        }
+        print_numbers(workload->widths, width_count(workload));
+        printf("], \"side\": %" PRId64 ", \"channels\": [", workload->side);
+        print_numbers(workload->channels, workload->side > 0 ? CNN_BLOCKS : 0);
         printf("]}}\n");
     }
     return true;

@@ -54,6 +54,9 @@ static bool write_parameter(dp_module *module, int32_t index, FILE *file) {
     if (!succeeded(dp_get_parameter_info(module, index, &info))) {
         return false;
     }
+    if (info.kind != DP_PARAMETER_WEIGHT) {
+        return true;
+    }
     int64_t count = dp_shape_elements(info.shape);
     float *values = allocate(count, sizeof(float));
     bool read = values && succeeded(dp_get_parameter(module, info.name, values, count));

@@ -14,7 +14,7 @@ typedef struct bench_start {
 bool start_create(const bench_workload *workload, int64_t rows, bench_start *start);
 void start_destroy(bench_start *start);
 
-/* Writes FOLDER/WORKLOAD.bin for the peers: the labels, the features and each parameter in turn, as
+/* Writes FOLDER/WORKLOAD.bin for the peers: the labels, the features and each weight in turn, as
  * they lie in memory. */
 bool export_start(const bench_workload *workload, const char *folder);
 

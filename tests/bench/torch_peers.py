@@ -21,6 +21,8 @@ def select_device(workload: Workload) -> torch.device:
     device = torch.device(workload.device)
     if workload.on_gpu:
         torch.cuda.set_device(device)
+        torch.backends.cudnn.benchmark = True
+        torch.backends.cudnn.allow_tf32 = workload.precision == "tf32"
         torch.set_float32_matmul_precision("high" if workload.precision == "tf32" else "highest")
     return device
 
@@ -39,6 +41,15 @@ def captured(step: Step) -> Step:
     return graph.replay
 
 
+def block(into: int, out: int, device: torch.device) -> nn.Module:
+    convolution = nn.Conv2d(into, out, 3, padding=1, bias=False, device=device)
+    # Not .to(memory_format=...), which leaves a single input channel's layout ambiguous.
+    channels_last = torch.empty(out, 3, 3, into, device=device).permute(0, 3, 1, 2)
+    convolution.weight = nn.Parameter(channels_last.copy_(convolution.weight.detach()))
+    normalisation = nn.BatchNorm2d(out, device=device)
+    return nn.Sequential(convolution, normalisation, nn.ReLU(inplace=True), nn.MaxPool2d(2))
+
+
 class Network(nn.Module):
     """Autocast is entered here because DataParallel's threads do not inherit its type."""
 
@@ -46,6 +57,7 @@ class Network(nn.Module):
         super().__init__()
         self.device_type = device.type
         self.bf16 = workload.precision == "bf16"
+        self.blocks = nn.ModuleList(block(into, out, device) for into, out in workload.blocks)
         self.layers = nn.ModuleList(
             nn.Linear(into, out, device=device) for into, out in pairwise(workload.widths)
         )
@@ -53,6 +65,10 @@ class Network(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         # The cache would keep bf16 copies of the weights, which a captured graph must remake.
         with torch.autocast(self.device_type, torch.bfloat16, self.bf16, cache_enabled=False):
+            for stage in self.blocks:
+                x = stage(x)
+            if self.blocks:
+                x = x.permute(0, 2, 3, 1).flatten(1)  # a view, since the channels are last
             for index, layer in enumerate(self.layers):
                 x = layer(x.relu_() if index > 0 else x)
         return x
@@ -110,7 +126,7 @@ class Eager(Stepper):
 
     def go_back_to(self, start: Start) -> None:
         """Undoes the warm-up in place, where a captured graph expects the tensors."""
-        arrays = [array for layer in start.layers for array in layer]
+        arrays = [array for layer in (*start.blocks, *start.layers) for array in layer]
         for parameter, array in zip(self.network.parameters(), arrays, strict=True):
             parameter.detach().copy_(torch.from_numpy(array))
             for state in self.optimizer.state[parameter].values():

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass
+from itertools import pairwise
 from typing import Any
 
 
@@ -15,10 +16,15 @@ class Workload:
     learning_rate: float
     weight_decay: float
     widths: tuple[int, ...]
+    # If there are channels, the input is a square grey image, and before the linear layers comes a
+    # block for each count: a 3 x 3 convolution, BatchNorm, ReLU and 2 x 2 max pooling.
+    side: int = 0
+    channels: tuple[int, ...] = ()
 
     @staticmethod
     def from_fields(fields: dict[str, Any]) -> "Workload":
-        return Workload(**{**fields, "widths": tuple(fields["widths"])})
+        lists: dict[str, Any] = {name: tuple(fields[name]) for name in ("widths", "channels")}
+        return Workload(**(fields | lists))
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))
@@ -31,8 +37,17 @@ class Workload:
     def device_index(self) -> int:
         return int(self.device.partition(":")[2] or 0)
 
+    @property
+    def input_shape(self) -> tuple[int, ...]:
+        return (1, self.side, self.side) if self.channels else self.widths[:1]
+
+    @property
+    def blocks(self) -> list[tuple[int, int]]:
+        """The channels into and out of each."""
+        return list(pairwise((1, *self.channels)))
+
     def __str__(self) -> str:
-        widths = "-".join(map(str, self.widths))
+        widths = "-".join([*(f"conv{count}" for count in self.channels), *map(str, self.widths)])
         return (
             f"{self.name}: {widths}, batch {self.batch}, {self.precision}, "
             f"on {self.device} ({self.device_name})"

@@ -3,12 +3,6 @@
 #include "tests/support/fixture.h"
 #include "tests/support/support.h"
 
-/* Defines a case's builder, in which `net` is the module and `x` holds the inputs. */
-#define BUILDER(name, value)                                                                       \
-    static dp_value build_##name(dp_module *net, const dp_value *x) {                              \
-        return (value);                                                                            \
-    }
-
 BUILDER(linear, dp_linear(net, "layer", x[0], 3))
 BUILDER(linear_no_bias, dp_linear_with(net, "layer", x[0], 3, DP_LINEAR_OPTIONS(.no_bias = 1)))
 BUILDER(relu, dp_relu(net, x[0]))

@@ -21,6 +21,14 @@ static floats on_grid(floats values, float parts) {
     return values;
 }
 
+/* Odd 128ths that repeat only every 127 elements. */
+static floats spread_out(floats values) {
+    for (int64_t i = 0; i < values.count; i++) {
+        values.at[i] = (float)(i * 37 % 127 * 2 - 127) / 128;
+    }
+    return values;
+}
+
 static dp_value declare_input(dp_module *net, const char *name, catalogue_input input) {
     bool shared = input.shape.dims[0] != DP_BATCH;
     dp_shape shape =
@@ -59,6 +67,8 @@ static dp_tensor *suited_input(const catalogue_row *row, int input, dp_tensor *t
     if (row->inputs[input].indices > 0) {
         rng random = {(uint64_t)values.count};
         values = values_of(random_labels(&random, values.count, row->inputs[input].indices));
+    } else if (row->distinct) {
+        values = spread_out(values);
     } else if (row->has_kink) {
         values = on_grid(values, 8);
     }

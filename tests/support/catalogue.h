@@ -22,6 +22,7 @@ typedef struct catalogue_row {
     dp_value (*then)(dp_module *net, dp_value value);
 
     bool has_kink;   /* at zero: data comes from a grid that keeps a linear layer's result off it */
+    bool distinct;   /* nearby inputs differ, in bf16 too, so that a maximum has one winner */
     bool stochastic; /* so finite differences are taken in eval mode */
 } catalogue_row;
 

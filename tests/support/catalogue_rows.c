@@ -71,6 +71,36 @@ static dp_value add_squashed(dp_module *net, const char *name, const dp_value *i
     return dp_add(net, inputs[0], dp_tanh(net, inputs[1]));
 }
 
+static dp_value conv(dp_module *net, const char *name, const dp_value *inputs) {
+    return dp_conv2d(net, name, inputs[0], 8, 3, 3, DP_CONV2D_OPTIONS(.padding = {1, 1}));
+}
+
+static dp_value conv_of_inputs(dp_module *net, const char *name, const dp_value *inputs) {
+    (void)name;
+    return dp_conv2d_using(
+        net, inputs[0], inputs[1], inputs[2],
+        DP_CONV2D_OPTIONS(.stride = {2, 1}, .padding = {0, 2}, .dilation = {1, 2}, .groups = 2));
+}
+
+static dp_value tied_convs(dp_module *net, const char *name, const dp_value *inputs) {
+    dp_value hidden = dp_relu(net, conv(net, name, inputs));
+    return dp_conv2d_using(net, hidden, dp_find_parameter(net, text("%s.weight", name)),
+                           dp_find_parameter(net, text("%s.bias", name)),
+                           DP_CONV2D_OPTIONS(.padding = {1, 1}));
+}
+
+static dp_value max_pool(dp_module *net, dp_value value) {
+    return dp_max_pool2d(net, value, 3, 2, DP_POOL2D_OPTIONS(.stride = {2, 1}, .padding = {1, 0}));
+}
+
+static dp_value relu_max_pool(dp_module *net, dp_value value) {
+    return dp_max_pool2d(net, dp_relu(net, value), 2, 2, NULL);
+}
+
+static dp_value avg_pool(dp_module *net, dp_value value) {
+    return dp_avg_pool2d(net, value, 3, 3, DP_POOL2D_OPTIONS(.stride = {2, 2}, .padding = {1, 1}));
+}
+
 static dp_value doubled(dp_module *net, dp_value value) {
     return dp_add(net, value, value);
 }
@@ -116,6 +146,12 @@ const catalogue_row catalogue[] = {
     {"linear_tied", {ROWS(6)}, .build = tied_linears},
     {"linear_forked", {ROWS(5)}, forked_linear, .has_kink = true},
     {"residual", {ROWS(8)}, residual, .has_kink = true},
+    {"conv_thin", {ROWS(1, 4, 6)}, conv, dp_relu, .has_kink = true},
+    {"conv_tied", {ROWS(8, 3, 4)}, tied_convs, .has_kink = true},
+    {"conv_of_inputs", {ROWS(4, 5, 3), WHOLE(6, 2, 2, 3), WHOLE(6)}, .build = conv_of_inputs},
+    {"max_pool", {ROWS(2, 5, 4)}, .then = max_pool, .distinct = true},
+    {"relu_max_pool", {ROWS(2, 4, 6)}, .then = relu_max_pool, .distinct = true},
+    {"avg_pool", {ROWS(2, 5, 4)}, .then = avg_pool},
     {"relu", {ROWS(3, 7)}, .then = dp_relu, .has_kink = true},
     {"gelu", {ROWS(19)}, .then = dp_gelu},
     {"tanh", {ROWS(19)}, .then = dp_tanh},

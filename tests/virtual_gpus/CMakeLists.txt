@@ -13,6 +13,10 @@ set_target_properties(virtual_gpus PROPERTIES
 target_include_directories(virtual_gpus PRIVATE "${PROJECT_SOURCE_DIR}")
 target_include_directories(virtual_gpus SYSTEM PRIVATE
     ${CUDAToolkit_INCLUDE_DIRS} "${DPAR_NCCL_INCLUDE_DIR}")
+target_compile_definitions(virtual_gpus PRIVATE DP_WITH_CUDNN=${DPAR_WITH_CUDNN})
+if(DPAR_WITH_CUDNN)
+    target_include_directories(virtual_gpus SYSTEM PRIVATE "${DPAR_CUDNN_INCLUDE_DIR}")
+endif()
 target_link_libraries(virtual_gpus PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(virtual_gpus PRIVATE LINKER:--no-undefined)
 

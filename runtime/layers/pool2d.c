@@ -1,0 +1,117 @@
+#include "runtime/backend/kernels/pool2d.h"
+#include "runtime/base/sized.h"
+#include "runtime/layers/window.h"
+#include "runtime/module/builder.h"
+
+#include <dpar/convolution.h>
+#include <inttypes.h>
+
+typedef struct pooling {
+    dp_window_settings window;
+    bool average;
+    bool exclude_padding;
+} pooling;
+
+static dp_status describe(dp_op *op) {
+    const pooling *settings = dp_op_settings(op);
+    dp_shape x = op->inputs[0].shape;
+    dp_window window;
+    DP_TRY(dp_op_expect(op, 0, DP_F32));
+    DP_TRY(dp_fit_window(x, &settings->window, &window));
+    DP_REQUIRE(2 * window.down.padding <= window.down.taps &&
+                   2 * window.across.padding <= window.across.taps,
+               "`padding` is {%d, %d}, but must be at most half of the %d x %d window",
+               window.down.padding, window.across.padding, window.down.taps, window.across.taps);
+    DP_REQUIRE(settings->average || dp_window_taps(window) <= DP_NO_WINNER,
+               "the window holds %" PRId64 " elements, but at most %d fit", dp_window_taps(window),
+               DP_NO_WINNER);
+    DP_REQUIRE(settings->average || !settings->exclude_padding,
+               "`exclude_padding` is for dp_avg_pool2d: a maximum never sees the padding");
+    return dp_op_add_output(op, DP_F32, dp_shape_after_window(x, x.dims[1], window));
+}
+
+static dp_status reserve_winners(dp_op *op) {
+    if (op->inputs[0].wants_gradient) {
+        dp_op_reserve_saved(op, (size_t)dp_slot_elements(&op->outputs[0]) * sizeof(uint16_t));
+    }
+    return DP_OK;
+}
+
+static dp_status args_of(const dp_op *op, dp_pool2d_args *args) {
+    const pooling *settings = dp_op_settings(op);
+    const dp_slot *x = &op->inputs[0];
+    *args = (dp_pool2d_args){.type = x->dtype,
+                             .planes = x->shape.dims[0] * x->shape.dims[1],
+                             .average = settings->average,
+                             .exclude_padding = settings->exclude_padding,
+                             .mask_dx = op->mask_input,
+                             .x = x->data,
+                             .y = op->outputs[0].data,
+                             .winners = op->saved,
+                             .dy = op->outputs[0].gradient,
+                             .dx = x->gradient};
+    return dp_fit_window(x->shape, &settings->window, &args->window);
+}
+
+static dp_status forward(dp_op *op) {
+    dp_pool2d_args args;
+    DP_TRY(args_of(op, &args));
+    return DP_KERNEL(pool2d_forward, op->queue, &args);
+}
+
+static dp_status backward(dp_op *op) {
+    dp_pool2d_args args;
+    DP_TRY(args_of(op, &args));
+    return DP_KERNEL(pool2d_backward, op->queue, &args);
+}
+
+enum { NEEDS_NO_VALUES = DP_OP_BACKWARD_IGNORES_INPUTS | DP_OP_BACKWARD_IGNORES_OUTPUTS };
+
+static const dp_operation maximum =
+    DP_INIT(dp_operation, .name = "max_pool2d", .flags = NEEDS_NO_VALUES, .describe = describe,
+            .prepare = reserve_winners, .forward = forward, .backward = backward);
+static const dp_traits maximum_traits = {.bf16_inputs = 1, .masks_input = true};
+
+static const dp_operation average =
+    DP_INIT(dp_operation, .name = "avg_pool2d", .flags = NEEDS_NO_VALUES, .describe = describe,
+            .forward = forward, .backward = backward);
+static const dp_traits average_traits = {.bf16_inputs = 1};
+
+static dp_status add_pooling(dp_module *module, dp_value x, pooling settings,
+                             const dp_pool2d_options *options, dp_value *result) {
+    dp_pool2d_options given;
+    DP_TRY(DP_READ_OPTIONS(options, given));
+    for (int i = 0; i < 2; i++) {
+        settings.window.stride[i] = dp_or_default(given.stride[i], settings.window.taps[i]);
+        settings.window.padding[i] = given.padding[i];
+        settings.window.dilation[i] = 1;
+    }
+    settings.window.ceil_mode = given.ceil_mode != 0;
+    settings.exclude_padding = given.exclude_padding != 0;
+    const dp_layer_call call = {settings.average ? &average : &maximum,
+                                settings.average ? &average_traits : &maximum_traits,
+                                &x,
+                                1,
+                                {.settings = &settings, .settings_bytes = sizeof settings}};
+    return dp_build_node(module, &call, result);
+}
+
+static dp_value pool(dp_module *module, const char *function, dp_value x, pooling settings,
+                     const dp_pool2d_options *options) {
+    dp_value result = dp_no_value();
+    if (dp_build_begin(module)) {
+        dp_build_end(module, function, add_pooling(module, x, settings, options, &result));
+    }
+    return result;
+}
+
+dp_value dp_max_pool2d(dp_module *module, dp_value x, int64_t height, int64_t width,
+                       const dp_pool2d_options *options) {
+    return pool(module, __func__, x, (pooling){.window.taps = {height, width}}, options);
+}
+
+dp_value dp_avg_pool2d(dp_module *module, dp_value x, int64_t height, int64_t width,
+                       const dp_pool2d_options *options) {
+    return pool(module, __func__, x, (pooling){.window.taps = {height, width}, .average = true},
+                options);
+}

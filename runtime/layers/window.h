@@ -1,0 +1,33 @@
+/* The shape logic that convolution and pooling share. */
+#ifndef DP_LAYERS_WINDOW_H
+#define DP_LAYERS_WINDOW_H
+
+#include "runtime/backend/kernels/window.h"
+#include "runtime/base/shape.h"
+
+/* Keeps sums of a few sizes within 32 bits. */
+#define DP_MAX_WINDOW_SIZE (INT64_C(1) << 24)
+
+/* As the caller gave them: pairs of height and width, not yet checked. */
+typedef struct dp_window_settings {
+    int64_t taps[2];
+    int64_t stride[2];
+    int64_t padding[2];
+    int64_t dilation[2];
+    bool ceil_mode;
+} dp_window_settings;
+
+static inline int64_t dp_or_default(int64_t value, int64_t fallback) {
+    return value != 0 ? value : fallback;
+}
+
+/* Refuses a value below `smallest` or above DP_MAX_WINDOW_SIZE. */
+dp_status dp_check_window_size(const char *noun, int64_t value, int64_t smallest);
+
+dp_status dp_check_images(dp_shape shape);
+
+dp_status dp_fit_window(dp_shape images, const dp_window_settings *settings, dp_window *window);
+
+dp_shape dp_shape_after_window(dp_shape images, int64_t channels, dp_window window);
+
+#endif

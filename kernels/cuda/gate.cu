@@ -42,7 +42,7 @@ __device__ loss_sums sum_losses(const dp_gate_args &args) {
 
 __global__ void gate(const __grid_constant__ dp_gate_args args) {
     __shared__ gate_state state;
-    const int32_t thread = static_cast<int32_t>(threadIdx.x);
+    const auto thread = static_cast<int32_t>(threadIdx.x);
     const int32_t parameters = args.decides && args.updates ? args.parameter_count : 0;
     // The settings and the counts of steps are settled: earlier runs wrote them.
     dp_next_update next = {};
@@ -52,7 +52,7 @@ __global__ void gate(const __grid_constant__ dp_gate_args args) {
     dp_await_inputs();
     const bool halted = thread == 0 && args.halt != nullptr && *args.halt != 0;
     uint32_t *home = home_of_word(args);
-    uint32_t *staged_word = reinterpret_cast<uint32_t *>(&state) + thread;
+    uint32_t *staged_word = reinterpret_cast<uint32_t *>(&state) + threadIdx.x;
     const uint32_t word = home != nullptr ? *home : 0;
     const loss_sums sums = args.seals ? sum_losses(args) : loss_sums{};
     if (home != nullptr) {

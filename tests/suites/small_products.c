@@ -12,9 +12,10 @@ typedef struct sizes {
 /* Widths come in multiples of 8, of 2 and of neither, which are loaded in different ways. The
  * results range from one tile to more than a GPU has multiprocessors. */
 static const sizes cases[] = {
-    {1, 2200, 24},   {1, 1102, 10},   {2, 77, 13},      {19, 40, 24},    {35, 1001, 13},
-    {37, 1102, 10},  {650, 24, 40},   {141, 264, 296},  {141, 270, 298}, {233, 520, 488},
-    {233, 518, 490}, {333, 301, 999}, {333, 304, 1000}, {150, 792, 520}, {150, 790, 522},
+    {1, 2200, 24},    {1, 1102, 10},   {2, 77, 13},      {19, 40, 24},    {35, 1001, 13},
+    {37, 1102, 10},   {650, 24, 40},   {141, 264, 296},  {141, 270, 298}, {233, 520, 488},
+    {233, 518, 490},  {333, 301, 999}, {333, 304, 1000}, {150, 792, 520}, {150, 790, 522},
+    {333, 136, 1000}, {333, 134, 998},
 };
 
 static const dp_precision precisions[] = {DP_PRECISION_TF32, DP_PRECISION_BF16, DP_PRECISION_FP32};

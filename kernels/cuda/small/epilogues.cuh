@@ -41,7 +41,8 @@ template <typename T> struct forward_epilogue {
         : y(static_cast<T *>(args.y)), bias(args.bias), relu(args.relu) {
     }
 
-    template <int Width> __device__ __forceinline__ held<Width> load(int, int column) const {
+    template <int Width>
+    __device__ __forceinline__ held<Width> load(int /*index*/, int column) const {
         return load_packet<Width>(bias, column, bias != nullptr);
     }
 
@@ -76,7 +77,8 @@ template <typename T> struct input_gradient_epilogue {
         }
     }
 
-    template <int Width> __device__ __forceinline__ held<Width> load(int index, int) const {
+    template <int Width>
+    __device__ __forceinline__ held<Width> load(int index, int /*column*/) const {
         return load_packet<Width>(other, index, other != nullptr);
     }
 
@@ -114,7 +116,8 @@ class gradient_sink {
         return target.weights != nullptr;
     }
 
-    template <int Width> __device__ __forceinline__ held<Width> load(int index, int) const {
+    template <int Width>
+    __device__ __forceinline__ held<Width> load(int index, int /*column*/) const {
         return {load_packet<Width>(target.weights, index, reads_values),
                 load_packet<Width>(target.first, index, target.first != nullptr),
                 load_packet<Width>(target.second, index, target.second != nullptr)};

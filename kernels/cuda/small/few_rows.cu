@@ -42,10 +42,10 @@ __device__ __forceinline__ void add_products(float (&sums)[4], const uint32_t (&
 template <typename T, int Width>
 __global__ void __launch_bounds__(32 * block_warps, 1)
     few_rows_kernel(const few_rows operands, const forward_epilogue<T> epilogue) {
-    const int lane = threadIdx.x % 32;
-    const int wanted_column = blockIdx.x * block_warps + threadIdx.x / 32;
+    const int lane = thread_index() % 32;
+    const int wanted_column = block_column() * block_warps + thread_index() / 32;
     const int column = min(wanted_column, operands.out - 1);
-    const uint32_t *x = operands.x + (blockIdx.y * operands.row_words + lane * Width);
+    const uint32_t *x = operands.x + (block_row() * operands.row_words + lane * Width);
     const uint32_t *weight = operands.weight + (column * operands.row_words + lane * Width);
     const int words_left = operands.row_words - lane * Width;
 
@@ -75,7 +75,7 @@ __global__ void __launch_bounds__(32 * block_warps, 1)
         total += __shfl_xor_sync(whole_warp, total, distance);
     }
     if (lane == 0 && wanted_column == column) {
-        epilogue.template store<1>(blockIdx.y * operands.out + column, {{total}}, bias);
+        epilogue.template store<1>(block_row() * operands.out + column, {{total}}, bias);
     }
 }
 

@@ -8,6 +8,18 @@ namespace dp_small {
 
 constexpr unsigned whole_warp = 0xffffffffU;
 
+__device__ __forceinline__ int thread_index() {
+    return static_cast<int>(threadIdx.x);
+}
+
+__device__ __forceinline__ int block_column() {
+    return static_cast<int>(blockIdx.x);
+}
+
+__device__ __forceinline__ int block_row() {
+    return static_cast<int>(blockIdx.y);
+}
+
 // Neighbouring elements that one instruction moves.
 template <typename T, int Width> struct alignas(sizeof(T) * Width) packet { T at[Width]; };
 

@@ -38,7 +38,7 @@ template <typename T, int Lines, int Stride, bool Wide> class row_operand {
     };
 
     __device__ __forceinline__ row_operand(const matrix &from, int first_line, int first_term) {
-        const int lane = threadIdx.x % 32;
+        const int lane = thread_index() % 32;
         const int line = first_line + lane / 4;
         const int term = first_term + word_position<Wide>(lane % 4, 0) * per_word;
         source = static_cast<const T *>(from.data) + (line * from.terms + term);
@@ -90,7 +90,7 @@ template <typename T, int Lines, int Stride, bool Wide> class column_operand {
     };
 
     __device__ __forceinline__ column_operand(const matrix &from, int first_line, int first_term) {
-        const int lane = threadIdx.x % 32;
+        const int lane = thread_index() % 32;
         const int line = first_line + lane / 4 * run;
         const int term = first_term + word_position<Wide>(lane % 4, 0) * per_word;
         source = static_cast<const T *>(from.data) + (term * from.lines + line);

@@ -2,6 +2,7 @@
  * arguments. The choice depends only on shapes, types and the GPU, so results repeat. */
 #include "runtime/backend/kernels/linear.h"
 
+#include "kernels/cuda/hopper/linear.h"
 #include "kernels/cuda/small/linear.h"
 #include "runtime/cuda/blas_linear.h"
 
@@ -11,17 +12,20 @@ typedef struct candidate {
 } candidate;
 
 static const candidate forward[] = {
+    {dp_hopper_linear_forward_accepts, dp_hopper_linear_forward},
     {dp_few_rows_linear_forward_accepts, dp_few_rows_linear_forward},
     {dp_small_linear_forward_accepts, dp_small_linear_forward},
     {NULL, dp_blas_linear_forward},
 };
 
 static const candidate input_gradient[] = {
+    {dp_hopper_linear_input_gradient_accepts, dp_hopper_linear_input_gradient},
     {dp_small_linear_input_gradient_accepts, dp_small_linear_input_gradient},
     {NULL, dp_blas_linear_input_gradient},
 };
 
 static const candidate weight_gradient[] = {
+    {dp_hopper_linear_weight_gradient_accepts, dp_hopper_linear_weight_gradient},
     {dp_small_linear_weight_gradient_accepts, dp_small_linear_weight_gradient},
     {NULL, dp_blas_linear_weight_gradient},
 };

@@ -1,0 +1,218 @@
+// Hopper's barriers and asynchronous copies. Shared memory is named by its 32-bit address.
+#ifndef DP_KERNELS_CUDA_HOPPER_INSTRUCTIONS_CUH
+#define DP_KERNELS_CUDA_HOPPER_INSTRUCTIONS_CUH
+
+#include <cuda.h>
+#include <cuda_runtime.h>
+#include <stdint.h>
+
+#define DP_INLINE __device__ __forceinline__
+
+namespace dp_hopper {
+
+constexpr int warp_threads = 32;
+constexpr int group_warps = 4;
+constexpr int barrier_bytes = 8;
+
+// The shuffle tells the compiler that the whole warp agrees.
+DP_INLINE int warp_index() {
+    return __shfl_sync(~0U, static_cast<int>(threadIdx.x) / warp_threads, 0);
+}
+
+DP_INLINE int lane_index() {
+    return static_cast<int>(threadIdx.x) % warp_threads;
+}
+
+// True in one lane of a converged warp, the same each time.
+DP_INLINE bool is_elected() {
+    uint32_t elected;
+    asm volatile("{ .reg .pred p; elect.sync _|p, 0xffffffff; selp.u32 %0, 1, 0, p; }"
+                 : "=r"(elected));
+    return elected != 0;
+}
+
+// The block's dynamic shared memory, aligned as swizzled boxes need.
+DP_INLINE uint32_t shared_base() {
+    extern __shared__ __align__(1024) unsigned char hopper_shared[];
+    return static_cast<uint32_t>(__cvta_generic_to_shared(hopper_shared));
+}
+
+DP_INLINE void barrier_create(uint32_t barrier, int arrivals) {
+    asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(barrier), "r"(arrivals)
+                 : "memory");
+}
+
+// Makes new barriers visible to the whole cluster. Every thread calls it.
+DP_INLINE void barriers_publish() {
+    asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
+    __syncthreads();
+    asm volatile("barrier.cluster.arrive.relaxed; barrier.cluster.wait;" ::: "memory");
+}
+
+DP_INLINE void barrier_arrive(uint32_t barrier) {
+    asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(barrier) : "memory");
+}
+
+// Arrives at the same barrier of the cluster's block `rank`.
+DP_INLINE void barrier_arrive_at(uint32_t barrier, int rank) {
+    asm volatile("{ .reg .b32 remote; mapa.shared::cluster.u32 remote, %0, %1;"
+                 "  mbarrier.arrive.shared::cluster.b64 _, [remote]; }" ::"r"(barrier),
+                 "r"(rank)
+                 : "memory");
+}
+
+// Arrives, and holds the barrier until copies have delivered `bytes`.
+DP_INLINE void barrier_expect(uint32_t barrier, int bytes) {
+    asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(barrier), "r"(bytes)
+                 : "memory");
+}
+
+// Waits for the end of the phase with this parity. A new barrier has just ended an odd one.
+DP_INLINE void barrier_wait(uint32_t barrier, uint32_t parity) {
+    uint32_t ended;
+    do {
+        asm volatile("{ .reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2;"
+                     "  selp.u32 %0, 1, 0, p; }"
+                     : "=r"(ended)
+                     : "r"(barrier), "r"(parity)
+                     : "memory");
+    } while (ended == 0);
+}
+
+DP_INLINE void prefetch_map(const CUtensorMap &map) {
+    asm volatile("prefetch.tensormap [%0];" ::"l"(&map) : "memory");
+}
+
+// What lies outside the matrix arrives as zeros, and counts towards the barrier's bytes.
+DP_INLINE void load_box(uint32_t to, const CUtensorMap &map, int row, int column,
+                        uint32_t barrier) {
+    asm volatile("cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes"
+                 " [%0], [%1, {%2, %3}], [%4];" ::"r"(to),
+                 "l"(&map), "r"(column), "r"(row), "r"(barrier)
+                 : "memory");
+}
+
+// Delivers the box to the same place and barrier in each block whose bit is set in `ranks`.
+DP_INLINE void multicast_box(uint32_t to, const CUtensorMap &map, int row, int column,
+                             uint32_t barrier, uint16_t ranks) {
+    asm volatile("cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes"
+                 ".multicast::cluster [%0], [%1, {%2, %3}], [%4], %5;" ::"r"(to),
+                 "l"(&map), "r"(column), "r"(row), "r"(barrier), "h"(ranks)
+                 : "memory");
+}
+
+DP_INLINE void load_bytes(uint32_t to, const void *from, int bytes, uint32_t barrier) {
+    asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes"
+                 " [%0], [%1], %2, [%3];" ::"r"(to),
+                 "l"(from), "r"(bytes), "r"(barrier)
+                 : "memory");
+}
+
+DP_INLINE void copy_16_bytes(uint32_t to, const void *from) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(to), "l"(from) : "memory");
+}
+
+// Waits for this thread's calls of copy_16_bytes.
+DP_INLINE void await_small_copies() {
+    asm volatile("cp.async.wait_all;" ::: "memory");
+}
+
+// Lets the copy engine see what this warp wrote to shared memory.
+DP_INLINE void publish_to_copies() {
+    asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+    __syncwarp();
+}
+
+// What lies outside the matrix is dropped.
+DP_INLINE void store_box(const CUtensorMap &map, int row, int column, uint32_t from) {
+    asm volatile("cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%0, {%1, %2}], [%3];"
+                 "cp.async.bulk.commit_group;" ::"l"(&map),
+                 "r"(column), "r"(row), "r"(from)
+                 : "memory");
+}
+
+// Waits until this thread's stores have read their boxes.
+DP_INLINE void await_stores() {
+    asm volatile("cp.async.bulk.wait_group.read 0;" ::: "memory");
+}
+
+// For data that is touched once, and so has no use for L1.
+DP_INLINE float4 load_streaming(const float *from) {
+    float4 value;
+    asm volatile("ld.global.L1::no_allocate.v4.f32 {%0, %1, %2, %3}, [%4];"
+                 : "=f"(value.x), "=f"(value.y), "=f"(value.z), "=f"(value.w)
+                 : "l"(from)
+                 : "memory");
+    return value;
+}
+
+DP_INLINE void store_streaming(float *to, float4 value) {
+    asm volatile("st.global.L1::no_allocate.v4.f32 [%0], {%1, %2, %3, %4};" ::"l"(to), "f"(value.x),
+                 "f"(value.y), "f"(value.z), "f"(value.w)
+                 : "memory");
+}
+
+DP_INLINE float2 load_shared_float2(uint32_t from) {
+    float2 value;
+    asm volatile("ld.shared.v2.f32 {%0, %1}, [%2];"
+                 : "=f"(value.x), "=f"(value.y)
+                 : "r"(from)
+                 : "memory");
+    return value;
+}
+
+DP_INLINE void load_shared_words(uint32_t from, uint32_t (&words)[4]) {
+    asm volatile("ld.shared.v4.b32 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
+                 : "r"(from)
+                 : "memory");
+}
+
+DP_INLINE float4 load_shared_float4(uint32_t from) {
+    uint32_t words[4];
+    load_shared_words(from, words);
+    return {__uint_as_float(words[0]), __uint_as_float(words[1]), __uint_as_float(words[2]),
+            __uint_as_float(words[3])};
+}
+
+DP_INLINE void store_shared_float2(uint32_t to, float first, float second) {
+    asm volatile("st.shared.v2.f32 [%0], {%1, %2};" ::"r"(to), "f"(first), "f"(second) : "memory");
+}
+
+// These two move a 16×16 bf16 square between shared memory and the layout of a product's sums.
+// Lane i names the 8 elements at row i % 16, column i / 16 * 8.
+DP_INLINE void load_square(uint32_t from, uint32_t (&pairs)[4]) {
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(pairs[0]), "=r"(pairs[1]), "=r"(pairs[2]), "=r"(pairs[3])
+                 : "r"(from)
+                 : "memory");
+}
+
+DP_INLINE void store_square(uint32_t to, const uint32_t (&pairs)[4]) {
+    asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(to),
+                 "r"(pairs[0]), "r"(pairs[1]), "r"(pairs[2]), "r"(pairs[3])
+                 : "memory");
+}
+
+DP_INLINE uint32_t round_pair(float first, float second) {
+    uint32_t pair;
+    asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(second), "f"(first));
+    return pair;
+}
+
+DP_INLINE float2 widen_pair(uint32_t pair) {
+    return {__uint_as_float(pair << 16), __uint_as_float(pair & 0xffff0000U)};
+}
+
+// A whole warpgroup gives up registers, or takes those that another gave up, to have `Count` each.
+template <int Count> DP_INLINE void shrink_registers() {
+    asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(Count));
+}
+
+template <int Count> DP_INLINE void grow_registers() {
+    asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(Count));
+}
+
+} // namespace dp_hopper
+
+#endif

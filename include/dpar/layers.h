@@ -36,6 +36,11 @@ DP_API dp_value dp_dropout(dp_module *module, dp_value x, double probability);
 
 /* The shapes are equal, or one is the end of the other and is repeated to fit. */
 DP_API dp_value dp_add(dp_module *module, dp_value a, dp_value b);
+DP_API dp_value dp_multiply(dp_module *module, dp_value a, dp_value b);
+
+/* Joins 1 to 16 values along `dimension`, where 0 would be the batch and -1 is the last. */
+DP_API dp_value dp_concat(dp_module *module, const dp_value *values, int32_t count,
+                          int32_t dimension);
 
 /* The same elements in another shape, at no cost. `shape` is that of one row, as for dp_input, or
  * the whole shape of a value that has no rows. dp_flatten leaves each row one dimension. */
@@ -56,6 +61,35 @@ typedef struct dp_batch_norm_options {
  * NAME.num_batches_tracked. While both buffers are frozen, training uses them too. */
 DP_API dp_value dp_batch_norm(dp_module *module, const char *name, dp_value x,
                               const dp_batch_norm_options *options);
+
+typedef struct dp_layer_norm_options {
+    uint64_t size;
+    double epsilon;     /* default 1e-5 */
+    int64_t dimensions; /* how many of the last ones are normalised together; default 1 */
+    int32_t no_affine;  /* leave out the weight and the bias */
+    int32_t no_bias;
+} dp_layer_norm_options;
+#define DP_LAYER_NORM_OPTIONS(...) DP_OPTIONS(dp_layer_norm_options, __VA_ARGS__)
+
+/* Normalises over the last dimension. Declares NAME.weight and NAME.bias, of its size. */
+DP_API dp_value dp_layer_norm(dp_module *module, const char *name, dp_value x,
+                              const dp_layer_norm_options *options);
+
+typedef struct dp_embedding_options {
+    uint64_t size;
+    int64_t padding_index;     /* this entry starts as zeros and gets no gradient; -1 is the last */
+    int64_t has_padding_index; /* set to use `padding_index` */
+} dp_embedding_options;
+#define DP_EMBEDDING_OPTIONS(...) DP_OPTIONS(dp_embedding_options, __VA_ARGS__)
+
+/* Replaces each integer with its row of NAME.weight [entries, features], which adds a dimension. An
+ * index out of range is an error, reported as dp_train_step reports a bad label. */
+DP_API dp_value dp_embedding(dp_module *module, const char *name, dp_value indices, int64_t entries,
+                             int64_t features, const dp_embedding_options *options);
+
+/* The same with a table that exists already. */
+DP_API dp_value dp_embedding_using(dp_module *module, dp_value indices, dp_value table,
+                                   const dp_embedding_options *options);
 
 DP_END_DECLARATIONS
 

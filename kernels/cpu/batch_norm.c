@@ -42,7 +42,7 @@ dp_status dp_cpu_batch_norm_moments(const dp_queue *queue, const dp_batch_norm_a
     return share_channels(queue, measure_channels, args);
 }
 
-static dp_channel_statistics statistics_of(const dp_batch_norm_args *args, int64_t channel) {
+static dp_statistics statistics_of(const dp_batch_norm_args *args, int64_t channel) {
     if (args->moments == NULL) {
         return dp_statistics_of(args->running_mean[channel], args->running_variance[channel],
                                 args->epsilon);

@@ -53,7 +53,7 @@ template <typename Walk> WALK_KERNEL measure(const __grid_constant__ dp_batch_no
 }
 
 template <typename Walk>
-__device__ dp_channel_statistics statistics_of(const dp_batch_norm_args &args, int64_t channel) {
+__device__ dp_statistics statistics_of(const dp_batch_norm_args &args, int64_t channel) {
     if (args.moments == nullptr) {
         return dp_statistics_of(args.running_mean[channel], args.running_variance[channel],
                                 args.epsilon);
@@ -69,7 +69,7 @@ __device__ dp_channel_statistics statistics_of(const dp_batch_norm_args &args, i
 template <typename Walk> WALK_KERNEL normalize(const __grid_constant__ dp_batch_norm_args args) {
     dp_await_inputs();
     const int64_t channel = Walk::channel(args);
-    const dp_channel_statistics statistics = statistics_of<Walk>(args, channel);
+    const dp_statistics statistics = statistics_of<Walk>(args, channel);
     const dp_channel_map map = dp_channel_map_of(&args, channel, statistics);
     if (blockIdx.y == 0 && Walk::leads(args)) {
         args.saved[channel] = statistics;
@@ -127,7 +127,7 @@ __device__ dp_gradient_sums sum_slots(const dp_batch_norm_args &args, int first,
 
 template <typename Walk>
 __device__ void write_input_gradient(const dp_batch_norm_args &args, int64_t channel) {
-    const dp_channel_statistics statistics = args.saved[channel];
+    const dp_statistics statistics = args.saved[channel];
     dp_channel_map map = dp_channel_map_of(&args, channel, statistics);
     if (args.moments != nullptr) {
         dp_follow_statistics(&map, statistics, sum_slots<Walk>(args, 0, args.slots), args.total);

@@ -61,7 +61,7 @@ static dp_status prepare(dp_op *op) {
                "training needs more than one value for each channel, but the batch has one");
     DP_REQUIRE(args.channels <= INT32_MAX, "there are too many channels");
     size_t slots = (size_t)(args.channels * args.slots);
-    dp_op_reserve_saved(op, (size_t)args.channels * sizeof(dp_channel_statistics));
+    dp_op_reserve_saved(op, (size_t)args.channels * sizeof(dp_statistics));
     if (uses_batch(op)) {
         op->exchange_floats = (int64_t)(slots * sizeof(dp_moments) / sizeof(float));
     }

@@ -18,6 +18,23 @@ BUILDER(batch_norm_relu, dp_relu(net, build_batch_norm(net, x)))
 BUILDER(batch_norm_plain,
         dp_batch_norm(net, "layer", x[0],
                       DP_BATCH_NORM_OPTIONS(.epsilon = 0.01, .momentum = 0.5, .no_affine = 1)))
+BUILDER(multiply, dp_multiply(net, x[0], x[1]))
+BUILDER(concat_last, dp_concat(net, x, 2, -1))
+BUILDER(concat_channels, dp_concat(net, (dp_value[]){x[0], x[1], x[0]}, 3, 1))
+BUILDER(layer_norm, dp_layer_norm(net, "layer", x[0], NULL))
+BUILDER(layer_norm_2d,
+        dp_layer_norm(net, "layer", x[0],
+                      DP_LAYER_NORM_OPTIONS(.dimensions = 2, .epsilon = 0.01, .no_bias = 1)))
+BUILDER(layer_norm_plain, dp_layer_norm(net, "layer", x[0], DP_LAYER_NORM_OPTIONS(.no_affine = 1)))
+BUILDER(embedding, dp_embedding(net, "layer", x[0], 7, 3, NULL))
+BUILDER(embedding_padded,
+        dp_embedding(net, "layer", x[0], 7, 3,
+                     DP_EMBEDDING_OPTIONS(.has_padding_index = 1, .padding_index = 1)))
+
+static dp_value build_embedding_tied(dp_module *net, const dp_value *x) {
+    dp_value hidden = dp_tanh(net, build_embedding(net, x));
+    return dp_linear_using(net, hidden, dp_find_parameter(net, "layer.weight"), dp_no_value());
+}
 
 static const float class_weights[] = {0.5F, 2, 3};
 
@@ -39,6 +56,16 @@ static const fixture_case cases[] = {
     {"batch_norm_2d", .build = build_batch_norm},
     {"batch_norm_plain", .build = build_batch_norm_plain},
     {"batch_norm_relu", .build = build_batch_norm_relu},
+    {"multiply", .build = build_multiply},
+    {"multiply_repeated", .build = build_multiply},
+    {"concat_last", .build = build_concat_last},
+    {"concat_channels", .build = build_concat_channels},
+    {"layer_norm", .build = build_layer_norm},
+    {"layer_norm_2d", .build = build_layer_norm_2d},
+    {"layer_norm_plain", .build = build_layer_norm_plain},
+    {"embedding", .build = build_embedding},
+    {"embedding_padded", .build = build_embedding_padded},
+    {"embedding_tied", .build = build_embedding_tied},
     {"cross_entropy", build_linear, DP_TRAINER_OPTIONS(.loss = DP_LOSS_CROSS_ENTROPY)},
     {"cross_entropy_sequence", build_linear,
      DP_TRAINER_OPTIONS(.class_weights = class_weights, .class_weight_count = 3,

@@ -9,6 +9,8 @@
         .shape = { RANK(__VA_ARGS__), {__VA_ARGS__} }                                              \
     }
 #define ROWS(...) WHOLE(DP_BATCH, __VA_ARGS__)
+#define INDICES(limit, length)                                                                     \
+    { {2, {DP_BATCH, (length)}}, (limit) }
 
 static dp_value linear(dp_module *net, const char *name, const dp_value *inputs) {
     return dp_linear(net, name, inputs[0], 7);
@@ -127,6 +129,36 @@ static dp_value batch_norm(dp_module *net, const char *name, const dp_value *inp
     return dp_batch_norm(net, name, inputs[0], NULL);
 }
 
+static dp_value layer_norm(dp_module *net, const char *name, const dp_value *inputs) {
+    return dp_layer_norm(net, name, inputs[0], NULL);
+}
+
+static dp_value multiply(dp_module *net, const char *name, const dp_value *inputs) {
+    (void)name;
+    return dp_multiply(net, inputs[0], inputs[1]);
+}
+
+static dp_value squared(dp_module *net, dp_value value) {
+    return dp_multiply(net, value, value);
+}
+
+static dp_value concat(dp_module *net, const char *name, const dp_value *inputs) {
+    (void)name;
+    return dp_concat(net, (dp_value[]){inputs[0], inputs[1], inputs[0]}, 3, 1);
+}
+
+static dp_value embedding(dp_module *net, const char *name, const dp_value *inputs) {
+    return dp_embedding(net, name, inputs[0], 5, 3, NULL);
+}
+
+/* One table for two lookups and a product. */
+static dp_value tied_embeddings(dp_module *net, const char *name, const dp_value *inputs) {
+    dp_value first = dp_embedding(net, name, inputs[0], 9, 8, NULL);
+    dp_value table = dp_find_parameter(net, text("%s.weight", name));
+    dp_value both = dp_add(net, first, dp_embedding_using(net, inputs[1], table, NULL));
+    return dp_linear_using(net, both, table, dp_no_value());
+}
+
 const catalogue_row catalogue[] = {
     {"linear", {ROWS(5)}, .build = linear},
     {"linear_aligned", {ROWS(64)}, .build = aligned_linear},
@@ -172,5 +204,15 @@ const catalogue_row catalogue[] = {
     {"batch_norm_by_four", {ROWS(2, 10, 10)}, .build = batch_norm},
     {"batch_norm_by_eight", {ROWS(2, 12, 12)}, .build = batch_norm},
     {"batch_norm_relu", {ROWS(3, 4, 4)}, batch_norm, dp_relu, .has_kink = true},
+    {"layer_norm", {ROWS(3, 7)}, .build = layer_norm},
+    {"layer_norm_wide", {ROWS(521)}, .build = layer_norm},
+    {"multiply", {ROWS(3, 5), ROWS(3, 5)}, .build = multiply},
+    {"multiply_by_itself", {ROWS(5)}, .then = squared},
+    {"multiply_repeated_second", {ROWS(5, 8), WHOLE(8)}, .build = multiply},
+    {"multiply_repeated_first", {WHOLE(3), ROWS(2, 3)}, .build = multiply},
+    {"concat", {ROWS(1, 3), ROWS(4, 3)}, .build = concat},
+    {"concat_aligned", {ROWS(8), ROWS(24)}, .build = concat},
+    {"embedding", {INDICES(5, 40)}, .build = embedding},
+    {"embedding_tied", {INDICES(9, 2), INDICES(9, 2)}, .build = tied_embeddings},
 };
 const int catalogue_size = COUNT_OF(catalogue);

@@ -7,8 +7,7 @@
 #define DP_BACKEND_KERNELS_BATCH_NORM_H
 
 #include "runtime/backend/kernels/progress.h"
-
-#include <math.h>
+#include "runtime/backend/kernels/statistics.h"
 
 typedef struct dp_moments {
     float count;
@@ -20,11 +19,6 @@ typedef struct dp_gradient_sums {
     float plain;    /* of dy */
     float centered; /* of dy * (x - mean) */
 } dp_gradient_sums;
-
-typedef struct dp_channel_statistics {
-    float mean;
-    float inverse_deviation;
-} dp_channel_statistics;
 
 typedef struct dp_batch_norm_args {
     dp_dtype type;
@@ -42,8 +36,8 @@ typedef struct dp_batch_norm_args {
 
     const void *x;
     void *y;
-    dp_moments *moments;          /* [channels, slots]; NULL to use the running statistics */
-    dp_channel_statistics *saved; /* what forward used */
+    dp_moments *moments;  /* [channels, slots]; NULL to use the running statistics */
+    dp_statistics *saved; /* what forward used */
     int32_t slots;
     int32_t first_slot; /* this replica's */
 
@@ -91,11 +85,6 @@ static inline int32_t dp_batch_norm_parts(int64_t rows, int64_t channels, int64_
     return (int32_t)(parts < 1 ? 1 : parts < most ? parts : most);
 }
 
-DP_SHARED_MATH dp_channel_statistics dp_statistics_of(float mean, float variance, float epsilon) {
-    dp_channel_statistics statistics = {mean, 1 / sqrtf(variance + epsilon)};
-    return statistics;
-}
-
 /* In slot order and in double, so that every device gets the same bits. */
 DP_SHARED_MATH void dp_combine_moments(const dp_moments *slots, int32_t count, int64_t total,
                                        double *mean, double *squares) {
@@ -121,7 +110,7 @@ typedef struct dp_channel_map {
 } dp_channel_map;
 
 DP_SHARED_MATH dp_channel_map dp_channel_map_of(const dp_batch_norm_args *args, int64_t channel,
-                                                dp_channel_statistics statistics) {
+                                                dp_statistics statistics) {
     float weight = args->weight != NULL ? args->weight[channel] : 1;
     dp_channel_map map = {statistics.mean, weight * statistics.inverse_deviation,
                           args->bias != NULL ? args->bias[channel] : 0, 0, 0};
@@ -129,7 +118,7 @@ DP_SHARED_MATH dp_channel_map dp_channel_map_of(const dp_batch_norm_args *args, 
 }
 
 /* Adds what the input's gradient owes to the statistics, from the whole batch's sums. */
-DP_SHARED_MATH void dp_follow_statistics(dp_channel_map *map, dp_channel_statistics statistics,
+DP_SHARED_MATH void dp_follow_statistics(dp_channel_map *map, dp_statistics statistics,
                                          dp_gradient_sums sums, int64_t total) {
     float share = map->scale / (float)total;
     map->slope =

@@ -1,0 +1,132 @@
+// Backward sorts the uses by entry, so that each sum has one writer and needs no atomics. The
+// sorted list is cut into chunks, which keeps the GPU full even when most uses are of one entry.
+#include "runtime/backend/kernels/embedding.h"
+
+#include "kernels/cuda/elements.cuh"
+#include "kernels/cuda/sort.cuh"
+
+namespace {
+
+constexpr int64_t chunk_uses = 32;
+
+__global__ void look_up(const __grid_constant__ dp_embedding_args args, int64_t width) {
+    dp_await_inputs();
+    const int64_t packs = args.features / width;
+    DP_GRID_LOOP (i, args.count * packs) {
+        const int64_t index = args.indices[i / packs];
+        const bool exists = dp_entry_exists(&args, index);
+        if (!exists && i % packs == 0) {
+            dp_report_index(&args, index);
+        }
+        const int64_t from = exists ? index * args.features + i % packs * width : 0;
+        if (width == 1) {
+            dp_store(args.y, args.type, i, exists ? dp_load(args.table, args.type, from) : 0);
+        } else {
+            const dp_quad values = dp_load_quad(args.table, args.type, from, from + 4);
+            dp_store_quad(args.y, args.type, 4 * i, 4 * i + 4, exists ? values : dp_quad{});
+        }
+    }
+}
+
+// A key is an entry followed by the place of its use. Uses with no gradient get entry `entries`.
+__device__ uint64_t key_of(int64_t entry, int64_t place) {
+    return static_cast<uint64_t>(entry << 32 | place);
+}
+
+__device__ int64_t entry_of(uint64_t key) {
+    return static_cast<int64_t>(key >> 32);
+}
+
+__global__ void make_keys(const __grid_constant__ dp_embedding_args args, uint64_t *keys) {
+    dp_await_inputs();
+    DP_GRID_LOOP (i, args.count) {
+        const int64_t index = args.indices[i];
+        const bool counts = dp_entry_exists(&args, index) && index != args.padding;
+        keys[i] = key_of(counts ? index : args.entries, i);
+    }
+}
+
+__host__ __device__ int64_t chunks_of(const dp_embedding_args &args) {
+    return dp_blocks_for(args.count, chunk_uses);
+}
+
+// The entry whose uses run on into this chunk from the one before, or -1.
+__device__ int64_t spilled_entry(const uint64_t *keys, int64_t chunk) {
+    const int64_t entry = entry_of(keys[chunk * chunk_uses]);
+    return chunk > 0 && entry_of(keys[chunk * chunk_uses - 1]) == entry ? entry : -1;
+}
+
+// An entry's sum goes to the table from the chunk where it starts, and to `spills` from later ones.
+__global__ void sum_chunks(const __grid_constant__ dp_embedding_args args, const uint64_t *keys,
+                           float *spills) {
+    dp_await_inputs();
+    DP_GRID_LOOP (i, chunks_of(args) * args.features) {
+        const int64_t chunk = i / args.features;
+        const int64_t feature = i % args.features;
+        const int64_t spilled = spilled_entry(keys, chunk);
+        const int64_t end = min(args.count, (chunk + 1) * chunk_uses);
+        float sum = 0;
+        for (int64_t use = chunk * chunk_uses; use < end; use++) {
+            const int64_t entry = entry_of(keys[use]);
+            if (entry == args.entries) {
+                break;
+            }
+            const int64_t place = static_cast<uint32_t>(keys[use]);
+            sum += dp_load(args.dy, args.type, place * args.features + feature);
+            if (use + 1 < end && entry_of(keys[use + 1]) == entry) {
+                continue;
+            }
+            if (entry == spilled) {
+                spills[i] = sum;
+            } else {
+                args.dtable[entry * args.features + feature] += sum;
+            }
+            sum = 0;
+        }
+    }
+}
+
+// The first chunk that an entry spills into adds all of that entry's spills.
+__global__ void add_spills(const __grid_constant__ dp_embedding_args args, const uint64_t *keys,
+                           const float *spills) {
+    dp_await_inputs();
+    DP_GRID_LOOP (i, chunks_of(args) * args.features) {
+        const int64_t chunk = i / args.features;
+        const int64_t entry = spilled_entry(keys, chunk);
+        if (entry < 0 || entry == args.entries || spilled_entry(keys, chunk - 1) == entry) {
+            continue;
+        }
+        const int64_t end = dp_rank_among(keys, args.count, key_of(entry + 1, 0));
+        const int64_t count = dp_blocks_for(end, chunk_uses) - chunk;
+        float sum = 0;
+#pragma unroll 16
+        for (int64_t later = 0; later < count; later++) {
+            sum += spills[i + later * args.features];
+        }
+        args.dtable[entry * args.features + i % args.features] += sum;
+    }
+}
+
+} // namespace
+
+dp_status dp_cuda_embedding_forward(const dp_queue *queue, const dp_embedding_args *args) {
+    const int64_t width = args->features % 4 == 0 ? 4 : 1;
+    return dp_launch(queue, look_up, dp_loop_grid(queue, args->count * args->features / width),
+                     *args, width);
+}
+
+size_t dp_cuda_embedding_scratch(const dp_queue * /*queue*/, const dp_embedding_args *args) {
+    return static_cast<size_t>(2 * args->count) * sizeof(uint64_t) +
+           static_cast<size_t>(chunks_of(*args) * args->features) * sizeof(float);
+}
+
+dp_status dp_cuda_embedding_backward(const dp_queue *queue, const dp_embedding_args *args) {
+    auto *keys = static_cast<uint64_t *>(args->scratch);
+    uint64_t *spare = keys + args->count;
+    auto *spills = static_cast<float *>(args->scratch) + 4 * args->count;
+    DP_TRY(dp_launch(queue, make_keys, dp_loop_grid(queue, args->count), *args, keys));
+    DP_TRY(dp_sort_keys(queue, keys, spare, args->count));
+    const dp_grid grid = dp_loop_grid(queue, chunks_of(*args) * args->features);
+    DP_TRY(dp_launch(queue, sum_chunks, grid, *args, keys, spills));
+    return dp_launch(queue, add_spills, grid, *args, keys, spills);
+}

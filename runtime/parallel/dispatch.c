@@ -140,7 +140,10 @@ dp_status dp_dispatch(dp_parallel *parallel, dp_job job, dp_job_kind kind) {
 
 bool dp_await_stragglers(dp_parallel *parallel) {
     dp_time patience = dp_min(dp_step_timeout(parallel), 5 * DP_SECOND);
-    return dp_crew_wait(parallel->crew, dp_now() + patience);
+    if (parallel->stragglers_due == 0 && !dp_crew_wait(parallel->crew, dp_now())) {
+        parallel->stragglers_due = dp_now() + patience;
+    }
+    return dp_crew_wait(parallel->crew, parallel->stragglers_due);
 }
 
 dp_status dp_parallel_enter(dp_parallel *parallel) {

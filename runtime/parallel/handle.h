@@ -75,6 +75,7 @@ struct dp_parallel {
     dp_job_arguments arguments;
     dp_alarm alarm;
     bool failure_reported;
+    dp_time stragglers_due; /* 0 until a worker is found late */
     dp_fence *fence;
 
     dp_plan_cache cache;
@@ -97,6 +98,7 @@ struct dp_parallel {
     dp_parameter_settings *settings;
     bool settings_changed;
     struct dp_trainer *accumulator; /* whose steps are accumulating */
+    struct dp_trainer *abandoned;   /* destroyed while a stuck worker might read them */
 };
 
 /* dispatch.c */
@@ -106,7 +108,8 @@ dp_status dp_start_crew(dp_parallel *parallel);
 dp_status dp_dispatch(dp_parallel *parallel, dp_job job, dp_job_kind kind);
 /* The same for a handle that may have failed. False if some worker is still busy afterwards. */
 bool dp_dispatch_regardless(dp_parallel *parallel, dp_job job, dp_job_kind kind);
-/* Gives workers that were late for the last job a few seconds more. False if one is still busy. */
+/* Gives workers that were late for the last job a few seconds more, over all calls. False if one
+ * is still busy. */
 bool dp_await_stragglers(dp_parallel *parallel);
 dp_status dp_check_usable(dp_parallel *parallel);
 dp_label dp_worker_label(const dp_worker *worker);
@@ -142,6 +145,9 @@ dp_status dp_check_replica(const dp_parallel *parallel, int32_t replica);
 /* gradients.c: readies the state for more gradients. True if they start a new gathering. */
 bool dp_begin_gathering(dp_parallel *parallel);
 dp_status dp_refuse_while_accumulating(const dp_parallel *parallel);
+
+/* trainer.c. The workers must have ended. */
+void dp_free_abandoned_trainers(dp_parallel *parallel);
 
 /* parallel.c. It needs no lock, and dp_parallel_destroy undoes it. */
 dp_parallel *dp_parallel_retain(dp_parallel *parallel);

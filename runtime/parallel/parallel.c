@@ -112,6 +112,7 @@ static void free_handle(dp_parallel *parallel) {
     dp_crew_destroy(parallel->crew);
     destroy_groups(parallel->stage_groups, DP_LENGTH(parallel->stage_groups));
     destroy_groups(parallel->replica_groups, DP_LENGTH(parallel->replica_groups));
+    dp_free_abandoned_trainers(parallel);
     dp_cache_close(&parallel->cache);
     dp_call_close(&parallel->call);
     dp_fence_release(parallel->fence);

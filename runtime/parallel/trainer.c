@@ -6,6 +6,7 @@
 
 struct dp_trainer {
     dp_optimizer *optimizer;
+    dp_trainer *next_abandoned;
     dp_loss loss;
     int32_t accumulate;
     int32_t accumulated; /* steps so far, while the handle's accumulator is this trainer */
@@ -30,14 +31,18 @@ static dp_status define(dp_trainer *trainer, const dp_parallel *parallel,
     return DP_OK;
 }
 
+static void free_trainer(dp_trainer *trainer) {
+    dp_loss_release(&trainer->loss);
+    free(trainer);
+}
+
 static dp_status create(dp_optimizer *optimizer, const dp_trainer_options *options,
                         dp_trainer **trainer) {
     dp_trainer *made = NULL;
     DP_NEW(made, 1);
     dp_status status = define(made, optimizer->parallel, options);
     if (status != DP_OK) {
-        dp_loss_release(&made->loss);
-        free(made);
+        free_trainer(made);
         return status;
     }
     made->optimizer = optimizer;
@@ -69,14 +74,23 @@ void dp_trainer_destroy(dp_trainer *trainer) {
     }
     parallel->gradients = is_accumulating(trainer) ? DP_GRADIENTS_NONE : parallel->gradients;
     /* A worker that is stuck in a step may still read the loss. */
-    bool unused = dp_crew_wait(parallel->crew, dp_now() + dp_step_timeout(parallel));
-    if (unused) {
+    if (dp_await_stragglers(parallel)) {
         dp_cache_forget_training(parallel, &trainer->loss);
-        dp_loss_release(&trainer->loss);
-        free(trainer);
+        free_trainer(trainer);
+    } else {
+        trainer->next_abandoned = parallel->abandoned;
+        parallel->abandoned = trainer;
     }
     dp_parallel_leave(parallel, DP_OK);
     dp_optimizer_destroy(optimizer);
+}
+
+void dp_free_abandoned_trainers(dp_parallel *parallel) {
+    while (parallel->abandoned != NULL) {
+        dp_trainer *trainer = parallel->abandoned;
+        parallel->abandoned = trainer->next_abandoned;
+        free_trainer(trainer);
+    }
 }
 
 static dp_status take_targets(dp_trainer *trainer, dp_tensor *const *targets) {

@@ -80,6 +80,50 @@ TEST(bad_settings) {
     ASSERT_MISTAKE(dp_set_stage(net, -1), "-1");
 }
 
+static dp_value tokens(void) {
+    return dp_input(net, "tokens", DP_I64, DP_SHAPE(2));
+}
+
+TEST(bad_views_and_joins) {
+    ASSERT_MISTAKE(dp_reshape(net, x, DP_SHAPE(2, 2)), "dp_reshape", "[2, 2]", "3 in each row");
+    ASSERT_MISTAKE(dp_reshape(net, x, DP_SHAPE(DP_BATCH, 3)), "DP_BATCH");
+    ASSERT_MISTAKE(dp_reshape(net, x, DP_SHAPE(3, 1, 1, 1, 1, 1, 1, 1)), "rank 7");
+    ASSERT_MISTAKE(dp_multiply(net, x, parameter("p", DP_SHAPE(4))), "multiply", "[4]");
+    ASSERT_MISTAKE(dp_concat(net, NULL, 2, 1), "dp_concat", "NULL");
+    ASSERT_MISTAKE(dp_concat(net, &x, 0, 1), "1 to 16");
+    ASSERT_MISTAKE(dp_concat(net, &x, 1, 0), "batch");
+    ASSERT_MISTAKE(dp_concat(net, &x, 1, -3), "no dimension -3");
+    ASSERT_MISTAKE(dp_concat(net, (dp_value[]){x, tokens()}, 2, 1), "floating-point");
+    ASSERT_MISTAKE(dp_concat(net, (dp_value[]){x, parameter("p", DP_SHAPE(1, 3))}, 2, 1), "[1, 3]");
+    ASSERT_MISTAKE(dp_concat(net, (dp_value[]){parameter("p", DP_SHAPE(2, 3)), x}, 2, 0), "[2, 3]");
+}
+
+TEST(bad_normalizations) {
+    ASSERT_MISTAKE(dp_batch_norm(net, NULL, x, NULL), "dp_batch_norm", "name");
+    ASSERT_MISTAKE(dp_batch_norm(net, "bn", tokens(), NULL), "bn", "floating-point");
+    ASSERT_MISTAKE(dp_batch_norm(net, "bn", parameter("p", DP_SHAPE(2, 3)), NULL), "channels");
+    ASSERT_MISTAKE(dp_batch_norm(net, "bn", x, DP_BATCH_NORM_OPTIONS(.momentum = 2)), "momentum");
+    ASSERT_MISTAKE(dp_batch_norm(net, "bn", x, DP_BATCH_NORM_OPTIONS(.epsilon = NAN)), "epsilon");
+    ASSERT_MISTAKE(dp_layer_norm(net, "ln", x, DP_LAYER_NORM_OPTIONS(.epsilon = -1)), "epsilon");
+    ASSERT_MISTAKE(dp_layer_norm(net, "ln", x, DP_LAYER_NORM_OPTIONS(.dimensions = 2)), "last 2");
+}
+
+static dp_value padded(int64_t index, int64_t has_index) {
+    return dp_embedding(
+        net, "e", tokens(), 5, 2,
+        DP_EMBEDDING_OPTIONS(.padding_index = index, .has_padding_index = has_index));
+}
+
+TEST(bad_embeddings) {
+    ASSERT_MISTAKE(dp_embedding(net, NULL, tokens(), 5, 2, NULL), "dp_embedding", "name");
+    ASSERT_MISTAKE(dp_embedding(net, "e", x, 5, 2, NULL), "integer");
+    ASSERT_MISTAKE(dp_embedding(net, "e", tokens(), 0, 2, NULL), "e.weight", "0");
+    ASSERT_MISTAKE(dp_embedding_using(net, tokens(), x, NULL), "[entries, features]");
+    ASSERT_MISTAKE(padded(5, 1), "`padding_index` is 5");
+    ASSERT_MISTAKE(padded(-6, 1), "`padding_index` is -6");
+    ASSERT_MISTAKE(padded(1, 0), "has_padding_index");
+}
+
 TEST(values_from_elsewhere) {
     dp_value foreign = dp_input(empty_module(1), "features", DP_F32, DP_SHAPE(3));
     ASSERT_MISTAKE(dp_relu(net, foreign), "module");

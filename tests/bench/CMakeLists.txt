@@ -4,3 +4,4 @@ endif()
 
 file(GLOB bench_sources CONFIGURE_DEPENDS *.c)
 dpar_add_program(dpar-bench ${bench_sources})
+target_link_libraries(dpar-bench PRIVATE Threads::Threads)

@@ -67,6 +67,14 @@ static const bench_workload small_fp32 = {
     .batch = 256,
     .precision = DP_PRECISION_FP32,
 };
+static const bench_workload one_row = {
+    .name = "one-row",
+    .build = mlp,
+    .widths = {784, 512, 256, 10},
+    .batch = 1,
+    .precision = DP_PRECISION_FP32,
+    .serves = true,
+};
 
 const bench_case bench_cases[] = {
     {"small", &small, .route = &fused_route},
@@ -74,12 +82,16 @@ const bench_case bench_cases[] = {
     {"small-x4", &small, .route = &fused_route, .repeats = 4},
     {"small-x8", &small, .route = &fused_route, .repeats = 8},
     {"small-unfused", &small, .route = &unfused_route},
+    {"small-served", &small, .route = &fused_route, .with_pool = true},
     {"medium", &medium, .route = &fused_route},
     {"wide", &wide, .route = &fused_route},
     {"wide-x2", &wide, .route = &fused_route, .repeats = 2},
     {"wide-pinned", &wide, .route = &fused_route, .pinned_feed = true},
     {"awkward", &awkward, .route = &fused_route},
     {"cnn", &small_cnn, .route = &fused_route},
+    {"pool", &one_row, .route = &pool_route, .with_pool = true},
+    {"pool-16", &one_row, .route = &crowd_route, .with_pool = true},
+    {"forward", &one_row, .route = &forward_route},
     {"small-cpu", &small_fp32, .route = &fused_route, .on_cpu = true},
 };
 const int bench_case_count = COUNT_OF(bench_cases);

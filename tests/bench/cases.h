@@ -24,6 +24,7 @@ typedef struct bench_workload {
     int64_t widths[MAX_WIDTHS]; /* ends with 0 */
     int64_t batch;
     dp_precision precision;
+    bool serves;    /* a step is one forward, from host memory to host memory */
     bool needs_gpu; /* on a CPU it takes minutes, so there it runs only if named */
 } bench_workload;
 
@@ -32,10 +33,18 @@ typedef struct bench_job bench_job;
 typedef struct bench_route {
     bool (*step)(bench_job *job);               /* may leave work queued */
     bool (*loss)(bench_job *job, double *loss); /* of the last step */
+    /* Optional: replaces a loop of steps. It may take more than it is asked to. */
+    bool (*time)(bench_job *job, int64_t steps, double *seconds);
 } bench_route;
 
 extern const bench_route fused_route;
 extern const bench_route unfused_route;
+extern const bench_route forward_route;
+extern const bench_route pool_route;
+extern const bench_route crowd_route; /* 16 threads call the pool; a step is one request */
+
+/* Returns one row's cross-entropy, and replaces its logits with the gradient times `scale`. */
+float cross_entropy_in_place(float *logits, int64_t classes, int64_t label, float scale);
 
 typedef struct bench_case {
     const char *name;
@@ -43,6 +52,7 @@ typedef struct bench_case {
     const bench_route *route;
     int repeats;      /* of the first listed device; 0: the list as it is */
     bool pinned_feed; /* the batch starts in pinned host memory, not on the device */
+    bool with_pool;   /* on the same devices, following the module */
     bool on_cpu;      /* whatever the list */
 } bench_case;
 

@@ -88,11 +88,14 @@ class Contest:
     def loss_gap(self, contender: Contender) -> float | None:
         """The furthest it strays from eager PyTorch's loss, as a part of how far that loss falls.
 
-        So a contender that does not learn is at 1, however little the loss moves.
+        So a contender that does not learn is at 1, however little the loss moves. In serving, where
+        nothing is learnt, the unit is a thousandth of the loss.
         """
         reference = self.find(REFERENCE)
         if reference is None or reference.problem or contender.problem or not contender.losses:
             return None
         fall = reference.losses[0] - reference.losses[-1]
+        if self.workload.serves:
+            fall = reference.losses[0] / 1000
         gaps = [abs(a - b) for a, b in zip(contender.losses, reference.losses, strict=True)]
         return max(gaps) / fall if fall > 0 and all(map(math.isfinite, gaps)) else math.inf

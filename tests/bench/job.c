@@ -20,12 +20,25 @@ dp_device_list devices_of(const bench_case *definition, const dp_device_list *li
 
 static bool place(const bench_case *definition, dp_device device, const dp_tensor *source,
                   dp_tensor **placed) {
+    device = definition->workload->serves ? dp_cpu() : device;
     dp_dtype dtype = dp_tensor_dtype(source);
     dp_shape shape = dp_tensor_shape(source);
     dp_status status = definition->pinned_feed
                            ? dp_tensor_create_pinned(device, dtype, shape, placed)
                            : dp_tensor_create(device, dtype, shape, placed);
     return succeeded(status) && succeeded(dp_tensor_copy(*placed, source));
+}
+
+static bool start_serving(bench_job *job) {
+    const bench_workload *workload = job->definition->workload;
+    if (workload->serves && !succeeded(dp_set_mode(job->model.parallel, DP_MODE_EVAL))) {
+        return false;
+    }
+    const dp_pool_options options = {.size = sizeof options,
+                                     .devices = job->devices.text,
+                                     .precision = (int32_t)workload->precision};
+    return !job->definition->with_pool ||
+           succeeded(dp_pool_create(job->model.module, &options, &job->pool));
 }
 
 bool job_create(const bench_case *definition, const job_settings *settings, bench_job *job) {
@@ -49,13 +62,16 @@ bool job_create(const bench_case *definition, const job_settings *settings, benc
         .precision = (int32_t)workload->precision,
         .eager = settings->eager,
     };
-    return placed && training_start(&job->model, &parallel,
-                                    DP_OPTIMIZER_OPTIONS(.learning_rate = BENCH_LEARNING_RATE,
-                                                         .weight_decay = BENCH_WEIGHT_DECAY),
-                                    NULL);
+    return placed &&
+           training_start(&job->model, &parallel,
+                          DP_OPTIMIZER_OPTIONS(.learning_rate = BENCH_LEARNING_RATE,
+                                               .weight_decay = BENCH_WEIGHT_DECAY),
+                          NULL) &&
+           start_serving(job);
 }
 
 void job_destroy(bench_job *job) {
+    dp_pool_destroy(job->pool);
     training_destroy(&job->model);
     dp_tensor_destroy(job->features);
     dp_tensor_destroy(job->labels);

@@ -17,13 +17,14 @@ struct bench_job {
     device_list_text devices;
     int64_t rows;
     training model;
+    dp_pool *pool;
 
     /* The batch, where the case wants it, and its labels on the host. */
     dp_tensor *features;
     dp_tensor *labels;
     dp_tensor *host_labels;
 
-    /* The unfused route's own. */
+    /* Of the routes that gather them. */
     dp_tensor *logits;
     double loss;
 };

@@ -13,6 +13,7 @@ from worker import Worker
 from workload import Workload
 
 TORCH_ON_GPU = (REFERENCE, "DataParallel", "graph", FLOOR, "compile+graph")
+TORCH_SERVING = (REFERENCE, "graph", "graph+mapped", "compile+graph+mapped")
 TORCH_ON_CPU = (REFERENCE, "eager-half-threads", FLOOR)
 
 # Defaults, which the caller's environment overrides. The processes share the card and the cores.
@@ -45,7 +46,8 @@ class Lineup:
         worker = None
         problem = f"MISSING: {sys.executable} has no {package}"
         if contests and importlib.util.find_spec(package):
-            script = Path(__file__).with_name(f"{package}_peers.py")
+            role = "serving_peers" if contests[0].workload.serves else "peers"
+            script = Path(__file__).with_name(f"{package}_{role}.py")
             workloads = [contest.workload.to_json() for contest in contests]
             worker = self._start([sys.executable, str(script), str(self.starts), *workloads])
             problem = ""
@@ -60,13 +62,16 @@ class Lineup:
             worker = self._start([*bench, "--cases", ",".join(names), "--serve"])
             contest = Contest(workload, [Contender(name, False, worker, name) for name in names])
             peers: Sequence[str] = TORCH_ON_GPU if workload.on_gpu else TORCH_ON_CPU
+            if workload.serves:
+                peers = TORCH_SERVING if workload.on_gpu else (REFERENCE,)
             # The floor counts only linear layers' products.
             peers = tuple(name for name in peers if name != FLOOR or not workload.channels)
             self._add_peers("torch", [contest], peers)
             self.contests.append(contest)
         # One process, since XLA times kernels as it compiles and several would disturb each other.
-        # The CPU's bar is set against PyTorch alone.
-        with_jax = [each for each in self.contests if each.workload.name != "small-cpu"]
+        # The bars for the CPU and for serving are set against PyTorch alone.
+        training = [each for each in self.contests if not each.workload.serves]
+        with_jax = [each for each in training if each.workload.name != "small-cpu"]
         self._add_peers("jax", with_jax, ["jax.jit"])
 
     def _prepare_all_of(self, worker: Worker) -> None:

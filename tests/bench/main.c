@@ -11,7 +11,9 @@ static const char summary[] =
     "Times training steps: forward, cross-entropy, backward and AdamW on one random batch.\n"
     "A step's time is the median of the rounds, and the spread is their range. \"call\" is the\n"
     "calling thread's time for a step, and \"CPU\" that of all threads, polling included.\n"
-    "A case that ends in -xN repeats the first listed device N times.";
+    "A case that ends in -xN repeats the first listed device N times.\n"
+    "In pool, pool-16 and forward, a step is one row's forward from host memory to host memory;\n"
+    "pool-16 has 16 calling threads. small-served trains while an idle pool follows.";
 
 typedef struct command_line {
     const char *devices;
@@ -46,7 +48,7 @@ static void read_flags(int argc, char **argv, command_line *command, bench_reque
 }
 
 static bool follows_the_list(const bench_case *definition) {
-    return definition->repeats == 0 && !definition->on_cpu;
+    return definition->repeats == 0 && !definition->on_cpu && !definition->workload->serves;
 }
 
 static const bench_case *find_case(const char *name, size_t length) {
@@ -68,7 +70,8 @@ static void choose_named_cases(const command_line *command, bench_request *reque
         size_t length = strcspn(names, ",");
         const bench_case *definition = find_case(names, length);
         if (command->scaling && !follows_the_list(definition)) {
-            usage_error("%s has devices of its own, so it cannot be scaled", definition->name);
+            usage_error("%s has devices or a batch of its own, so it cannot be scaled",
+                        definition->name);
         }
         if (request->case_count == MAX_CASES) {
             usage_error("--cases takes at most %d names", MAX_CASES);

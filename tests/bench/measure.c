@@ -23,6 +23,9 @@ static bool drain(const bench_job *job) {
 }
 
 bool time_steps(bench_job *job, int64_t steps, double *seconds) {
+    if (job->definition->route->time) {
+        return job->definition->route->time(job, steps, seconds);
+    }
     double start = seconds_now();
     bool finished = queue_steps(job, steps) && drain(job);
     *seconds = (seconds_now() - start) / (double)steps;
@@ -83,12 +86,19 @@ static bool measure_call(bench_job *job, int64_t steps, double *call_seconds) {
 
 static bool measure_cpu(bench_job *job, int64_t steps, double *cpu_seconds) {
     clock_t start = clock();
-    bool finished = queue_steps(job, steps) && drain(job);
-    *cpu_seconds = (double)(clock() - start) / CLOCKS_PER_SEC / (double)steps;
+    double began = seconds_now();
+    double step_seconds = 0;
+    bool finished = time_steps(job, steps, &step_seconds);
+    double busy_cores = (double)(clock() - start) / CLOCKS_PER_SEC / (seconds_now() - began);
+    *cpu_seconds = busy_cores * step_seconds;
     return finished;
 }
 
 static bool read_peak_memory(const bench_job *job, uint64_t *bytes) {
+    if (job->definition->with_pool || job->definition->workload->serves) {
+        *bytes = 0;
+        return true;
+    }
     dp_parallel_info info = {.size = sizeof info};
     bool read = succeeded(dp_get_parallel_info(job->model.parallel, &info));
     *bytes = job->definition->pinned_feed

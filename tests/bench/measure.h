@@ -21,7 +21,8 @@ typedef struct step_time {
 typedef struct job_costs {
     double call_seconds; /* the calling thread's, when it need not wait for room in the queue */
     double cpu_seconds;  /* of all the process's threads in a steady run, their polling included */
-    uint64_t peak_memory_bytes; /* summed over the replicas, with the batch if it is on a device */
+    /* Summed over the replicas, with the batch if it is on a device. 0: not counted, in serving. */
+    uint64_t peak_memory_bytes;
 } job_costs;
 
 /* Runs the steps from an idle device until it is idle again. */

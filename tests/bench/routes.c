@@ -15,10 +15,9 @@ static bool fused_loss(bench_job *job, double *loss) {
     return read;
 }
 
-const bench_route fused_route = {fused_step, fused_loss};
+const bench_route fused_route = {.step = fused_step, .loss = fused_loss};
 
-/* Returns one row's cross-entropy, and replaces its logits with the gradient times `scale`. */
-static float cross_entropy_in_place(float *logits, int64_t classes, int64_t label, float scale) {
+float cross_entropy_in_place(float *logits, int64_t classes, int64_t label, float scale) {
     float largest = logits[0];
     for (int64_t i = 1; i < classes; i++) {
         largest = logits[i] > largest ? logits[i] : largest;
@@ -59,4 +58,4 @@ static bool unfused_loss(bench_job *job, double *loss) {
     return true;
 }
 
-const bench_route unfused_route = {unfused_step, unfused_loss};
+const bench_route unfused_route = {.step = unfused_step, .loss = unfused_loss};

@@ -31,7 +31,7 @@ bool list_cases(const bench_request *request) {
         print_numbers(workload->widths, width_count(workload));
         printf("], \"side\": %" PRId64 ", \"channels\": [", workload->side);
         print_numbers(workload->channels, workload->side > 0 ? CNN_BLOCKS : 0);
-        printf("]}}\n");
+        printf("], \"serves\": %s}}\n", workload->serves ? "true" : "false");
     }
     return true;
 }

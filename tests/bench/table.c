@@ -32,8 +32,11 @@ static double samples_per_second(const row *result) {
 }
 
 void print_costs_json(const job_costs *costs) {
-    printf("\"host_call_us\": %.3f, \"host_cpu_us\": %.3f, \"peak_memory_bytes\": %" PRIu64,
-           1e6 * costs->call_seconds, 1e6 * costs->cpu_seconds, costs->peak_memory_bytes);
+    printf("\"host_call_us\": %.3f, \"host_cpu_us\": %.3f", 1e6 * costs->call_seconds,
+           1e6 * costs->cpu_seconds);
+    if (costs->peak_memory_bytes > 0) {
+        printf(", \"peak_memory_bytes\": %" PRIu64, costs->peak_memory_bytes);
+    }
 }
 
 static void print_json_row(const row *result) {
@@ -50,10 +53,14 @@ static void print_json_row(const row *result) {
 
 static void print_text_row(const row *result) {
     const step_time *time = &result->time;
-    printf("%-14s %6" PRId64 " %10.1f %6.1f%% %11.0f %9.1f %9.1f %9.1f  ", result->name,
+    char peak[24] = "-";
+    if (result->costs.peak_memory_bytes > 0) {
+        snprintf(peak, sizeof peak, "%.1f", (double)result->costs.peak_memory_bytes / (1 << 20));
+    }
+    printf("%-14s %6" PRId64 " %10.1f %6.1f%% %11.0f %9.1f %9.1f %9s  ", result->name,
            result->batch, 1e6 * time->median, 100 * (time->slowest - time->fastest) / time->median,
            samples_per_second(result), 1e6 * result->costs.call_seconds,
-           1e6 * result->costs.cpu_seconds, (double)result->costs.peak_memory_bytes / (1 << 20));
+           1e6 * result->costs.cpu_seconds, peak);
     if (result->speedup > 0) {
         printf("%6.2fx  ", result->speedup);
     }

@@ -20,6 +20,7 @@ class Workload:
     # block for each count: a 3 x 3 convolution, BatchNorm, ReLU and 2 x 2 max pooling.
     side: int = 0
     channels: tuple[int, ...] = ()
+    serves: bool = False  # a step is one forward, from host memory to host memory
 
     @staticmethod
     def from_fields(fields: dict[str, Any]) -> "Workload":

@@ -40,6 +40,16 @@ TEST_IF(both_routes_take_the_same_steps, on_cpu()) {
     ASSERT_CLOSE(FLOATS(loss.at[2], loss.at[3]), FLOATS(loss.at[0], loss.at[1]), ROUNDING);
 }
 
+TEST_IF(the_serving_routes_give_the_same_result, on_cpu()) {
+    outcome result = SUCCEEDS("for name in forward pool pool-16; do "
+                              "  printf '%%s\\n' \"prepare $name\" \"loss $name 1\"; "
+                              "done | dpar-bench --devices cpu --serve | grep loss | "
+                              "sed -E 's/\"([0-9.]+)\"/\\1/'");
+    floats loss = json_column(result, "loss");
+    ASSERT(loss.count == 3 && loss.at[0] > 1);
+    ASSERT_CLOSE(loss, filled(3, loss.at[0]), ROUNDING);
+}
+
 TEST_IF(a_missing_peer_is_reported, on_cpu()) {
     outcome result = SUCCEEDS(COMPARE_ALONE " --cases awkward,small-cpu");
     ASSERT_CONTAINS(result.output, "dpar awkward");

@@ -25,6 +25,10 @@ dpar_add_virtual_suite(virtual_gpus SOURCES ${sources} PLACEMENTS gpu
     LIBRARIES CUDA::cublasLt dpar_nccl
     ENVIRONMENT VGPU_COUNT=4 "VGPU_NAMES=,,,Small Card" VGPU_MEMORY_MIB=,,,8
                 VGPU_CAPABILITIES=,,,75 VGPU_PCI_BUSES=,,,0b)
+target_compile_definitions(test_virtual_gpus PRIVATE DP_WITH_CUDNN=${DPAR_WITH_CUDNN})
+if(DPAR_WITH_CUDNN)
+    target_link_libraries(test_virtual_gpus PRIVATE dpar_cudnn)
+endif()
 
 add_test(NAME virtual_gpus.imports COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/check-imports"
     $<TARGET_FILE:dpar> $<TARGET_FILE:virtual_gpus>)

@@ -7,6 +7,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#if DP_WITH_CUDNN
+#include <cudnn.h>
+#endif
+
 /* Device 0 is current, and `far` is on device 1. */
 static kit near;
 static kit far;
@@ -149,6 +153,21 @@ TEST(a_product_needs_its_handle_stream_and_operands_on_one_device) {
     SUCCEEDS(cublasLtDestroy(handle));
     free_kits();
 }
+
+#if DP_WITH_CUDNN
+TEST(a_cudnn_handle_stays_on_its_device) {
+    make_kits();
+    cudnnHandle_t handle;
+    SUCCEEDS(cudnnCreate(&handle));
+    VIOLATES(cudnnSetStream(handle, far.stream), "stream belongs to device 1");
+    SUCCEEDS(cudnnSetStream(handle, near.stream));
+    SUCCEEDS(cudaSetDevice(1));
+    VIOLATES(cudnnSetStream(handle, far.stream), "handle belongs to device 0");
+    SUCCEEDS(cudnnDestroy(handle));
+    free_kits();
+    ASSERT_EQUAL(vgpu_live_objects(), 0);
+}
+#endif
 
 TEST(an_unexpected_violation_ends_the_process) {
     const pid_t child = fork();

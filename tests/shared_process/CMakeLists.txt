@@ -11,8 +11,14 @@ endif()
 add_executable(shared_process shared_process.c)
 dpar_configure_target(shared_process)
 set_target_properties(shared_process PROPERTIES
-    RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
-target_link_libraries(shared_process PRIVATE dpar ${CMAKE_DL_LIBS})
+    ENABLE_EXPORTS ON RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+
+# The static libraries behind `check` may not be position-independent, so this program holds them
+# for the modules, along with whatever else the support library needs. Linking dpar here puts
+# CUDA in the global scope, where the virtual GPUs look for it.
+get_target_property(support_needs dpar_test_support INTERFACE_LINK_LIBRARIES)
+target_link_libraries(shared_process PRIVATE dpar ${support_needs} ${CMAKE_DL_LIBS})
+target_link_options(shared_process PRIVATE LINKER:--no-as-needed LINKER:--undefined=srunner_run_all)
 set_target_properties(dpar_test_support dpar_fault_support PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
 file(GLOB sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/tests/suites/*.c")
@@ -37,13 +43,15 @@ foreach(source IN LISTS sources)
 
     target_compile_options(test_${name} PRIVATE -fPIC)
     get_target_property(libraries test_${name} LINK_LIBRARIES)
+    list(REMOVE_ITEM libraries dpar_test_support dpar_fault_support)
     add_library(shared_${name} MODULE $<TARGET_OBJECTS:test_${name}>)
     set_target_properties(shared_${name} PROPERTIES PREFIX "" OUTPUT_NAME ${name}
         LINKER_LANGUAGE C LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
-    target_link_libraries(shared_${name} PRIVATE ${libraries})
+    target_link_libraries(shared_${name} PRIVATE
+        $<TARGET_FILE:dpar_fault_support> $<TARGET_FILE:dpar_test_support> ${libraries})
     target_link_options(shared_${name} PRIVATE LINKER:--undefined=main LINKER:-Bsymbolic
         $<TARGET_PROPERTY:test_${name},LINK_OPTIONS>)
-    add_dependencies(shared_${name} test_${name})
+    add_dependencies(shared_${name} test_${name} dpar_fault_support)
     add_dependencies(shared_process shared_${name})
 endforeach()
 

@@ -1,7 +1,5 @@
 /* Shares suites out among a few worker processes. Each suite is a module, NAME.so in the current
  * folder, with its own main. A worker that crashes or hangs fails its suite and is replaced. */
-#include <dpar/status.h>
-
 #include <dlfcn.h>
 #include <limits.h>
 #include <signal.h>
@@ -117,8 +115,6 @@ int main(int argc, char **argv) {
     plan->seconds_allowed = (unsigned)setting("DPAR_SUITE_SECONDS", 300);
     (void)setvbuf(stdout, NULL, _IOLBF, 0);
 
-    /* Using dpar here puts CUDA's libraries in the global scope, where virtual GPUs look. */
-    printf("Testing dpar %s\n", dp_version());
     for (int i = setting("DPAR_SUITE_WORKERS", 4); i > 0; i--) {
         start_worker(plan);
     }

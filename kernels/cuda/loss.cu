@@ -16,15 +16,18 @@ __global__ void cross_entropy(const __grid_constant__ dp_cross_entropy_args args
     const int64_t start = row * args.classes;
     const int64_t first = start + threadIdx.x % Team;
     const int64_t end = start + args.classes;
-    float largest = -INFINITY;
+    // A thread keeps its first logit, so a row with few classes is read once and enters no loop.
+    const float head = first < end ? dp_load(args.logits, args.type, first) : -INFINITY;
+    float largest = head;
 #pragma unroll 4
-    for (int64_t i = first; i < end; i += Team) {
+    for (int64_t i = first + Team; i < end; i += Team) {
         largest = fmaxf(largest, dp_load(args.logits, args.type, i));
     }
     largest = dp_team_max<Team>(largest);
-    float sum = 0;
+    const float head_share = first < end ? expf(head - largest) : 0;
+    float sum = head_share;
 #pragma unroll 4
-    for (int64_t i = first; i < end; i += Team) {
+    for (int64_t i = first + Team; i < end; i += Team) {
         sum += expf(dp_load(args.logits, args.type, i) - largest);
     }
     sum = dp_team_sum<Team>(sum);
@@ -37,11 +40,17 @@ __global__ void cross_entropy(const __grid_constant__ dp_cross_entropy_args args
         args.losses[row] = counts ? weight * (logf(sum) + (largest - logit)) : 0;
         args.weights[row] = weight;
     }
+    if (args.gradient == nullptr || first >= end) {
+        return;
+    }
     const float normaliser = 1 / sum;
-    for (int64_t i = first; args.gradient != nullptr && i < end; i += Team) {
-        const float probability = expf(dp_load(args.logits, args.type, i) - largest) * normaliser;
-        const float gradient = weight * (probability - (i - start == label ? 1.0F : 0.0F));
+    const auto store_gradient = [&](int64_t i, float share) {
+        const float gradient = weight * (share * normaliser - (i - start == label ? 1.0F : 0.0F));
         dp_store(args.gradient, args.type, i, counts ? gradient : 0);
+    };
+    store_gradient(first, head_share);
+    for (int64_t i = first + Team; i < end; i += Team) {
+        store_gradient(i, expf(dp_load(args.logits, args.type, i) - largest));
     }
 }
 

@@ -131,51 +131,60 @@ DP_SHARED_MATH void dp_gate_decide(const dp_gate_args *args, bool halted) {
     progress->open = open && (!args->updates || dp_gate_measure(args));
 }
 
-/* By multiplication alone, which gives the same bits on every device. */
-DP_SHARED_MATH double dp_whole_power(double base, int64_t exponent) {
-    double power = 1;
-    for (; exponent > 0; exponent /= 2) {
-        power *= exponent % 2 == 1 ? base : 1;
-        base *= base;
+/* 1 - beta^step for Adam's two betas. By multiplication alone, which gives the same bits on every
+ * device. */
+typedef struct dp_bias_corrections {
+    double first;
+    double second;
+} dp_bias_corrections;
+
+DP_SHARED_MATH dp_bias_corrections dp_correct_bias(double beta1, double beta2, uint64_t step) {
+    double first = 1;
+    double second = 1;
+    for (; step > 0; step /= 2) {
+        first *= step % 2 == 1 ? beta1 : 1;
+        second *= step % 2 == 1 ? beta2 : 1;
+        beta1 *= beta1;
+        beta2 *= beta2;
     }
-    return power;
+    const dp_bias_corrections corrections = {1 - first, 1 - second};
+    return corrections;
 }
 
-/* What a parameter's next update needs that this step has no say in. */
+/* A parameter's update if the gate opens. It does not depend on the decision, so a GPU works it out
+ * meanwhile. */
 typedef struct dp_next_update {
-    dp_parameter_settings settings;
+    dp_update_factors factors; /* all but gradient_scale */
     int64_t step;
-    double first_correction;
-    float correction;
 } dp_next_update;
 
 DP_SHARED_MATH dp_next_update dp_gate_next_update(const dp_gate_args *args, int32_t parameter) {
     const dp_update_policy *policy = &args->policy;
-    dp_next_update next = {args->settings[parameter], args->steps[parameter] + 1, 1, 1};
+    const dp_parameter_settings settings = args->settings[parameter];
+    double rate = args->progress->control.learning_rate * settings.rate_scale;
+    dp_next_update next = {{settings.active != 0, 0, 0, 0, 0}, args->steps[parameter] + 1};
     if (policy->rule.kind == DP_UPDATE_ADAMW) {
-        next.first_correction = 1 - dp_whole_power(policy->beta1, next.step);
-        next.correction = (float)(1 / sqrt(1 - dp_whole_power(policy->beta2, next.step)));
-    } else if (next.step > 1) {
-        next.correction = (float)(1 - policy->dampening);
+        const dp_bias_corrections corrections =
+            dp_correct_bias(policy->beta1, policy->beta2, (uint64_t)next.step);
+        next.factors.decay = (float)(1 - rate * settings.weight_decay);
+        next.factors.step_size = (float)(rate / corrections.first);
+        next.factors.correction = (float)(1 / sqrt(corrections.second));
+    } else {
+        next.factors.decay = (float)settings.weight_decay;
+        next.factors.step_size = (float)rate;
+        next.factors.correction = (float)(next.step == 1 ? 1 : 1 - policy->dampening);
     }
     return next;
 }
 
 DP_SHARED_MATH void dp_gate_set_factors(const dp_gate_args *args, int32_t parameter,
                                         dp_next_update next) {
-    dp_update_factors *factors = &args->factors[parameter];
-    if (!args->progress->open || !next.settings.active) {
-        factors->apply = 0;
-        return;
+    next.factors.apply = next.factors.apply && args->progress->open;
+    next.factors.gradient_scale = args->progress->gradient_scale;
+    args->factors[parameter] = next.factors;
+    if (next.factors.apply) {
+        args->steps[parameter] = next.step;
     }
-    double rate = args->progress->control.learning_rate * next.settings.rate_scale;
-    double decay = next.settings.weight_decay;
-    factors->apply = 1;
-    factors->gradient_scale = args->progress->gradient_scale;
-    factors->decay = (float)(args->policy.rule.kind == DP_UPDATE_ADAMW ? 1 - rate * decay : decay);
-    factors->step_size = (float)(rate / next.first_correction);
-    factors->correction = next.correction;
-    args->steps[parameter] = next.step;
 }
 
 #endif

@@ -210,8 +210,14 @@ constexpr int update_bytes = 26;
 double gradient_cycles(const dp_queue *queue, const dp_linear_args *args, const tiling &tiles) {
     const double bytes = (args->weight_update != nullptr ? update_bytes : 4) * tiles.elements();
     const double moving = memory_cycles(queue, tiles.blocks(), bytes / tiles.rounds);
-    const double multiplying = tile_cycles(tiles);
-    return multiplying + (tiles.rounds - 1) * std::max(multiplying, moving) + moving;
+    const bool wide = tiles.width == wide_width;
+    // Narrow tiles move more operands, and the power that this takes slows the clock.
+    const double multiplying = tile_cycles(tiles) * (wide ? 1 : 1.05);
+    // Between boxes, each row of a wide tile waits out the memory's latency on its own.
+    constexpr double latency = 3000;
+    const bool trickles = wide && (args->weight_update != nullptr || args->accumulate_dweight);
+    const double round = std::max({multiplying, moving, trickles ? 2 * warp_rows * latency : 0});
+    return multiplying + (tiles.rounds - 1) * round + moving;
 }
 
 tiling gradient_tiling(const dp_queue *queue, const dp_linear_args *args) {

@@ -177,11 +177,11 @@ template <int Width, summed WayB>
 __global__ void __launch_bounds__(activation_threads, 1)
     activation_kernel(const __grid_constant__ activation_job job) {
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
-    if (threadIdx.x == 0) {
+    const int warp = warp_index();
+    if (warp == multiplying_warps && is_elected()) {
         prefetch_map(job.result);
     }
     activation_ring<Width, WayB> ring(job.work, multiplying_warps);
-    const int warp = warp_index();
     dp_await_inputs();
     if (warp < multiplying_warps) {
         compute_tiles<Width, WayB>(job, ring, warp);

@@ -33,17 +33,20 @@ template <int Width, int SlabBytes, summed WayA, summed WayB> class pipeline {
 
     // Every thread of the block makes one. `readers` of its warps will release each stage.
     DP_INLINE pipeline(const product &work, int readers) : work_(work) {
-        if (threadIdx.x == 0) {
+        // One thread, since barriers are made one at a time, and slowly at an address per lane.
+        if (warp_index() == 0 && is_elected()) {
             prefetch_map(work_.a);
             prefetch_map(work_.b);
-        }
-        if (threadIdx.x < stages) {
-            barrier_create(filled(threadIdx.x), 1);
-            barrier_create(released(threadIdx.x), readers * cluster_blocks);
-        }
-        if (threadIdx.x < multiplying_warps) {
-            barrier_create(slab_filled(threadIdx.x), 1);
-            barrier_create(slab_drained(threadIdx.x), 1);
+#pragma unroll
+            for (int stage = 0; stage < stages; stage++) {
+                barrier_create(filled(stage), 1);
+                barrier_create(released(stage), readers * cluster_blocks);
+            }
+#pragma unroll
+            for (int warp = 0; warp < multiplying_warps; warp++) {
+                barrier_create(slab_filled(warp), 1);
+                barrier_create(slab_drained(warp), 1);
+            }
         }
         barriers_publish();
     }

@@ -18,6 +18,7 @@ const char *const collective_names[] = {
     [DP_COLLECTIVE_NCCL] = "NCCL",
     [DP_COLLECTIVE_COPIES] = "copies",
     [DP_COLLECTIVE_NONE] = "none",
+    [DP_COLLECTIVE_CLUSTER] = "copies and MPI",
     NULL,
 };
 

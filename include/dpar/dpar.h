@@ -13,6 +13,7 @@
 
 #include <dpar/checkpoint.h>
 #include <dpar/client.h>
+#include <dpar/cluster.h>
 #include <dpar/convolution.h>
 #include <dpar/device.h>
 #include <dpar/layers.h>

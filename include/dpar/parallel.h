@@ -10,6 +10,7 @@
 DP_BEGIN_DECLARATIONS
 
 typedef struct dp_parallel dp_parallel;
+typedef struct dp_cluster dp_cluster;
 
 typedef enum dp_precision {
     DP_PRECISION_FP32 = 0,
@@ -21,7 +22,8 @@ typedef enum dp_collective {
     DP_COLLECTIVE_AUTO = 0, /* NCCL for distinct GPUs with sound peer copies, else copies */
     DP_COLLECTIVE_NCCL = 1,
     DP_COLLECTIVE_COPIES = 2, /* a sum in fixed order, through the host where devices differ */
-    DP_COLLECTIVE_NONE = 3    /* only reported: there is one replica */
+    DP_COLLECTIVE_NONE = 3,   /* only reported: there is one replica */
+    DP_COLLECTIVE_CLUSTER = 4 /* only reported: copies, and then the cluster's own transport */
 } dp_collective;
 
 typedef enum dp_split_rule {
@@ -42,6 +44,7 @@ typedef struct dp_parallel_options {
     int64_t bucket_bytes;      /* gradients are reduced once this many are ready; default 16 MiB */
     int64_t timeout_ms;        /* the deadline of each wait in a step; default 5 minutes */
     int64_t setup_timeout_ms;  /* the same for start-up and planning; default 5 minutes */
+    dp_cluster *cluster;       /* train together with other processes; see cluster.h */
 } dp_parallel_options;
 #define DP_PARALLEL_OPTIONS(...) DP_OPTIONS(dp_parallel_options, __VA_ARGS__)
 

@@ -17,7 +17,8 @@ DP_API dp_status dp_scatter(dp_parallel *parallel, const dp_tensor *whole, dp_te
 /* Joins shards along dim 0, passing over NULL ones. `whole` is treated as dp_forward's outputs. */
 DP_API dp_status dp_gather(dp_parallel *parallel, dp_tensor *const *shards, dp_tensor **whole);
 
-/* Copies tensors[root] to all the others. tensors[i] must be on listed device i. */
+/* Copies tensors[root] to all the others. tensors[i] must be on listed device i. In a cluster,
+ * `root` counts through all the processes' lists. */
 DP_API dp_status dp_broadcast(dp_parallel *parallel, dp_tensor *const *tensors, int32_t root);
 
 /* Replaces each fp32 tensor with the sum of all. tensors[i] must be on listed device i. */

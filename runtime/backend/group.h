@@ -22,7 +22,8 @@ typedef struct dp_group_methods {
     dp_status (*all_reduce)(const dp_member *member, float *values, int64_t count);
     /* `root` is a rank. In a group of copies, a member that wants nothing may pass NULL. */
     dp_status (*broadcast)(const dp_member *member, void *data, size_t bytes, int32_t root);
-    /* Reports a failure that came about in the background. */
+    /* Reports a failure that came about in the background. NULL, as is `abort`, if a stream never
+     * waits for work that is not yet queued. */
     dp_status (*check)(const dp_member *member);
     /* Makes the member's queued collectives end, with undefined results. It may be repeated. */
     void (*abort)(const dp_member *member);

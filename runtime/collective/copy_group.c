@@ -152,16 +152,6 @@ static dp_status join(const dp_member *member) {
     return member->backend->allocate_pinned(STAGING_BYTES, &own->staging);
 }
 
-static dp_status check(const dp_member *member) {
-    (void)member;
-    return DP_OK;
-}
-
-/* Streams wait only for work that is already queued, so there is nothing to end. */
-static void abort_member(const dp_member *member) {
-    (void)member;
-}
-
 static void leave(const dp_member *member) {
     seat *own = seat_of(member);
     member->backend->destroy_event(own->ready);
@@ -175,8 +165,8 @@ static void destroy(dp_group *group) {
 }
 
 dp_status dp_copy_group_create(int32_t size, dp_copy_path path, dp_group **group) {
-    static const dp_group_methods methods = {join,         all_reduce, broadcast, check,
-                                             abort_member, leave,      destroy};
+    static const dp_group_methods methods = {join, all_reduce, broadcast, NULL,
+                                             NULL, leave,      destroy};
     copy_group *made = NULL;
     DP_NEW(made, 1);
     made->base = (dp_group){&methods, size, 0};

@@ -193,6 +193,7 @@ dp_status dp_build_node(dp_module *module, const dp_layer_call *call, dp_value *
     node->first_output = module->value_count;
     if (options->settings != NULL) {
         DP_TRY(dp_copy_bytes(options->settings, options->settings_bytes, &node->settings));
+        node->settings_bytes = options->settings_bytes;
     }
     int32_t node_index = module->node_count++;
     module->stage_count = (int32_t)dp_max(module->stage_count, node->stage + 1);

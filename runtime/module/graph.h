@@ -60,7 +60,8 @@ typedef struct dp_node {
     bool built_in;
     char name[96];
     void *user;
-    void *settings;
+    void *settings; /* a built-in layer's has no padding: processes compare its bytes */
+    size_t settings_bytes;
     int32_t stage;
     int32_t input_count;
     int32_t output_count;

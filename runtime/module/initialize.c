@@ -1,17 +1,9 @@
 #include "runtime/module/initialize.h"
 
 #include "runtime/backend/kernels/random.h"
+#include "runtime/base/hash.h"
 
 #include <math.h>
-
-/* FNV-1a, with the top bit set to keep clear of dropout's sequences. */
-static uint64_t sequence_of(const char *name) {
-    uint64_t hash = UINT64_C(0xCBF29CE484222325);
-    for (; *name != '\0'; name++) {
-        hash = (hash ^ (unsigned char)*name) * UINT64_C(0x100000001B3);
-    }
-    return hash | UINT64_C(1) << 63;
-}
 
 static double draw(dp_initializer initializer, const dp_random_words *words, int64_t lane) {
     if (initializer == DP_INIT_UNIFORM) {
@@ -26,7 +18,8 @@ static double draw(dp_initializer initializer, const dp_random_words *words, int
 void dp_initialize(dp_graph_parameter *parameter, const dp_parameter_options *options,
                    uint64_t seed) {
     dp_initializer initializer = (dp_initializer)options->initializer;
-    uint64_t sequence = sequence_of(parameter->name);
+    /* The top bit keeps clear of dropout's sequences. */
+    uint64_t sequence = dp_hash_text(DP_HASH_START, parameter->name) | UINT64_C(1) << 63;
     dp_random_words words = {{0}};
     for (int64_t i = 0; i < parameter->count; i++) {
         double unit = 1;

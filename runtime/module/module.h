@@ -16,6 +16,8 @@ dp_status dp_module_leave(dp_module *module, dp_status status);
 /* Fixes the graph and lays out the arenas, or reports what is wrong with it. */
 dp_status dp_module_seal(dp_module *module);
 
+uint64_t dp_module_fingerprint(const dp_module *module);
+
 /* The parameter's index, or -1. */
 int32_t dp_parameter_index(const dp_module *module, const char *name);
 

@@ -6,6 +6,8 @@ void dp_call_begin(dp_call *call) {
     call->entry_count = 0;
     call->exit_count = 0;
     call->rows = 0;
+    call->rows_role = NULL;
+    call->fingerprint = 0;
 }
 
 static dp_call_tensor *append(dp_call *call, const dp_tensor *tensor) {
@@ -34,7 +36,9 @@ static dp_status check_fit(const dp_parallel *parallel, const dp_tensor *tensor,
         dp_shapes_equal(tensor->shape, dp_shape_with_rows(value->shape, tensor->shape.dims[0])),
         "its shape is %s, but must be %s", dp_shape_label(tensor->shape).text,
         dp_shape_label(value->shape).text);
-    DP_REQUIRE(!dp_shape_has_rows(value->shape) || tensor->shape.dims[0] > 0,
+    bool others_may_have_rows = parallel->world.motion != DP_MOTION_NONE;
+    DP_REQUIRE(!dp_shape_has_rows(value->shape) || tensor->shape.dims[0] > 0 ||
+                   others_may_have_rows,
                "the batch is empty: it has 0 rows");
     return DP_OK;
 }
@@ -50,7 +54,7 @@ dp_status dp_call_take(dp_parallel *parallel, const dp_tensor *tensor, const dp_
                        const char *role, const char *name) {
     dp_call *call = &parallel->call;
     DP_TRY(about(role, name, check_fit(parallel, tensor, value)));
-    if (dp_shape_has_rows(value->shape) && call->rows == 0) {
+    if (dp_shape_has_rows(value->shape) && call->rows_role == NULL) {
         call->rows = tensor->shape.dims[0];
         call->rows_role = role;
         call->rows_name = name;
@@ -72,6 +76,12 @@ dp_status dp_call_take_inputs(dp_parallel *parallel, dp_tensor *const *inputs) {
         DP_TRY(
             dp_call_take(parallel, inputs[i], &module->values[input->value], "input", input->name));
     }
+    return DP_OK;
+}
+
+dp_status dp_call_place_batch(dp_parallel *parallel) {
+    DP_TRY(dp_vote_on_batch(parallel));
+    DP_REQUIRE(parallel->call.total_rows > 0, "the batch is empty: every process has 0 rows");
     return DP_OK;
 }
 

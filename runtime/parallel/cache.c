@@ -51,6 +51,7 @@ void dp_cache_release_programs(dp_worker *worker, bool all) {
 static bool matches(const dp_cached_plan *plan, const dp_plan_key *key) {
     const dp_plan_key *own = &plan->key;
     bool same = plan->ready && own->purpose == key->purpose && own->rows == key->rows &&
+                own->first_row == key->first_row && own->total_rows == key->total_rows &&
                 own->training == key->training && own->with_backward == key->with_backward &&
                 own->accumulates == key->accumulates && own->updates == key->updates &&
                 own->needs_norm == key->needs_norm &&
@@ -84,8 +85,8 @@ static dp_status plan_program(dp_worker *worker) {
                                      .flushes = shard->total_rows == 0,
                                      .needs_norm = key->needs_norm,
                                      .keeps_gradients = key->keeps_gradients,
-                                     .mixed_devices = parallel->has_cpu && parallel->has_gpu &&
-                                                      shard->replica_count > 1,
+                                     .mixed_devices =
+                                         parallel->world.mixed_devices && shard->replica_count > 1,
                                      .bucket_bytes = parallel->options.bucket_bytes};
     dp_program_release(&worker->replica, program_of(worker));
     return dp_program_plan(&worker->replica, program_of(worker), request);
@@ -121,10 +122,11 @@ static void assign_shards(const dp_parallel *parallel, dp_cached_plan *plan) {
     int64_t rows[DP_MAX_DEVICES];
     dp_split_rows(plan->key.rows, (dp_split_rule)parallel->options.split, parallel->shares,
                   parallel->replica_count, rows);
-    int64_t first_row = 0;
+    int64_t first_row = plan->key.first_row;
     for (int32_t i = 0; i < parallel->replica_count; i++) {
         plan->shards[i] =
-            (dp_shard){rows[i], first_row, plan->key.rows, i, parallel->replica_count};
+            (dp_shard){rows[i], first_row, plan->key.total_rows, parallel->world.first_replica + i,
+                       parallel->world.replica_count};
         first_row += rows[i];
     }
 }
@@ -180,7 +182,10 @@ static dp_status build(dp_parallel *parallel, const dp_plan_key *key, dp_cached_
     return status;
 }
 
-dp_status dp_cache_find(dp_parallel *parallel, const dp_plan_key *key, dp_cached_plan **plan) {
+dp_status dp_cache_find(dp_parallel *parallel, dp_plan_key key, dp_cached_plan **plan) {
+    key.rows = parallel->call.rows;
+    key.first_row = parallel->call.first_row;
+    key.total_rows = parallel->call.total_rows;
     dp_plan_cache *cache = &parallel->cache;
     if (cache->frozen_version != parallel->module->frozen_version) {
         cache->frozen_version = parallel->module->frozen_version;
@@ -189,11 +194,11 @@ dp_status dp_cache_find(dp_parallel *parallel, const dp_plan_key *key, dp_cached
     dp_cached_plan *found = NULL;
     dp_cached_plan *vacant = cache->plans;
     for (int32_t i = 0; i < cache->slot_count && found == NULL; i++) {
-        found = matches(&cache->plans[i], key) ? &cache->plans[i] : NULL;
+        found = matches(&cache->plans[i], &key) ? &cache->plans[i] : NULL;
         vacant = vacant->ready ? &cache->plans[i] : vacant;
     }
     if (found == NULL) {
-        DP_TRY(build(parallel, key, vacant));
+        DP_TRY(build(parallel, &key, vacant));
         found = vacant;
     }
     found->last_used = ++cache->clock;

@@ -9,7 +9,9 @@
 /* What tells one of a handle's plans from another. */
 typedef struct dp_plan_key {
     dp_purpose purpose;
-    int64_t rows;
+    int64_t rows; /* as in dp_call; dp_cache_find takes these three from the handle's */
+    int64_t first_row;
+    int64_t total_rows;
     bool training;
     bool with_backward;
     bool accumulates;
@@ -43,7 +45,7 @@ dp_status dp_cache_open(dp_parallel *parallel);
 void dp_cache_close(dp_plan_cache *cache);
 
 /* On a miss the workers drain, plan, allocate and capture, each in step with the others. */
-dp_status dp_cache_find(dp_parallel *parallel, const dp_plan_key *key, dp_cached_plan **plan);
+dp_status dp_cache_find(dp_parallel *parallel, dp_plan_key key, dp_cached_plan **plan);
 
 /* Forgets the plans for one loss or, with NULL, all that update. */
 void dp_cache_forget_training(dp_parallel *parallel, const dp_loss *loss);

@@ -16,7 +16,10 @@ typedef struct dp_call {
     dp_view *views;          /* likewise */
     int32_t entry_count;
     int32_t exit_count;
-    int64_t rows;
+    int64_t rows;      /* this process's */
+    int64_t first_row; /* where they start among all the processes' */
+    int64_t total_rows;
+    uint64_t fingerprint;  /* of what else the processes must agree on */
     const char *rows_role; /* the first tensor that had rows, for messages */
     const char *rows_name;
     atomic_bool callback_failed;
@@ -32,6 +35,8 @@ dp_status dp_call_take(dp_parallel *parallel, const dp_tensor *tensor, const dp_
                        const char *role, const char *name);
 dp_status dp_call_take_inputs(dp_parallel *parallel, dp_tensor *const *inputs);
 void dp_call_take_nothing(dp_call *call);
+/* After the last entry: finds where its rows lie among those of all processes. */
+dp_status dp_call_place_batch(dp_parallel *parallel);
 /* Adds the next exit, making or resizing the tensor in `slot`, which may be NULL. */
 dp_status dp_call_give(dp_parallel *parallel, dp_tensor **slot, const dp_graph_value *value,
                        const char *role, const char *name);

@@ -1,6 +1,5 @@
 /* Choosing how a handle's devices exchange data, and joining them in groups. */
 #include "runtime/collective/copy_group.h"
-#include "runtime/cuda/backend.h"
 #include "runtime/device/peer.h"
 #include "runtime/parallel/handle.h"
 
@@ -79,48 +78,73 @@ static const char *obstacle_to_nccl(const dp_parallel *parallel) {
 }
 
 static dp_status choose_collective(dp_parallel *parallel) {
+    const dp_world *world = &parallel->world;
     const char *obstacle = obstacle_to_nccl(parallel);
+    DP_TRY(dp_world_count(parallel, obstacle == NULL));
+    obstacle = obstacle != NULL ? obstacle : world->nccl_obstacle;
     dp_collective wanted = (dp_collective)parallel->options.collective;
     if (wanted == DP_COLLECTIVE_NCCL && obstacle != NULL) {
         return DP_FAIL(DP_ERROR_UNSUPPORTED, "NCCL was demanded, but %s", obstacle);
     }
-    if (parallel->replica_count == 1) {
+    if (world->replica_count == 1) {
         parallel->collective = DP_COLLECTIVE_NONE;
+    } else if (wanted != DP_COLLECTIVE_COPIES && obstacle == NULL) {
+        parallel->collective = DP_COLLECTIVE_NCCL;
     } else {
-        bool nccl = wanted != DP_COLLECTIVE_COPIES && obstacle == NULL;
-        parallel->collective = nccl ? DP_COLLECTIVE_NCCL : DP_COLLECTIVE_COPIES;
+        parallel->collective =
+            world->cluster != NULL ? DP_COLLECTIVE_CLUSTER : DP_COLLECTIVE_COPIES;
+    }
+    if (parallel->collective == DP_COLLECTIVE_CLUSTER && parallel->module->stage_count > 1) {
+        return DP_FAIL(DP_ERROR_UNSUPPORTED, "across processes, a module with stages needs NCCL");
     }
     return DP_OK;
 }
 
-static dp_status create_stage_group(dp_worker *worker) {
-    dp_parallel *parallel = worker->parallel;
-    int32_t stage = worker->replica.stage;
-    if (dp_replica_of(worker) > 0 || parallel->collective == DP_COLLECTIVE_NONE) {
-        return DP_OK;
-    }
 #if DP_WITH_NCCL
-    if (parallel->collective == DP_COLLECTIVE_NCCL) {
-        dp_nccl_id id;
-        DP_TRY(dp_nccl_make_id(&id));
-        return dp_nccl_group_create(&id, parallel->replica_count, 0,
-                                    &parallel->stage_groups[stage]);
-    }
-#endif
-    return dp_copy_group_create(parallel->replica_count,
-                                path_among(parallel, stage_of(parallel, stage)),
-                                &parallel->stage_groups[stage]);
+static dp_status make_nccl_id(dp_worker *worker) {
+    dp_parallel *parallel = worker->parallel;
+    bool first = worker->replica.index == 0 && parallel->world.first_replica == 0;
+    return first ? dp_nccl_make_id(&parallel->nccl_id) : DP_OK;
 }
 
-static dp_status create_groups(dp_worker *worker) {
-    dp_parallel *parallel = worker->parallel;
-    int32_t stages = parallel->module->stage_count;
-    if (stages > 1 && worker->replica.stage == 0) {
-        dp_copy_path path = path_among(parallel, (selection){worker->replica.index, 1, stages});
-        DP_TRY(
-            dp_copy_group_create(stages, path, &parallel->replica_groups[dp_replica_of(worker)]));
+static dp_status create_nccl_group(dp_parallel *parallel, dp_group **group) {
+    const dp_world *world = &parallel->world;
+    const void *id = &parallel->nccl_id;
+    DP_TRY(dp_dispatch(parallel, make_nccl_id, DP_JOB_SETUP));
+    if (world->cluster != NULL) {
+        DP_TRY(dp_vote_ready(parallel, false));
+        DP_TRY(dp_world_gather(parallel, &parallel->nccl_id, sizeof parallel->nccl_id, &id));
     }
-    return create_stage_group(worker);
+    return dp_nccl_group_create(id, world->replica_count, world->first_replica, group);
+}
+#endif
+
+static dp_status create_stage_group(dp_parallel *parallel, int32_t stage, dp_group **group) {
+#if DP_WITH_NCCL
+    if (parallel->collective == DP_COLLECTIVE_NCCL) {
+        return create_nccl_group(parallel, group);
+    }
+#endif
+    dp_copy_path path = path_among(parallel, stage_of(parallel, stage));
+    if (parallel->collective == DP_COLLECTIVE_COPIES) {
+        return dp_copy_group_create(parallel->replica_count, path, group);
+    }
+    dp_group *local = NULL;
+    DP_TRY(dp_copy_group_create(parallel->replica_count, path, &local));
+    return dp_cluster_group_create(parallel->world.cluster, parallel->world.first_ranks, local,
+                                   group);
+}
+
+static dp_status create_groups(dp_parallel *parallel) {
+    int32_t stages = parallel->module->stage_count;
+    for (int32_t i = 0; stages > 1 && i < parallel->replica_count; i++) {
+        dp_copy_path path = path_among(parallel, (selection){i * stages, 1, stages});
+        DP_TRY(dp_copy_group_create(stages, path, &parallel->replica_groups[i]));
+    }
+    for (int32_t i = 0; parallel->collective != DP_COLLECTIVE_NONE && i < stages; i++) {
+        DP_TRY(create_stage_group(parallel, i, &parallel->stage_groups[i]));
+    }
+    return DP_OK;
 }
 
 static void seat_worker(dp_parallel *parallel, dp_worker *worker) {
@@ -166,8 +190,10 @@ dp_status dp_connect(dp_parallel *parallel) {
     for (int32_t stage = 0; stage < parallel->module->stage_count; stage++) {
         parallel->meetings[stage].parties = parallel->replica_count;
     }
-    DP_TRY(dp_dispatch(parallel, create_groups, DP_JOB_SETUP));
+    DP_TRY(create_groups(parallel));
+    DP_TRY(dp_vote_ready(parallel, false));
     DP_TRY(dp_dispatch(parallel, join_groups, DP_JOB_SETUP));
     DP_TRY(dp_dispatch(parallel, test_replica_group, DP_JOB_SETUP));
+    DP_TRY(dp_vote_ready(parallel, false));
     return dp_dispatch(parallel, test_stage_group, DP_JOB_SETUP);
 }

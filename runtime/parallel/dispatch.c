@@ -29,8 +29,9 @@ dp_label dp_worker_label(const dp_worker *worker) {
     if (worker->parallel->module->stage_count > 1) {
         (void)snprintf(stage, sizeof stage, ", stage %d", worker->replica.stage);
     }
-    (void)snprintf(label.text, sizeof label.text, "replica %d%s (%.16s)", dp_replica_of(worker),
-                   stage, dp_device_label(dp_replica_device(&worker->replica)).text);
+    (void)snprintf(label.text, sizeof label.text, "replica %d%s (%.16s)",
+                   worker->parallel->world.first_replica + dp_replica_of(worker), stage,
+                   dp_device_label(dp_replica_device(&worker->replica)).text);
     return label;
 }
 
@@ -85,7 +86,8 @@ dp_status dp_start_crew(dp_parallel *parallel) {
 
 static dp_status report_failure(dp_parallel *parallel) {
     dp_status status = dp_error_raise(&parallel->alarm.error);
-    if (status != DP_ERROR_DEVICE && parallel->worker_count > 1) {
+    if (status != DP_ERROR_DEVICE &&
+        (parallel->worker_count > 1 || parallel->world.cluster != NULL)) {
         bool between_gpus = parallel->collective == DP_COLLECTIVE_NCCL;
         dp_set_message("%s (devices %s%s)", dp_last_error(),
                        dp_device_list_label(&parallel->devices).text,
@@ -154,5 +156,5 @@ dp_status dp_parallel_enter(dp_parallel *parallel) {
 }
 
 dp_status dp_parallel_leave(dp_parallel *parallel, dp_status status) {
-    return dp_module_leave(parallel->module, status);
+    return dp_module_leave(parallel->module, dp_vote_close(parallel, status));
 }

@@ -1,16 +1,18 @@
 /* The unfused route: forward with gathered outputs, and backward from the caller's gradients. */
+#include "runtime/base/hash.h"
 #include "runtime/parallel/handle.h"
 
 static dp_status forward(dp_parallel *parallel, dp_tensor *const *inputs, dp_tensor **outputs) {
     dp_module *module = parallel->module;
+    dp_vote_open(parallel, parallel->mode != DP_MODE_EVAL ? DP_MOTION_FORWARD : DP_MOTION_NONE);
     DP_REQUIRE_POINTER(outputs);
     DP_TRY(dp_call_take_inputs(parallel, inputs));
+    DP_TRY(dp_call_place_batch(parallel));
     const dp_plan_key key = {.purpose = DP_PLAN_FORWARD,
-                             .rows = parallel->call.rows,
                              .training = parallel->mode == DP_MODE_TRAIN,
                              .with_backward = parallel->mode != DP_MODE_EVAL};
     dp_cached_plan *plan = NULL;
-    DP_TRY(dp_cache_find(parallel, &key, &plan));
+    DP_TRY(dp_cache_find(parallel, key, &plan));
     DP_TRY(dp_call_check_indices(parallel, plan));
     for (int32_t i = 0; i < module->output_count; i++) {
         const dp_graph_output *output = &module->outputs[i];
@@ -61,6 +63,7 @@ static dp_status take_output_gradients(dp_parallel *parallel, dp_tensor *const *
         DP_REQUIRE(value->dtype == DP_F32,
                    "output \"%s\" holds integers, so its gradient must be NULL", output->name);
         DP_TRY(dp_call_take(parallel, gradients[i], value, "the gradient of output", output->name));
+        call->fingerprint = DP_HASH_NUMBERS(call->fingerprint, i);
         any = true;
     }
     DP_REQUIRE(any, "every entry of `output_gradients` is NULL");
@@ -80,6 +83,7 @@ static dp_status give_input_gradients(dp_parallel *parallel, dp_tensor **gradien
 static dp_status backward(dp_parallel *parallel, dp_tensor *const *output_gradients,
                           dp_tensor **input_gradients) {
     const dp_module *module = parallel->module;
+    dp_vote_open(parallel, DP_MOTION_BACKWARD);
     DP_REQUIRE_POINTER(output_gradients);
     DP_TRY(check_pending(parallel));
     DP_TRY(take_output_gradients(parallel, output_gradients));

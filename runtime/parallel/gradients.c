@@ -71,6 +71,10 @@ static dp_status set_gradient(dp_parallel *parallel, const char *name, const flo
     DP_TRY(dp_locate_parameter(parallel->module, name, values, count, &parameter));
     DP_REQUIRE(dp_parameter_trains(&parallel->module->parameters[parameter]),
                "\"%s\" is frozen or a buffer, so it has no gradient", name);
+    if (parallel->world.cluster != NULL) {
+        return DP_FAIL(DP_ERROR_UNSUPPORTED,
+                       "in a cluster, one process cannot set a gradient that all share");
+    }
     DP_TRY(dp_settle(parallel));
     DP_TRY(dp_refuse_while_accumulating(parallel));
     DP_TRY(dp_dispatch(parallel, reserve_gradients, DP_JOB_SETUP));

@@ -5,11 +5,13 @@
 #define DP_PARALLEL_HANDLE_H
 
 #include "runtime/base/crew.h"
+#include "runtime/cuda/backend.h"
 #include "runtime/device/list.h"
 #include "runtime/device/tensor.h"
 #include "runtime/module/module.h"
 #include "runtime/parallel/cache.h"
 #include "runtime/parallel/call.h"
+#include "runtime/parallel/world.h"
 
 #include <dpar/primitives.h>
 
@@ -62,9 +64,11 @@ struct dp_parallel {
     bool peers_sound;
     char notice[256];
 
+    dp_world world;
     dp_collective collective;
     dp_group *stage_groups[DP_MAX_STAGES];    /* each over one stage's replicas */
     dp_group *replica_groups[DP_MAX_DEVICES]; /* each over one replica's stages */
+    dp_nccl_id nccl_id;
     dp_barrier meetings[DP_MAX_STAGES];
     dp_lock floor;
 

@@ -100,6 +100,9 @@ dp_status dp_send_settings(dp_parallel *parallel) {
 
 static dp_status step(dp_optimizer *optimizer) {
     dp_parallel *parallel = optimizer->parallel;
+    dp_vote_open(parallel, DP_MOTION_OPTIMIZER_STEP);
+    dp_call_begin(&parallel->call);
+    DP_TRY(dp_vote_on_batch(parallel));
     DP_TRY(dp_refuse_while_accumulating(parallel));
     if (parallel->gradients != DP_GRADIENTS_GATHERED) {
         return DP_FAIL(DP_ERROR_STATE,
@@ -112,8 +115,7 @@ static dp_status step(dp_optimizer *optimizer) {
                                 .step = dp_max(parallel->steps, 1),
                                 .learning_rate = optimizer->learning_rate};
     dp_cached_plan *plan = NULL;
-    dp_call_begin(&parallel->call);
-    DP_TRY(dp_cache_find(parallel, &key, &plan));
+    DP_TRY(dp_cache_find(parallel, key, &plan));
     DP_TRY(dp_replicate_weights(parallel));
     DP_TRY(dp_send_settings(parallel));
     /* A backward that follows is refused for the changed weights, which is the better message. */

@@ -3,6 +3,8 @@
 #include "runtime/base/sized.h"
 #include "runtime/cpu/backend.h"
 
+#include <unistd.h>
+
 static dp_status fill_defaults(dp_parallel_options *options) {
     DP_TRY(DP_CHECK_RANGE(options, precision, DP_PRECISION_BF16));
     DP_TRY(DP_CHECK_RANGE(options, collective, DP_COLLECTIVE_COPIES));
@@ -11,11 +13,9 @@ static dp_status fill_defaults(dp_parallel_options *options) {
     DP_TRY(DP_CHECK_RANGE(options, plan_cache, 4096));
     DP_TRY(DP_CHECK_RANGE(options, bucket_bytes, INT64_MAX));
     DP_TRY(DP_CHECK_RANGE(options, timeout_ms, INT64_MAX));
-    DP_TRY(DP_CHECK_RANGE(options, setup_timeout_ms, INT64_MAX));
     options->plan_cache = options->plan_cache != 0 ? options->plan_cache : 16;
     options->bucket_bytes = options->bucket_bytes != 0 ? options->bucket_bytes : 16 << 20;
     options->timeout_ms = dp_timeout_or_default(options->timeout_ms);
-    options->setup_timeout_ms = dp_timeout_or_default(options->setup_timeout_ms);
     return DP_OK;
 }
 
@@ -75,7 +75,17 @@ static dp_status choose_output_device(dp_parallel *parallel, const char *text) {
 dp_status dp_configure(dp_parallel *parallel, const dp_parallel_options *options) {
     dp_parallel_options *own = &parallel->options;
     DP_TRY(DP_READ_OPTIONS(options, *own));
+    /* From here on a failure is told to the other processes, under this deadline. */
+    DP_TRY(DP_CHECK_RANGE(own, setup_timeout_ms, INT64_MAX));
+    own->setup_timeout_ms = dp_timeout_or_default(own->setup_timeout_ms);
+    if (dp_cluster_process_count(own->cluster) > 1) {
+        parallel->world.cluster = dp_cluster_retain(own->cluster);
+    }
+    dp_vote_open(parallel, DP_MOTION_CREATE);
+    DP_TRY(dp_module_seal(parallel->module));
     DP_TRY(fill_defaults(own));
+    char own_gpus[4 * DP_MAX_DEVICES];
+    DP_TRY(dp_world_divide_gpus(parallel, &own->devices, own_gpus, sizeof own_gpus));
     DP_TRY(dp_parse_devices(own->devices, &parallel->devices));
     DP_TRY(assign_devices(parallel));
     DP_TRY(dp_within("`output_device`", choose_output_device(parallel, own->output_device)));
@@ -94,5 +104,7 @@ int32_t dp_threads_for(const dp_parallel *parallel, int32_t index) {
     for (int32_t i = index % stages; i < parallel->worker_count; i += stages) {
         rivals += !dp_is_gpu(parallel->devices.devices[i]);
     }
-    return (int32_t)dp_max(1, dp_cpu_thread_budget() / dp_max(rivals, 1));
+    int64_t budget =
+        dp_min(dp_cpu_thread_budget(), sysconf(_SC_NPROCESSORS_ONLN) / parallel->world.neighbours);
+    return (int32_t)dp_max(1, budget / dp_max(rivals, 1));
 }

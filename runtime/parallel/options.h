@@ -4,7 +4,8 @@
 
 #include "runtime/parallel/handle.h"
 
-/* Sets the handle's options, devices, counts and shares. It touches no device. */
+/* Seals the module, and sets the handle's options, devices, counts and shares. It touches no
+ * device. */
 dp_status dp_configure(dp_parallel *parallel, const dp_parallel_options *options);
 
 dp_status dp_check_precision(dp_device device, int32_t precision);

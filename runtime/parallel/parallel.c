@@ -37,13 +37,15 @@ static dp_status open_replica(dp_worker *worker) {
 }
 
 static dp_status start(dp_parallel *parallel, const dp_parallel_options *options) {
-    DP_TRY(dp_module_seal(parallel->module));
     DP_TRY(dp_configure(parallel, options));
     DP_TRY(allocate_tables(parallel));
     DP_TRY(dp_start_crew(parallel));
     DP_TRY(dp_dispatch(parallel, open_replica, DP_JOB_SETUP));
     DP_TRY(dp_check_peers(parallel));
-    return dp_connect(parallel);
+    DP_TRY(dp_connect(parallel));
+    /* Each process counts as having set its weights, so all take the first one's. */
+    DP_TRY(dp_vote_on_batch(parallel));
+    return dp_vote_ready(parallel, true);
 }
 
 /* This wait ignores the alarm: memory cannot be freed while a kernel may use it. */
@@ -113,6 +115,8 @@ static void free_handle(dp_parallel *parallel) {
     destroy_groups(parallel->stage_groups, DP_LENGTH(parallel->stage_groups));
     destroy_groups(parallel->replica_groups, DP_LENGTH(parallel->replica_groups));
     dp_free_abandoned_trainers(parallel);
+    dp_cluster_destroy(parallel->world.cluster);
+    free(parallel->world.first_ranks);
     dp_cache_close(&parallel->cache);
     dp_call_close(&parallel->call);
     dp_fence_release(parallel->fence);
@@ -176,7 +180,7 @@ static dp_status create_for(dp_module *module, const dp_parallel_options *option
     made->references = 1;
     made->module = dp_module_retain(module);
     module->handle_count++;
-    dp_status status = dp_module_leave(module, start(made, options));
+    dp_status status = dp_parallel_leave(made, start(made, options));
     if (status != DP_OK) {
         dp_parallel_destroy(made);
         return status;

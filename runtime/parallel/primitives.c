@@ -1,4 +1,5 @@
 /* Scatter, gather, broadcast, all-reduce and parallel apply on the caller's own tensors. */
+#include "runtime/base/hash.h"
 #include "runtime/device/peer.h"
 #include "runtime/parallel/handle.h"
 #include "runtime/plan/split.h"
@@ -142,20 +143,27 @@ static dp_status run_collective(dp_worker *worker) {
     return dp_replica_drain(&worker->replica);
 }
 
-static dp_status broadcast(dp_parallel *parallel, dp_tensor *const *tensors, int32_t root) {
-    DP_REQUIRE(root >= 0 && root < parallel->worker_count,
-               "`root` is %d, but the list has %d devices", root, parallel->worker_count);
-    DP_TRY(take_one_each(parallel, tensors));
+static dp_status start_collective(dp_parallel *parallel, int32_t root) {
+    uint64_t fingerprint = DP_HASH_NUMBERS(DP_HASH_START, root, (double)parallel->arguments.bytes);
+    DP_TRY(dp_vote_on(parallel, fingerprint, "the tensors' size or the root", true));
     parallel->arguments.index = root;
     return dp_dispatch(parallel, run_collective, DP_JOB_ORDERED);
 }
 
+static dp_status broadcast(dp_parallel *parallel, dp_tensor *const *tensors, int32_t root) {
+    dp_vote_open(parallel, DP_MOTION_BROADCAST);
+    DP_TRY(take_one_each(parallel, tensors));
+    DP_REQUIRE(root >= 0 && root < parallel->world.replica_count,
+               "`root` is %d, but there are %d devices", root, parallel->world.replica_count);
+    return start_collective(parallel, root);
+}
+
 static dp_status all_reduce(dp_parallel *parallel, dp_tensor *const *tensors) {
+    dp_vote_open(parallel, DP_MOTION_ALL_REDUCE);
     DP_TRY(take_one_each(parallel, tensors));
     DP_REQUIRE(tensors[0]->dtype == DP_F32, "the tensors' type is %s, but must be f32",
                dp_dtype_name(tensors[0]->dtype));
-    parallel->arguments.index = -1;
-    return dp_dispatch(parallel, run_collective, DP_JOB_ORDERED);
+    return start_collective(parallel, -1);
 }
 
 static dp_status call_function(dp_worker *worker) {

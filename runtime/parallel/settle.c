@@ -76,6 +76,7 @@ dp_status dp_report_faults(dp_parallel *parallel) {
                                         trouble.held_step));
     parallel->module->draws = culprit != NULL ? trouble.fault.draw : trouble.held_draw;
     parallel->pending = NULL;
+    parallel->world.cleared_fault = true;
     /* A forward alone cannot have spoiled the gradients gathered before it. */
     if (culprit == NULL || trouble.fault.step <= parallel->gathered_step) {
         parallel->gradients = DP_GRADIENTS_NONE;

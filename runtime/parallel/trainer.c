@@ -115,7 +115,6 @@ static dp_status find_plan(const dp_trainer *trainer, const dp_graph_value *targ
                            dp_cached_plan **plan) {
     dp_parallel *parallel = trainer->optimizer->parallel;
     const dp_plan_key key = {.purpose = DP_PLAN_TRAIN,
-                             .rows = parallel->call.rows,
                              .training = true,
                              .with_backward = true,
                              .accumulates = trainer->accumulate > 1,
@@ -124,7 +123,7 @@ static dp_status find_plan(const dp_trainer *trainer, const dp_graph_value *targ
                              .keeps_gradients = trainer->keeps_gradients,
                              .loss = &trainer->loss,
                              .targets = targets};
-    return dp_cache_find(parallel, &key, plan);
+    return dp_cache_find(parallel, key, plan);
 }
 
 static dp_status queue(dp_trainer *trainer, dp_cached_plan *plan, int64_t step) {
@@ -152,6 +151,10 @@ static dp_status queue(dp_trainer *trainer, dp_cached_plan *plan, int64_t step) 
 static dp_status train_step(dp_trainer *trainer, dp_tensor *const *inputs,
                             dp_tensor *const *targets) {
     dp_parallel *parallel = trainer->optimizer->parallel;
+    dp_vote_open(parallel, DP_MOTION_TRAIN_STEP);
+    DP_TRY(dp_call_take_inputs(parallel, inputs));
+    DP_TRY(take_targets(trainer, targets));
+    DP_TRY(dp_call_place_batch(parallel));
     if (parallel->gradients == DP_GRADIENTS_GATHERED) {
         return DP_FAIL(DP_ERROR_STATE,
                        "gradients from dp_backward or dp_set_gradient are waiting; call "
@@ -161,8 +164,6 @@ static dp_status train_step(dp_trainer *trainer, dp_tensor *const *inputs,
         DP_TRY(dp_refuse_while_accumulating(parallel));
         trainer->accumulated = 0;
     }
-    DP_TRY(dp_call_take_inputs(parallel, inputs));
-    DP_TRY(take_targets(trainer, targets));
     dp_cached_plan *plan = NULL;
     DP_TRY(find_plan(trainer, trainer->targets, trainer->accumulated + 1 == trainer->accumulate,
                      &plan));
@@ -178,8 +179,10 @@ static dp_status train_step(dp_trainer *trainer, dp_tensor *const *inputs,
 /* A step with no rows on any replica. */
 static dp_status flush(dp_trainer *trainer) {
     dp_parallel *parallel = trainer->optimizer->parallel;
+    dp_vote_open(parallel, DP_MOTION_FLUSH);
+    DP_TRY(dp_vote_on_batch(parallel));
     if (!is_accumulating(trainer)) {
-        return DP_OK;
+        return dp_vote_on(parallel, 0, "whether they have accumulated gradients", true);
     }
     for (int32_t i = 0; i < parallel->module->input_count + trainer->loss.target_count; i++) {
         dp_call_take_nothing(&parallel->call);

@@ -103,6 +103,7 @@ static dp_status pull(void *owner, bool report) {
 
 void dp_note_weights_changed(dp_parallel *parallel) {
     parallel->version = ++parallel->module->version;
+    parallel->world.agreed_version = parallel->version;
     parallel->module->holder = (dp_weight_holder){pull, parallel};
 }
 

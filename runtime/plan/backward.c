@@ -143,6 +143,9 @@ void dp_plan_input_gradients(dp_planner *planner) {
         if (!dp_shape_has_rows(input->value->shape) && dp_planner_has_peers(planner)) {
             sum_over_replicas(planner, input);
         }
-        planner->pass->exits[i] = dp_port_of(planner, input, input->gradient, DP_F32);
+        /* Even an idle replica has an unsplit gradient, which a process with no rows needs. */
+        planner->pass->exits[i] = dp_shape_has_rows(input->value->shape)
+                                      ? dp_port_of(planner, input, input->gradient, DP_F32)
+                                      : (dp_port){input->gradient, DP_F32, input->count, 0};
     }
 }

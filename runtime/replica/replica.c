@@ -12,8 +12,9 @@ static dp_fence_lane *lane_of(const dp_replica *replica) {
 
 static dp_status check_groups(void *context) {
     const dp_replica *replica = context;
-    return replica->peers.group != NULL ? replica->peers.group->methods->check(&replica->peers)
-                                        : DP_OK;
+    const dp_group *group = replica->peers.group;
+    return group != NULL && group->methods->check != NULL ? group->methods->check(&replica->peers)
+                                                          : DP_OK;
 }
 
 static dp_status open_streams(dp_replica *replica) {
@@ -121,7 +122,7 @@ dp_status dp_replica_test_group(dp_replica *replica, const dp_member *member) {
 }
 
 void dp_replica_abort_groups(dp_replica *replica) {
-    if (replica->peers.backend != NULL) {
+    if (replica->peers.backend != NULL && replica->peers.group->methods->abort != NULL) {
         replica->peers.group->methods->abort(&replica->peers);
     }
 }

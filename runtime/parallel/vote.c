@@ -1,0 +1,178 @@
+#include "runtime/parallel/handle.h"
+
+typedef struct ballot {
+    int32_t motion;
+    int32_t status;
+    int32_t weights_set;
+    int32_t cleared_fault;
+    int64_t rows;
+    uint64_t fingerprint;
+    uint64_t seed;
+    uint64_t draws;
+} ballot;
+
+void dp_vote_open(dp_parallel *parallel, dp_motion motion) {
+    parallel->world.motion = parallel->world.cluster != NULL ? motion : DP_MOTION_NONE;
+}
+
+dp_status dp_world_gather(dp_parallel *parallel, const void *own, size_t bytes, const void **all) {
+    dp_world *world = &parallel->world;
+    int64_t timeout_ms = world->motion == DP_MOTION_CREATE ? parallel->options.setup_timeout_ms
+                                                           : parallel->options.timeout_ms;
+    dp_status status =
+        dp_cluster_gather(world->cluster, own, bytes, timeout_ms * DP_MILLISECOND, all);
+    if (status != DP_OK) {
+        world->motion = DP_MOTION_NONE;
+        dp_alarm_raise(&parallel->alarm, status);
+        parallel->failure_reported = true;
+    }
+    return status;
+}
+
+/* Every process gets the first failure. Those that failed keep their own. */
+static dp_status share_failure(dp_parallel *parallel, dp_status own, int32_t rank,
+                               dp_status status) {
+    dp_error failure = {own, ""};
+    const void *all = NULL;
+    dp_error_keep(&failure, own);
+    dp_status passed = dp_world_gather(parallel, &failure, sizeof failure, &all);
+    if (own != DP_OK || passed != DP_OK) {
+        return own != DP_OK ? dp_error_raise(&failure) : passed;
+    }
+    dp_set_message("process %d failed: %s", rank, ((const dp_error *)all)[rank].message);
+    if (dp_status_is_fatal(status)) {
+        dp_alarm_raise(&parallel->alarm, status);
+        parallel->failure_reported = true;
+    }
+    return status;
+}
+
+static dp_status count(dp_parallel *parallel, const ballot *own, const ballot *all) {
+    static const char *const calls[] = {
+        [DP_MOTION_CREATE] = "dp_parallel_create", [DP_MOTION_FORWARD] = "dp_forward",
+        [DP_MOTION_BACKWARD] = "dp_backward",      [DP_MOTION_OPTIMIZER_STEP] = "dp_optimizer_step",
+        [DP_MOTION_TRAIN_STEP] = "dp_train_step",  [DP_MOTION_FLUSH] = "dp_trainer_flush",
+        [DP_MOTION_BROADCAST] = "dp_broadcast",    [DP_MOTION_ALL_REDUCE] = "dp_all_reduce"};
+    int32_t processes = dp_cluster_process_count(parallel->world.cluster);
+    for (int32_t rank = 0; rank < processes; rank++) {
+        if (all[rank].motion <= DP_MOTION_NONE || all[rank].motion >= (int32_t)DP_LENGTH(calls)) {
+            return DP_FAIL(DP_ERROR_STATE, "process %d sent nonsense; do all run the same dpar?",
+                           rank);
+        }
+        if (all[rank].status != DP_OK) {
+            return share_failure(parallel, (dp_status)own->status, rank,
+                                 (dp_status)all[rank].status);
+        }
+    }
+    for (int32_t rank = 1; rank < processes; rank++) {
+        if (all[rank].motion != all[0].motion) {
+            return DP_FAIL(DP_ERROR_STATE, "process 0 called %s, but process %d called %s",
+                           calls[all[0].motion], rank, calls[all[rank].motion]);
+        }
+    }
+    return DP_OK;
+}
+
+/* On success `*all` holds every process's ballot. On failure no vote is owed any more. */
+static dp_status cast(dp_parallel *parallel, ballot own, const ballot **all) {
+    const void *gathered = NULL;
+    own.motion = (int32_t)parallel->world.motion;
+    DP_TRY(dp_world_gather(parallel, &own, sizeof own, &gathered));
+    *all = gathered;
+    dp_status status = count(parallel, &own, *all);
+    parallel->world.motion = status == DP_OK ? parallel->world.motion : DP_MOTION_NONE;
+    return status;
+}
+
+dp_status dp_vote_on(dp_parallel *parallel, uint64_t fingerprint, const char *subject, bool last) {
+    dp_world *world = &parallel->world;
+    const ballot *all = NULL;
+    if (world->motion == DP_MOTION_NONE) {
+        return DP_OK;
+    }
+    DP_TRY(cast(parallel, (ballot){.fingerprint = fingerprint}, &all));
+    for (int32_t rank = 1; rank < dp_cluster_process_count(world->cluster); rank++) {
+        if (all[rank].fingerprint != all[0].fingerprint) {
+            world->motion = DP_MOTION_NONE;
+            return DP_FAIL(DP_ERROR_ARGUMENT, "processes 0 and %d differ in %s", rank, subject);
+        }
+    }
+    world->motion = last ? DP_MOTION_NONE : world->motion;
+    return DP_OK;
+}
+
+dp_status dp_vote_close(dp_parallel *parallel, dp_status status) {
+    const ballot *all = NULL;
+    /* A worker that is stuck may be using the cluster. The others then meet their deadline. */
+    bool can_vote = parallel->crew == NULL || dp_crew_wait(parallel->crew, 0);
+    if (parallel->world.motion != DP_MOTION_NONE && status != DP_OK && can_vote) {
+        dp_error failure;
+        dp_error_keep(&failure, status);
+        (void)cast(parallel, (ballot){.status = (int32_t)status}, &all);
+        dp_error_raise(&failure);
+    }
+    parallel->world.motion = DP_MOTION_NONE;
+    return status;
+}
+
+static dp_status receive_weights(dp_worker *worker) {
+    dp_replica *replica = &worker->replica;
+    const dp_block *weights = &replica->arenas[DP_ARENA_WEIGHTS];
+    if (weights->bytes == 0) {
+        return DP_OK;
+    }
+    DP_TRY(replica->peers.group->methods->broadcast(&replica->peers, weights->data, weights->bytes,
+                                                    worker->parallel->arguments.index));
+    return dp_replica_drain(replica);
+}
+
+static dp_status round_weights(dp_worker *worker) {
+    DP_TRY(dp_replica_round_weights(&worker->replica, 0,
+                                    dp_replica_layout(&worker->replica)->elements));
+    return dp_replica_drain(&worker->replica);
+}
+
+static dp_status adopt_weights(dp_parallel *parallel, int32_t process) {
+    DP_TRY(dp_replicate_weights(parallel));
+    DP_TRY(dp_drain(parallel));
+    DP_TRY(dp_vote_ready(parallel, false));
+    parallel->arguments.index = parallel->world.first_ranks[process];
+    DP_TRY(dp_dispatch(parallel, receive_weights, DP_JOB_SETUP));
+    DP_TRY(dp_dispatch(parallel, round_weights, DP_JOB_STEP));
+    dp_note_weights_changed(parallel);
+    return DP_OK;
+}
+
+dp_status dp_vote_on_batch(dp_parallel *parallel) {
+    dp_world *world = &parallel->world;
+    dp_module *module = parallel->module;
+    dp_call *call = &parallel->call;
+    call->first_row = 0;
+    call->total_rows = call->rows;
+    if (world->motion == DP_MOTION_NONE) {
+        return DP_OK;
+    }
+    const ballot own = {.weights_set = module->version != world->agreed_version,
+                        .cleared_fault = world->cleared_fault,
+                        .rows = call->rows,
+                        .seed = module->seed,
+                        .draws = module->draws};
+    const ballot *all = NULL;
+    DP_TRY(cast(parallel, own, &all));
+    int32_t setter = -1;
+    bool cleared_fault = false;
+    call->total_rows = 0;
+    for (int32_t rank = dp_cluster_process_count(world->cluster) - 1; rank >= 0; rank--) {
+        setter = all[rank].weights_set ? rank : setter;
+        cleared_fault |= all[rank].cleared_fault != 0;
+        call->first_row += rank < dp_cluster_rank(world->cluster) ? all[rank].rows : 0;
+        call->total_rows += all[rank].rows;
+    }
+    module->seed = all[dp_max(setter, 0)].seed;
+    module->draws = all[dp_max(setter, 0)].draws;
+    /* A gate stays shut until every process has heard why, so those that have not yet do now. */
+    dp_status status = cleared_fault ? dp_settle(parallel) : DP_OK;
+    world->cleared_fault = false;
+    DP_TRY(status);
+    return setter >= 0 ? adopt_weights(parallel, setter) : DP_OK;
+}

@@ -1,0 +1,35 @@
+# Suites that mpirun starts several times over. They stay on shared memory and loopback.
+
+# Open MPI's own threads are not built for ThreadSanitizer.
+if(NOT TARGET dpar_mpi OR DPAR_SANITIZE MATCHES "thread")
+    add_test(NAME cluster.cpu COMMAND sh -c
+        "echo 'Skipped: these need MPI, and a build without ThreadSanitizer'; exit 77")
+    set_tests_properties(cluster.cpu PROPERTIES LABELS "cpu;cluster" SKIP_RETURN_CODE 77)
+    return()
+endif()
+
+foreach(suite together lost_process)
+    add_executable(test_cluster_${suite} ${suite}.c member.c)
+    dpar_configure_target(test_cluster_${suite})
+    set_target_properties(test_cluster_${suite} PROPERTIES
+        RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin")
+    target_link_libraries(test_cluster_${suite} PRIVATE dpar_test_support dpar_mpi MPI::MPI_C)
+endforeach()
+
+function(add_cluster_test name placement)
+    add_test(NAME cluster_${name}.${placement} COMMAND ${ARGN})
+    set_tests_properties(cluster_${name}.${placement} PROPERTIES
+        LABELS "${placement};cluster" SKIP_RETURN_CODE 77 TIMEOUT 300
+        ENVIRONMENT "MPIEXEC=${MPIEXEC_EXECUTABLE}")
+endfunction()
+
+set(launch "${CMAKE_CURRENT_SOURCE_DIR}/launch")
+set(outlive "${CMAKE_CURRENT_SOURCE_DIR}/outlive")
+add_cluster_test(of_3 cpu "${launch}" -n 3 $<TARGET_FILE:test_cluster_together> cpu)
+add_cluster_test(of_2 gpu "${launch}" -n 2 $<TARGET_FILE:test_cluster_together> gpu)
+add_cluster_test(of_3 gpu "${launch}" -n 3 $<TARGET_FILE:test_cluster_together> gpu)
+foreach(fate killed_between_steps killed_in_a_step stalled)
+    add_cluster_test(${fate} cpu "${outlive}" ${fate} $<TARGET_FILE:test_cluster_lost_process> cpu)
+endforeach()
+add_cluster_test(killed_in_a_step gpu
+    "${outlive}" killed_in_a_step $<TARGET_FILE:test_cluster_lost_process> gpu)

@@ -1,14 +1,15 @@
 #include "kernels/cpu/product.h"
 
 #include "kernels/cpu/loops.h"
+#include "kernels/cpu/small_product.h"
 
 #include <cblas.h>
 #include <omp.h>
 #include <pthread.h>
 
 enum {
-    COLUMN_UNIT = 16,       /* a cache line, so that two threads never write the same one */
-    SMALLEST_WORK = 1 << 17 /* multiply-adds that are worth a thread */
+    COLUMN_UNIT = DP_SMALL_PRODUCT_COLUMNS, /* whole cache lines, too */
+    SMALLEST_WORK = 1 << 17                 /* multiply-adds that are worth a thread */
 };
 
 /* OpenBLAS's serial build shares its buffers between threads without locks, and then gives wrong
@@ -28,7 +29,7 @@ void dp_cpu_prepare_blas(void) {
     omp_set_num_threads(1);
 }
 
-void dp_cpu_multiply_tile(const dp_cpu_product *product, dp_tile tile) {
+static void multiply_by_blas(const dp_cpu_product *product, dp_tile tile) {
     const float *a = product->a + tile.row * (product->a_transposed ? 1 : product->k);
     const float *b = product->b + tile.column * (product->b_transposed ? product->k : 1);
     float *c = product->c + tile.row * product->n + tile.column;
@@ -45,6 +46,10 @@ void dp_cpu_multiply_tile(const dp_cpu_product *product, dp_tile tile) {
     if (blas_is_serial) {
         pthread_mutex_unlock(&serial_blas);
     }
+}
+
+void dp_cpu_multiply_tile(const dp_cpu_product *product, dp_tile tile) {
+    (dp_small_product_accepts(product) ? dp_small_product_tile : multiply_by_blas)(product, tile);
     if (product->finish != NULL) {
         product->finish(product, tile);
     }

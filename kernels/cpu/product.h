@@ -1,4 +1,5 @@
-/* Matrix products as tiles that OpenMP shares out over single-threaded BLAS. */
+/* Matrix products as tiles that OpenMP shares out over single-threaded BLAS, or over our own
+ * kernel where they are small. */
 #ifndef DP_KERNELS_CPU_PRODUCT_H
 #define DP_KERNELS_CPU_PRODUCT_H
 

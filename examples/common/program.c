@@ -40,12 +40,21 @@ void complain(const char *format, ...) {
     va_end(arguments);
 }
 
-void *allocate(int64_t count, size_t element_size) {
-    void *memory = calloc(count > 0 ? (size_t)count : 1, element_size);
+static void *complain_if_null(void *memory, int64_t count, size_t element_size) {
     if (!memory) {
         complain("out of memory for %" PRId64 " elements of %zu bytes", count, element_size);
     }
     return memory;
+}
+
+void *allocate(int64_t count, size_t element_size) {
+    size_t elements = count > 0 ? (size_t)count : 1;
+    return complain_if_null(calloc(elements, element_size), count, element_size);
+}
+
+void *reallocate(void *memory, int64_t count, size_t element_size) {
+    size_t elements = count > 0 ? (size_t)count : 1;
+    return complain_if_null(reallocarray(memory, elements, element_size), count, element_size);
 }
 
 int exit_status(bool success) {

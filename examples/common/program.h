@@ -29,6 +29,9 @@ static inline bool succeeded(dp_status status) {
 /* Zeroed memory for `count` elements, or NULL after a complaint. */
 void *allocate(int64_t count, size_t element_size);
 
+/* As realloc, for `count` elements; after a complaint, NULL. */
+void *reallocate(void *memory, int64_t count, size_t element_size);
+
 /* What main returns. Output that could not be written is a failure too. */
 int exit_status(bool success);
 

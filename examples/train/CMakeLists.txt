@@ -1,4 +1,5 @@
 find_package(ZLIB REQUIRED)
+add_subdirectory(files)
 
 dpar_add_program(dpar-train
     batches.c dataset.c epoch.c generated.c idx_file.c idx_folder.c main.c model.c options.c

@@ -26,7 +26,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--program", required=True, help="the path of dpar-bench; ./run gives it")
     add("--devices", help="dpar's list; the peers run on its first device (the first of auto)")
     add("--cases", help="names separated by commas, as for dpar-bench (all)")
-    add("--rounds", type=int, default=7, help="timed rounds (%(default)s)")
+    add("--rounds", type=int, default=5, help="timed rounds (%(default)s)")
     add("--seconds", type=float, default=0.05, help="the shortest round (%(default)s)")
     add("--timeout", type=float, default=300, help="seconds for one compilation (%(default)s)")
     add("--serial", action="store_true", help="compile one by one, so autotuners are undisturbed")
@@ -57,6 +57,9 @@ def run_contests(arguments: argparse.Namespace) -> list[Contest]:
         subprocess.run([*bench, "--cases", names, "--export", starts], check=True)
         progress("setting up and compiling")
         lineup.prepare(together=not arguments.serial)
+        for contest in lineup.contests:
+            slowest = max(contest.contenders, key=lambda each: each.setup_seconds)
+            progress(f"slowest to set up: {slowest.address}, {slowest.setup_seconds:.1f} s")
         progress("timing, one at a time")
         for contest in lineup.contests:
             contest.run(arguments.rounds, arguments.seconds)

@@ -2,6 +2,7 @@
 
 import math
 import statistics
+import time
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -22,6 +23,7 @@ class Contender:
     address: str  # its name in the worker's protocol
     problem: str = ""  # why it has no figures
     version: str = ""
+    setup_seconds: float = 0
     losses: list[float] = field(default_factory=list)
     rounds_us: list[float] = field(default_factory=list)
     costs: dict[str, float] = field(default_factory=dict)
@@ -46,7 +48,9 @@ class Contender:
             return {}
 
     def prepare(self) -> None:
+        began = time.monotonic()
         self.version = self.ask("prepare").get("version", "")
+        self.setup_seconds = time.monotonic() - began
         if self.name != FLOOR:
             self.losses = [float(self.ask("loss").get("loss", "nan")) for _ in range(LOSS_STEPS)]
 

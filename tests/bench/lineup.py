@@ -68,11 +68,13 @@ class Lineup:
             peers = tuple(name for name in peers if name != FLOOR or not workload.channels)
             self._add_peers("torch", [contest], peers)
             self.contests.append(contest)
-        # One process, since XLA times kernels as it compiles and several would disturb each other.
+        # Two processes only, since XLA times kernels as it compiles and many would disturb it.
         # The bars for the CPU and for serving are set against PyTorch alone.
         training = [each for each in self.contests if not each.workload.serves]
         with_jax = [each for each in training if each.workload.name != "small-cpu"]
-        self._add_peers("jax", with_jax, ["jax.jit"])
+        for images in (False, True):
+            group = [each for each in with_jax if bool(each.workload.channels) == images]
+            self._add_peers("jax", group, ["jax.jit"])
 
     def _prepare_all_of(self, worker: Worker) -> None:
         for contest in self.contests:

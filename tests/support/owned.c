@@ -10,6 +10,7 @@ typedef struct entry {
     struct entry *older;
     void *object;
     owned_kind kind;
+    void (*destructor)(void *object); /* of OWNED_MEMORY */
 } entry;
 
 static entry *newest;
@@ -17,8 +18,14 @@ static entry *newest;
 void *own(void *object, owned_kind kind) {
     entry *added = malloc(sizeof *added);
     ASSERT(added != NULL);
-    *added = (entry){newest, object, kind};
+    *added = (entry){newest, object, kind, free};
     newest = added;
+    return object;
+}
+
+void *own_with(void *object, void (*destructor)(void *object)) {
+    own(object, OWNED_MEMORY);
+    newest->destructor = destructor;
     return object;
 }
 
@@ -28,7 +35,7 @@ static void destroy(entry **link) {
     *link = found.older;
     switch (found.kind) {
     case OWNED_MEMORY:
-        free(found.object);
+        found.destructor(found.object);
         break;
     case OWNED_TENSOR:
         dp_tensor_destroy(found.object);

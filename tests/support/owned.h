@@ -24,6 +24,9 @@ typedef enum owned_kind {
                            : OWNED_TRAINER))
 void *own(void *object, owned_kind kind);
 
+/* The same for any other object. */
+void *own_with(void *object, void (*destructor)(void *object));
+
 /* Destroys one owned object before the test ends. */
 void release(void *object);
 void release_owned(void);

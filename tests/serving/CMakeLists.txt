@@ -1,0 +1,10 @@
+# Pools, and their servers and clients.
+
+add_library(dpar_serving_support STATIC support/service.c support/traffic.c support/turnstile.c)
+dpar_configure_target(dpar_serving_support)
+target_link_libraries(dpar_serving_support PUBLIC dpar_test_support)
+
+foreach(name pool pool_arguments pool_queues pool_sockets)
+    dpar_add_suite(${name} SOURCES ${name}.c LIBRARIES dpar_serving_support)
+endforeach()
+dpar_add_suite(pool_bad_peers SOURCES pool_bad_peers.c PRIVATE_API LIBRARIES dpar_serving_support)

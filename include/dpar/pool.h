@@ -34,7 +34,7 @@ DP_API dp_status dp_pool_create(dp_module *module, const dp_pool_options *option
 DP_API void dp_pool_destroy(dp_pool *pool);
 
 typedef enum dp_route {
-    DP_ROUTE_LEAST_BUSY = 0, /* the device with the fewest rows to do; ties take turns */
+    DP_ROUTE_LEAST_BUSY = 0, /* the device with the fewest rows to do; ties even out the shares */
     DP_ROUTE_ROUND_ROBIN = 1,
     DP_ROUTE_NAMED = 2 /* entry `device` of the pool's list */
 } dp_route;

@@ -1,7 +1,9 @@
 #include "runtime/pool/listener.h"
 
+#include "runtime/base/memory.h"
+
 #include <errno.h>
-#include <stdlib.h>
+#include <limits.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -24,12 +26,13 @@ static dp_status remove_stale_socket(const struct sockaddr_un *address) {
 
 /* The program may change its directory before it closes the listener. */
 static dp_status note_file(dp_listener *listener, const char *path) {
-    listener->path = realpath(path, NULL);
-    if (listener->path != NULL && lstat(path, &listener->file) == 0) {
-        return DP_OK;
+    char absolute[PATH_MAX];
+    dp_status status = realpath(path, absolute) != NULL && lstat(path, &listener->file) == 0
+                           ? dp_copy_text(absolute, &listener->path)
+                           : dp_socket_error("cannot find the new socket");
+    if (status != DP_OK) {
+        (void)unlink(path);
     }
-    dp_status status = dp_socket_error("cannot find the new socket");
-    (void)unlink(path);
     return status;
 }
 

@@ -44,7 +44,8 @@ typedef struct dp_lane_queue {
     dp_request *first;
     dp_request *last;
     int32_t waiting;
-    int64_t load; /* rows, waiting or running */
+    int64_t load;    /* rows, waiting or running */
+    uint64_t chosen; /* as the least busy */
     bool closing;
     dp_error failure;
 } dp_lane_queue;
@@ -83,7 +84,7 @@ struct dp_pool {
     dp_latch latch;  /* for the queues, the counts, and what follows */
     int64_t holders; /* one while there are users, and one for each request that is out */
     dp_request *spares;
-    int32_t turns[DP_ROUTE_NAMED]; /* where each route looks first */
+    int32_t turn; /* the next lane in round robin */
 };
 
 static inline int32_t dp_lane_count(const dp_pool *pool) {

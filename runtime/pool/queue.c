@@ -1,24 +1,43 @@
 /* The lanes' queues: choosing one for a request, and what leaves them. */
 #include "runtime/pool/pool.h"
 
+static bool has_room(const dp_lane *lane) {
+    return lane->queue.failure.status == DP_OK &&
+           lane->queue.waiting < lane->pool->options.queue_depth;
+}
+
+/* Ties go to the lane that has been chosen least, so equal devices end with equal shares. */
+static bool is_less_busy(const dp_lane_queue *queue, const dp_lane_queue *other) {
+    return queue->load != other->load ? queue->load < other->load : queue->chosen < other->chosen;
+}
+
+static bool is_better(const dp_lane *lane, const dp_lane *best, dp_route route) {
+    if (has_room(lane) != has_room(best)) {
+        return has_room(lane);
+    }
+    if (!has_room(best)) {
+        return best->queue.failure.status != DP_OK;
+    }
+    return route == DP_ROUTE_LEAST_BUSY && is_less_busy(&lane->queue, &best->queue);
+}
+
 static dp_lane *choose_lane(dp_pool *pool, const dp_request_options *options) {
-    if (options->route == DP_ROUTE_NAMED) {
+    dp_route route = (dp_route)options->route;
+    if (route == DP_ROUTE_NAMED) {
         return &pool->lanes[options->device];
     }
     int32_t count = dp_lane_count(pool);
-    int32_t *turn = &pool->turns[options->route];
-    dp_lane *best = &pool->lanes[*turn];
-    int64_t lowest = INT64_MAX;
-    for (int32_t i = 0; i < count; i++) {
-        dp_lane *lane = &pool->lanes[(*turn + i) % count];
-        int64_t cost = options->route == DP_ROUTE_LEAST_BUSY ? lane->queue.load : 0;
-        cost = lane->queue.waiting >= pool->options.queue_depth ? INT64_MAX - 1 : cost;
-        if (lane->queue.failure.status == DP_OK && cost < lowest) {
-            best = lane;
-            lowest = cost;
-        }
+    int32_t first = route == DP_ROUTE_ROUND_ROBIN ? pool->turn : 0;
+    dp_lane *best = &pool->lanes[first];
+    for (int32_t i = 1; i < count; i++) {
+        dp_lane *lane = &pool->lanes[(first + i) % count];
+        best = is_better(lane, best, route) ? lane : best;
     }
-    *turn = (best->replica.index + 1) % count;
+    if (route == DP_ROUTE_ROUND_ROBIN) {
+        pool->turn = (best->replica.index + 1) % count;
+    } else {
+        best->queue.chosen++;
+    }
     return best;
 }
 
@@ -39,11 +58,6 @@ static void unlink_request(dp_lane_queue *queue, dp_request *before, dp_request 
     queue->last = queue->last == request ? before : queue->last;
     queue->waiting--;
     request->next = NULL;
-}
-
-static bool has_room(const dp_lane *lane) {
-    return lane->queue.failure.status == DP_OK &&
-           lane->queue.waiting < lane->pool->options.queue_depth;
 }
 
 dp_status dp_enqueue(dp_request *request) {

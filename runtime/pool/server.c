@@ -52,6 +52,15 @@ static dp_status send_reply(const connection *client, dp_request *request) {
     return status;
 }
 
+static dp_status skip_payload(const connection *client, size_t bytes, dp_time deadline) {
+    char unwanted[4096];
+    for (size_t part = 0; bytes > 0; bytes -= part) {
+        part = bytes < sizeof unwanted ? bytes : sizeof unwanted;
+        DP_TRY(dp_receive(client->socket, unwanted, part, deadline));
+    }
+    return DP_OK;
+}
+
 static dp_status receive_request(const connection *client, dp_request **request) {
     dp_pool *pool = client->server->pool;
     dp_time deadline = stall_deadline(client->server);
@@ -59,9 +68,12 @@ static dp_status receive_request(const connection *client, dp_request **request)
     dp_request_options options;
     DP_TRY(dp_receive(client->socket, &frame, sizeof frame, deadline));
     DP_TRY(dp_parse_request(&frame, &pool->signature, &options));
-    DP_TRY(dp_request_new(pool, frame.rows, &options, request));
-    dp_status status =
-        dp_receive(client->socket, (*request)->inputs.data, frame.payload_bytes, deadline);
+    dp_status status = dp_request_new(pool, frame.rows, &options, request);
+    if (status != DP_OK) {
+        DP_TRY(skip_payload(client, frame.payload_bytes, deadline));
+        return status;
+    }
+    status = dp_receive(client->socket, (*request)->inputs.data, frame.payload_bytes, deadline);
     if (status != DP_OK) {
         dp_request_dispose(*request);
     }
@@ -72,11 +84,14 @@ static dp_status receive_request(const connection *client, dp_request **request)
 static dp_status answer_request(const connection *client) {
     dp_request *request = NULL;
     DP_TRY(dp_await_readable(client->socket, DP_NEVER));
-    if (receive_request(client, &request) != DP_OK) {
-        (void)dp_send_failure(client->socket, DP_FRAME_REPLY, DP_ERROR_CONNECTION, 0);
-        return DP_ERROR_CONNECTION;
+    dp_status status = receive_request(client, &request);
+    if (status == DP_ERROR_CONNECTION) {
+        (void)dp_send_failure(client->socket, DP_FRAME_REPLY, status, 0);
+        return status;
     }
-    dp_status status = dp_request_launch(request);
+    if (status == DP_OK) {
+        status = dp_request_launch(request);
+    }
     if (status == DP_OK) {
         status = dp_request_await(request);
     }

@@ -7,4 +7,17 @@ target_link_libraries(dpar_serving_support PUBLIC dpar_test_support)
 foreach(name pool pool_arguments pool_queues pool_sockets)
     dpar_add_suite(${name} SOURCES ${name}.c LIBRARIES dpar_serving_support)
 endforeach()
-dpar_add_suite(pool_bad_peers SOURCES pool_bad_peers.c PRIVATE_API LIBRARIES dpar_serving_support)
+dpar_add_suite(pool_bad_peers SOURCES pool_bad_peers.c PRIVATE_API
+    LIBRARIES dpar_serving_support dpar_test_support)
+
+include(../virtual_gpus/DparVirtualGpus.cmake)
+
+set(wrapped malloc calloc realloc posix_memalign free pthread_create)
+list(TRANSFORM wrapped PREPEND "LINKER:--wrap=")
+dpar_add_suite(pool_host_memory SOURCES pool_host_memory.c ../faults/support/heap.c PRIVATE_API
+    LIBRARIES dpar_serving_support dpar_test_support LINK_OPTIONS ${wrapped})
+
+if(DPAR_WITH_VIRTUAL_GPUS)
+    dpar_add_virtual_suite(pool_gpu_faults SOURCES pool_gpu_faults.c LIBRARIES dpar_serving_support
+        PLACEMENTS gpu ENVIRONMENT VGPU_COUNT=3)
+endif()

@@ -1,0 +1,1 @@
+dpar_add_program(dpar-serve clients.c main.c problem.c)

@@ -49,15 +49,20 @@ static dp_status poll_lanes(void *context, bool *done) {
     return status;
 }
 
-static dp_status wait_on_device(const dp_errand *errand, void *context) {
-    return dp_poll_until(&errand->watch, "steps that read the tensor", poll_lanes, context);
+static dp_status wait_here(const dp_watch *watch, fence_wait *wait) {
+    return dp_poll_until(watch, "steps that read the tensor", poll_lanes, wait);
 }
 
-dp_status dp_fence_wait(dp_fence *fence, int64_t step, dp_device device) {
+static dp_status wait_on_device(const dp_errand *errand, void *context) {
+    return wait_here(&errand->watch, context);
+}
+
+dp_status dp_fence_wait(dp_fence *fence, int64_t step, dp_device device, const dp_watch *watch) {
     fence_wait wait = {fence, step, dp_backend_of(device)};
     for (int32_t i = 0; i < fence->lane_count; i++) {
         if (fence->lanes[i].finished < step) {
-            return dp_run_errand(device, wait_on_device, &wait);
+            return watch != NULL ? wait_here(watch, &wait)
+                                 : dp_run_errand(device, wait_on_device, &wait);
         }
     }
     return DP_OK;

@@ -28,7 +28,8 @@ void dp_fence_release(dp_fence *fence);
 /* Counts all of a lane's steps as finished. Call it before destroying the lane's events. */
 void dp_fence_close_lane(dp_fence *fence, int32_t lane);
 
-/* Waits until every lane has finished `step`, polling from a thread bound to `device`. */
-dp_status dp_fence_wait(dp_fence *fence, int64_t step, dp_device device);
+/* Waits until every lane has finished `step`, polling from a thread bound to `device`: this one if
+ * it gives its own `watch`, and with NULL a new one. */
+dp_status dp_fence_wait(dp_fence *fence, int64_t step, dp_device device, const dp_watch *watch);
 
 #endif

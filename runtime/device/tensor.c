@@ -122,10 +122,10 @@ dp_status dp_check_tensor(const dp_tensor *tensor) {
     return DP_OK;
 }
 
-static dp_status retire(storage_reader *reader, dp_device device) {
+static dp_status retire(storage_reader *reader, dp_device device, const dp_watch *watch) {
     dp_status status = DP_OK;
     if (reader->fence != NULL) {
-        status = dp_fence_wait(reader->fence, reader->step, device);
+        status = dp_fence_wait(reader->fence, reader->step, device, watch);
         dp_fence_release(reader->fence);
         reader->fence = NULL;
     }
@@ -142,7 +142,7 @@ dp_status dp_tensor_note_reader(const dp_tensor *tensor, dp_fence *fence, int64_
         reader++;
     }
     if (reader->fence != fence) {
-        status = retire(reader, tensor->device);
+        status = retire(reader, tensor->device, NULL);
         reader->fence = dp_fence_retain(fence);
     }
     reader->step = step;
@@ -151,6 +151,10 @@ dp_status dp_tensor_note_reader(const dp_tensor *tensor, dp_fence *fence, int64_
 }
 
 dp_status dp_tensor_await_readers(const dp_tensor *tensor) {
+    return dp_tensor_watch_readers(tensor, NULL);
+}
+
+dp_status dp_tensor_watch_readers(const dp_tensor *tensor, const dp_watch *watch) {
     dp_storage *storage = tensor->storage;
     dp_status status = DP_OK;
     if (!dp_is_gpu(tensor->device)) {
@@ -158,7 +162,7 @@ dp_status dp_tensor_await_readers(const dp_tensor *tensor) {
     }
     dp_lock_acquire(&storage->lock);
     for (size_t i = 0; i < DP_LENGTH(storage->readers); i++) {
-        dp_status waited = retire(&storage->readers[i], tensor->device);
+        dp_status waited = retire(&storage->readers[i], tensor->device, watch);
         status = waited != DP_OK ? waited : status;
     }
     dp_lock_release(&storage->lock);

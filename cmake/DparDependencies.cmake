@@ -5,6 +5,7 @@ find_package(Threads REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(DPAR_OPENBLAS REQUIRED IMPORTED_TARGET openblas)
+pkg_check_modules(DPAR_JANSSON REQUIRED IMPORTED_TARGET jansson>=2.13)
 
 set(DPAR_WITH_CUDA 0)
 set(DPAR_WITH_NCCL 0)

@@ -17,7 +17,8 @@ target_include_directories(dpar_private INTERFACE
 target_compile_definitions(dpar_private INTERFACE
     DP_WITH_CUDA=${DPAR_WITH_CUDA} DP_WITH_NCCL=${DPAR_WITH_NCCL} DP_WITH_CUDNN=${DPAR_WITH_CUDNN})
 
-set(dpar_dependencies Threads::Threads OpenMP::OpenMP_C PkgConfig::DPAR_OPENBLAS m ${CMAKE_DL_LIBS})
+set(dpar_dependencies Threads::Threads OpenMP::OpenMP_C PkgConfig::DPAR_OPENBLAS
+    PkgConfig::DPAR_JANSSON m ${CMAKE_DL_LIBS})
 if(DPAR_WITH_CUDA)
     list(APPEND dpar_dependencies CUDA::cudart CUDA::cublasLt)
 endif()

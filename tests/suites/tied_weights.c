@@ -27,6 +27,15 @@ TEST_REPLICAS(both_uses_add_to_one_gradient) {
     set_parameter(run.module, "fc.weight", FLOATS(3));
     ASSERT_SAME_BITS(forward(run, x), FLOATS(9, 27));
 
+    set_context("a reload");
+    ASSERT_OK(dp_checkpoint_save(run.module, temporary_path("tied"), NULL));
+    set_parameter(run.module, "fc.weight", FLOATS(5));
+    ASSERT_OK(load_from(temporary_path("tied"), run.module, NULL));
+    ASSERT_SAME_BITS(forward(run, x), FLOATS(9, 27));
+    backward(run, column_of(FLOATS(1, 1)));
+    ASSERT_ALL(all_gradients(run), 24);
+    ASSERT_OK(dp_zero_gradients(run.parallel));
+
     /* The mean of (w²x - t)² has the slope (4 + 12) at w = 2. An update made after backward has
      * passed the second use, and before the first, would give another result. */
     set_context("a fused step");

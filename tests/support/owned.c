@@ -1,6 +1,7 @@
 #include "tests/support/owned.h"
 
 #include "tests/support/assertions.h"
+#include "tests/support/checkpoints.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -51,6 +52,15 @@ static void destroy(entry **link) {
         break;
     case OWNED_TRAINER:
         dp_trainer_destroy(found.object);
+        break;
+    case OWNED_LOADER:
+        dp_loader_destroy(found.object);
+        break;
+    case OWNED_CHECKPOINT:
+        dp_checkpoint_destroy(found.object);
+        break;
+    case OWNED_TEMPORARY_FOLDER:
+        remove_temporary_folder();
         break;
     }
 }

@@ -11,7 +11,10 @@ typedef enum owned_kind {
     OWNED_MODULE,
     OWNED_PARALLEL,
     OWNED_OPTIMIZER,
-    OWNED_TRAINER
+    OWNED_TRAINER,
+    OWNED_LOADER,
+    OWNED_CHECKPOINT,
+    OWNED_TEMPORARY_FOLDER
 } owned_kind;
 
 /* Takes over a tensor, a module or a handle, and returns it. */
@@ -21,7 +24,9 @@ typedef enum owned_kind {
                            : OWNED_MODULE, dp_parallel *                                           \
                            : OWNED_PARALLEL, dp_optimizer *                                        \
                            : OWNED_OPTIMIZER, dp_trainer *                                         \
-                           : OWNED_TRAINER))
+                           : OWNED_TRAINER, dp_loader *                                            \
+                           : OWNED_LOADER, dp_checkpoint *                                         \
+                           : OWNED_CHECKPOINT))
 void *own(void *object, owned_kind kind);
 
 /* The same for any other object. */

@@ -3,6 +3,7 @@
 #define DPAR_TESTS_SUPPORT_H
 
 #include "tests/support/assertions.h"
+#include "tests/support/checkpoints.h"
 #include "tests/support/data.h"
 #include "tests/support/models.h"
 #include "tests/support/owned.h"

@@ -1,0 +1,21 @@
+/* An open checkpoint, and finding its tensors by name. */
+#ifndef DP_IO_CHECKPOINT_H
+#define DP_IO_CHECKPOINT_H
+
+#include "runtime/io/safetensors.h"
+
+struct dp_checkpoint {
+    char *path;
+    dp_safetensors file; /* its tensors are sorted by their bare names */
+    int64_t version;
+};
+
+/* The tensor of exactly this name, or NULL. */
+const dp_stored_tensor *dp_find_exactly(const dp_checkpoint *checkpoint, const char *name);
+
+/* The tensor that stands for a parameter under another name, or NULL: the same but for PyTorch's
+ * wrappers, or the one it is tied to. The first kind must not be `taken`, which may be NULL. */
+const dp_stored_tensor *dp_find_renamed(const dp_checkpoint *checkpoint, const char *name,
+                                        const bool *taken);
+
+#endif

@@ -1,0 +1,113 @@
+#include "runtime/io/contents.h"
+
+#include <stdio.h>
+
+typedef struct named_scalar {
+    const char *name;
+    dp_stored_kind kind;
+    void *data;
+} named_scalar;
+
+const char *dp_optimizer_name(const dp_optimizer *optimizer) {
+    static const char *const names[] = {[DP_UPDATE_ADAMW] = "adamw",
+                                        [DP_UPDATE_MOMENTUM] = "sgd_momentum",
+                                        [DP_UPDATE_PLAIN] = "sgd"};
+    return names[optimizer->policy.rule.kind];
+}
+
+dp_status dp_check_participants(const dp_module *module, const dp_optimizer *optimizer,
+                                const dp_loader *loader) {
+    if (module->layouts == NULL) {
+        DP_TRY(dp_error_raise(&module->error));
+    }
+    DP_REQUIRE(optimizer == NULL || optimizer->parallel->module == module,
+               "the optimizer belongs to another module");
+    DP_REQUIRE(loader == NULL || optimizer != NULL,
+               "`loader` needs `optimizer`: a position alone cannot resume a run");
+    return DP_OK;
+}
+
+static dp_status add(dp_contents *contents, const char *prefix, const char *name,
+                     dp_named_array array) {
+    size_t bytes = strlen(prefix) + strlen(name) + 1;
+    DP_GROW(contents->arrays, contents->count);
+    DP_NEW(array.name, bytes);
+    (void)snprintf(array.name, bytes, "%s%s", prefix, name);
+    contents->arrays[contents->count++] = array;
+    return DP_OK;
+}
+
+static dp_status add_scalars(dp_contents *contents, const named_scalar *scalars, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        DP_TRY(add(contents, DP_OWN_PREFIX, scalars[i].name,
+                   (dp_named_array){NULL, scalars[i].kind, DP_SCALAR, scalars[i].data}));
+    }
+    return DP_OK;
+}
+
+dp_status dp_contents_add_parameter(dp_contents *contents, const char *name, dp_stored_kind kind,
+                                    dp_shape shape) {
+    DP_TRY(add(contents, "", name, (dp_named_array){NULL, kind, shape, NULL}));
+    void *data =
+        dp_allocate((size_t)dp_shape_elements(shape), (size_t)dp_stored_type_of(kind)->bits / 8);
+    contents->arrays[contents->parameter_count++].data = data;
+    return data != NULL ? DP_OK : DP_ERROR_OUT_OF_MEMORY;
+}
+
+static dp_status add_parameter_state(dp_contents *contents, const dp_graph_parameter *parameter,
+                                     int32_t index) {
+    const dp_training_state *state = contents->state;
+    const dp_named_array weights = contents->arrays[index];
+    for (int32_t i = 0; i < state->moment_count; i++) {
+        float *moment = state->moments[parameter->stage][i] + parameter->offset;
+        DP_TRY(add(contents,
+                   i == 0 ? DP_OWN_PREFIX "first_moment." : DP_OWN_PREFIX "second_moment.",
+                   weights.name, (dp_named_array){NULL, DP_STORED_F32, weights.shape, moment}));
+    }
+    return add(contents, DP_OWN_PREFIX "steps.", weights.name,
+               (dp_named_array){NULL, DP_STORED_I64, DP_SCALAR, &state->steps[index]});
+}
+
+dp_status dp_contents_add_training(dp_contents *contents, const dp_optimizer *optimizer) {
+    const dp_module *module = optimizer->parallel->module;
+    DP_TRY(dp_training_state_create(optimizer, &contents->state));
+    for (int32_t i = 0; i < module->parameter_count; i++) {
+        if (module->parameters[i].kind == DP_PARAMETER_WEIGHT) {
+            DP_TRY(add_parameter_state(contents, &module->parameters[i], i));
+        }
+    }
+    dp_training_state *state = contents->state;
+    const named_scalar scalars[] = {
+        {"random.seed", DP_STORED_I64, &state->seed},
+        {"random.draws", DP_STORED_I64, &state->draws},
+        {"optimizer.learning_rate", DP_STORED_F64, &state->learning_rate},
+        {"optimizer.updates", DP_STORED_I64, &state->tally.updates},
+        {"optimizer.skipped_updates", DP_STORED_I64, &state->tally.skipped_updates},
+        {"optimizer.last_skipped", DP_STORED_I64, &state->tally.last_skipped},
+        {"optimizer.loss", DP_STORED_F64, &state->tally.loss},
+        {"optimizer.gradient_norm", DP_STORED_F64, &state->tally.gradient_norm},
+        {"optimizer.total_loss", DP_STORED_F64, &state->tally.total_loss},
+        {"optimizer.total_weight", DP_STORED_F64, &state->tally.total_weight}};
+    return add_scalars(contents, scalars, DP_LENGTH(scalars));
+}
+
+dp_status dp_contents_add_loader(dp_contents *contents) {
+    dp_loader_record *loader = &contents->loader;
+    const named_scalar scalars[] = {{"loader.rows", DP_STORED_I64, &loader->rows},
+                                    {"loader.shuffled", DP_STORED_I64, &loader->shuffled},
+                                    {"loader.seed", DP_STORED_I64, &loader->position.seed},
+                                    {"loader.epoch", DP_STORED_I64, &loader->position.epoch},
+                                    {"loader.row", DP_STORED_I64, &loader->position.row}};
+    return add_scalars(contents, scalars, DP_LENGTH(scalars));
+}
+
+void dp_contents_release(dp_contents *contents) {
+    for (int32_t i = 0; i < contents->count; i++) {
+        free(contents->arrays[i].name);
+        if (i < contents->parameter_count) {
+            free(contents->arrays[i].data);
+        }
+    }
+    free(contents->arrays);
+    dp_training_state_destroy(contents->state);
+}

@@ -1,0 +1,29 @@
+/* Reading parts of a file, and replacing a whole one atomically. */
+#ifndef DP_IO_FILE_H
+#define DP_IO_FILE_H
+
+#include "runtime/base/error.h"
+
+typedef struct dp_file {
+    int descriptor; /* -1 if it is not open */
+    int64_t bytes;
+} dp_file;
+
+/* Refuses all but regular files, since reading a pipe could wait for ever. Close it regardless. */
+dp_status dp_file_open(const char *path, dp_file *file);
+void dp_file_close(dp_file *file);
+dp_status dp_file_read(const dp_file *file, int64_t offset, void *data, size_t bytes);
+
+typedef struct dp_piece {
+    const void *data;
+    size_t bytes;
+} dp_piece;
+
+/* Writes the pieces beside `path`, syncs them, and only then renames them to it. A symbolic link is
+ * followed, and an earlier file's permissions are kept. */
+dp_status dp_file_replace(const char *path, const dp_piece *pieces, int32_t count);
+
+/* If `status` is a failure, puts the path before its message. */
+dp_status dp_about_file(const char *path, dp_status status);
+
+#endif

@@ -1,0 +1,158 @@
+#include "runtime/io/match.h"
+
+#include "runtime/io/contents.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+/* Three of these fit in a report, with their headings. */
+typedef struct name_list {
+    int64_t count;
+    int64_t listed;
+    char text[460];
+} name_list;
+
+typedef struct matching {
+    const dp_checkpoint *checkpoint;
+    const dp_module *module;
+    const dp_stored_tensor **sources;
+    bool *taken; /* for each of the file's tensors */
+    name_list missing;
+    name_list extra;
+    name_list misshapen;
+} matching;
+
+static void list_name(name_list *list, const char *name, const char *remark) {
+    size_t used = strlen(list->text);
+    size_t room = sizeof list->text - used;
+    int length = snprintf(list->text + used, room, "%s\"%s\"%s", used > 0 ? ", " : "",
+                          dp_printable(name).text, remark);
+    if ((size_t)length < room || used == 0) {
+        list->listed++;
+    } else {
+        list->text[used] = '\0';
+    }
+    list->count++;
+}
+
+static void print_list(dp_load_report *report, const char *heading, const name_list *list) {
+    size_t used = strlen(report->names);
+    char rest[40] = "";
+    if (list->listed < list->count) {
+        (void)snprintf(rest, sizeof rest, " and %" PRId64 " more", list->count - list->listed);
+    }
+    if (list->count > 0) {
+        (void)snprintf(report->names + used, sizeof report->names - used, "%s%s: %s%s",
+                       used > 0 ? "; " : "", heading, list->text, rest);
+    }
+}
+
+static void take(matching *match, int32_t parameter, const dp_stored_tensor *tensor) {
+    match->sources[parameter] = tensor;
+    if (tensor != NULL) {
+        match->taken[tensor - match->checkpoint->file.tensors] = true;
+    }
+}
+
+/* Exact names go first, in case the module has both "a" and "module.a". */
+static void pair_by_name(matching *match) {
+    const dp_module *module = match->module;
+    for (int32_t i = 0; i < module->parameter_count; i++) {
+        take(match, i, dp_find_exactly(match->checkpoint, module->parameters[i].name));
+    }
+    for (int32_t i = 0; i < module->parameter_count; i++) {
+        if (match->sources[i] == NULL) {
+            take(match, i,
+                 dp_find_renamed(match->checkpoint, module->parameters[i].name, match->taken));
+        }
+    }
+}
+
+static bool is_readable(const dp_graph_parameter *parameter, dp_stored_kind kind) {
+    bool integer = kind == DP_STORED_I32 || kind == DP_STORED_I64;
+    return kind != DP_STORED_OTHER && (!integer || parameter->kind != DP_PARAMETER_WEIGHT);
+}
+
+static void check_fit(matching *match, int32_t index) {
+    const dp_graph_parameter *parameter = &match->module->parameters[index];
+    const dp_stored_tensor *tensor = match->sources[index];
+    dp_shape shape = match->module->values[parameter->value].shape;
+    if (tensor == NULL) {
+        list_name(&match->missing, parameter->name, "");
+        return;
+    }
+    char remark[2 * sizeof(dp_label) + 64];
+    if (tensor->shape.rank < 0) {
+        (void)snprintf(remark, sizeof remark, " has more than %d dimensions", DP_MAX_RANK);
+    } else if (!dp_shapes_equal(tensor->shape, shape)) {
+        (void)snprintf(remark, sizeof remark, " is %s in the file but %s in the module",
+                       dp_shape_label(tensor->shape).text, dp_shape_label(shape).text);
+    } else if (!is_readable(parameter, tensor->type->kind)) {
+        (void)snprintf(remark, sizeof remark, " is %s, not F32, F16, BF16 or F64",
+                       tensor->type->name);
+    } else {
+        return;
+    }
+    list_name(&match->misshapen, parameter->name, remark);
+    match->sources[index] = NULL;
+}
+
+static bool is_tied(const dp_module *module, const dp_graph_parameter *parameter) {
+    int32_t uses = 0;
+    for (int32_t n = 0; n < module->node_count; n++) {
+        for (int32_t i = 0; i < module->nodes[n].input_count; i++) {
+            uses += module->nodes[n].inputs[i] == parameter->value;
+        }
+    }
+    return uses > 1;
+}
+
+/* A state dict lists a tied weight under each of its names, and a module knows only one. */
+static dp_status take_copies(matching *match, const dp_stored_tensor *source) {
+    const dp_safetensors *file = &match->checkpoint->file;
+    for (int32_t i = 0; i < file->count; i++) {
+        if (!match->taken[i]) {
+            DP_TRY(dp_compare_stored(file, source, &file->tensors[i], &match->taken[i]));
+        }
+    }
+    return DP_OK;
+}
+
+static dp_status match_all(matching *match) {
+    const dp_module *module = match->module;
+    const dp_safetensors *file = &match->checkpoint->file;
+    for (int32_t i = 0; i < file->count; i++) {
+        match->taken[i] =
+            match->checkpoint->version > 0 && dp_starts_with(file->tensors[i].name, DP_OWN_PREFIX);
+    }
+    pair_by_name(match);
+    for (int32_t i = 0; i < module->parameter_count; i++) {
+        check_fit(match, i);
+        if (match->sources[i] != NULL && is_tied(module, &module->parameters[i])) {
+            DP_TRY(take_copies(match, match->sources[i]));
+        }
+    }
+    for (int32_t i = 0; i < file->count; i++) {
+        if (!match->taken[i]) {
+            list_name(&match->extra, file->tensors[i].name, "");
+        }
+    }
+    return DP_OK;
+}
+
+dp_status dp_match_parameters(const dp_checkpoint *checkpoint, const dp_module *module,
+                              const dp_stored_tensor **sources, dp_load_report *report) {
+    matching match = {.checkpoint = checkpoint, .module = module, .sources = sources};
+    DP_NEW(match.taken, checkpoint->file.count);
+    dp_status status = match_all(&match);
+    free(match.taken);
+    *report = (dp_load_report){.loaded = module->parameter_count - match.missing.count -
+                                         match.misshapen.count,
+                               .missing = match.missing.count,
+                               .extra = match.extra.count,
+                               .misshapen = match.misshapen.count};
+    print_list(report, "missing", &match.missing);
+    print_list(report, "extra", &match.extra);
+    print_list(report, "misshapen", &match.misshapen);
+    return status;
+}

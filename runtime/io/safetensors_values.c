@@ -1,0 +1,110 @@
+/* The format's element types, and reading tensors' values. */
+#include "kernels/cpu/loops.h"
+#include "runtime/io/safetensors.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+/* The first few are in the order of dp_stored_kind. */
+static const dp_stored_type types[] = {
+    {"F32", 32, DP_STORED_F32},          {"F64", 64, DP_STORED_F64},
+    {"I64", 64, DP_STORED_I64},          {"F16", 16, DP_STORED_F16},
+    {"BF16", 16, DP_STORED_BF16},        {"I32", 32, DP_STORED_I32},
+    {"BOOL", 8, DP_STORED_OTHER},        {"U8", 8, DP_STORED_OTHER},
+    {"I8", 8, DP_STORED_OTHER},          {"U16", 16, DP_STORED_OTHER},
+    {"I16", 16, DP_STORED_OTHER},        {"U32", 32, DP_STORED_OTHER},
+    {"U64", 64, DP_STORED_OTHER},        {"C64", 64, DP_STORED_OTHER},
+    {"F8_E4M3", 8, DP_STORED_OTHER},     {"F8_E5M2", 8, DP_STORED_OTHER},
+    {"F8_E4M3FNUZ", 8, DP_STORED_OTHER}, {"F8_E5M2FNUZ", 8, DP_STORED_OTHER},
+    {"F8_E8M0", 8, DP_STORED_OTHER},     {"F6_E2M3", 6, DP_STORED_OTHER},
+    {"F6_E3M2", 6, DP_STORED_OTHER},     {"F4", 4, DP_STORED_OTHER}};
+
+enum { CHUNK_BYTES = 16384 };
+
+typedef union chunk {
+    uint16_t halves[CHUNK_BYTES / sizeof(uint16_t)];
+    int32_t integers[CHUNK_BYTES / sizeof(int32_t)];
+    int64_t longs[CHUNK_BYTES / sizeof(int64_t)];
+    double doubles[CHUNK_BYTES / sizeof(double)];
+} chunk;
+
+const dp_stored_type *dp_stored_type_named(const char *name) {
+    for (size_t i = 0; i < DP_LENGTH(types); i++) {
+        if (strcmp(types[i].name, name) == 0) {
+            return &types[i];
+        }
+    }
+    return NULL;
+}
+
+const dp_stored_type *dp_stored_type_of(dp_stored_kind kind) {
+    return &types[kind];
+}
+
+/* IEEE binary16: a sign, five bits of exponent biased by 15, and ten of fraction. */
+static float widen_half(uint16_t half) {
+    int exponent = half >> 10 & 0x1F;
+    int fraction = half & 0x3FF;
+    float magnitude = (float)fraction * 0x1p-24F;
+    if (exponent == 0x1F) {
+        magnitude = fraction == 0 ? INFINITY : NAN;
+    } else if (exponent > 0) {
+        magnitude = (float)(fraction + 0x400) * 0x1p-25F * (float)(1 << exponent);
+    }
+    return half >> 15 ? -magnitude : magnitude;
+}
+
+static double element_of(const chunk *stored, dp_stored_kind kind, int64_t index) {
+    switch (kind) {
+    case DP_STORED_F16:
+        return widen_half(stored->halves[index]);
+    case DP_STORED_BF16:
+        return dp_widen(stored->halves[index]);
+    case DP_STORED_I32:
+        return stored->integers[index];
+    case DP_STORED_I64:
+        return (double)stored->longs[index];
+    default:
+        return stored->doubles[index];
+    }
+}
+
+static dp_status read_chunk(const dp_safetensors *file, const dp_stored_tensor *tensor,
+                            int64_t offset, chunk *stored, int64_t *bytes) {
+    *bytes = dp_min(CHUNK_BYTES, tensor->bytes - offset);
+    return dp_file_read(&file->file, tensor->offset + offset, stored, (size_t)*bytes);
+}
+
+dp_status dp_read_as_floats(const dp_safetensors *file, const dp_stored_tensor *tensor,
+                            float *values) {
+    if (tensor->type->kind == DP_STORED_F32) {
+        return dp_file_read(&file->file, tensor->offset, values, (size_t)tensor->bytes);
+    }
+    int64_t size = tensor->type->bits / 8;
+    chunk stored;
+    for (int64_t offset = 0, bytes = 0; offset < tensor->bytes; offset += bytes) {
+        DP_TRY(read_chunk(file, tensor, offset, &stored, &bytes));
+        int64_t first = offset / size;
+        for (int64_t i = 0; i < bytes / size; i++) {
+            double value = element_of(&stored, tensor->type->kind, i);
+            values[first + i] = (float)value;
+            DP_REQUIRE(!isinf(values[first + i]) || isinf(value),
+                       "element %" PRId64 " of \"%s\" is %g, which is too large for fp32",
+                       first + i, dp_printable(tensor->name).text, value);
+        }
+    }
+    return DP_OK;
+}
+
+dp_status dp_compare_stored(const dp_safetensors *file, const dp_stored_tensor *a,
+                            const dp_stored_tensor *b, bool *same) {
+    chunk first;
+    chunk second;
+    *same = a->type == b->type && a->bytes == b->bytes && dp_shapes_equal(a->shape, b->shape);
+    for (int64_t offset = 0, bytes = 0; *same && offset < a->bytes; offset += bytes) {
+        DP_TRY(read_chunk(file, a, offset, &first, &bytes));
+        DP_TRY(read_chunk(file, b, offset, &second, &bytes));
+        *same = memcmp(first.halves, second.halves, (size_t)bytes) == 0;
+    }
+    return DP_OK;
+}

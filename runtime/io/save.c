@@ -1,0 +1,112 @@
+/* Saving: a copy is taken under the module's lock, so that no other thread waits for the disk. */
+#include "runtime/base/sized.h"
+#include "runtime/io/contents.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+static dp_status copy_counter(const dp_graph_parameter *parameter, int64_t *counts) {
+    for (int64_t i = 0; i < parameter->count; i++) {
+        float value = parameter->values[i];
+        DP_REQUIRE(fabsf(value) < 0x1p63F && value == truncf(value),
+                   "the counter \"%s\" holds %g, which is no 64-bit integer", parameter->name,
+                   (double)value);
+        counts[i] = (int64_t)value;
+    }
+    return DP_OK;
+}
+
+static dp_status copy_parameter(dp_contents *contents, const dp_module *module, int32_t index) {
+    const dp_graph_parameter *parameter = &module->parameters[index];
+    bool counts = parameter->kind == DP_PARAMETER_COUNTER;
+    DP_REQUIRE(!dp_starts_with(parameter->name, DP_OWN_PREFIX),
+               "the parameter \"%s\" cannot be saved: names that start with \"" DP_OWN_PREFIX
+               "\" are the library's",
+               parameter->name);
+    DP_TRY(dp_contents_add_parameter(contents, parameter->name,
+                                     counts ? DP_STORED_I64 : DP_STORED_F32,
+                                     module->values[parameter->value].shape));
+    void *data = contents->arrays[index].data;
+    if (counts) {
+        return copy_counter(parameter, data);
+    }
+    memcpy(data, parameter->values, (size_t)parameter->count * sizeof(float));
+    return DP_OK;
+}
+
+static dp_status copy_loader(dp_contents *contents, dp_loader *loader) {
+    DP_TRY(dp_contents_add_loader(contents));
+    DP_TRY(dp_loader_enter(loader));
+    const dp_schedule *schedule = &loader->feeder.schedule;
+    contents->loader = (dp_loader_record){loader->position, schedule->rows, schedule->shuffles};
+    return dp_loader_leave(loader, DP_OK);
+}
+
+static dp_status copy_all(dp_contents *contents, dp_module *module,
+                          const dp_save_options *options) {
+    DP_TRY(dp_check_participants(module, options->optimizer, options->loader));
+    if (options->optimizer != NULL) {
+        DP_TRY(dp_within("only the weights can be saved, without `optimizer`",
+                         dp_check_usable(options->optimizer->parallel)));
+    }
+    DP_TRY(dp_module_pull(module, true));
+    for (int32_t i = 0; i < module->parameter_count; i++) {
+        DP_TRY(copy_parameter(contents, module, i));
+    }
+    if (options->optimizer != NULL) {
+        DP_TRY(dp_contents_add_training(contents, options->optimizer));
+        DP_TRY(dp_training_state_read(options->optimizer, contents->state));
+    }
+    return options->loader != NULL ? copy_loader(contents, options->loader) : DP_OK;
+}
+
+static dp_status check_metadata(const dp_save_options *options) {
+    DP_TRY(dp_check_range("metadata_count", options->metadata_count, DP_MAX_HEADER_BYTES));
+    DP_REQUIRE(options->metadata != NULL || options->metadata_count == 0, "`metadata` is NULL");
+    for (int64_t i = 0; i < options->metadata_count; i++) {
+        const dp_metadata *entry = &options->metadata[i];
+        DP_REQUIRE(entry->key != NULL && entry->value != NULL,
+                   "the key or value of metadata entry %" PRId64 " is NULL", i);
+        DP_REQUIRE(!dp_starts_with(entry->key, DP_OWN_PREFIX),
+                   "the metadata key \"%s\" starts with \"" DP_OWN_PREFIX
+                   "\", which is the library's",
+                   dp_printable(entry->key).text);
+    }
+    return DP_OK;
+}
+
+static dp_status write_out(const dp_contents *contents, const char *path,
+                           const dp_save_options *options) {
+    dp_metadata *metadata = NULL;
+    int64_t count = 0;
+    DP_NEW(metadata, options->metadata_count + 2);
+    metadata[count++] = (dp_metadata){DP_VERSION_KEY, DP_FORMAT_VERSION};
+    if (options->optimizer != NULL) {
+        metadata[count++] = (dp_metadata){DP_OPTIMIZER_KEY, dp_optimizer_name(options->optimizer)};
+    }
+    for (int64_t i = 0; i < options->metadata_count; i++) {
+        metadata[count++] = options->metadata[i];
+    }
+    dp_status status =
+        dp_safetensors_write(path, contents->arrays, contents->count, metadata, count);
+    free(metadata);
+    return dp_about_file(path, status);
+}
+
+static dp_status save(dp_contents *contents, dp_module *module, const char *path,
+                      const dp_save_options *options) {
+    dp_save_options settings;
+    DP_REQUIRE_POINTER(path);
+    DP_TRY(DP_READ_OPTIONS(options, settings));
+    DP_TRY(check_metadata(&settings));
+    DP_TRY(dp_module_enter(module));
+    DP_TRY(dp_module_leave(module, copy_all(contents, module, &settings)));
+    return write_out(contents, path, &settings);
+}
+
+dp_status dp_checkpoint_save(dp_module *module, const char *path, const dp_save_options *options) {
+    dp_contents contents = {0};
+    dp_status status = save(&contents, module, path, options);
+    dp_contents_release(&contents);
+    return DP_PUBLIC(status);
+}

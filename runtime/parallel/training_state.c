@@ -1,0 +1,90 @@
+#include "runtime/parallel/training_state.h"
+
+dp_status dp_training_state_create(const dp_optimizer *optimizer, dp_training_state **state) {
+    const dp_module *module = optimizer->parallel->module;
+    DP_NEW(*state, 1);
+    dp_training_state *made = *state;
+    made->moment_count = dp_policy_moments(&optimizer->policy);
+    DP_NEW(made->steps, module->parameter_count);
+    for (int32_t stage = 0; stage < module->stage_count; stage++) {
+        for (int32_t i = 0; i < made->moment_count; i++) {
+            DP_NEW(made->moments[stage][i], module->layouts[stage].weight_elements);
+        }
+    }
+    return DP_OK;
+}
+
+void dp_training_state_destroy(dp_training_state *state) {
+    if (state == NULL || state->abandoned) {
+        return;
+    }
+    for (int32_t stage = 0; stage < DP_MAX_STAGES; stage++) {
+        free(state->moments[stage][0]);
+        free(state->moments[stage][1]);
+    }
+    free(state->steps);
+    free(state);
+}
+
+static dp_status move(dp_replica *replica, bool writes, void *device, void *host, size_t bytes) {
+    if (bytes == 0) {
+        return DP_OK;
+    }
+    return writes ? dp_replica_write(replica, device, host, bytes)
+                  : dp_replica_read(replica, host, device, bytes);
+}
+
+/* Every replica is written, and the first is read. Every stage's gate keeps all the counts. */
+static dp_status move_state(dp_worker *worker) {
+    dp_training_state *state = worker->parallel->arguments.data[0];
+    bool writes = worker->parallel->arguments.flag;
+    dp_replica *replica = &worker->replica;
+    if (!writes && dp_replica_of(worker) > 0) {
+        return DP_OK;
+    }
+    size_t bytes = (size_t)dp_replica_layout(replica)->weight_elements * sizeof(float);
+    for (int32_t i = 0; i < state->moment_count; i++) {
+        DP_TRY(move(replica, writes, replica->arenas[DP_ARENA_FIRST_MOMENTS + i].data,
+                    state->moments[replica->stage][i], bytes));
+    }
+    if (!writes && replica->stage > 0) {
+        return DP_OK;
+    }
+    DP_TRY(move(replica, writes, replica->steps, state->steps,
+                (size_t)replica->module->parameter_count * sizeof(int64_t)));
+    DP_TRY(move(replica, writes, &replica->progress->tally, &state->tally, sizeof(dp_tally)));
+    return dp_replica_read_progress(replica);
+}
+
+static dp_status dispatch_move(dp_parallel *parallel, dp_training_state *state, bool writes) {
+    parallel->arguments.data[0] = state;
+    parallel->arguments.flag = writes;
+    dp_status status = dp_dispatch(parallel, move_state, DP_JOB_STEP);
+    state->abandoned = status != DP_OK && !dp_await_stragglers(parallel);
+    return status;
+}
+
+dp_status dp_training_state_read(dp_optimizer *optimizer, dp_training_state *state) {
+    dp_parallel *parallel = optimizer->parallel;
+    DP_TRY(dp_settle(parallel));
+    DP_TRY(dp_refuse_while_accumulating(parallel));
+    if (parallel->gradients == DP_GRADIENTS_GATHERED) {
+        return DP_FAIL(DP_ERROR_STATE, "gradients are waiting, which a file cannot hold; call "
+                                       "dp_optimizer_step or dp_zero_gradients first");
+    }
+    state->seed = parallel->module->seed;
+    state->draws = parallel->module->draws;
+    state->learning_rate = optimizer->learning_rate;
+    return dispatch_move(parallel, state, false);
+}
+
+dp_status dp_training_state_write(dp_optimizer *optimizer, dp_training_state *state) {
+    dp_parallel *parallel = optimizer->parallel;
+    DP_TRY(dp_settle(parallel));
+    DP_TRY(dispatch_move(parallel, state, true));
+    parallel->module->seed = state->seed;
+    parallel->module->draws = state->draws;
+    parallel->gradients = DP_GRADIENTS_NONE;
+    optimizer->learning_rate = state->learning_rate;
+    return DP_OK;
+}

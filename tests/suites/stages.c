@@ -1,5 +1,5 @@
 /* A module placed in stages gives the results of the same module on one device. */
-#include "tests/models/staged_model.h"
+#include "tests/support/staged_model.h"
 #include "tests/support/support.h"
 
 static const layout unstaged = {1, {0, 0, 0}};

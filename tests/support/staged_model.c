@@ -1,4 +1,4 @@
-#include "tests/models/staged_model.h"
+#include "tests/support/staged_model.h"
 
 #include "tests/support/owned.h"
 

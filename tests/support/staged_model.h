@@ -1,7 +1,7 @@
 /* A model in three parts that can be placed in any stages. Values skip from part to part, an input
  * goes to two of them, and each end has an embedding, a BatchNorm and dropout. */
-#ifndef DPAR_TESTS_MODELS_STAGED_MODEL_H
-#define DPAR_TESTS_MODELS_STAGED_MODEL_H
+#ifndef DPAR_TESTS_STAGED_MODEL_H
+#define DPAR_TESTS_STAGED_MODEL_H
 
 #include "tests/support/observation.h"
 

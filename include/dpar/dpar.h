@@ -11,6 +11,7 @@
 #ifndef DPAR_DPAR_H
 #define DPAR_DPAR_H
 
+#include <dpar/check.h>
 #include <dpar/checkpoint.h>
 #include <dpar/client.h>
 #include <dpar/cluster.h>

@@ -1,0 +1,5 @@
+dpar_add_program(dpar-custom-op main.c snake.c)
+target_compile_definitions(dpar-custom-op PRIVATE WITH_CUDA=${DPAR_WITH_CUDA})
+if(DPAR_WITH_CUDA)
+    target_sources(dpar-custom-op PRIVATE snake_kernels.cu)
+endif()

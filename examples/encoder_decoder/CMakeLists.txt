@@ -1,0 +1,1 @@
+dpar_add_program(dpar-encoder-decoder main.c sequences.c)

@@ -19,6 +19,7 @@ foreach(source IN LISTS program_suites)
     cmake_path(GET source STEM name)
     dpar_add_suite(program_${name} SOURCES "${source}" LIBRARIES dpar_test_commands LABELS programs)
 endforeach()
+add_dependencies(test_program_models dpar-custom-op dpar-encoder-decoder)
 
 # Ten epochs under a sanitizer would take most of CI's time, and show nothing new.
 if(NOT DPAR_SANITIZE)

@@ -3,6 +3,7 @@
  * bias, the ReLU and its mask on the way out. */
 #include "runtime/backend/kernels/conv2d.h"
 
+#include "kernels/cuda/thin_conv2d.h"
 #include "kernels/cuda/transpose.h"
 #include "runtime/backend/kernels/sum.h"
 #include "runtime/base/memory.h"
@@ -29,6 +30,11 @@ static int64_t result_rows(const dp_conv2d_shape *shape) {
 
 dp_status dp_cuda_conv2d_prepare(const dp_queue *queue, const dp_conv2d_request *args) {
     const dp_conv2d_shape *shape = &args->shape;
+    if (!args->wants_dx && dp_thin_conv2d_accepts(shape)) {
+        *args->saved_bytes = 0;
+        *args->scratch_bytes = dp_thin_conv2d_scratch(shape);
+        return DP_OK;
+    }
     const bool wanted[] = {[DP_CUDNN_X] = args->wants_dx,
                            [DP_CUDNN_WEIGHT] = args->wants_dweight,
                            [DP_CUDNN_Y] = true};
@@ -60,7 +66,15 @@ static dp_transposition move(const dp_conv2d_shape *shape, dp_cudnn_product arra
 
 static const dp_transposition nothing = {0};
 
+/* Only the route through cuDNN saves anything. */
+static bool is_thin(const dp_conv2d_args *args) {
+    return args->saved == NULL;
+}
+
 dp_status dp_cuda_conv2d_forward(const dp_queue *queue, const dp_conv2d_args *args) {
+    if (is_thin(args)) {
+        return dp_thin_conv2d_forward(queue, args);
+    }
     const dp_conv2d_shape *shape = &args->shape;
     sizes bytes = sizes_of(shape);
     void *const arrays[] = {args->saved, (char *)args->saved + bytes.x, args->scratch};
@@ -85,6 +99,9 @@ static dp_status deliver_gradients(const dp_queue *queue, const dp_conv2d_args *
 }
 
 dp_status dp_cuda_conv2d_backward(const dp_queue *queue, const dp_conv2d_args *args) {
+    if (is_thin(args)) {
+        return dp_thin_conv2d_backward(queue, args);
+    }
     const dp_conv2d_shape *shape = &args->shape;
     sizes bytes = sizes_of(shape);
     char *x = args->saved;

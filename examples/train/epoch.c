@@ -1,6 +1,7 @@
 #include "examples/train/epoch.h"
 
 #include "examples/common/program.h"
+#include "examples/common/scores.h"
 #include "examples/train/batches.h"
 #include "examples/train/progress.h"
 
@@ -33,21 +34,6 @@ static bool train(const train_options *options, const dataset *data, const train
     result->loss = metrics.mean_loss;
     result->samples_per_second = (double)data->rows / (seconds_now() - start);
     return trained;
-}
-
-static int64_t count_correct(const dp_tensor *logits, const dp_tensor *labels) {
-    dp_shape shape = dp_tensor_shape(logits);
-    const float *scores = dp_tensor_data(logits);
-    const int32_t *expected = dp_tensor_data(labels);
-    int64_t correct = 0;
-    for (int64_t row = 0; row < shape.dims[0]; row++, scores += shape.dims[1]) {
-        int64_t best = 0;
-        for (int64_t label = 1; label < shape.dims[1]; label++) {
-            best = scores[label] > scores[best] ? label : best;
-        }
-        correct += best == expected[row];
-    }
-    return correct;
 }
 
 static bool test(const train_options *options, const dataset *data, const training *model,

@@ -87,6 +87,11 @@ static bool read_part(const char *folder, const char *part, dataset *data, int64
     return complete;
 }
 
+const char *fashion_mnist_folder(void) {
+    const char *folder = getenv("DPAR_FASHION_MNIST");
+    return folder ? folder : "/usr/share/datasets/fashion-mnist";
+}
+
 bool read_idx_folder(const char *folder, problem *task) {
     struct stat status;
     if (stat(folder, &status) != 0) {

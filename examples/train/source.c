@@ -1,12 +1,6 @@
 #include "examples/train/source.h"
 
-#include <stdlib.h>
 #include <unistd.h>
-
-static const char *fashion_mnist_folder(void) {
-    const char *folder = getenv("DPAR_FASHION_MNIST");
-    return folder ? folder : "/usr/share/datasets/fashion-mnist";
-}
 
 bool load_problem(const train_options *options, problem *task) {
     if (options->data) {

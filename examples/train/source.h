@@ -8,6 +8,9 @@
 /* Picks one of the sources below. */
 bool load_problem(const train_options *options, problem *task);
 
+/* $DPAR_FASHION_MNIST, or where Debian installs it. */
+const char *fashion_mnist_folder(void);
+
 /* The four files of MNIST and its relatives. Unsigned bytes are scaled to lie from 0 to 1. */
 bool read_idx_folder(const char *folder, problem *task);
 

@@ -1,0 +1,1 @@
+dpar_add_program(dpar-conv-policy main.c maze.c)

@@ -11,6 +11,7 @@ dpar_configure_target(dpar_test_support)
 target_include_directories(dpar_test_support PUBLIC
     "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
 target_compile_definitions(dpar_test_support PRIVATE
+    DP_WITH_CUDA=${DPAR_WITH_CUDA} DP_WITH_CUDNN=${DPAR_WITH_CUDNN}
     DPAR_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 target_link_libraries(dpar_test_support PUBLIC PkgConfig::DPAR_CHECK Threads::Threads m)
 

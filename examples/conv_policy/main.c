@@ -20,7 +20,7 @@ static void add_policy(dp_module *net) {
     x = dp_relu(net, dp_conv2d(net, "conv2", x, 128, 2, 2, NULL));
     x = dp_relu(net, dp_linear(net, "fc1", dp_flatten(net, x), 512));
     x = dp_linear(net, "fc2", x, MOVES);
-    dp_output(net, "logits", x); /* the loss takes the first output */
+    dp_output(net, "logits", x);
     dp_output(net, "policy", dp_softmax(net, x));
 }
 
@@ -88,7 +88,7 @@ static bool score(const training *model) {
 
 int main(int argc, char **argv) {
     const char *devices = "auto";
-    int64_t steps = 400;
+    int64_t steps = 250;
     const flag flags[] = {
         {"--devices", "LIST", "such as cuda:0,cuda:1 or cpu,cpu", .text = &devices},
         {"--steps", "N", "of training", .integer = &steps, .minimum = 1},
@@ -102,7 +102,8 @@ int main(int argc, char **argv) {
         return exit_status(false);
     }
     add_policy(model.module);
-    bool learned = training_start(&model, DP_PARALLEL_OPTIONS(.devices = devices), NULL, NULL) &&
+    bool learned = training_start(&model, DP_PARALLEL_OPTIONS(.devices = devices), NULL,
+                                  DP_TRAINER_OPTIONS(.output = "logits")) &&
                    train(&model, steps) && score(&model);
     training_destroy(&model);
     return exit_status(learned);

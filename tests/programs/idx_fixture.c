@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-enum { HEIGHT = 4, WIDTH = 3, TYPE_U8 = 0x08, TYPE_I32 = 0x0C, TYPE_F32 = 0x0D };
+enum { HEIGHT = 4, CLASSES = 3, TYPE_U8 = 0x08, TYPE_I32 = 0x0C, TYPE_F32 = 0x0D };
 
 static void put_word(FILE *file, uint32_t word) {
     for (int shift = 24; shift >= 0; shift -= 8) {
@@ -31,18 +31,18 @@ static void put_pixel(FILE *file, uint32_t pixel, bool wide) {
     }
 }
 
-static void write_part(const char *prefix, uint32_t rows, bool wide) {
+static void write_part(const char *prefix, uint32_t rows, uint32_t width, bool wide) {
     FILE *images =
         begin_file(text("%s-images-idx3-ubyte", prefix), wide ? TYPE_F32 : TYPE_U8, 3, rows);
     FILE *labels =
         begin_file(text("%s-labels-idx1-ubyte", prefix), wide ? TYPE_I32 : TYPE_U8, 1, rows);
     put_word(images, HEIGHT);
-    put_word(images, WIDTH);
+    put_word(images, width);
     for (uint32_t row = 0; row < rows; row++) {
-        uint32_t label = row % WIDTH;
-        for (uint32_t pixel = 0; pixel < HEIGHT * WIDTH; pixel++) {
+        uint32_t label = row % CLASSES;
+        for (uint32_t pixel = 0; pixel < HEIGHT * width; pixel++) {
             uint32_t noise = (row * row * 31 + pixel * 57 + rows) % 100;
-            put_pixel(images, noise + (pixel % WIDTH == label ? 150 : 0), wide);
+            put_pixel(images, noise + (pixel % width == label ? 150 : 0), wide);
         }
         if (wide) {
             put_word(labels, label);
@@ -54,16 +54,20 @@ static void write_part(const char *prefix, uint32_t rows, bool wide) {
     ASSERT_EQUAL(fclose(labels), 0);
 }
 
-static void write_folder(const char *name, bool wide) {
+static void write_folder(const char *name, uint32_t width, bool wide) {
     SUCCEEDS("rm -rf %s && mkdir %s", name, name);
-    write_part(text("%s/train", name), FIXTURE_TRAIN_ROWS, wide);
-    write_part(text("%s/t10k", name), FIXTURE_TEST_ROWS, wide);
+    write_part(text("%s/train", name), FIXTURE_TRAIN_ROWS, width, wide);
+    write_part(text("%s/t10k", name), FIXTURE_TEST_ROWS, width, wide);
 }
 
 void write_idx_folder(const char *name) {
-    write_folder(name, false);
+    write_folder(name, CLASSES, false);
 }
 
 void write_wide_idx_folder(const char *name) {
-    write_folder(name, true);
+    write_folder(name, CLASSES, true);
+}
+
+void write_square_idx_folder(const char *name) {
+    write_folder(name, HEIGHT, false);
 }

@@ -10,4 +10,7 @@ void write_idx_folder(const char *name);
 /* The same numbers as the trainer reads from those, with fp32 images and 32-bit labels. */
 void write_wide_idx_folder(const char *name);
 
+/* The same problem in images of 4 by 4. */
+void write_square_idx_folder(const char *name);
+
 #endif

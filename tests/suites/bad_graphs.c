@@ -34,6 +34,56 @@ TEST(bad_names) {
     ASSERT_MISTAKE((dp_output(net, "twice", x), dp_output(net, "twice", x)), "twice");
 }
 
+static dp_value images(void) {
+    return dp_input(net, "images", DP_F32, DP_SHAPE(4, 5, 6));
+}
+
+#define CONV(channels, height, width, ...)                                                         \
+    dp_conv2d(net, "conv", images(), channels, height, width, DP_CONV2D_OPTIONS(__VA_ARGS__))
+
+TEST(bad_convolutions) {
+    ASSERT_MISTAKE(dp_conv2d(net, NULL, images(), 2, 3, 3, NULL), "dp_conv2d", "name");
+    ASSERT_MISTAKE(dp_conv2d(net, "conv", x, 2, 3, 3, NULL), "conv", "[batch, 3]", "height");
+    ASSERT_MISTAKE(CONV(0, 3, 3, .groups = 1), "conv", "channels", "0");
+    ASSERT_MISTAKE(CONV(INT64_MAX, 3, 3, .groups = 1), "channels");
+    ASSERT_MISTAKE(CONV(2, 0, 3, .groups = 1), "height", "0");
+    ASSERT_MISTAKE(CONV(2, 3, -1, .groups = 1), "width", "-1");
+    ASSERT_MISTAKE(CONV(2, 6, 3, .groups = 1), "height", "spans 6", "only 5");
+    ASSERT_MISTAKE(CONV(2, 3, 3, .dilation = {1, 3}), "width", "spans 7", "only 6");
+    ASSERT_MISTAKE(CONV(2, 3, 3, .dilation = {INT64_MAX, 1}), "dilation");
+    ASSERT_MISTAKE(CONV(2, 3, 3, .stride = {1, -2}), "stride", "-2");
+    ASSERT_MISTAKE(CONV(2, 3, 3, .padding = {-1, 0}), "padding", "-1");
+    ASSERT_MISTAKE(CONV(2, 3, 3, .padding = {1 << 20, 1 << 20}), "pixels");
+    ASSERT_MISTAKE(CONV(3, 3, 3, .groups = 3), "groups", "divide");
+    ASSERT_MISTAKE(CONV(3, 3, 3, .groups = 2), "groups", "divide");
+    ASSERT_MISTAKE(CONV(2, 3, 3, .groups = -1), "groups", "-1");
+}
+
+static dp_value conv_using(dp_shape weight, dp_shape bias) {
+    return dp_conv2d_using(net, images(), parameter("w", weight), parameter("b", bias), NULL);
+}
+
+TEST(bad_convolution_parameters) {
+    ASSERT_MISTAKE(conv_using(DP_SHAPE(2, 4), DP_SHAPE(2)), "weight", "[2, 4]");
+    ASSERT_MISTAKE(conv_using(DP_SHAPE(2, 3, 1, 1), DP_SHAPE(2)), "weight", "4 channels");
+    ASSERT_MISTAKE(conv_using(DP_SHAPE(2, 4, 1, 1), DP_SHAPE(3)), "bias", "[3]");
+}
+
+TEST(bad_pooling) {
+    ASSERT_MISTAKE(dp_max_pool2d(net, x, 2, 2, NULL), "dp_max_pool2d", "[batch, 3]");
+    ASSERT_MISTAKE(dp_avg_pool2d(net, images(), 0, 2, NULL), "dp_avg_pool2d", "window", "0");
+    ASSERT_MISTAKE(dp_avg_pool2d(net, images(), 2, 7, NULL), "width", "spans 7");
+    ASSERT_MISTAKE(dp_max_pool2d(net, images(), 3, 3, DP_POOL2D_OPTIONS(.padding = {0, 2})),
+                   "padding", "half");
+    ASSERT_MISTAKE(dp_max_pool2d(net, images(), 2, 2, DP_POOL2D_OPTIONS(.exclude_padding = 1)),
+                   "exclude_padding");
+    ASSERT_MISTAKE(
+        dp_max_pool2d(net, dp_input(net, "a", DP_F32, DP_SHAPE(1, 256, 256)), 256, 256, NULL),
+        "65536");
+    ASSERT_MISTAKE(dp_max_pool2d(net, dp_input(net, "a", DP_I64, DP_SHAPE(1, 2, 2)), 2, 2, NULL),
+                   "integer");
+}
+
 TEST(bad_shapes) {
     ASSERT_MISTAKE(dp_input(net, "a", DP_F32, DP_SHAPE(2, -4)), "-4");
     ASSERT_MISTAKE(dp_input(net, "a", DP_F32, DP_SHAPE(0)), "0");

@@ -43,7 +43,7 @@ static const fixture_case cases[] = {
     CASE(mean_ceil),       CASE(mean_inside), CASE(network),
 };
 
-TEST_EACH(one_replica_agrees_with_pytorch, COUNT_OF(cases)) {
+TEST_EACH(one_replica_agrees_with_pytorch, can_convolve() ? COUNT_OF(cases) : 0) {
     check_fixture("convolution", &cases[iteration], 1);
 }
 
@@ -51,6 +51,6 @@ TEST_EACH(several_replicas_agree_with_pytorch, on_cpu() ? COUNT_OF(cases) : 0) {
     check_fixture("convolution", &cases[iteration], several());
 }
 
-TEST_IF(a_network_on_several_replicas_agrees_with_pytorch, on_gpus()) {
+TEST_IF(a_network_on_several_replicas_agrees_with_pytorch, on_gpus() && can_convolve()) {
     check_fixture("convolution", &cases[COUNT_OF(cases) - 1], several());
 }

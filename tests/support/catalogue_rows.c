@@ -73,6 +73,8 @@ static dp_value add_squashed(dp_module *net, const char *name, const dp_value *i
     return dp_add(net, inputs[0], dp_tanh(net, inputs[1]));
 }
 
+/* Every row must run on every placement that the build has. */
+#if DP_WITH_CUDNN || !DP_WITH_CUDA
 static dp_value conv(dp_module *net, const char *name, const dp_value *inputs) {
     return dp_conv2d(net, name, inputs[0], 8, 3, 3, DP_CONV2D_OPTIONS(.padding = {1, 1}));
 }
@@ -90,6 +92,7 @@ static dp_value tied_convs(dp_module *net, const char *name, const dp_value *inp
                            dp_find_parameter(net, text("%s.bias", name)),
                            DP_CONV2D_OPTIONS(.padding = {1, 1}));
 }
+#endif
 
 static dp_value max_pool(dp_module *net, dp_value value) {
     return dp_max_pool2d(net, value, 3, 2, DP_POOL2D_OPTIONS(.stride = {2, 1}, .padding = {1, 0}));
@@ -178,9 +181,11 @@ const catalogue_row catalogue[] = {
     {"linear_tied", {ROWS(6)}, .build = tied_linears},
     {"linear_forked", {ROWS(5)}, forked_linear, .has_kink = true},
     {"residual", {ROWS(8)}, residual, .has_kink = true},
-    {"conv_thin", {ROWS(1, 4, 6)}, conv, dp_relu, .has_kink = true},
+#if DP_WITH_CUDNN || !DP_WITH_CUDA
+    {"conv_one_channel", {ROWS(1, 4, 6)}, conv, dp_relu, .has_kink = true},
     {"conv_tied", {ROWS(8, 3, 4)}, tied_convs, .has_kink = true},
     {"conv_of_inputs", {ROWS(4, 5, 3), WHOLE(6, 2, 2, 3), WHOLE(6)}, .build = conv_of_inputs},
+#endif
     {"max_pool", {ROWS(2, 5, 4)}, .then = max_pool, .distinct = true},
     {"relu_max_pool", {ROWS(2, 4, 6)}, .then = relu_max_pool, .distinct = true},
     {"avg_pool", {ROWS(2, 5, 4)}, .then = avg_pool},

@@ -80,6 +80,10 @@ bool on_gpus(void) {
     return placement != CPU;
 }
 
+bool can_convolve(void) {
+    return DP_WITH_CUDNN ? true : on_cpu();
+}
+
 bool on_multi_gpu(void) {
     return placement == MULTI_GPU;
 }

@@ -14,6 +14,9 @@ bool on_cpu(void);
 bool on_gpus(void); /* `gpu` or `multi_gpu` */
 bool on_multi_gpu(void);
 
+/* False on GPUs in a build without cuDNN. */
+bool can_convolve(void);
+
 /* The GPUs that this build can run; 0 on `cpu`. */
 int gpu_count(void);
 

@@ -55,9 +55,9 @@ static layout lay_out(const dp_queue *queue, const dp_conv2d_shape *shape) {
 }
 
 dp_status dp_cpu_conv2d_prepare(const dp_queue *queue, const dp_conv2d_request *args) {
-    layout at = lay_out(queue, &args->shape);
+    layout at = lay_out(queue, &args->args->shape);
     *args->saved_bytes = 0;
-    *args->scratch_bytes = (size_t)(args->wants_dx ? at.end : at.dx) * sizeof(float);
+    *args->scratch_bytes = (size_t)(args->args->wants_dx ? at.end : at.dx) * sizeof(float);
     return DP_OK;
 }
 

@@ -1,9 +1,9 @@
 // A thread keeps the patches of four neighbouring outputs in registers, and goes through channels.
 #include "kernels/cuda/thin_conv2d.h"
 
+#include "kernels/cuda/conv2d_shares.cuh"
 #include "kernels/cuda/elements.cuh"
 #include "kernels/cuda/reduce.cuh"
-#include "runtime/backend/kernels/sum.h"
 
 namespace {
 
@@ -198,9 +198,8 @@ __global__ __launch_bounds__(threads, 3) void correlate_thin(const dp_conv2d_arg
     sum_over_block(args.shape, sums, dweights, dbiases);
 }
 
-// Few enough that their sums are added in one launch, with no scratch.
 int64_t backward_blocks(const dp_conv2d_shape &shape) {
-    const int64_t most = 256;
+    const int64_t most = DP_CONV2D_MOST_SHARES;
     const int64_t wanted = dp_blocks_for(quads_of(shape), 4 * threads);
     return wanted < most ? wanted : most;
 }
@@ -211,21 +210,19 @@ dp_grid grid_of(int64_t blocks, const dp_conv2d_shape &shape, int channels) {
             dim3(threads)};
 }
 
-dp_status add_blocks(const dp_queue *queue, const float *parts, int64_t blocks, int64_t count,
-                     float *sums, bool accumulate) {
-    const dp_sum_rows_args args = {DP_F32, parts, blocks, count, sums, accumulate, nullptr};
-    return sums != nullptr ? dp_cuda_sum_rows(queue, &args) : DP_OK;
-}
-
 } // namespace
 
-bool dp_thin_conv2d_accepts(const dp_conv2d_shape *shape) {
-    return shape->in == 1 && dp_window_taps(shape->window) <= most_taps &&
-           shape->out <= UINT16_MAX && shape->images * quads_in_image(*shape) <= INT32_MAX;
+bool dp_thin_conv2d_accepts(const dp_queue * /*queue*/, const dp_conv2d_args *args) {
+    const dp_conv2d_shape &shape = args->shape;
+    return !args->wants_dx && shape.in == 1 && dp_window_taps(shape.window) <= most_taps &&
+           shape.out <= UINT16_MAX && shape.images * quads_in_image(shape) <= INT32_MAX;
 }
 
-size_t dp_thin_conv2d_scratch(const dp_conv2d_shape *shape) {
-    return backward_blocks(*shape) * (dp_conv2d_weights(shape) + shape->out) * sizeof(float);
+dp_status dp_thin_conv2d_prepare(const dp_queue * /*queue*/, const dp_conv2d_request *request) {
+    const dp_conv2d_shape &shape = request->args->shape;
+    *request->saved_bytes = 0;
+    *request->scratch_bytes = dp_conv2d_shares_bytes(shape, backward_blocks(shape));
+    return DP_OK;
 }
 
 dp_status dp_thin_conv2d_forward(const dp_queue *queue, const dp_conv2d_args *args) {
@@ -238,12 +235,8 @@ dp_status dp_thin_conv2d_forward(const dp_queue *queue, const dp_conv2d_args *ar
 dp_status dp_thin_conv2d_backward(const dp_queue *queue, const dp_conv2d_args *args) {
     const dp_conv2d_shape &shape = args->shape;
     const int64_t blocks = backward_blocks(shape);
-    const int64_t weights = dp_conv2d_weights(&shape);
-    auto *dweights = static_cast<float *>(args->scratch);
-    float *dbiases = dweights + blocks * weights;
     DP_TRY(dp_launch(queue, shape.type == DP_F32 ? correlate_thin<DP_F32> : correlate_thin<DP_BF16>,
                      grid_of(blocks, shape, backward_channels), *args, table_of(shape.window),
-                     dweights, dbiases));
-    DP_TRY(add_blocks(queue, dweights, blocks, weights, args->dweight, args->accumulate_dweight));
-    return add_blocks(queue, dbiases, blocks, shape.out, args->dbias, args->accumulate_dbias);
+                     static_cast<float *>(args->scratch), dp_conv2d_bias_shares(*args, blocks)));
+    return dp_add_conv2d_shares(queue, *args, blocks);
 }

@@ -7,8 +7,8 @@
 
 DP_BEGIN_DECLARATIONS
 
-bool dp_thin_conv2d_accepts(const dp_conv2d_shape *shape);
-size_t dp_thin_conv2d_scratch(const dp_conv2d_shape *shape);
+bool dp_thin_conv2d_accepts(const dp_queue *queue, const dp_conv2d_args *args);
+dp_status dp_thin_conv2d_prepare(const dp_queue *queue, const dp_conv2d_request *request);
 dp_status dp_thin_conv2d_forward(const dp_queue *queue, const dp_conv2d_args *args);
 dp_status dp_thin_conv2d_backward(const dp_queue *queue, const dp_conv2d_args *args);
 

@@ -71,19 +71,12 @@ static dp_status describe(dp_op *op) {
                             dp_shape_after_window(op->inputs[X].shape, shape.out, shape.window));
 }
 
-static dp_status prepare(dp_op *op) {
-    dp_conv2d_request request = {.wants_dx = op->inputs[X].wants_gradient,
-                                 .wants_dweight = op->inputs[WEIGHT].wants_gradient,
-                                 .saved_bytes = &op->saved_bytes,
-                                 .scratch_bytes = &op->scratch_bytes};
-    DP_TRY(shape_of(op, &request.shape));
-    return DP_KERNEL(conv2d_prepare, op->queue, &request);
-}
-
 static dp_status args_of(const dp_op *op, dp_conv2d_args *args) {
     const dp_slot *weight = &op->inputs[WEIGHT];
     const dp_slot *bias = &op->inputs[BIAS];
-    *args = (dp_conv2d_args){.x = op->inputs[X].data,
+    *args = (dp_conv2d_args){.wants_dx = op->inputs[X].wants_gradient,
+                             .wants_dweight = weight->wants_gradient,
+                             .x = op->inputs[X].data,
                              .weight = weight->data,
                              .bias = bias->data,
                              .y = op->outputs[0].data,
@@ -98,6 +91,13 @@ static dp_status args_of(const dp_op *op, dp_conv2d_args *args) {
                              .saved = op->saved,
                              .scratch = op->scratch};
     return shape_of(op, &args->shape);
+}
+
+static dp_status prepare(dp_op *op) {
+    dp_conv2d_args args;
+    DP_TRY(args_of(op, &args));
+    const dp_conv2d_request request = {&args, &op->saved_bytes, &op->scratch_bytes};
+    return DP_KERNEL(conv2d_prepare, op->queue, &request);
 }
 
 static dp_status forward(dp_op *op) {

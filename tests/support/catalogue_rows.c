@@ -79,6 +79,11 @@ static dp_value conv(dp_module *net, const char *name, const dp_value *inputs) {
     return dp_conv2d(net, name, inputs[0], 8, 3, 3, DP_CONV2D_OPTIONS(.padding = {1, 1}));
 }
 
+static dp_value aligned_conv(dp_module *net, const char *name, const dp_value *inputs) {
+    return dp_conv2d(net, name, dp_relu(net, inputs[0]), 32, 3, 3,
+                     DP_CONV2D_OPTIONS(.padding = {1, 1}));
+}
+
 static dp_value conv_of_inputs(dp_module *net, const char *name, const dp_value *inputs) {
     (void)name;
     return dp_conv2d_using(
@@ -183,6 +188,7 @@ const catalogue_row catalogue[] = {
     {"residual", {ROWS(8)}, residual, .has_kink = true},
 #if DP_WITH_CUDNN || !DP_WITH_CUDA
     {"conv_one_channel", {ROWS(1, 4, 6)}, conv, dp_relu, .has_kink = true},
+    {"relu_conv_relu_aligned", {ROWS(32, 2, 3)}, aligned_conv, dp_relu, .has_kink = true},
     {"conv_tied", {ROWS(8, 3, 4)}, tied_convs, .has_kink = true},
     {"conv_of_inputs", {ROWS(4, 5, 3), WHOLE(6, 2, 2, 3), WHOLE(6)}, .build = conv_of_inputs},
 #endif

@@ -30,19 +30,11 @@ DP_SHARED_MATH int64_t dp_conv2d_weights(const dp_conv2d_shape *shape) {
     return shape->out * dp_conv2d_depth(shape);
 }
 
-typedef struct dp_conv2d_request {
+typedef struct dp_conv2d_args {
     dp_conv2d_shape shape;
     bool wants_dx;
     bool wants_dweight;
-    size_t *saved_bytes;
-    size_t *scratch_bytes;
-} dp_conv2d_request;
 
-/* Sets the two sizes. Unlike a kernel it may allocate and load libraries. */
-DP_DECLARE_KERNEL(dp_status, conv2d_prepare, dp_conv2d_request)
-
-typedef struct dp_conv2d_args {
-    dp_conv2d_shape shape;
     const void *x;      /* [images, in, height, width] */
     const void *weight; /* [out, in / groups, taps down, taps across] */
     const float *bias;  /* [out], or NULL */
@@ -61,6 +53,15 @@ typedef struct dp_conv2d_args {
     void *saved; /* from forward to backward */
     void *scratch;
 } dp_conv2d_args;
+
+typedef struct dp_conv2d_request {
+    const dp_conv2d_args *args; /* with no pointers yet */
+    size_t *saved_bytes;
+    size_t *scratch_bytes;
+} dp_conv2d_request;
+
+/* Sets the two sizes. Unlike a kernel it may allocate and load libraries. */
+DP_DECLARE_KERNEL(dp_status, conv2d_prepare, dp_conv2d_request)
 
 DP_DECLARE_KERNEL(dp_status, conv2d_forward, dp_conv2d_args)
 DP_DECLARE_KERNEL(dp_status, conv2d_backward, dp_conv2d_args)

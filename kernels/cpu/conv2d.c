@@ -78,7 +78,8 @@ static job start_job(const dp_queue *queue, const dp_conv2d_args *args) {
         float *widened = work.scratch + work.at.weight;
         const dp_convert_args widen = {
             .item_count = 1,
-            .items = {{args->weight, widened, dp_conv2d_weights(&args->shape), DP_BF16, DP_F32}}};
+            .items = {
+                {args->weight, widened, dp_conv2d_weights(&args->shape), DP_BF16, DP_F32, false}}};
         dp_cpu_convert(queue, &widen);
         work.weight = widened;
     }

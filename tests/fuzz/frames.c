@@ -1,0 +1,81 @@
+/* The input is what one end of a pool's socket might be sent: a welcome, whose signature is then
+ * used, and any number of headers. Whatever a parser accepts must be safe to act on. */
+#include "runtime/base/memory.h"
+#include "runtime/pool/frame.h"
+
+#include <string.h>
+
+enum { LARGEST_PAYLOAD = 1 << 16 };
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static void require(bool condition) {
+    if (!condition) {
+        abort();
+    }
+}
+
+static bool accepted(dp_status status) {
+    require(status == DP_OK || (status == DP_ERROR_CONNECTION && dp_last_error()[0] != '\0'));
+    return status == DP_OK;
+}
+
+/* Reads the payload as a lane does. It has exactly the announced size, for the sanitizer. */
+static void use_request(const dp_frame *frame, const dp_signature *signature) {
+    dp_request_options options;
+    if (!accepted(dp_parse_request(frame, signature, &options))) {
+        return;
+    }
+    require(frame->rows >= 1 && frame->rows <= signature->counts.max_batch);
+    require(options.device >= 0 && options.device < signature->counts.device_count);
+    require(dp_request_timeout(&options, 1) > 0);
+    char *payload = frame->payload_bytes <= LARGEST_PAYLOAD ? malloc(frame->payload_bytes) : NULL;
+    const dp_fields fields = dp_inputs_of(signature);
+    size_t offset = 0;
+    for (int32_t i = 0; payload != NULL && i < fields.count; i++) {
+        memset(payload + offset, 0, dp_field_bytes(&fields.at[i], frame->rows));
+        offset += dp_padded_bytes(&fields.at[i], frame->rows);
+    }
+    require(payload == NULL || offset == frame->payload_bytes);
+    free(payload);
+}
+
+static void use_reply(const dp_frame *frame, const dp_signature *signature) {
+    if (!accepted(dp_check_reply(frame, signature, 1))) {
+        return;
+    }
+    require(frame->status == DP_OK || frame->payload_bytes < DP_MESSAGE_BYTES);
+    if (frame->status != DP_OK || frame->payload_bytes > LARGEST_PAYLOAD) {
+        return;
+    }
+    char *payload = dp_allocate(frame->payload_bytes, 1);
+    dp_tensor *outputs[DP_MAX_FIELDS] = {0};
+    require(payload != NULL && dp_unpack_outputs(signature, payload, 1, outputs) == DP_OK);
+    for (int32_t i = 0; i < signature->counts.output_count; i++) {
+        dp_tensor_destroy(outputs[i]);
+    }
+    free(payload);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    dp_frame frame;
+    if (size < sizeof frame) {
+        return 0;
+    }
+    memcpy(&frame, data, sizeof frame);
+    if (!accepted(dp_check_welcome(&frame)) || frame.payload_bytes > size - sizeof frame) {
+        return 0;
+    }
+    dp_signature signature = {0};
+    const char *payload = (const char *)data + sizeof frame;
+    if (accepted(dp_parse_signature(payload, frame.payload_bytes, &signature))) {
+        for (size_t at = sizeof frame + frame.payload_bytes; at + sizeof frame <= size;
+             at += sizeof frame) {
+            memcpy(&frame, data + at, sizeof frame);
+            use_request(&frame, &signature);
+            use_reply(&frame, &signature);
+        }
+    }
+    free(signature.fields);
+    return 0;
+}

@@ -116,6 +116,13 @@ TEST_IF(a_skipped_update_leaves_the_statistics, !on_multi_gpu()) {
     ASSERT_REPLICAS_AGREE(run);
 }
 
+TEST_IF(statistics_that_are_not_finite_are_not_tracked, !on_multi_gpu()) {
+    rig run = start(norm_model(DP_SHAPE(3)), 2);
+    forward(run, tensor_of(DP_SHAPE(2, 3), FLOATS(NAN, 1, 0, 1, INFINITY, 10)));
+    ASSERT_CLOSE(parameter_of(run.module, "bn.running_mean"), FLOATS(0, 0, 0.5), 1e-6);
+    ASSERT_CLOSE(parameter_of(run.module, "bn.running_var"), FLOATS(1, 1, 5.9), 1e-6);
+}
+
 TEST_IF(frozen_statistics_are_used_and_kept, !on_multi_gpu()) {
     rig run = start(norm_model(DP_SHAPE(1)), 2);
     set_parameter(run.module, "bn.running_mean", FLOATS(1));

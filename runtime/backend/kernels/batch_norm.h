@@ -152,16 +152,19 @@ DP_SHARED_MATH void dp_store_affine_gradients(const dp_batch_norm_args *args, in
     }
 }
 
+/* A NaN would never leave the running statistics, and the gate cannot hold back a forward or an
+ * accumulated step whose update is skipped later. */
 DP_SHARED_MATH void dp_track_channel(const dp_running_statistics_args *args, int64_t channel) {
     const dp_moments *slots = args->moments + channel * args->slots;
     double mean = 0;
     double squares = 0;
     double kept = 1 - args->momentum;
     dp_combine_moments(slots, args->slots, args->total, &mean, &squares);
-    if (args->mean != NULL) {
+    bool finite = isfinite((float)squares);
+    if (finite && args->mean != NULL) {
         args->mean[channel] = (float)(kept * args->mean[channel] + args->momentum * mean);
     }
-    if (args->variance != NULL) {
+    if (finite && args->variance != NULL) {
         double unbiased = squares / (double)(args->total - 1);
         args->variance[channel] =
             (float)(kept * args->variance[channel] + args->momentum * unbiased);

@@ -56,3 +56,50 @@ TEST(steady_steps_allocate_nothing_and_start_no_thread) {
     }
     ASSERT_EQUAL(heap_requests() - requests, 0);
 }
+
+TEST(a_loaders_batches_allocate_nothing_and_start_no_thread) {
+    const rig run = start_training(mlp(), several());
+    const batch data = mlp_batch(1, 20);
+    for (int residence = DP_RESIDE_ON_HOST; residence <= DP_RESIDE_ON_DEVICE; residence++) {
+        dp_loader *loader = loader_for(run, TENSORS(data.x, data.labels), 2,
+                                       DP_LOADER_OPTIONS(.batch_rows = 8, .residence = residence));
+        train_from(run, loader, 6);
+        const int64_t requests = heap_requests();
+        train_from(run, loader, 30);
+        ASSERT_EQUAL(heap_requests() - requests, 0);
+    }
+}
+
+static dp_status save_and_resume(rig run, batch data, const char *path) {
+    dp_loader *loader = NULL;
+    dp_status status = dp_loader_create(run.parallel, &data.x, 1, NULL, &loader);
+    if (status == DP_OK) {
+        status = dp_checkpoint_save(run.module, path,
+                                    DP_SAVE_OPTIONS(.optimizer = run.optimizer, .loader = loader));
+    }
+    if (status == DP_OK) {
+        status = load_from(path, run.module,
+                           DP_LOAD_OPTIONS(.optimizer = run.optimizer, .loader = loader));
+    }
+    dp_loader_destroy(loader);
+    return status;
+}
+
+TEST_IF(loaders_and_checkpoints_survive_each_failed_allocation, on_cpu()) {
+    const rig run = start_training(mlp(), 2);
+    const batch data = mlp_batch(1, 20);
+    const char *path = temporary_path("model");
+    train_on(run, data);
+    const floats weights = all_parameters(run.module);
+    int64_t nth = 0;
+    for (bool spared = false; !spared;) {
+        const int64_t held = heap_held_bytes();
+        heap_arm(++nth);
+        const dp_status status = save_and_resume(run, data, path);
+        spared = heap_arm(0);
+        ASSERT_EQUAL(heap_held_bytes(), held);
+        ASSERT_EQUAL(status, spared ? DP_OK : DP_ERROR_OUT_OF_MEMORY);
+        ASSERT_SAME_BITS(all_parameters(run.module), weights);
+    }
+    ASSERT(nth > 50);
+}

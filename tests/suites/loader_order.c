@@ -1,5 +1,5 @@
-/* Placements: cpu */
 /* Which rows a loader hands out, and when. */
+/* Placements: cpu */
 #include "tests/support/support.h"
 
 #include <stdlib.h>

@@ -38,7 +38,15 @@ floats weights_after(int steps) {
 void assert_ended_after(rig *run, dp_status failure, int good_steps) {
     ASSERT_EQUAL(info_of(*run).failure, failure);
     ASSERT_EQUAL(try_step(*run, good_steps), failure);
+    const char *path = temporary_path("rescued");
+    ASSERT_FAILS(
+        dp_checkpoint_save(run->module, path, DP_SAVE_OPTIONS(.optimizer = run->optimizer)),
+        failure, "only the weights");
+    ASSERT_OK(dp_checkpoint_save(run->module, path, NULL));
+    dp_module *rescued = mlp();
+    ASSERT_OK(load_from(path, rescued, NULL));
     const floats weights = all_parameters(run->module);
+    ASSERT_SAME_BITS(all_parameters(rescued), weights);
     ASSERT_CLOSE(weights, weights_after(good_steps), ROUNDING);
     stop(run);
     ASSERT_SAME_BITS(all_parameters(run->module), weights);

@@ -1,0 +1,84 @@
+/* Opens any bytes as a checkpoint, and loads them in every way into the model of the version 1
+ * fixture. A load that fails must leave the module as it was. */
+#include <dpar/dpar.h>
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static struct {
+    int file;
+    char path[32];
+    dp_module *module;
+    dp_optimizer *optimizer;
+    dp_loader *loader;
+} subject;
+
+static void require(int condition) {
+    if (!condition) {
+        (void)fprintf(stderr, "%s\n", dp_last_error());
+        abort();
+    }
+}
+
+static dp_module *model(void) {
+    dp_module *net = NULL;
+    require(dp_module_create(NULL, &net) == DP_OK);
+    dp_value x = dp_input(net, "x", DP_F32, DP_SHAPE(6));
+    dp_value h = dp_linear_with(net, "fc1", x, 9, DP_LINEAR_OPTIONS(.no_bias = 1));
+    dp_value tied = dp_linear_using(net, x, dp_find_parameter(net, "fc1.weight"), dp_no_value());
+    h = dp_batch_norm(net, "norm", dp_add(net, h, tied), NULL);
+    dp_output(net, "logits", dp_linear(net, "fc2", h, 4));
+    return net;
+}
+
+static void set_up(void) {
+    dp_parallel *parallel = NULL;
+    dp_tensor *rows = NULL;
+    subject.file = memfd_create("checkpoint", 0);
+    (void)snprintf(subject.path, sizeof subject.path, "/proc/self/fd/%d", subject.file);
+    subject.module = model();
+    require(dp_parallel_create(subject.module, DP_PARALLEL_OPTIONS(.devices = "cpu"), &parallel) ==
+            DP_OK);
+    require(dp_optimizer_create(parallel, NULL, &subject.optimizer) == DP_OK);
+    require(dp_tensor_create(dp_cpu(), DP_F32, DP_SHAPE(26), &rows) == DP_OK);
+    require(dp_loader_create(parallel, &rows, 1, DP_LOADER_OPTIONS(.batch_rows = 8),
+                             &subject.loader) == DP_OK);
+    dp_tensor_destroy(rows);
+    dp_parallel_destroy(parallel);
+}
+
+static int loads(const dp_checkpoint *checkpoint, const dp_load_options *options) {
+    uint64_t version = dp_module_version(subject.module);
+    dp_status status = dp_checkpoint_load(checkpoint, subject.module, options);
+    require(status == DP_OK || status == DP_ERROR_ARGUMENT || status == DP_ERROR_FORMAT);
+    require((status == DP_OK) == (dp_module_version(subject.module) != version));
+    return status == DP_OK;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    if (subject.module == NULL) {
+        set_up();
+    }
+    require(ftruncate(subject.file, (off_t)size) == 0 &&
+            pwrite(subject.file, data, size, 0) == (ssize_t)size);
+    dp_checkpoint *checkpoint = NULL;
+    dp_status status = dp_checkpoint_open(subject.path, &checkpoint);
+    require(status == DP_OK || status == DP_ERROR_FORMAT || status == DP_ERROR_UNSUPPORTED);
+    if (status != DP_OK) {
+        return 0;
+    }
+    (void)dp_checkpoint_shape(checkpoint, "fc1.weight");
+    loads(checkpoint,
+          DP_LOAD_OPTIONS(.allow = DP_ALLOW_MISSING | DP_ALLOW_EXTRA | DP_ALLOW_MISSHAPEN));
+    if (loads(checkpoint,
+              DP_LOAD_OPTIONS(.optimizer = subject.optimizer, .loader = subject.loader))) {
+        dp_batch batch = {.size = sizeof batch};
+        require(dp_loader_next(subject.loader, &batch) == DP_OK && batch.rows > 0);
+    }
+    dp_checkpoint_destroy(checkpoint);
+    return 0;
+}

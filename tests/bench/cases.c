@@ -83,6 +83,7 @@ const bench_case bench_cases[] = {
     {"small-x8", &small, .route = &fused_route, .repeats = 8},
     {"small-unfused", &small, .route = &unfused_route},
     {"small-served", &small, .route = &fused_route, .with_pool = true},
+    {"small-epochs", &small, .route = &epochs_route, .needs_gpu = true},
     {"medium", &medium, .route = &fused_route},
     {"wide", &wide, .route = &fused_route},
     {"wide-x2", &wide, .route = &fused_route, .repeats = 2},

@@ -32,13 +32,14 @@ typedef struct bench_job bench_job;
 
 typedef struct bench_route {
     bool (*step)(bench_job *job);               /* may leave work queued */
-    bool (*loss)(bench_job *job, double *loss); /* of the last step */
+    bool (*loss)(bench_job *job, double *loss); /* of the last step; optional */
     /* Optional: replaces a loop of steps. It may take more than it is asked to. */
     bool (*time)(bench_job *job, int64_t steps, double *seconds);
 } bench_route;
 
 extern const bench_route fused_route;
 extern const bench_route unfused_route;
+extern const bench_route epochs_route; /* times ten epochs, whatever it is asked for */
 extern const bench_route forward_route;
 extern const bench_route pool_route;
 extern const bench_route crowd_route; /* 16 threads call the pool; a step is one request */
@@ -53,6 +54,7 @@ typedef struct bench_case {
     int repeats;      /* of the first listed device; 0: the list as it is */
     bool pinned_feed; /* the batch starts in pinned host memory, not on the device */
     bool with_pool;   /* on the same devices, following the module */
+    bool needs_gpu;   /* even if its workload does not */
     bool on_cpu;      /* whatever the list */
 } bench_case;
 

@@ -52,7 +52,8 @@ class Contender:
         self.version = self.ask("prepare").get("version", "")
         self.setup_seconds = time.monotonic() - began
         if self.name != FLOOR:
-            self.losses = [float(self.ask("loss").get("loss", "nan")) for _ in range(LOSS_STEPS)]
+            replies = [self.ask("loss") for _ in range(LOSS_STEPS)]
+            self.losses = [float(reply["loss"]) for reply in replies if reply]
 
     def time(self, steps: int) -> float:
         return float(self.ask("time", steps).get("step_us", math.inf))

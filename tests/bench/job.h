@@ -18,6 +18,7 @@ struct bench_job {
     int64_t rows;
     training model;
     dp_pool *pool;
+    dp_loader *loader;
 
     /* The batch, where the case wants it, and its labels on the host. */
     dp_tensor *features;

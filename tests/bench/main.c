@@ -88,7 +88,7 @@ static void choose_default_cases(const command_line *command, bench_request *req
         if (command->scaling && !follows_the_list(definition)) {
             continue;
         }
-        if (on_gpu || !definition->workload->needs_gpu) {
+        if (on_gpu || !(definition->needs_gpu || definition->workload->needs_gpu)) {
             request->cases[request->case_count++] = definition;
         } else {
             complain("%s is left out on a CPU; name it in --cases to run it", definition->name);

@@ -40,6 +40,9 @@ bool list_cases(const bench_request *request) {
 static bool reply_loss(bench_job *job, int64_t steps) {
     double seconds = 0;
     double loss = 0;
+    if (!job->definition->route->loss) {
+        return printf("{}\n") > 0;
+    }
     return time_steps(job, steps, &seconds) && job->definition->route->loss(job, &loss) &&
            printf("{\"loss\": \"%.9g\"}\n", loss) > 0;
 }

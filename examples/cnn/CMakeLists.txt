@@ -1,4 +1,2 @@
-find_package(ZLIB REQUIRED)
-
-dpar_add_program(dpar-cnn main.c ../train/dataset.c ../train/idx_file.c ../train/idx_folder.c)
-target_link_libraries(dpar-cnn PRIVATE ZLIB::ZLIB)
+dpar_add_program(dpar-cnn main.c)
+target_link_libraries(dpar-cnn PRIVATE dpar_train_parts)

@@ -4,7 +4,7 @@
 #include "examples/common/program.h"
 #include "examples/common/scores.h"
 #include "examples/common/training.h"
-#include "examples/train/source.h"
+#include "examples/train/problem.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -54,23 +54,11 @@ static bool create_model(const settings *given, const problem *task, training *m
     if (!succeeded(dp_module_create(&seeded, &model->module))) {
         return false;
     }
-    add_cnn(model->module, side, channels, (const int64_t[]){HIDDEN, task->classes}, 2, dropout);
+    add_cnn(model->module, side, channels, (const int64_t[]){HIDDEN, output_count(&task->meaning)},
+            2, dropout);
     return training_start(
         model, DP_PARALLEL_OPTIONS(.devices = given->devices, .precision = given->precision),
         DP_OPTIMIZER_OPTIONS(.weight_decay = 0.05), NULL);
-}
-
-static bool create_loader(const training *model, const dataset *data,
-                          const dp_loader_options *options, dp_loader **loader) {
-    dp_tensor *arrays[2] = {NULL, NULL};
-    bool created = succeeded(dp_tensor_wrap(dp_cpu(), DP_F32, DP_SHAPE(data->rows, data->columns),
-                                            data->features, &arrays[0])) &&
-                   succeeded(dp_tensor_wrap(dp_cpu(), DP_I32, DP_SHAPE(data->rows), data->labels,
-                                            &arrays[1])) &&
-                   succeeded(dp_loader_create(model->parallel, arrays, 2, options, loader));
-    dp_tensor_destroy(arrays[0]);
-    dp_tensor_destroy(arrays[1]);
-    return created;
 }
 
 static bool train_epoch(const training *model, dp_loader *loader, int64_t epochs, double *loss) {
@@ -108,12 +96,12 @@ static bool run_epochs(const settings *given, const problem *task, const trainin
     dp_loader *training_images = NULL;
     dp_loader *test_images = NULL;
     bool running =
-        create_loader(model, &task->train,
+        create_loader(model->parallel, &task->train, DP_I32,
                       DP_LOADER_OPTIONS(.batch_rows = BATCH, .seed = (uint64_t)given->seed,
                                         .residence = DP_RESIDE_IF_FITS),
                       &training_images) &&
-        create_loader(model, &task->test, DP_LOADER_OPTIONS(.batch_rows = 500, .in_order = 1),
-                      &test_images);
+        create_loader(model->parallel, &task->test, DP_I32,
+                      DP_LOADER_OPTIONS(.batch_rows = 500, .in_order = 1), &test_images);
     double start = seconds_now();
     double accuracy = 0;
     for (int64_t epoch = 1; running && epoch <= given->epochs; epoch++) {
@@ -136,7 +124,8 @@ int main(int argc, char **argv) {
     const settings given = read_settings(argc, argv);
     problem task = {0};
     training model = {0};
-    bool learned = read_idx_folder(given.data, &task) && create_model(&given, &task, &model) &&
+    const train_options source = {.data = given.data, .no_normalize = true};
+    bool learned = load_problem(&source, &task) && create_model(&given, &task, &model) &&
                    run_epochs(&given, &task, &model);
     training_destroy(&model);
     problem_free(&task);

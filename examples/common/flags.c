@@ -31,21 +31,26 @@ static void describe_value(const flag *entry, char text[TEXT_CAPACITY]) {
     }
 }
 
-static void print_default(const flag *entry) {
+bool format_flag_value(const flag *entry, char *text, size_t capacity) {
+    text[0] = '\0';
     if (entry->text && *entry->text) {
-        printf(" (%s)", *entry->text);
+        snprintf(text, capacity, "%s", *entry->text);
     } else if (entry->integer && (double)*entry->integer >= entry->minimum) {
-        printf(" (%" PRId64 ")", *entry->integer);
+        snprintf(text, capacity, "%" PRId64, *entry->integer);
     } else if (entry->real && *entry->real >= entry->minimum) {
-        printf(" (%g)", *entry->real);
-    } else if (entry->choice) {
-        printf(" (%s)", entry->choices[*entry->choice]);
-    } else if (entry->list && entry->list->count > 0) {
-        for (int i = 0; i < entry->list->count; i++) {
-            printf("%s%" PRId64, i > 0 ? "," : " (", entry->list->values[i]);
+        snprintf(text, capacity, "%g", *entry->real);
+        if (strtod(text, NULL) != *entry->real) {
+            snprintf(text, capacity, "%.17g", *entry->real);
         }
-        printf(")");
+    } else if (entry->choice) {
+        snprintf(text, capacity, "%s", entry->choices[*entry->choice]);
     }
+    for (int i = 0; entry->list && i < entry->list->count; i++) {
+        size_t used = strlen(text);
+        snprintf(text + used, capacity - used, "%s%" PRId64, i > 0 ? "," : "",
+                 entry->list->values[i]);
+    }
+    return text[0] != '\0' || entry->list;
 }
 
 static void print_help(const char *summary, const flag *flags, size_t count) {
@@ -55,7 +60,9 @@ static void print_help(const char *summary, const flag *flags, size_t count) {
         describe_value(&flags[i], value);
         int width = HELP_COLUMN - 1 - (int)strlen(flags[i].name);
         printf("  %s %-*s %s", flags[i].name, width, value, flags[i].help);
-        print_default(&flags[i]);
+        if (format_flag_value(&flags[i], value, sizeof value) && value[0] != '\0') {
+            printf(" (%s)", value);
+        }
         printf("\n");
     }
     printf("  %-*s %s\n", HELP_COLUMN, "--help", "show this text");

@@ -39,6 +39,9 @@ typedef struct flag {
  * with EXIT_USAGE. */
 void parse_flags(int argc, char **argv, const char *summary, const flag *flags, size_t count);
 
+/* The variable's value as it would be typed. False for a toggle, or if there is no value. */
+bool format_flag_value(const flag *entry, char *text, size_t capacity);
+
 /* For mistakes that involve several flags: explains one and exits with EXIT_USAGE. */
 _Noreturn void usage_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

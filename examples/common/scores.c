@@ -1,13 +1,16 @@
 #include "examples/common/scores.h"
 
-int64_t best_column(const dp_tensor *scores, int64_t row) {
-    int64_t columns = dp_tensor_shape(scores).dims[1];
-    const float *values = (const float *)dp_tensor_data(scores) + row * columns;
+int64_t largest_output(const float *outputs, int64_t count) {
     int64_t best = 0;
-    for (int64_t column = 1; column < columns; column++) {
-        best = values[column] > values[best] ? column : best;
+    for (int64_t i = 1; i < count; i++) {
+        best = outputs[i] > outputs[best] ? i : best;
     }
     return best;
+}
+
+int64_t best_column(const dp_tensor *scores, int64_t row) {
+    int64_t columns = dp_tensor_shape(scores).dims[1];
+    return largest_output((const float *)dp_tensor_data(scores) + row * columns, columns);
 }
 
 int64_t count_correct(const dp_tensor *scores, const dp_tensor *labels) {

@@ -4,6 +4,9 @@
 
 #include <dpar/dpar.h>
 
+/* The index of the first of the largest. */
+int64_t largest_output(const float *outputs, int64_t count);
+
 /* The column of a row's highest score. `scores` is an fp32 host tensor of [rows, columns]. */
 int64_t best_column(const dp_tensor *scores, int64_t row);
 

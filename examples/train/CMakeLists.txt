@@ -1,7 +1,13 @@
 find_package(ZLIB REQUIRED)
 add_subdirectory(files)
 
-dpar_add_program(dpar-train
-    batches.c dataset.c epoch.c generated.c idx_file.c idx_folder.c main.c model.c options.c
-    progress.c report.c source.c)
-target_link_libraries(dpar-train PRIVATE ZLIB::ZLIB)
+# All but main is a library, since dpar-cnn loads its images the same way.
+file(GLOB train_sources CONFIGURE_DEPENDS *.c)
+list(FILTER train_sources EXCLUDE REGEX "/main.c$")
+add_library(dpar_train_parts STATIC ${train_sources})
+dpar_configure_target(dpar_train_parts)
+target_link_libraries(dpar_train_parts
+    PUBLIC dpar_train_files PkgConfig::DPAR_JANSSON PRIVATE ZLIB::ZLIB)
+
+dpar_add_program(dpar-train main.c)
+target_link_libraries(dpar-train PRIVATE dpar_train_parts)

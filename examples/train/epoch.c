@@ -2,60 +2,100 @@
 
 #include "examples/common/program.h"
 #include "examples/common/scores.h"
-#include "examples/train/batches.h"
+#include "examples/train/interrupt.h"
 #include "examples/train/progress.h"
 
-static bool train_on_batches(const training *model, batches *walk, progress_bar *bar) {
-    while (batches_remain(walk)) {
-        if (!batches_advance(walk) ||
-            !succeeded(dp_train_step(model->trainer, &walk->features, &walk->labels))) {
-            return false;
-        }
-        progress_show(bar, (double)walk->position / (double)walk->data->rows);
+#include <math.h>
+
+/* A trace starts over after so many updates, which have planned and warmed up. */
+#define UPDATES_BEFORE_TRACE 3
+
+/* A linear rise over the warm-up, and then the schedule. `update` counts from 0. */
+static double rate_at(const train_options *options, double update, double updates_in_all) {
+    double warmup = (double)options->warmup;
+    if (update < warmup) {
+        return options->learning_rate * (update + 1) / warmup;
     }
-    return succeeded(dp_trainer_flush(model->trainer));
+    if (options->schedule == SCHEDULE_CONSTANT) {
+        return options->learning_rate;
+    }
+    double part_done = (update - warmup) / (updates_in_all - warmup);
+    return options->learning_rate * (1 + cos(M_PI * part_done)) / 2;
 }
 
-static bool train(const train_options *options, const dataset *data, const training *model,
-                  epoch_result *result) {
-    double start = seconds_now();
-    batches walk;
-    bool ready = batches_start(&walk, data, options->batch);
-    if (ready && !options->no_shuffle) {
-        batches_shuffle(&walk, (uint64_t)options->seed, result->epoch);
+/* The rate follows from the loader's position, so a resumed run needs no count of its own. */
+static bool set_rate(const train_run *run, const dp_loader_info *position) {
+    const train_options *options = run->options;
+    int64_t updates_in_epoch = (position->batches + options->accumulate - 1) / options->accumulate;
+    int64_t update =
+        position->epoch * updates_in_epoch + position->row / options->batch / options->accumulate;
+    double rate =
+        rate_at(options, (double)update, (double)options->epochs * (double)updates_in_epoch);
+    return succeeded(dp_set_learning_rate(run->model.optimizer, rate));
+}
+
+static bool mind_trace(const train_run *run) {
+    int64_t warm = UPDATES_BEFORE_TRACE * run->options->accumulate;
+    bool starts = run->options->trace && (run->steps_taken == 0 || run->steps_taken == warm);
+    return !starts || succeeded(dp_trace_start(run->model.parallel, NULL));
+}
+
+static bool take_steps(train_run *run, progress_bar *bar, int64_t *rows, bool *ended_epoch) {
+    dp_loader_info position = {.size = sizeof position};
+    dp_batch batch = {.size = sizeof batch};
+    for (int64_t steps = 1;; steps++) {
+        if (!succeeded(dp_get_loader_info(run->loader, &position)) || !set_rate(run, &position) ||
+            !mind_trace(run) || !succeeded(dp_loader_next(run->loader, &batch)) ||
+            !succeeded(dp_train_step(run->model.trainer, &batch.tensors[0], &batch.tensors[1]))) {
+            return false;
+        }
+        run->steps_taken++;
+        *rows += batch.total_rows;
+        *ended_epoch = batch.ends_epoch;
+        progress_show(bar, (double)(position.row + batch.total_rows) / (double)position.rows);
+        if (batch.ends_epoch || (interrupt_signal() && steps % run->options->accumulate == 0)) {
+            return succeeded(dp_trainer_flush(run->model.trainer));
+        }
     }
-    progress_bar bar = progress_start(result->epoch, options->epochs);
+}
+
+bool train_epoch(train_run *run, pass_result *pass) {
+    double start = seconds_now();
+    progress_bar bar = progress_start(run->epochs_done + 1, run->options->epochs);
     dp_metrics metrics = {.size = sizeof metrics};
-    bool trained = ready && succeeded(dp_reset_mean_loss(model->optimizer)) &&
-                   train_on_batches(model, &walk, &bar) &&
-                   succeeded(dp_get_metrics(model->optimizer, &metrics));
+    int64_t rows = 0;
+    bool trained = succeeded(dp_reset_mean_loss(run->model.optimizer)) &&
+                   take_steps(run, &bar, &rows, &pass->ended_epoch) &&
+                   succeeded(dp_get_metrics(run->model.optimizer, &metrics));
     progress_erase(&bar);
-    batches_free(&walk);
-    result->loss = metrics.mean_loss;
-    result->samples_per_second = (double)data->rows / (seconds_now() - start);
+    run->loss_sum += metrics.mean_loss * (double)rows;
+    pass->samples_per_second = (double)rows / (seconds_now() - start);
     return trained;
 }
 
-static bool test(const train_options *options, const dataset *data, const training *model,
-                 epoch_result *result) {
-    batches walk;
-    dp_tensor *logits = NULL; /* the first forward makes it, and the others reuse it */
-    int64_t correct = 0;
-    bool tested = batches_start(&walk, data, options->batch) &&
-                  succeeded(dp_set_mode(model->parallel, DP_MODE_EVAL));
-    while (tested && batches_remain(&walk)) {
-        tested = batches_advance(&walk) &&
-                 succeeded(dp_forward(model->parallel, &walk.features, &logits));
-        correct += tested ? count_correct(logits, walk.labels) : 0;
+typedef struct tally {
+    const problem *task;
+    double sum; /* of right answers, or of squared errors */
+} tally;
+
+static void count_row(int64_t row, const float *outputs, void *user) {
+    tally *count = user;
+    const schema *meaning = &count->task->meaning;
+    target wanted = count->task->test.targets[row];
+    if (meaning->regression) {
+        count->sum += pow((double)outputs[0] - wanted.value, 2);
+    } else {
+        count->sum += largest_output(outputs, meaning->classes.count) == wanted.label;
     }
-    dp_tensor_destroy(logits);
-    batches_free(&walk);
-    result->test_accuracy = (double)correct / (double)data->rows;
-    return tested;
 }
 
-bool run_epoch(const train_options *options, const problem *task, const training *model,
-               int64_t epoch, epoch_result *result) {
-    *result = (epoch_result){.epoch = epoch};
-    return train(options, &task->train, model, result) && test(options, &task->test, model, result);
+bool judge_epoch(const train_run *run, epoch_result *result) {
+    const problem *task = &run->task;
+    double unit = task->meaning.target.deviation;
+    tally count = {task, 0};
+    bool tested = model_apply(&run->model, &task->test, run->options->batch, count_row, &count);
+    double mean = task->test.rows > 0 ? count.sum / (double)task->test.rows : NAN;
+    result->test_score = task->meaning.regression ? unit * sqrt(mean) : mean;
+    result->loss = unit * unit * run->loss_sum / (double)task->train.rows;
+    return tested;
 }

@@ -2,18 +2,17 @@
 #ifndef EXAMPLES_TRAIN_EPOCH_H
 #define EXAMPLES_TRAIN_EPOCH_H
 
-#include "examples/common/training.h"
-#include "examples/train/dataset.h"
-#include "examples/train/options.h"
+#include "examples/train/run.h"
 
-typedef struct epoch_result {
-    int64_t epoch; /* the first is 1 */
-    double loss;   /* the mean over the epoch's rows */
-    double test_accuracy;
-    double samples_per_second; /* of the training alone */
-} epoch_result;
+typedef struct pass_result {
+    bool ended_epoch; /* false if it was interrupted */
+    double samples_per_second;
+} pass_result;
 
-bool run_epoch(const train_options *options, const problem *task, const training *model,
-               int64_t epoch, epoch_result *result);
+/* Trains on the rest of the present epoch, and adds to the run's loss_sum. */
+bool train_epoch(train_run *run, pass_result *pass);
+
+/* After a pass that ended its epoch. */
+bool judge_epoch(const train_run *run, epoch_result *result);
 
 #endif

@@ -1,37 +1,34 @@
-/* dpar-train: trains a multilayer perceptron across a list of devices. */
+/* dpar-train: trains a multilayer perceptron across a list of devices, or predicts with one. */
 #include "examples/common/program.h"
-#include "examples/train/epoch.h"
-#include "examples/train/model.h"
-#include "examples/train/report.h"
-#include "examples/train/source.h"
+#include "examples/train/interrupt.h"
+#include "examples/train/predict.h"
+#include "examples/train/train.h"
 
-#include <inttypes.h>
-#include <math.h>
-
-static bool run_epochs(const train_options *options, const problem *task, const training *model) {
-    for (int64_t epoch = 1; epoch <= options->epochs; epoch++) {
-        epoch_result result;
-        if (!run_epoch(options, task, model, epoch, &result)) {
+/* Opens the model that the options name, if any, and lets it fill in what they leave open. */
+static bool consult_model(int argc, char **argv, train_options *options, saved_model *saved) {
+    if (options->resume && !options->init && !options->predict) {
+        if (!saved_model_open(options->resume, true, saved)) {
             return false;
         }
-        report_epoch(options, &result);
-        if (!isfinite(result.loss)) {
-            return FAIL("the loss of epoch %" PRId64 " is not finite; try a lower --lr, or --clip",
-                        epoch);
-        }
+        *options = parse_train_options(argc, argv, saved_settings(saved));
+    }
+    check_train_options(options);
+    const char *path = options->predict ? options->predict : options->init;
+    if (path && !saved_model_open(path, options->predict != NULL, saved)) {
+        return false;
+    }
+    if (path && !options->has_hidden) {
+        saved_widths(saved, &options->hidden);
     }
     return true;
 }
 
 int main(int argc, char **argv) {
-    const train_options options = parse_train_options(argc, argv);
-    dp_device_list devices; /* resolved first, so that a mistake shows before a long read */
-    problem task = {0};
-    training model = {0};
-    bool trained = succeeded(dp_resolve_devices(options.devices, &devices)) &&
-                   load_problem(&options, &task) && model_create(&options, &task, &model) &&
-                   report_setup(&options, &task, &model) && run_epochs(&options, &task, &model);
-    training_destroy(&model);
-    problem_free(&task);
-    return exit_status(trained);
+    train_options options = parse_train_options(argc, argv, NULL);
+    saved_model saved = {0};
+    bool done = consult_model(argc, argv, &options, &saved) &&
+                (options.predict ? predict(&options, &saved) : train(&options, &saved));
+    saved_model_close(&saved);
+    int status = exit_status(done);
+    return status == 0 && interrupt_signal() ? 128 + interrupt_signal() : status;
 }

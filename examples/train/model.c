@@ -3,32 +3,65 @@
 #include "examples/common/mlp.h"
 #include "examples/common/program.h"
 
-static void add_layers(const train_options *options, const problem *task, dp_module *module) {
-    int64_t widths[FLAG_LIST_CAPACITY + 2] = {task->train.columns};
+static bool create_module(const train_options *options, const schema *meaning, dp_module **module) {
+    if (!succeeded(dp_module_create(DP_MODULE_OPTIONS(.seed = (uint64_t)options->seed), module))) {
+        return false;
+    }
+    int64_t widths[FLAG_LIST_CAPACITY + 2] = {meaning->columns.feature_count};
     int count = 1;
     for (int i = 0; i < options->hidden.count; i++) {
         widths[count++] = options->hidden.values[i];
     }
-    widths[count++] = task->classes;
-    add_mlp(module, widths, count, options->dropout);
+    widths[count++] = output_count(meaning);
+    add_mlp(*module, widths, count, options->dropout);
+    return true;
 }
 
-bool model_create(const train_options *options, const problem *task, training *model) {
-    if (!succeeded(
-            dp_module_create(DP_MODULE_OPTIONS(.seed = (uint64_t)options->seed), &model->module))) {
-        return false;
-    }
-    add_layers(options, task, model->module);
+static dp_parallel_options placement(const train_options *options) {
+    return *DP_PARALLEL_OPTIONS(.devices = options->devices, .precision = options->precision);
+}
 
+bool model_for_predicting(const train_options *options, const schema *meaning, training *model) {
+    const dp_parallel_options parallel = placement(options);
+    return create_module(options, meaning, &model->module) &&
+           succeeded(dp_parallel_create(model->module, &parallel, &model->parallel));
+}
+
+bool model_for_training(const train_options *options, const schema *meaning, training *model) {
+    const dp_parallel_options parallel = placement(options);
     const dp_optimizer_options optimizer = {
         .size = sizeof optimizer,
         .kind = options->optimizer,
-        .learning_rate = options->learning_rate > 0 ? options->learning_rate : DP_ZERO,
         .weight_decay = options->weight_decay,
         .clip_norm = options->clip,
         .momentum = options->momentum,
     };
-    return training_start(
-        model, DP_PARALLEL_OPTIONS(.devices = options->devices, .precision = options->precision),
-        &optimizer, DP_TRAINER_OPTIONS(.accumulate = (int32_t)options->accumulate));
+    const dp_trainer_options trainer = {
+        .size = sizeof trainer,
+        .loss = meaning->regression ? DP_LOSS_MEAN_SQUARED_ERROR : DP_LOSS_CROSS_ENTROPY,
+        .accumulate = (int32_t)options->accumulate,
+    };
+    return create_module(options, meaning, &model->module) &&
+           training_start(model, &parallel, &optimizer, &trainer);
+}
+
+bool model_apply(const training *model, const dataset *data, int64_t batch_rows, row_visitor visit,
+                 void *user) {
+    dp_tensor *outputs = NULL; /* the first forward makes it, and the others reuse it */
+    bool complete = succeeded(dp_set_mode(model->parallel, DP_MODE_EVAL));
+    for (int64_t first = 0, rows = 0; complete && first < data->rows; first += rows) {
+        rows = batch_rows < data->rows - first ? batch_rows : data->rows - first;
+        dp_tensor *inputs = NULL;
+        complete = succeeded(dp_tensor_wrap(dp_cpu(), DP_F32, DP_SHAPE(rows, data->columns),
+                                            &data->features[first * data->columns], &inputs)) &&
+                   succeeded(dp_forward(model->parallel, &inputs, &outputs));
+        dp_tensor_destroy(inputs);
+        const float *values = dp_tensor_data(outputs);
+        int64_t width = dp_tensor_shape(outputs).dims[1];
+        for (int64_t row = 0; complete && row < rows; row++) {
+            visit(first + row, &values[row * width], user);
+        }
+    }
+    dp_tensor_destroy(outputs);
+    return complete;
 }

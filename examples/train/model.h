@@ -1,12 +1,18 @@
-/* Turns the options into a model on its devices. */
+/* Turns the options into a model on its devices. Call training_destroy also after a failure. */
 #ifndef EXAMPLES_TRAIN_MODEL_H
 #define EXAMPLES_TRAIN_MODEL_H
 
 #include "examples/common/training.h"
-#include "examples/train/dataset.h"
 #include "examples/train/options.h"
+#include "examples/train/schema.h"
 
-/* Call training_destroy also after a failure. */
-bool model_create(const train_options *options, const problem *task, training *model);
+/* The module and its parallel handle, with no optimizer. */
+bool model_for_predicting(const train_options *options, const schema *meaning, training *model);
+bool model_for_training(const train_options *options, const schema *meaning, training *model);
+
+/* Hands each row's outputs to `visit`, in order, with dropout off. */
+typedef void (*row_visitor)(int64_t row, const float *outputs, void *user);
+bool model_apply(const training *model, const dataset *data, int64_t batch_rows, row_visitor visit,
+                 void *user);
 
 #endif

@@ -3,33 +3,73 @@
 #include "examples/common/program.h"
 
 #include <float.h>
+#include <limits.h>
+#include <string.h>
+
+#define MAX_FLAGS 48
 
 static const char summary[] =
-    "Trains a multilayer perceptron to classify rows, across a list of devices.\n"
-    "With no --data it uses Fashion-MNIST, from the folder $DPAR_FASHION_MNIST or from Debian's\n"
-    "dataset-fashion-mnist. Where that is missing, it uses a generated problem.";
+    "Trains a multilayer perceptron across a list of devices.\n\n"
+    "ROWS is a CSV or TSV file, a pair FEATURES.npy,LABELS.npy, or a folder of IDX files named as\n"
+    "MNIST's; any file may be gzipped. With no --data it uses Fashion-MNIST, from the folder\n"
+    "$DPAR_FASHION_MNIST or Debian's dataset-fashion-mnist, or else a generated problem.\n\n"
+    "  dpar-train --data iris.csv --label species --holdout 0.2 --save iris.safetensors\n"
+    "  dpar-train --resume iris.safetensors --epochs 20 --save iris.safetensors\n"
+    "  dpar-train --predict iris.safetensors --data new.csv >predictions.csv";
 
-static const char *const optimizer_names[] = {
+static const char *const optimizers[] = {
     [DP_OPTIMIZER_ADAMW] = "adamw",
     [DP_OPTIMIZER_SGD] = "sgd",
     NULL,
 };
+static const char *const schedules[] = {"constant", "cosine", NULL};
+static const char *const header_rules[] = {"auto", "yes", "no", NULL};
+static const char *const decimal_marks[] = {"auto", "point", "comma", NULL};
 
-static void read_flags(int argc, char **argv, train_options *options) {
+typedef struct flag_table {
+    size_t count;
+    flag entries[MAX_FLAGS];
+} flag_table;
+
+static void append(flag_table *table, const flag *flags, size_t count) {
+    memcpy(&table->entries[table->count], flags, count * sizeof *flags);
+    table->count += count;
+}
+
+static void add_data_flags(train_options *options, flag_table *table) {
     const flag flags[] = {
-        {"--data", "DIR", "a folder of IDX files named as MNIST's, gzipped or not",
-         .text = &options->data},
-        {"--devices", "LIST", "such as cuda:0,cuda:1 or cpu,cpu", .text = &options->devices},
+        {"--data", "ROWS", "what to train on, or to predict", .text = &options->data},
+        {"--test", "ROWS", "what to test on after each epoch", .text = &options->test},
+        {"--holdout", "FRACTION", "test on this part of --data, chosen by the seed",
+         .real = &options->holdout, .maximum = 1, .exclude_maximum = true},
+        {"--label", "COLUMN", "a name in any letter case, or a number: 1 is first, -1 last",
+         .text = &options->label},
+        {"--header", NULL, "whether a table has one", .choice = &options->header,
+         .choices = header_rules},
+        {"--decimal", NULL, "a table's decimal mark", .choice = &options->decimal,
+         .choices = decimal_marks},
+        {"--regression", NULL, "fit a number rather than a class", .toggle = &options->regression},
+        {"--no-normalize", NULL, "do not standardise the features, or a regression's target",
+         .toggle = &options->no_normalize},
+    };
+    append(table, flags, COUNT_OF(flags));
+}
+
+static void add_learning_flags(train_options *options, flag_table *table) {
+    const flag flags[] = {
         {"--hidden", "WIDTHS", "of the hidden layers; \"\" for none", .list = &options->hidden,
-         .minimum = 1, .maximum = INT32_MAX},
-        {"--batch", "ROWS", "in a batch, over all devices", .integer = &options->batch,
+         .minimum = 1, .maximum = INT32_MAX, .given = &options->has_hidden},
+        {"--batch", "N", "rows in a batch, over all devices", .integer = &options->batch,
          .minimum = 1},
-        {"--epochs", "N", "passes over the training rows", .integer = &options->epochs,
+        {"--epochs", "N", "passes over the training rows, in all", .integer = &options->epochs,
          .minimum = 1},
         {"--optimizer", NULL, "the update rule", .choice = &options->optimizer,
-         .choices = optimizer_names},
+         .choices = optimizers},
         {"--lr", "RATE", "the learning rate (0.001 for adamw, 0.1 for sgd)",
          .real = &options->learning_rate, .maximum = FLT_MAX},
+        {"--schedule", NULL, "cosine falls to 0 over all epochs", .choice = &options->schedule,
+         .choices = schedules},
+        {"--warmup", "UPDATES", "over which the rate first rises", .integer = &options->warmup},
         {"--momentum", "M", "for sgd", .real = &options->momentum, .maximum = 1,
          .exclude_maximum = true},
         {"--weight-decay", "D", "of weights and biases", .real = &options->weight_decay,
@@ -45,30 +85,95 @@ static void read_flags(int argc, char **argv, train_options *options) {
         {"--seed", "N", "for the weights, the order of rows and dropout",
          .integer = &options->seed},
         {"--no-shuffle", NULL, "keep the rows in their order", .toggle = &options->no_shuffle},
-        {"--json", NULL, "print only JSON lines, one an epoch", .toggle = &options->json},
     };
-    parse_flags(argc, argv, summary, flags, COUNT_OF(flags));
+    append(table, flags, COUNT_OF(flags));
 }
 
-train_options parse_train_options(int argc, char **argv) {
+static void add_run_flags(train_options *options, flag_table *table) {
+    const flag flags[] = {
+        {"--devices", "LIST", "such as cuda:0,cuda:1 or cpu,cpu", .text = &options->devices},
+        {"--init", "MODEL", "start from these weights, as PyTorch or --save wrote them",
+         .text = &options->init},
+        {"--save", "MODEL", "write safetensors after each epoch and on Ctrl-C",
+         .text = &options->save},
+        {"--resume", "MODEL", "go on from a saved run, whose options become the defaults",
+         .text = &options->resume},
+        {"--predict", "MODEL", "print its predictions for --data as CSV",
+         .text = &options->predict},
+        {"--plot", "FILE.svg", "draw the loss and the test curve", .text = &options->plot},
+        {"--trace", "FILE.json", "write a timeline of the early steps for ui.perfetto.dev",
+         .text = &options->trace},
+        {"--json", NULL, "print only JSON lines, one an epoch", .toggle = &options->json},
+    };
+    append(table, flags, COUNT_OF(flags));
+}
+
+static flag_table lasting_flags(train_options *options) {
+    flag_table table = {0};
+    add_data_flags(options, &table);
+    add_learning_flags(options, &table);
+    return table;
+}
+
+static void apply_saved(const json_t *saved, const flag_table *table) {
+    for (size_t i = 0; i < json_array_size(saved); i++) {
+        char *arguments[] = {NULL, (char *)json_string_value(json_array_get(saved, i)), NULL};
+        parse_flags(arguments[1] ? 2 : 1, arguments, summary, table->entries, table->count);
+    }
+}
+
+train_options parse_train_options(int argc, char **argv, const json_t *saved) {
     train_options options = {
         .devices = "auto",
         .hidden = {2, {512, 256}},
         .batch = 256,
         .epochs = 10,
         .accumulate = 1,
-        .optimizer = DP_OPTIMIZER_ADAMW,
-        .precision = DP_PRECISION_FP32,
+        .holdout = -1,       /* not given */
         .learning_rate = -1, /* depends on the optimizer */
     };
-    read_flags(argc, argv, &options);
+    flag_table table = lasting_flags(&options);
+    apply_saved(saved, &table);
+    add_run_flags(&options, &table);
+    parse_flags(argc, argv, summary, table.entries, table.count);
 
-    bool sgd = options.optimizer == DP_OPTIMIZER_SGD;
-    if (options.momentum != 0 && !sgd) {
-        usage_error("--momentum needs --optimizer sgd");
-    }
+    options.has_holdout = options.holdout >= 0;
     if (options.learning_rate < 0) {
-        options.learning_rate = sgd ? 0.1 : 0.001;
+        options.learning_rate = options.optimizer == DP_OPTIMIZER_SGD ? 0.1 : 0.001;
     }
     return options;
+}
+
+void check_train_options(const train_options *options) {
+    if (options->momentum != 0 && options->optimizer != DP_OPTIMIZER_SGD) {
+        usage_error("--momentum needs --optimizer sgd");
+    }
+    if (options->test && options->has_holdout) {
+        usage_error("give --test or --holdout, not both");
+    }
+    if (options->init && options->resume) {
+        usage_error("give --init or --resume, not both");
+    }
+    bool trains = options->init || options->resume || options->save || options->plot ||
+                  options->trace || options->test || options->has_holdout || options->json;
+    if (options->predict && (trains || !options->data)) {
+        usage_error(
+            "--predict trains nothing, and is used as: --predict MODEL --data ROWS >OUT.csv");
+    }
+}
+
+json_t *lasting_settings(const train_options *options) {
+    train_options copy = *options;
+    flag_table table = lasting_flags(&copy);
+    json_t *settings = json_array();
+    for (const flag *entry = table.entries; entry < table.entries + table.count; entry++) {
+        char value[2 * PATH_MAX];
+        /* A path that is not UTF-8 makes no string, and so has to be given again. */
+        if (format_flag_value(entry, value, sizeof value)) {
+            json_array_append_new(settings, json_sprintf("%s=%s", entry->name, value));
+        } else if (entry->toggle && *entry->toggle) {
+            json_array_append_new(settings, json_string(entry->name));
+        }
+    }
+    return settings;
 }

@@ -4,14 +4,30 @@
 
 #include "examples/common/flags.h"
 
+#include <jansson.h>
+
+typedef enum schedule_kind { SCHEDULE_CONSTANT, SCHEDULE_COSINE } schedule_kind;
+
+/* A path or a label that was not given is NULL. */
 typedef struct train_options {
-    const char *data; /* NULL: the default data */
-    const char *devices;
+    const char *data;
+    const char *test;
+    const char *label;
+    int header;  /* a header_rule */
+    int decimal; /* auto, point, comma */
+    double holdout;
+    bool has_holdout;
+    bool regression;
+    bool no_normalize;
+
     flag_list hidden;
+    bool has_hidden;
     int64_t batch;
     int64_t epochs;
     int64_t accumulate;
     int64_t seed;
+    int64_t warmup;
+    int schedule;  /* a schedule_kind */
     int optimizer; /* a dp_optimizer_kind */
     int precision; /* a dp_precision */
     double learning_rate;
@@ -20,10 +36,25 @@ typedef struct train_options {
     double clip;
     double dropout;
     bool no_shuffle;
+
+    const char *devices;
+    const char *init;
+    const char *resume;
+    const char *predict;
+    const char *save;
+    const char *plot;
+    const char *trace;
     bool json;
 } train_options;
 
-/* Exits after --help or a mistake. */
-train_options parse_train_options(int argc, char **argv);
+/* `saved`, if not NULL, comes from lasting_settings, takes the defaults' place, and must outlive
+ * the result. Exits after --help or a mistake. */
+train_options parse_train_options(int argc, char **argv, const json_t *saved);
+
+/* Exits if the options contradict each other. */
+void check_train_options(const train_options *options);
+
+/* A new array of the arguments that decide what is learnt, for a resumed run to take over. */
+json_t *lasting_settings(const train_options *options);
 
 #endif

@@ -13,7 +13,8 @@ static void print_problem(FILE *out, const train_options *options, const problem
     for (int i = 0; i < options->hidden.count; i++) {
         fprintf(out, "-%" PRId64, options->hidden.values[i]);
     }
-    fprintf(out, "-%" PRId64 " in %s\n", task->classes, precision_names[options->precision]);
+    fprintf(out, "-%" PRId64 " in %s\n", output_count(&task->meaning),
+            precision_names[options->precision]);
 }
 
 static bool print_devices(FILE *out, dp_parallel *parallel) {
@@ -37,10 +38,10 @@ static bool print_devices(FILE *out, dp_parallel *parallel) {
     return true;
 }
 
-bool report_setup(const train_options *options, const problem *task, const training *model) {
-    FILE *out = options->json ? stderr : stdout;
-    print_problem(out, options, task);
-    bool printed = print_devices(out, model->parallel);
+bool report_setup(const train_run *run) {
+    FILE *out = run->options->json ? stderr : stdout;
+    print_problem(out, run->options, &run->task);
+    bool printed = print_devices(out, run->model.parallel);
     fflush(out);
     return printed;
 }
@@ -54,17 +55,34 @@ static void print_json_number(const char *key, double value) {
     }
 }
 
-void report_epoch(const train_options *options, const epoch_result *result) {
-    if (options->json) {
-        printf("{\"epoch\": %" PRId64, result->epoch);
-        print_json_number("loss", result->loss);
-        print_json_number("test_accuracy", result->test_accuracy);
-        print_json_number("samples_per_second", result->samples_per_second);
-        printf("}\n");
+static void print_json_epoch(const train_run *run, const epoch_result *result, double speed) {
+    bool regression = run->task.meaning.regression;
+    printf("{\"epoch\": %" PRId64, run->epochs_done);
+    print_json_number("loss", result->loss);
+    print_json_number("test_accuracy", regression ? NAN : result->test_score);
+    if (regression) {
+        print_json_number("test_rmse", result->test_score);
+    }
+    print_json_number("samples_per_second", speed);
+    printf("}\n");
+}
+
+static void print_text_epoch(const train_run *run, const epoch_result *result, double speed) {
+    printf("epoch %2" PRId64 "  loss %#.4g", run->epochs_done, result->loss);
+    if (run->task.test.rows > 0 && run->task.meaning.regression) {
+        printf("  test RMSE %#.4g", result->test_score);
+    } else if (run->task.test.rows > 0) {
+        printf("  test accuracy %.2f%%", 100 * result->test_score);
+    }
+    printf("  %.0f samples/s\n", speed);
+}
+
+void report_epoch(const train_run *run, double samples_per_second) {
+    const epoch_result *result = &run->history[run->epochs_done - 1];
+    if (run->options->json) {
+        print_json_epoch(run, result, samples_per_second);
     } else {
-        printf("epoch %2" PRId64 "  loss %.4f  test accuracy %.2f%%  %.0f samples/s\n",
-               result->epoch, result->loss, 100 * result->test_accuracy,
-               result->samples_per_second);
+        print_text_epoch(run, result, samples_per_second);
     }
     fflush(stdout);
 }

@@ -2,11 +2,12 @@
 #ifndef EXAMPLES_TRAIN_REPORT_H
 #define EXAMPLES_TRAIN_REPORT_H
 
-#include "examples/train/epoch.h"
+#include "examples/train/run.h"
 
 /* Names the data, the model, the devices and the collective. */
-bool report_setup(const train_options *options, const problem *task, const training *model);
+bool report_setup(const train_run *run);
 
-void report_epoch(const train_options *options, const epoch_result *result);
+/* The last one recorded. */
+void report_epoch(const train_run *run, double samples_per_second);
 
 #endif

@@ -88,11 +88,11 @@ static const char *read_cell(csv_cursor *cursor, cell *result) {
 }
 
 static const char *make_room(record *row) {
-    if (row->count < row->capacity) {
-        return NULL;
-    }
     if (row->count > MAX_COLUMNS) {
         return "the line is past the limit of 1048576 columns";
+    }
+    if (row->count < row->capacity) {
+        return NULL;
     }
     cell *grown = reallocate(row->cells, 2 * row->capacity + 64, sizeof(cell));
     if (!grown) {

@@ -53,6 +53,7 @@ static const char *const settings[][2] = {
     {"", "--weight-decay 1"},
     {"", "--lr 0.01"},
     {"", "--hidden ''"},
+    {"", "--no-normalize"},
     {"", "--precision bf16"},
     {"", "--optimizer sgd"},
     {"--optimizer sgd", "--momentum 0.9"},

@@ -1,0 +1,141 @@
+/* Placements: cpu */
+/* CSV and .npy files as people save them: the same model, or a message that names the place. */
+#include "tests/programs/json_lines.h"
+
+#define TRAIN "dpar-train --devices cpu --hidden 8 --epochs 2 --batch 50 --json "
+
+/* rows.csv has the header x0,...,x6,label and 103 rows, with labels 0 to 2. */
+static void fetch_rows(void) {
+    SUCCEEDS("cp \"$SOURCE\"/tests/fixtures/trainer/* . && cp rows.csv in");
+}
+
+static floats losses_with(const char *flags) {
+    return json_column(SUCCEEDS(TRAIN "%s", flags), "loss");
+}
+
+static const struct {
+    const char *filter; /* from the clean file to another */
+    const char *flags;
+} forms[] = {
+    {"tr ,. ';,'", "--label label"},
+    {"tr ,. '\\t,'", "--label label"},
+    {"tr , '\\t'", "--label LABEL"},
+    {"tr , '|'", "--label -1"},
+    {"tr a-z A-Z", "--label label"},
+    {"tr '\\n' '\\r'", "--label 8"},
+    {"sed 's/$/\\r/'", "--label label"},
+    {"sed -E 's/[^,]+/\"&\"/g'", "--label label"},
+    {"sed -E 's/[^,]+/\"&\"/g; s/\\./,/g'", "--label label"},
+    {"sed -E 's/[^,]+/ & /g'", "--label label"},
+    {"sed 's/,/,\\t/g'", "--label label"},
+    {"sed 's/$/,,/; s/^/,/'", "--label label"},
+    {"sed 's/$/\\n\\n,,, ,,,,/'", "--label label"},
+    {"sed '1s/^/\\xef\\xbb\\xbf/'", "--label label"},
+    {"sed '1s/^/# /'", "--label label"},
+    {"sed '1s/x0/\"a \"\"long\"\",\\nname\"/'", "--label label"},
+    {"sed '1s/label/Esp\\xe8ce/'", "--label ESPÈCE"},
+    {"sed '1i Trial, 2024\\n\"A\" to \"B\",,,,,,,\\n'", "--label label"},
+    {"sed '1i sep=;' | tr , ';'", "--label label"},
+    {"sed 1d", "--label 8"},
+    {"sed '1c A title'", "--label 8"},
+    {"sed '1c 0,1,2,3,4,5,6,label'", "--label label"},
+    {"sed '1c 0,1,2,3,4,5,6,7'", "--label 8 --header yes"},
+    {"sed '2,$s/$/.0/'", "--label label"},
+    {"sed 's/,0$/,ant/; s/,1$/,Bee/; s/,2$/,cat/; 50,$s/cat/CAT/'", "--label label"},
+    {"sed -E 's/(.*),(.*)/\\2,\\1/'", "--label 1"},
+    {"awk '{ print (NR > 1 ? NR : \"\") \",\" $0 }'", "--label label"},
+    {"iconv -t UTF-16", "--label label"},
+    {"iconv -t UTF-16BE", "--label label"},
+    {"head -c -1", "--label label"},
+    {"gzip", "--label label"},
+    {"cat", "--data fortran_f8.npy,labels_i2.npy"},
+    {"cat", "--data fortran_f8.npy,labels_text.npy"},
+    {"cat", "--label label --data <(cat in)"},
+};
+
+TEST_EACH(another_form_gives_the_same_model, COUNT_OF(forms)) {
+    fetch_rows();
+    floats expected = losses_with("--data rows.csv --label label");
+    SUCCEEDS("{ %s; } <rows.csv >in", forms[iteration].filter);
+    ASSERT_SAME_BITS(losses_with(text("--data in %s", forms[iteration].flags)), expected);
+}
+
+/* Each command changes the file `in`, or one of the .npy files. */
+static const struct {
+    const char *change;
+    const char *flags;
+    const char *message;
+} faults[] = {
+    {"sed -i '5s/,[^,]*/,/' in", "", "in: line 5, column 2: the cell is empty"},
+    {"sed -i '5s/,[^,]*$//' in", "", "line 5, column 8: the row has 7 filled cells"},
+    {"sed -i '5s/$/,9/' in", "", "line 5, column 9: the row has 9 filled cells"},
+    {"sed -i '5s/,[^,]*/,12kg/' in", "", "line 5, column 2: '12kg' is not a number"},
+    {"sed -i '5s/,[^,]*/,nan/' in", "", "line 5, column 2: 'nan' is not a number"},
+    {"sed -i '5s/,[^,]*/,1e39/' in", "", "line 5, column 2: '1e39' is too large"},
+    {"sed -i '5s/,[^,]*/,\"1,5\"/' in", "", "line 5, column 2: '1,5' has another decimal mark"},
+    {"sed -i '5s/,[^,]*/,\\x1b[2J/' in", "", "'?[2J' is not a number"},
+    {"sed -i '5s/,/,\"/' in", "", "line 5, column 2: a quote opens here"},
+    {"sed -i '2s/^/\\n\\n/; 5s/.$/two/' in", "", "line 7, column 8: the label 'two' is text among"},
+    {"sed -i '5s/$/.5/' in", "", "use --regression"},
+    {"sed -i '2s/^[^,]*/oops/' in", "--label 8", "line 2, column 1: 'oops' is not a number"},
+    {"sed -i '1d; 2s/^[^,]*/oops/' in", "--label 8", "line 1, column 1: 'oops' is not a number"},
+    {"sed -i '1d; 2s/^[^,]*//' in", "--label 8", "line 1, column 1: the cell is empty"},
+    {"sed -i '1c 0,1,2,3,4,5,6,7' in", "--label 8", "give --header yes or no"},
+    {"sed -i '1s/x3/Label/' in", "--label LABEL", "line 1, column 8: a second column"},
+    {"sed -i '2,$s/.$/1/' in", "", "the same label"},
+    {"cat rows.csv >>in", "", "line 105, column 1: 'x0' is not a number"},
+    {"printf 'a\\tlabel\\n1,234\\t0\\n5\\t1\\n' >in", "", "line 2, column 1: '1,234' may have"},
+    {"sed -i 1q in", "", "no rows"},
+    {": >in", "", "in has no rows"},
+    {"printf 'PK\\3\\4' >in", "", "save the table as CSV"},
+    {"truncate -s 17G in", "", "limit of 16 GiB"},
+    {"seq -s, 1100000 >in", "", "limit of 1048576 columns"},
+    {"seq -f 1,w%g 70000 >in", "--label 2", "line 65537, column 2"},
+    {":", "--label kind", "no column is called 'kind'; line 1 is: x0,x1"},
+    {":", "--label 0", "numbered from 1 to 8"},
+    {":", "--holdout 0.001", "leaves none to test on"},
+    {"sed -i '1s/x3/z/' in", "--data rows.csv --test in", "in lacks the model's column 'x3'"},
+    {"sed -i '3s/.$/cat/' in", "--data rows.csv --test in", "line 3, column 8: the label 'cat'"},
+    {":", "--save ./in", "would replace"},
+    {":", "--plot absent/plot.svg", "cannot write absent/plot.svg"},
+    {":", "--data fortran_f8.npy", "FEATURES.npy,LABELS.npy"},
+    {":", "--data labels_text.npy,labels_i2.npy", "features must be numbers"},
+    {"truncate -s -3 labels_i2.npy", "--data fortran_f8.npy,labels_i2.npy", "it is cut short"},
+    {"sed -i 's/<i2/<c8/' labels_i2.npy", "--data fortran_f8.npy,labels_i2.npy", "type '<c8'"},
+    {"sed -i 's/(103, 1), }          /(99999999999, 1), }  /' labels_i2.npy",
+     "--data fortran_f8.npy,labels_i2.npy", "more than the limit"},
+};
+
+TEST_EACH(a_fault_is_named_with_its_place, COUNT_OF(faults)) {
+    fetch_rows();
+    SUCCEEDS("%s", faults[iteration].change);
+    assert_refused(shell(TRAIN "--data in --label label %s", faults[iteration].flags), 1,
+                   faults[iteration].message);
+}
+
+TEST(decimal_settles_what_a_file_leaves_open) {
+    SUCCEEDS("printf 'a\\ty\\n1,234\\t0\\n5\\t1\\n' >in; sed s/,// in >grouped; tr , . <in >point");
+    const char *flags = "--label y --no-normalize --data";
+    ASSERT_SAME_BITS(losses_with(text("%s in --decimal point", flags)),
+                     losses_with(text("%s grouped", flags)));
+    ASSERT_SAME_BITS(losses_with(text("%s in --decimal comma", flags)),
+                     losses_with(text("%s point", flags)));
+}
+
+TEST(a_test_file_is_matched_by_its_column_names) {
+    fetch_rows();
+    SUCCEEDS("sed -E 's/([^,]*),([^,]*),(.*)/\\3,id,\\2,\\1/' rows.csv >in");
+    const char *command = TRAIN "--data rows.csv --label label --lr 0.05 --test";
+    ASSERT_SAME_BITS(json_column(SUCCEEDS("%s in", command), "test_accuracy"),
+                     json_column(SUCCEEDS("%s rows.csv", command), "test_accuracy"));
+}
+
+TEST(only_a_holdout_takes_rows_from_training) {
+    fetch_rows();
+    outcome all = SUCCEEDS(TRAIN "--data in --label label");
+    ASSERT_CONTAINS(all.errors, "103 training rows, 0 test rows");
+    ASSERT_CONTAINS(all.output, "\"test_accuracy\": null");
+    outcome split = SUCCEEDS(TRAIN "--data in --label label --holdout 0.25");
+    ASSERT_CONTAINS(split.errors, "77 training rows, 26 test rows");
+    ASSERT(json_column(split, "test_accuracy").at[0] >= 0);
+}

@@ -50,6 +50,7 @@ typedef struct dp_job_arguments {
     bool flag;
 } dp_job_arguments;
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the fields are grouped by their job.
 struct dp_parallel {
     _Atomic int32_t references;
     dp_module *module;

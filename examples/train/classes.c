@@ -10,6 +10,7 @@
 
 /* If there are fewer words than one in so many rows of numbers, they are mistakes. */
 #define STRAY_WORD_ROWS 10
+#define MOST_MENTIONS 5
 
 static bool is_number(const char *spelling, double *value) {
     number parsed;
@@ -94,8 +95,8 @@ static bool collect_training_classes(const table *train, name_list *keys, name_l
         if (!names_find(keys, key_of(spelling).text)) {
             complete = add_class(spelling, keys, names);
         } else if (!is_whole_number(spelling, &value) || (spelling[0] == '0' && value != 0)) {
-            complain("%s: the label '%s' is taken for another spelling of an earlier one",
-                     train->label_file.text, excerpt(spelling, strlen(spelling)).text);
+            mention_label(train, train->spellings.entries[i]->origin, spelling,
+                          "is taken for another spelling of an earlier one");
         }
     }
     return complete;
@@ -152,6 +153,28 @@ static bool relabel(table *source, const name_list *keys) {
     return true;
 }
 
+/* A class of one row is often a typing mistake. For a table that has been relabelled. */
+static bool mention_lone_rows(const table *train, const name_list *keys) {
+    int64_t *rows = allocate(keys->count, sizeof(int64_t));
+    if (!rows) {
+        return false;
+    }
+    for (int64_t row = 0; row < train->data.rows; row++) {
+        rows[train->data.targets[row].label]++;
+    }
+    int mentioned = 0;
+    for (int64_t i = 0; i < train->spellings.count && mentioned < MOST_MENTIONS; i++) {
+        const name_entry *label = train->spellings.entries[i];
+        if (rows[names_find(keys, key_of(label->text).text)->index] == 1) {
+            mention_label(train, label->origin, label->text,
+                          "is in no other row, yet makes a class");
+            mentioned++;
+        }
+    }
+    free(rows);
+    return true;
+}
+
 bool number_classes(table *train, table *test, name_list *classes) {
     name_list keys = {0};
     name_list names = {0};
@@ -160,7 +183,7 @@ bool number_classes(table *train, table *test, name_list *classes) {
     bool complete = labels_make_sense(train) && collect_training_classes(train, &keys, &names) &&
                     collect_test_classes(test, numeric, &keys, &names) &&
                     sort_classes(&keys, &names, classes) && relabel(train, &keys) &&
-                    relabel(test, &keys);
+                    relabel(test, &keys) && mention_lone_rows(train, &keys);
     names_free(&keys);
     names_free(&names);
     return complete;

@@ -4,12 +4,10 @@ if(NOT DPAR_BUILD_EXAMPLES)
     return()
 endif()
 
-pkg_check_modules(DPAR_TEST_JANSSON REQUIRED IMPORTED_TARGET jansson)
-
 add_library(dpar_test_commands STATIC command.c idx_fixture.c json_lines.c)
 dpar_configure_target(dpar_test_commands)
 target_link_libraries(dpar_test_commands
-    PUBLIC dpar_test_support PkgConfig::DPAR_TEST_JANSSON)
+    PUBLIC dpar_test_support PkgConfig::DPAR_JANSSON)
 target_compile_definitions(dpar_test_commands PRIVATE
     PROGRAM_FOLDER="$<TARGET_FILE_DIR:dpar-bench>" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 add_dependencies(dpar_test_commands quickstart dpar-devices dpar-serve dpar-train dpar-bench)

@@ -40,14 +40,20 @@ bool size_allowed(const char *path, int64_t rows, int64_t columns) {
            FAIL("%s: it has more than the limit of %" PRId64 " values", path, MAX_VALUES);
 }
 
-bool refuse_label(const table *content, int64_t origin, const char *spelling, const char *fault) {
+void mention_label(const table *content, int64_t origin, const char *spelling, const char *remark) {
     name_text shown = excerpt(spelling, strlen(spelling));
     if (content->label_column > 0) {
-        return FAIL("%s: line %" PRId64 ", column %" PRId64 ": the label '%s' %s",
-                    content->label_file.text, origin, content->label_column, shown.text, fault);
+        complain("%s: line %" PRId64 ", column %" PRId64 ": the label '%s' %s",
+                 content->label_file.text, origin, content->label_column, shown.text, remark);
+    } else {
+        complain("%s: row %" PRId64 ": the label '%s' %s", content->label_file.text, origin,
+                 shown.text, remark);
     }
-    return FAIL("%s: row %" PRId64 ": the label '%s' %s", content->label_file.text, origin,
-                shown.text, fault);
+}
+
+bool refuse_label(const table *content, int64_t origin, const char *spelling, const char *fault) {
+    mention_label(content, origin, spelling, fault);
+    return false;
 }
 
 bool set_label(table *content, int64_t row, const char *spelling, int64_t origin) {

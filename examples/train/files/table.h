@@ -60,7 +60,8 @@ bool size_allowed(const char *path, int64_t rows, int64_t columns);
 /* Gives the label its index in `spellings`. `origin` is its line, or its row in an array. */
 bool set_label(table *content, int64_t row, const char *spelling, int64_t origin);
 
-/* Complains about the label at `origin`, naming its place, and returns false. */
+/* Both print a message about the label at `origin` that names its place. The second is false. */
+void mention_label(const table *content, int64_t origin, const char *spelling, const char *remark);
 bool refuse_label(const table *content, int64_t origin, const char *spelling, const char *fault);
 
 #endif

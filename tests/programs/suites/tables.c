@@ -130,6 +130,14 @@ TEST(a_test_file_is_matched_by_its_column_names) {
                      json_column(SUCCEEDS("%s rows.csv", command), "test_accuracy"));
 }
 
+TEST(a_class_of_one_row_is_pointed_out) {
+    outcome result = SUCCEEDS("printf '%%s\\n' 1,cat 2,dog 3,cat. 4,cat 5,Dog >in; " TRAIN
+                              "--data in --label 2");
+    ASSERT_CONTAINS(result.errors, "line 3, column 2: the label 'cat.' is in no other row");
+    ASSERT_CONTAINS(result.errors, "line 5, column 2: the label 'Dog' is taken for another");
+    ASSERT_CONTAINS(result.errors, "1-8-3 in fp32");
+}
+
 TEST(only_a_holdout_takes_rows_from_training) {
     fetch_rows();
     outcome all = SUCCEEDS(TRAIN "--data in --label label");

@@ -183,16 +183,17 @@ static dp_status replace(replacement *job, const char *path, const dp_piece *pie
     DP_TRY(find_target(path, job));
     DP_TRY(open_directory(job));
     DP_TRY(open_draft(job));
-    DP_TRY(write_without_signal(job->draft.descriptor, pieces, count));
-    return publish(job);
+    dp_status status = write_without_signal(job->draft.descriptor, pieces, count);
+    status = status != DP_OK ? status : publish(job);
+    if (job->draft_is_named) {
+        (void)unlinkat(job->directory.descriptor, job->draft_name, 0);
+    }
+    return status;
 }
 
 dp_status dp_file_replace(const char *path, const dp_piece *pieces, int32_t count) {
     replacement job = {.directory.descriptor = -1, .draft.descriptor = -1};
     dp_status status = replace(&job, path, pieces, count);
-    if (job.draft_is_named) {
-        (void)unlinkat(job.directory.descriptor, job.draft_name, 0);
-    }
     dp_file_close(&job.draft);
     dp_file_close(&job.directory);
     return status;

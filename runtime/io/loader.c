@@ -72,12 +72,11 @@ static int32_t gathering_threads(const dp_parallel *parallel) {
     return (int32_t)dp_max(dp_min(spare, MOST_GATHERING_THREADS), 1);
 }
 
-static dp_status open_on(dp_device device, const dp_feeder *blank, dp_tensor *const *arrays,
+static dp_status open_on(dp_device device, const dp_loader *blank, dp_tensor *const *arrays,
                          dp_loader **loader) {
     dp_loader *made = NULL;
     DP_NEW(made, 1);
-    made->generation = dp_process_generation();
-    made->feeder = *blank;
+    *made = *blank;
     made->feeder.queue.device = device;
     dp_error error;
     dp_error_keep(&error, dp_feeder_open(&made->feeder, arrays));
@@ -90,12 +89,13 @@ static dp_status open_on(dp_device device, const dp_feeder *blank, dp_tensor *co
 }
 
 static dp_status open_loader(const dp_parallel *parallel, dp_residence residence,
-                             const dp_feeder *blank, dp_tensor *const *arrays, dp_loader **loader) {
+                             const dp_loader *blank, dp_tensor *const *arrays, dp_loader **loader) {
     dp_device first = parallel->devices.devices[0];
     if (residence == DP_RESIDE_ON_DEVICE) {
         return open_on(first, blank, arrays, loader);
     }
-    if (residence == DP_RESIDE_IF_FITS && fits_on_device(parallel, arrays, blank->array_count)) {
+    if (residence == DP_RESIDE_IF_FITS &&
+        fits_on_device(parallel, arrays, blank->feeder.array_count)) {
         dp_status status = open_on(first, blank, arrays, loader);
         if (status != DP_ERROR_OUT_OF_MEMORY) {
             return status;
@@ -110,13 +110,13 @@ static dp_status create(const dp_parallel *parallel, dp_tensor *const *arrays, i
     DP_TRY(DP_READ_OPTIONS(options, settings));
     DP_TRY(dp_check_range("residence", settings.residence, DP_RESIDE_IF_FITS));
     DP_TRY(check_arrays(arrays, array_count));
-    dp_feeder blank = {.array_count = array_count,
-                       .queue.processors = gathering_threads(parallel),
-                       .pinned_for = first_gpu_or_cpu(&parallel->devices)};
-    DP_TRY(make_schedule(&settings, arrays[0]->shape.dims[0], &blank.schedule));
-    DP_TRY(open_loader(parallel, (dp_residence)settings.residence, &blank, arrays, loader));
-    (*loader)->position.seed = settings.seed;
-    return DP_OK;
+    dp_loader blank = {.generation = dp_process_generation(),
+                       .position.seed = settings.seed,
+                       .feeder = {.array_count = array_count,
+                                  .queue.processors = gathering_threads(parallel),
+                                  .pinned_for = first_gpu_or_cpu(&parallel->devices)}};
+    DP_TRY(make_schedule(&settings, arrays[0]->shape.dims[0], &blank.feeder.schedule));
+    return open_loader(parallel, (dp_residence)settings.residence, &blank, arrays, loader);
 }
 
 dp_status dp_loader_create(dp_parallel *parallel, dp_tensor *const *arrays, int32_t array_count,

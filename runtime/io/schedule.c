@@ -69,7 +69,7 @@ static void settle(dp_order *order, int64_t count, dp_position end) {
         }
         order->settled = (dp_position){end.seed, end.epoch, 0};
     }
-    for (int64_t i = order->settled.row; i < end.row; i++) {
+    for (int64_t i = order->settled.row; i < end.row && i < count; i++) {
         dp_random_words words = dp_philox(end.seed ^ SHUFFLE_KEY, (uint64_t)end.epoch, (uint64_t)i);
         uint64_t random = (uint64_t)words.word[1] << 32 | words.word[0];
         int64_t chosen = i + (int64_t)(random % (uint64_t)(count - i));

@@ -50,3 +50,21 @@ TEST(a_child_is_refused_and_the_parent_carries_on) {
     take_steps(run, 3, 5);
     ASSERT_CLOSE(all_parameters(run.module), weights_after(5), ROUNDING);
 }
+
+TEST(a_child_cannot_use_a_loader_and_may_destroy_it) {
+    const batch data = mlp_batch(1, COURSE_ROWS);
+    dp_loader *loader = loader_for(start(mlp(), 1), &data.x, 1, NULL);
+    dp_batch next = next_batch(loader);
+    const pid_t child = fork();
+    if (child == 0) {
+        (void)signal(SIGALRM, SIG_DFL);
+        alarm(CHILD_SECONDS);
+        const dp_status refusal = dp_loader_next(loader, &next);
+        dp_loader_destroy(loader);
+        _exit(refusal == DP_ERROR_FORKED ? 0 : 1);
+    }
+    int status = 0;
+    ASSERT_EQUAL(waitpid(child, &status, 0), child);
+    ASSERT_EQUAL(status, 0);
+    ASSERT_EQUAL(next_batch(loader).epoch, 1);
+}

@@ -27,7 +27,9 @@ static int visit_temporary_files(bool removes) {
     for (struct dirent *file = readdir(listing); file != NULL; file = readdir(listing)) {
         count += strcmp(file->d_name, ".") != 0 && strcmp(file->d_name, "..") != 0;
         if (removes) {
-            (void)unlinkat(dirfd(listing), file->d_name, 0);
+            char path[sizeof folder + sizeof file->d_name];
+            (void)snprintf(path, sizeof path, "%s/%s", folder, file->d_name);
+            (void)unlink(path);
         }
     }
     closedir(listing);

@@ -65,8 +65,11 @@ static dp_status open_lane(dp_lane *lane) {
 
 static dp_status close_lane(dp_lane *lane) {
     dp_replica *replica = &lane->replica;
+    if (replica->backend == NULL) {
+        return DP_OK;
+    }
     /* Memory cannot be freed while a kernel may use it. */
-    if (replica->backend != NULL && dp_replica_drain(replica) == DP_ERROR_TIMEOUT) {
+    if (dp_replica_drain(replica) == DP_ERROR_TIMEOUT) {
         return DP_ERROR_TIMEOUT;
     }
     for (int32_t i = 0; i < lane->program_count; i++) {
@@ -117,7 +120,7 @@ void *dp_run_lane(void *lane) {
     }
     dp_signal_raise(&self->phase);
     serve(self);
-    (void)in_gpu_order(self, close_lane);
+    self->stuck = in_gpu_order(self, close_lane) != DP_OK;
     dp_signal_raise(&self->phase);
     return NULL;
 }

@@ -109,7 +109,7 @@ static dp_status start(dp_pool *pool, const dp_pool_options *options) {
     return start_lanes(pool);
 }
 
-/* False if a thread is stuck. What it may still use is then left alone, for good. */
+/* False if a thread or a device is stuck. What it may still use is then left alone, for good. */
 static bool stop_lanes(dp_pool *pool) {
     dp_latch_acquire(&pool->latch);
     for (int32_t i = 0; i < dp_lane_count(pool); i++) {
@@ -121,13 +121,14 @@ static bool stop_lanes(dp_pool *pool) {
     }
     dp_time patience = dp_max(pool->options.setup_timeout_ms * DP_MILLISECOND, 5 * DP_SECOND);
     dp_time deadline = dp_now() + patience;
+    bool stopped = true;
     for (int32_t i = 0; i < dp_lane_count(pool) && pool->lanes[i].started; i++) {
-        if (!await_phase(&pool->lanes[i], LANE_ENDED, deadline)) {
-            return false;
-        }
-        pthread_join(pool->lanes[i].thread, NULL);
+        dp_lane *lane = &pool->lanes[i];
+        bool ended = await_phase(lane, LANE_ENDED, deadline);
+        (void)(ended ? pthread_join(lane->thread, NULL) : pthread_detach(lane->thread));
+        stopped &= ended && !lane->stuck;
     }
-    return true;
+    return stopped;
 }
 
 void dp_pool_free(dp_pool *pool) {

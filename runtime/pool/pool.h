@@ -54,6 +54,7 @@ struct dp_lane {
     dp_pool *pool;
     pthread_t thread;
     bool started;
+    bool stuck; /* its thread has ended, but its device never finished */
     dp_signal phase; /* raised once when it is ready or has failed to be, and again when it ends */
     dp_signal work;
     dp_lane_queue queue;

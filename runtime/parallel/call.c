@@ -184,7 +184,7 @@ dp_status dp_call_run(dp_parallel *parallel, dp_cached_plan *plan, dp_pass_kind 
     /* Even a run that failed may have got through the gate on some replica, which is then the
      * truth. */
     if (plan->key.updates || (first->commits && pass == DP_PASS_MAIN)) {
-        dp_note_weights_changed(parallel);
+        dp_note_weights_changed(parallel, true);
     }
     DP_TRY(status);
     plan->rehearsed[pass] = true;

@@ -89,7 +89,8 @@ struct dp_parallel {
     uint64_t version; /* of the weights that the replicas hold */
     int64_t tickets;
     int64_t steps;
-    bool unchecked; /* the mailboxes' progress is behind the queued work */
+    bool change_is_gated; /* the one that made `version` */
+    bool unchecked;       /* the mailboxes' progress is behind the queued work */
 
     /* The forward that dp_backward would follow. */
     dp_cached_plan *pending;
@@ -137,8 +138,9 @@ dp_status dp_report_faults(dp_parallel *parallel);
 
 /* weights.c */
 dp_status dp_replicate_weights(dp_parallel *parallel);
-/* Notes that queued work changes the weights, so that this handle holds the newest. */
-void dp_note_weights_changed(dp_parallel *parallel);
+/* Notes that queued work changes the weights, so that this handle holds the newest. `gated`
+ * says that it does so only if the gate opens. */
+void dp_note_weights_changed(dp_parallel *parallel, bool gated);
 /* Queues a copy of the first replica's weights, as the queued work will leave them, to memory on
  * its device. `receipt` is pinned; see dp_receipt. The module must have one stage. */
 dp_status dp_export_weights(dp_parallel *parallel, float *weights, int32_t *receipt);

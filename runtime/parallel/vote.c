@@ -139,7 +139,7 @@ static dp_status adopt_weights(dp_parallel *parallel, int32_t process) {
     parallel->arguments.index = parallel->world.first_ranks[process];
     DP_TRY(dp_dispatch(parallel, receive_weights, DP_JOB_SETUP));
     DP_TRY(dp_dispatch(parallel, round_weights, DP_JOB_STEP));
-    dp_note_weights_changed(parallel);
+    dp_note_weights_changed(parallel, false);
     return DP_OK;
 }
 

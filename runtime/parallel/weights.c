@@ -101,7 +101,8 @@ static dp_status pull(void *owner, bool report) {
     return dp_dispatch(parallel, download_first_replica, DP_JOB_STEP);
 }
 
-void dp_note_weights_changed(dp_parallel *parallel) {
+void dp_note_weights_changed(dp_parallel *parallel, bool gated) {
+    parallel->change_is_gated = gated;
     parallel->version = ++parallel->module->version;
     parallel->world.agreed_version = parallel->version;
     parallel->module->holder = (dp_weight_holder){pull, parallel};

@@ -139,7 +139,8 @@ static dp_status take_snapshot(dp_feed *feed) {
     }
     dp_latch_acquire(&feed->latch);
     snapshot->version = module->version;
-    snapshot->void_if_held_back = feed->taken != 0 && snapshot->version == feed->taken + 1;
+    snapshot->void_if_held_back =
+        holder != NULL && holder->change_is_gated && snapshot->version == feed->taken + 1;
     snapshot->pending = true;
     dp_latch_release(&feed->latch);
     feed->taken = module->version;

@@ -10,6 +10,9 @@
 /* A trace starts over after so many updates, which have planned and warmed up. */
 #define UPDATES_BEFORE_TRACE 3
 
+/* A cluster must drain its steps to agree on an interrupt, so it looks less often. */
+#define UPDATES_BETWEEN_VOTES 32
+
 /* A linear rise over the warm-up, and then the schedule. `update` counts from 0. */
 static double rate_at(const train_options *options, double update, double updates_in_all) {
     double warmup = (double)options->warmup;
@@ -36,11 +39,23 @@ static bool set_rate(const train_run *run, const dp_loader_info *position) {
 
 static bool mind_trace(const train_run *run) {
     int64_t warm = UPDATES_BEFORE_TRACE * run->options->accumulate;
-    bool starts = run->options->trace && (run->steps_taken == 0 || run->steps_taken == warm);
+    bool starts = run->options->trace && team_leads(&run->team) &&
+                  (run->steps_taken == 0 || run->steps_taken == warm);
     return !starts || succeeded(dp_trace_start(run->model.parallel, NULL));
 }
 
-static bool take_steps(train_run *run, progress_bar *bar, int64_t *rows, bool *ended_epoch) {
+/* A run can stop only at an update, where no gradients are left over. */
+static bool look_for_interrupt(const train_run *run, int64_t steps, pass_result *pass) {
+    bool in_cluster = run->team.cluster != NULL;
+    int64_t period = run->options->accumulate * (in_cluster ? UPDATES_BETWEEN_VOTES : 1);
+    if (!pass->ended_epoch && steps % period != 0) {
+        return true;
+    }
+    return (!in_cluster || succeeded(dp_synchronize(run->model.parallel))) &&
+           team_any(&run->team, interrupt_signal() != 0, &pass->interrupted);
+}
+
+static bool take_steps(train_run *run, progress_bar *bar, int64_t *rows, pass_result *pass) {
     dp_loader_info position = {.size = sizeof position};
     dp_batch batch = {.size = sizeof batch};
     for (int64_t steps = 1;; steps++) {
@@ -51,9 +66,12 @@ static bool take_steps(train_run *run, progress_bar *bar, int64_t *rows, bool *e
         }
         run->steps_taken++;
         *rows += batch.total_rows;
-        *ended_epoch = batch.ends_epoch;
+        pass->ended_epoch = batch.ends_epoch;
         progress_show(bar, (double)(position.row + batch.total_rows) / (double)position.rows);
-        if (batch.ends_epoch || (interrupt_signal() && steps % run->options->accumulate == 0)) {
+        if (!look_for_interrupt(run, steps, pass)) {
+            return false;
+        }
+        if (pass->ended_epoch || pass->interrupted) {
             return succeeded(dp_trainer_flush(run->model.trainer));
         }
     }
@@ -61,11 +79,12 @@ static bool take_steps(train_run *run, progress_bar *bar, int64_t *rows, bool *e
 
 bool train_epoch(train_run *run, pass_result *pass) {
     double start = seconds_now();
-    progress_bar bar = progress_start(run->epochs_done + 1, run->options->epochs);
+    progress_bar bar =
+        progress_start(team_leads(&run->team), run->epochs_done + 1, run->options->epochs);
     dp_metrics metrics = {.size = sizeof metrics};
     int64_t rows = 0;
     bool trained = succeeded(dp_reset_mean_loss(run->model.optimizer)) &&
-                   take_steps(run, &bar, &rows, &pass->ended_epoch) &&
+                   take_steps(run, &bar, &rows, pass) &&
                    succeeded(dp_get_metrics(run->model.optimizer, &metrics));
     progress_erase(&bar);
     run->loss_sum += metrics.mean_loss * (double)rows;

@@ -5,7 +5,8 @@
 #include "examples/train/run.h"
 
 typedef struct pass_result {
-    bool ended_epoch; /* false if it was interrupted */
+    bool ended_epoch;
+    bool interrupted; /* in any process */
     double samples_per_second;
 } pass_result;
 

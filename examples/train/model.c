@@ -17,18 +17,20 @@ static bool create_module(const train_options *options, const schema *meaning, d
     return true;
 }
 
-static dp_parallel_options placement(const train_options *options) {
-    return *DP_PARALLEL_OPTIONS(.devices = options->devices, .precision = options->precision);
+static dp_parallel_options placement(const train_options *options, dp_cluster *cluster) {
+    return *DP_PARALLEL_OPTIONS(.devices = options->devices, .precision = options->precision,
+                                .cluster = cluster);
 }
 
 bool model_for_predicting(const train_options *options, const schema *meaning, training *model) {
-    const dp_parallel_options parallel = placement(options);
+    const dp_parallel_options parallel = placement(options, NULL);
     return create_module(options, meaning, &model->module) &&
            succeeded(dp_parallel_create(model->module, &parallel, &model->parallel));
 }
 
-bool model_for_training(const train_options *options, const schema *meaning, training *model) {
-    const dp_parallel_options parallel = placement(options);
+bool model_for_training(const train_options *options, const schema *meaning, dp_cluster *cluster,
+                        training *model) {
+    const dp_parallel_options parallel = placement(options, cluster);
     const dp_optimizer_options optimizer = {
         .size = sizeof optimizer,
         .kind = options->optimizer,

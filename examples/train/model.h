@@ -8,7 +8,8 @@
 
 /* The module and its parallel handle, with no optimizer. */
 bool model_for_predicting(const train_options *options, const schema *meaning, training *model);
-bool model_for_training(const train_options *options, const schema *meaning, training *model);
+bool model_for_training(const train_options *options, const schema *meaning, dp_cluster *cluster,
+                        training *model);
 
 /* Hands each row's outputs to `visit`, in order, with dropout off. */
 typedef void (*row_visitor)(int64_t row, const float *outputs, void *user);

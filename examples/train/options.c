@@ -92,6 +92,8 @@ static void add_learning_flags(train_options *options, flag_table *table) {
 static void add_run_flags(train_options *options, flag_table *table) {
     const flag flags[] = {
         {"--devices", "LIST", "such as cuda:0,cuda:1 or cpu,cpu", .text = &options->devices},
+        {"--cluster", NULL, "train with the other processes that mpirun or srun started",
+         .toggle = &options->cluster},
         {"--init", "MODEL", "start from these weights, as PyTorch or --save wrote them",
          .text = &options->init},
         {"--save", "MODEL", "write safetensors after each epoch and on Ctrl-C",
@@ -155,7 +157,8 @@ void check_train_options(const train_options *options) {
         usage_error("give --init or --resume, not both");
     }
     bool trains = options->init || options->resume || options->save || options->plot ||
-                  options->trace || options->test || options->has_holdout || options->json;
+                  options->trace || options->test || options->has_holdout || options->json ||
+                  options->cluster;
     if (options->predict && (trains || !options->data)) {
         usage_error(
             "--predict trains nothing, and is used as: --predict MODEL --data ROWS >OUT.csv");

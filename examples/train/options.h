@@ -44,6 +44,7 @@ typedef struct train_options {
     const char *save;
     const char *plot;
     const char *trace;
+    bool cluster;
     bool json;
 } train_options;
 

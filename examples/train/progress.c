@@ -11,8 +11,9 @@
 static const char full_bar[] = "##############################";
 static const double redraw_seconds = 0.1;
 
-progress_bar progress_start(int64_t epoch, int64_t epochs) {
-    return (progress_bar){.visible = isatty(STDERR_FILENO), .epoch = epoch, .epochs = epochs};
+progress_bar progress_start(bool wanted, int64_t epoch, int64_t epochs) {
+    return (progress_bar){
+        .visible = wanted && isatty(STDERR_FILENO), .epoch = epoch, .epochs = epochs};
 }
 
 void progress_show(progress_bar *bar, double fraction) {

@@ -12,7 +12,7 @@ typedef struct progress_bar {
     double drawn_at;
 } progress_bar;
 
-progress_bar progress_start(int64_t epoch, int64_t epochs);
+progress_bar progress_start(bool wanted, int64_t epoch, int64_t epochs);
 void progress_show(progress_bar *bar, double fraction);
 void progress_erase(const progress_bar *bar);
 

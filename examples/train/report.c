@@ -41,6 +41,10 @@ static bool print_devices(FILE *out, dp_parallel *parallel) {
 bool report_setup(const train_run *run) {
     FILE *out = run->options->json ? stderr : stdout;
     print_problem(out, run->options, &run->task);
+    if (run->team.cluster) {
+        fprintf(out, "processes:  %d; these are rank 0's devices\n",
+                dp_cluster_process_count(run->team.cluster));
+    }
     bool printed = print_devices(out, run->model.parallel);
     fflush(out);
     return printed;

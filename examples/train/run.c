@@ -1,6 +1,7 @@
 #include "examples/train/run.h"
 
 #include "examples/common/program.h"
+#include "examples/train/outputs.h"
 
 #include <stdlib.h>
 
@@ -11,18 +12,29 @@ static bool start_loader(train_run *run) {
         .batch_rows = run->options->batch < data->rows ? run->options->batch : data->rows,
         .seed = (uint64_t)run->options->seed,
         .in_order = run->options->no_shuffle,
+        .part = dp_cluster_rank(run->team.cluster),
+        .part_count = dp_cluster_process_count(run->team.cluster),
         .residence = DP_RESIDE_IF_FITS,
     };
     return create_loader(run->model.parallel, data, run->task.meaning.regression ? DP_F32 : DP_I32,
                          &options, &run->loader);
 }
 
+/* Mistakes in the options are looked for first, since the read may be long. */
+static bool read_data(train_run *run) {
+    dp_device_list devices;
+    return succeeded(dp_resolve_devices(run->options->devices, &devices)) &&
+           (!team_leads(&run->team) || outputs_are_safe(run->options)) &&
+           load_problem(run->options, &run->task);
+}
+
 bool run_start(const train_options *options, train_run *run) {
     *run = (train_run){.options = options};
-    dp_device_list devices; /* resolved first, so that a mistake shows before a long read */
-    return succeeded(dp_resolve_devices(options->devices, &devices)) &&
-           load_problem(options, &run->task) &&
-           model_for_training(options, &run->task.meaning, &run->model) && start_loader(run);
+    const process_team *team = &run->team;
+    return team_join(options->cluster, &run->team) && team_all_succeeded(team, read_data(run)) &&
+           team_has_same_data(team, run->task.checksum) &&
+           model_for_training(options, &run->task.meaning, team->cluster, &run->model) &&
+           team_all_succeeded(team, start_loader(run));
 }
 
 void run_free(train_run *run) {
@@ -30,6 +42,7 @@ void run_free(train_run *run) {
     training_destroy(&run->model);
     problem_free(&run->task);
     free(run->history);
+    team_leave(&run->team);
 }
 
 bool run_record_epoch(train_run *run, epoch_result result) {

@@ -4,6 +4,7 @@
 
 #include "examples/train/model.h"
 #include "examples/train/problem.h"
+#include "examples/train/team.h"
 
 typedef struct epoch_result {
     double loss;       /* the mean over the epoch's rows, in the target's own units */
@@ -12,6 +13,7 @@ typedef struct epoch_result {
 
 typedef struct train_run {
     const train_options *options;
+    process_team team;
     problem task;
     training model;
     dp_loader *loader;
@@ -22,7 +24,7 @@ typedef struct train_run {
     int64_t steps_taken; /* by this process */
 } train_run;
 
-/* Reads the data and sets up the model. Call run_free also after a failure. */
+/* Joins the team, reads the data and sets up the model. Call run_free also after a failure. */
 bool run_start(const train_options *options, train_run *run);
 void run_free(train_run *run);
 

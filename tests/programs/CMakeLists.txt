@@ -4,7 +4,7 @@ if(NOT DPAR_BUILD_EXAMPLES)
     return()
 endif()
 
-add_library(dpar_test_commands STATIC command.c idx_fixture.c json_lines.c)
+add_library(dpar_test_commands STATIC command.c idx_fixture.c json_lines.c trainer_fixture.c)
 dpar_configure_target(dpar_test_commands)
 target_link_libraries(dpar_test_commands
     PUBLIC dpar_test_support PkgConfig::DPAR_JANSSON)
@@ -19,6 +19,12 @@ foreach(source IN LISTS program_suites)
     dpar_add_suite(program_${name} SOURCES "${source}" LIBRARIES dpar_test_commands LABELS programs)
 endforeach()
 add_dependencies(test_program_models dpar-custom-op dpar-encoder-decoder)
+
+# Open MPI's own threads are not built for ThreadSanitizer. cluster.cpu reports the skip.
+if(TARGET dpar_mpi AND NOT DPAR_SANITIZE MATCHES "thread")
+    dpar_add_suite(program_cluster SOURCES cluster.c LIBRARIES dpar_test_commands
+        LABELS programs cluster ENVIRONMENT "MPIEXEC=${MPIEXEC_EXECUTABLE}")
+endif()
 
 # Ten epochs under a sanitizer would take most of CI's time, and show nothing new.
 if(NOT DPAR_SANITIZE)

@@ -1,21 +1,5 @@
 /* --init, --save, --resume, --predict, --plot and --trace. */
-#include "tests/programs/json_lines.h"
-#include "tests/support/checkpoints.h"
-
-#define ON_ROWS "dpar-train --json --data rows.csv --label label --batch 16 "
-
-static void fetch_fixtures(void) {
-    SUCCEEDS("cp \"$SOURCE\"/tests/fixtures/trainer/* .");
-}
-
-/* Of a 7-12-8-3 network. */
-static floats weights_in(const char *name) {
-    dp_module *net = empty_module(0);
-    dp_value value = dp_linear(net, "0", dp_input(net, "x", DP_F32, DP_SHAPE(7)), 12);
-    dp_output(net, "y", dp_linear(net, "4", dp_linear(net, "2", value, 8), 3));
-    ASSERT_OK(load_from(scratch_path(name), net, NULL));
-    return all_parameters(net);
-}
+#include "tests/programs/trainer_fixture.h"
 
 /* As in tests/fixtures/trainer_cases.py. */
 static const char *const recipes[][2] = {

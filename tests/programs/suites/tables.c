@@ -1,12 +1,13 @@
 /* Placements: cpu */
 /* CSV and .npy files as people save them: the same model, or a message that names the place. */
-#include "tests/programs/json_lines.h"
+#include "tests/programs/trainer_fixture.h"
 
 #define TRAIN "dpar-train --devices cpu --hidden 8 --epochs 2 --batch 50 --json "
 
 /* rows.csv has the header x0,...,x6,label and 103 rows, with labels 0 to 2. */
 static void fetch_rows(void) {
-    SUCCEEDS("cp \"$SOURCE\"/tests/fixtures/trainer/* . && cp rows.csv in");
+    fetch_fixtures();
+    SUCCEEDS("cp rows.csv in");
 }
 
 static floats losses_with(const char *flags) {

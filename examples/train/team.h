@@ -1,0 +1,26 @@
+/* The processes of --cluster. Without it, the team is this process alone. */
+#ifndef EXAMPLES_TRAIN_TEAM_H
+#define EXAMPLES_TRAIN_TEAM_H
+
+#include <dpar/dpar.h>
+
+#include <stdbool.h>
+
+typedef struct process_team {
+    dp_cluster *cluster;
+    dp_parallel *ballot; /* passes a few numbers on the host */
+} process_team;
+
+/* Call team_leave also after a failure, and after every other handle is gone. */
+bool team_join(bool as_cluster, process_team *team);
+void team_leave(process_team *team);
+
+/* Rank 0, which alone tests, prints and saves. */
+bool team_leads(const process_team *team);
+
+/* Every process makes these calls together, with no step in flight. */
+bool team_any(const process_team *team, bool own, bool *any);
+bool team_all_succeeded(const process_team *team, bool own_success);
+bool team_has_same_data(const process_team *team, uint32_t checksum);
+
+#endif

@@ -1,0 +1,66 @@
+/* Placements: cpu gpu */
+/* dpar-train --cluster, under mpirun. */
+#include "tests/programs/trainer_fixture.h"
+
+#define LAUNCH "timeout 100 \"$SOURCE/tests/cluster/launch\" -n %d "
+
+/* With batches of 17, an epoch's last has one row, so two of three processes get none. */
+#define RUN ON_ROWS "--hidden 12,8 --batch 17 --dropout 0.2 --accumulate 2 --test rows.csv "
+
+/* Each process passes for a host of its own, so that NCCL lets them share one GPU. */
+#define AS_HOST "sh -c 'NCCL_HOSTID=host$OMPI_COMM_WORLD_RANK exec \"$@\"' - "
+
+TEST(three_processes_match_one_device) {
+    fetch_fixtures();
+    outcome alone = SUCCEEDS(RUN "--epochs 3 --save alone --devices %s", devices(1));
+    outcome together =
+        SUCCEEDS(LAUNCH AS_HOST RUN "--cluster --epochs 3 --save together --devices %s", 3,
+                 devices(by_placement(2, 1, 1)));
+    ASSERT_CONTAINS(together.errors, on_cpu() ? "collective: copies and MPI" : "collective: NCCL");
+    ASSERT_CLOSE(json_column(together, "loss"), json_column(alone, "loss"), ROUNDING);
+    ASSERT_CLOSE(weights_in("together"), weights_in("alone"), 1e-4);
+}
+
+TEST_IF(a_checkpoint_resumes_on_other_processes, on_cpu()) {
+    fetch_fixtures();
+    SUCCEEDS(RUN "--epochs 4 --save alone --devices cpu");
+    SUCCEEDS(LAUNCH RUN "--cluster --epochs 2 --save part --devices cpu", 3);
+    outcome rest = SUCCEEDS(
+        LAUNCH "dpar-train --cluster --resume part --save part --epochs 4 --json --devices cpu", 2);
+    ASSERT_SAME_BITS(json_column(rest, "epoch"), FLOATS(3, 4));
+    ASSERT_CLOSE(weights_in("part"), weights_in("alone"), 1e-4);
+}
+
+TEST_IF(a_signal_to_one_process_stops_all_and_saves, on_cpu()) {
+    fetch_fixtures();
+    outcome broken = shell(LAUNCH "sh -c 'echo $$ >pid$OMPI_COMM_WORLD_RANK; exec \"$@\"' - " RUN
+                                  "--cluster --epochs 100000 --save part --devices cpu | "
+                                  "{ read -r line; echo \"$line\"; kill -INT $(cat pid1); cat; }",
+                           2);
+    ASSERT_CONTAINS(broken.errors, "interrupted and saved");
+    int epochs = (int)json_column(broken, "epoch").count;
+    outcome rest =
+        SUCCEEDS("dpar-train --resume part --json --devices cpu --epochs %d", epochs + 1);
+    ASSERT_SAME_BITS(json_column(rest, "epoch"), filled(1, (float)epochs + 1));
+}
+
+static const char *const troubles[][2] = {
+    {"--data absent", "rank 0 stops because another process failed"},
+    {"--data short.csv", "rank 1 has other training rows"},
+};
+
+TEST_EACH(one_process_in_trouble_ends_all, on_cpu() ? COUNT_OF(troubles) : 0) {
+    fetch_fixtures();
+    outcome result = shell("sed 2d rows.csv >short.csv; " LAUNCH RUN
+                           "--cluster --devices cpu : -n 1 " RUN "--cluster --devices cpu %s",
+                           1, troubles[iteration][0]);
+    ASSERT_CONTAINS(expect_status(result, 1).errors, troubles[iteration][1]);
+}
+
+TEST_IF(a_launchers_variables_alone_change_nothing, on_cpu()) {
+    fetch_fixtures();
+    outcome stray = SUCCEEDS("SLURM_NTASKS=4 SLURM_PROCID=2 SLURM_JOB_ID=7 OMPI_COMM_WORLD_SIZE=4 "
+                             "OMPI_COMM_WORLD_RANK=2 " RUN "--devices cpu");
+    ASSERT_SAME_BITS(json_column(stray, "loss"),
+                     json_column(SUCCEEDS(RUN "--devices cpu"), "loss"));
+}

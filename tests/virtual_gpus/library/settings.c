@@ -84,8 +84,10 @@ void set_peer_mode(vgpu_peers peers) {
     peers_now = peers;
 }
 
-/* The driver reads this when it starts. Streams that share a hardware queue wait for each other,
- * which would deadlock two ranks of a collective. */
+/* The driver reads these when it starts. Streams that share a hardware queue wait for each other,
+ * which would deadlock two ranks of a collective. Queues for copies would follow that number, and
+ * double the time that a context takes to make. */
 __attribute__((constructor)) static void widen_hardware_queues(void) {
     (void)setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", 0);
+    (void)setenv("CUDA_DEVICE_MAX_COPY_CONNECTIONS", "8", 0);
 }

@@ -40,9 +40,10 @@ static dp_status start(dp_parallel *parallel, const dp_trace_options *options) {
 static void write_span(FILE *file, int32_t device, const dp_span *span, dp_time origin) {
     (void)fprintf(file,
                   ",\n{\"ph\":\"X\",\"name\":\"%s\",\"pid\":%d,\"tid\":%d,\"ts\":%" PRId64
-                  "e-3,\"dur\":%" PRId64 "e-3,\"args\":{\"step\":%" PRId64 "}}",
+                  "e-3,\"dur\":%" PRId64 "e-3,\"args\":{\"step\":%" PRId64 ",\"bytes\":%zu}}",
                   span->name, device + 1, device * DP_TRACKS + (int)span->track + 1,
-                  span->begin.time - origin, span->end.time - span->begin.time, span->step);
+                  span->begin.time - origin, span->end.time - span->begin.time, span->step,
+                  span->bytes);
 }
 
 static void write_device(FILE *file, const dp_worker *worker, dp_time origin) {

@@ -14,16 +14,20 @@ static dp_status check_alarm(const dp_replica *replica) {
     return dp_alarm_raised(replica->alarm) ? dp_error_raise(&replica->alarm->error) : DP_OK;
 }
 
+static size_t bytes_of(const dp_step *collective) {
+    return (size_t)collective->count * (collective->kind == DP_STEP_MOVE ? 1 : sizeof(float));
+}
+
 static dp_status call_collective(const runner *state, const dp_step *step) {
     dp_replica *replica = state->replica;
     void *data = dp_program_address(replica, state->program, step->to);
     bool among_peers = step->kind == DP_STEP_REDUCE || step->kind == DP_STEP_AGREE;
     const dp_member *member = among_peers ? &replica->peers : &replica->stages;
     const dp_group_methods *methods = member->group->methods;
+    size_t bytes = bytes_of(step);
     if (step->kind == DP_STEP_MOVE) {
-        return methods->broadcast(member, data, (size_t)step->count, step->root);
+        return methods->broadcast(member, data, bytes, step->root);
     }
-    size_t bytes = (size_t)step->count * sizeof(float);
     if (step->kind == DP_STEP_AGREE) {
         return methods->broadcast(member, data, bytes, 0);
     }
@@ -38,7 +42,7 @@ static dp_status queue_collective(const runner *state, const dp_step *step) {
     DP_TRY(
         dp_follow(backend, replica->collective_stream, replica->queue.stream, replica->handover));
     dp_span_begin(replica, DP_TRACK_COLLECTIVE, step->kind == DP_STEP_MOVE ? "move" : "all-reduce",
-                  state->run->control.step);
+                  state->run->control.step, bytes_of(step));
     dp_status status = dp_span_end(replica, call_collective(state, step));
     if (status != DP_OK || step->overlapped) {
         return status;
@@ -125,7 +129,7 @@ static dp_status run_segment(runner *state, const dp_step *steps, const dp_segme
         dp_lock_acquire(floor);
     }
     dp_span_begin(state->replica, DP_TRACK_COMPUTE, name_of(state, steps, segment),
-                  state->run->control.step);
+                  state->run->control.step, 0);
     dp_status status = dp_span_end(state->replica, compute(state, steps, segment));
     if (floor != NULL) {
         dp_lock_release(floor);
@@ -140,7 +144,7 @@ static dp_status queue_pass(runner *state, bool *reads_host) {
     const dp_backend *backend = replica->backend;
     DP_TRY(dp_replica_await(replica, run->ticket - DP_STEPS_IN_FLIGHT));
     DP_TRY(check_alarm(replica));
-    dp_span_begin(replica, DP_TRACK_UPLOAD, "upload", run->control.step);
+    dp_span_begin(replica, DP_TRACK_UPLOAD, "upload", run->control.step, 0);
     DP_TRY(dp_span_end(replica, dp_queue_entries(replica, program, run, reads_host)));
     if (run->control.starts_gathering && program->plan->request.accumulates) {
         const dp_block *gradients = &replica->arenas[DP_ARENA_GRADIENTS];

@@ -53,7 +53,8 @@ void dp_replica_stop_trace(dp_replica *replica) {
     *trace = (dp_trace){0};
 }
 
-void dp_span_begin(dp_replica *replica, dp_track track, const char *name, int64_t step) {
+void dp_span_begin(dp_replica *replica, dp_track track, const char *name, int64_t step,
+                   size_t bytes) {
     dp_trace *trace = &replica->trace;
     replica->backend->push_range(name);
     if (trace->count < trace->capacity) {
@@ -61,6 +62,7 @@ void dp_span_begin(dp_replica *replica, dp_track track, const char *name, int64_
         span->track = track;
         span->name = name;
         span->step = step;
+        span->bytes = bytes;
         /* A device that fails here fails the work that follows too. */
         (void)mark(replica, track, &span->begin);
     }

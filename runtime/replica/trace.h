@@ -20,6 +20,7 @@ typedef struct dp_span {
     dp_track track;
     const char *name; /* static */
     int64_t step;
+    size_t bytes; /* that a collective exchanges */
     dp_moment begin;
     dp_moment end;
 } dp_span;
@@ -38,7 +39,8 @@ dp_status dp_replica_resolve_trace(dp_replica *replica);
 void dp_replica_stop_trace(dp_replica *replica);
 
 /* Spans do not nest. The second passes `status` on. */
-void dp_span_begin(dp_replica *replica, dp_track track, const char *name, int64_t step);
+void dp_span_begin(dp_replica *replica, dp_track track, const char *name, int64_t step,
+                   size_t bytes);
 dp_status dp_span_end(dp_replica *replica, dp_status status);
 
 #endif

@@ -61,6 +61,8 @@ bool job_create(const bench_case *definition, const job_settings *settings, benc
         .devices = job->devices.text,
         .precision = (int32_t)workload->precision,
         .eager = settings->eager,
+        .cluster = settings->cluster,
+        .collective = settings->cluster != NULL ? DP_COLLECTIVE_COPIES : DP_COLLECTIVE_AUTO,
     };
     return placed &&
            training_start(&job->model, &parallel,

@@ -9,6 +9,7 @@
 typedef struct job_settings {
     dp_device_list devices;
     int64_t batch_multiple; /* of the workload's batch */
+    dp_cluster *cluster;    /* optional; its own transport then carries the gradients */
     bool eager;
 } job_settings;
 

@@ -65,6 +65,15 @@ TEST_IF(a_broken_peer_fails_the_run, on_cpu()) {
     ASSERT_CONTAINS(result.output, "no driver");
 }
 
+TEST_IF(scaling_is_projected_from_a_trace, on_cpu()) {
+    SUCCEEDS("python3 -BS \"$SOURCE/tests/bench/scaling/test_project.py\"");
+    outcome result = shell("python3 -BS \"$SOURCE/tests/bench/scaling/project.py\" "
+                           "--program dpar-timeline --device cpu awkward");
+    /* The workload has 379,469 weights, so they make one bucket. */
+    ASSERT_CONTAINS(expect_status(result, 0).output, "then 1.4 MiB");
+    ASSERT_CONTAINS(result.output, "| 64 |");
+}
+
 TEST_IF(the_verdicts_follow_the_figures, on_cpu()) {
     SUCCEEDS("python3 -BS \"$SOURCE/tests/bench/test_bars.py\"");
 }

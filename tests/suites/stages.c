@@ -165,8 +165,8 @@ TEST_IF(each_device_holds_only_its_own_stage, !on_multi_gpu()) {
     ASSERT_EQUAL(info_of(run).replica_count, 1);
     ASSERT_EQUAL(parameter_info(net, 0).stage, 0);
     ASSERT_EQUAL(parameter_info(net, 2).stage, 1);
-    ASSERT(usage_of(run, 0).memory_bytes < sizeof(float) * WIDE * WIDE);
-    ASSERT(usage_of(run, 1).memory_bytes > sizeof(float) * WIDE * WIDE);
+    ASSERT(usage_of(run, 1).memory_bytes >
+           usage_of(run, 0).memory_bytes + sizeof(float) * WIDE * WIDE / 2);
 }
 
 TEST_IF(placements_that_cannot_work_are_refused, on_cpu()) {

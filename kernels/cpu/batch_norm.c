@@ -199,7 +199,7 @@ dp_status dp_cpu_batch_norm_backward(const dp_queue *queue, const dp_batch_norm_
 dp_status dp_cpu_track_statistics(const dp_queue *queue, const dp_running_statistics_args *args) {
     (void)queue;
     for (int64_t channel = 0; args->progress->open && channel < args->channels; channel++) {
-        dp_track_channel(args, channel);
+        dp_track_channel(args, channel, args->moments + channel * args->slots);
     }
     return DP_OK;
 }

@@ -155,10 +155,19 @@ template <typename Walk> WALK_KERNEL backward(const __grid_constant__ dp_batch_n
     }
 }
 
+// One thread combines a channel's slots in order. Its warp fetches them first, all at once.
 __global__ void track(const __grid_constant__ dp_running_statistics_args args) {
+    constexpr int room = 256;
+    __shared__ dp_moments fetched[room];
     dp_await_inputs();
-    DP_GRID_LOOP (channel, args.progress->open ? args.channels : 0) {
-        dp_track_channel(&args, channel);
+    const dp_moments *slots = args.moments + int64_t{blockIdx.x} * args.slots;
+    const bool fits = args.slots <= room;
+    for (int slot = static_cast<int>(threadIdx.x); fits && slot < args.slots; slot += dp_warp) {
+        fetched[slot] = slots[slot];
+    }
+    __syncthreads();
+    if (threadIdx.x == 0 && args.progress->open) {
+        dp_track_channel(&args, blockIdx.x, fits ? fetched : slots);
     }
 }
 
@@ -189,5 +198,6 @@ dp_status dp_cuda_batch_norm_backward(const dp_queue *queue, const dp_batch_norm
 }
 
 dp_status dp_cuda_track_statistics(const dp_queue *queue, const dp_running_statistics_args *args) {
-    return dp_launch(queue, track, dp_loop_grid(queue, args->channels), *args);
+    return dp_launch(queue, track, {dim3(static_cast<unsigned>(args->channels)), dim3(dp_warp)},
+                     *args);
 }

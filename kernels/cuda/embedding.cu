@@ -9,22 +9,19 @@ namespace {
 
 constexpr int64_t chunk_uses = 32;
 
-__global__ void look_up(const __grid_constant__ dp_embedding_args args, int64_t width) {
+// A row of the table is `words` long.
+template <typename Word>
+__global__ void look_up(const __grid_constant__ dp_embedding_args args, int64_t words) {
     dp_await_inputs();
-    const int64_t packs = args.features / width;
-    DP_GRID_LOOP (i, args.count * packs) {
-        const int64_t index = args.indices[i / packs];
-        const bool exists = dp_entry_exists(&args, index);
-        if (!exists && i % packs == 0) {
+    DP_GRID_LOOP (i, args.count * words) {
+        const int64_t index = args.indices[i / words];
+        Word value = {};
+        if (dp_entry_exists(&args, index)) {
+            value = static_cast<const Word *>(args.table)[index * words + i % words];
+        } else if (i % words == 0) {
             dp_report_index(&args, index);
         }
-        const int64_t from = exists ? index * args.features + i % packs * width : 0;
-        if (width == 1) {
-            dp_store(args.y, args.type, i, exists ? dp_load(args.table, args.type, from) : 0);
-        } else {
-            const dp_quad values = dp_load_quad(args.table, args.type, from, from + 4);
-            dp_store_quad(args.y, args.type, 4 * i, 4 * i + 4, exists ? values : dp_quad{});
-        }
+        static_cast<Word *>(args.y)[i] = value;
     }
 }
 
@@ -110,9 +107,12 @@ __global__ void add_spills(const __grid_constant__ dp_embedding_args args, const
 } // namespace
 
 dp_status dp_cuda_embedding_forward(const dp_queue *queue, const dp_embedding_args *args) {
-    const int64_t width = args->features % 4 == 0 ? 4 : 1;
-    return dp_launch(queue, look_up, dp_loop_grid(queue, args->count * args->features / width),
-                     *args, width);
+    const int64_t per_word = args->type == DP_F32 ? 4 : 8;
+    const bool wide = args->features % per_word == 0;
+    const int64_t words = wide ? args->features / per_word : args->features;
+    const auto singly = args->type == DP_F32 ? look_up<uint32_t> : look_up<uint16_t>;
+    return dp_launch(queue, wide ? look_up<uint4> : singly,
+                     dp_loop_grid(queue, args->count * words), *args, words);
 }
 
 size_t dp_cuda_embedding_scratch(const dp_queue * /*queue*/, const dp_embedding_args *args) {

@@ -76,7 +76,7 @@ DP_DECLARE_KERNEL(dp_status, track_statistics, dp_running_statistics_args)
 /* Enough to fill a large GPU. It must not depend on the device, since replicas may differ. */
 static inline int32_t dp_batch_norm_parts(int64_t rows, int64_t channels, int64_t inner) {
     const int64_t blocks = 512;
-    const int64_t most = 64;
+    const int64_t most = 128;
     const int64_t least_work = 2048;
     int64_t across = inner < DP_BATCH_NORM_SHORT_RUN ? DP_BATCH_NORM_TILE : 1;
     int64_t parts = blocks / ((channels + across - 1) / across);
@@ -154,8 +154,8 @@ DP_SHARED_MATH void dp_store_affine_gradients(const dp_batch_norm_args *args, in
 
 /* A NaN would never leave the running statistics, and the gate cannot hold back a forward or an
  * accumulated step whose update is skipped later. */
-DP_SHARED_MATH void dp_track_channel(const dp_running_statistics_args *args, int64_t channel) {
-    const dp_moments *slots = args->moments + channel * args->slots;
+DP_SHARED_MATH void dp_track_channel(const dp_running_statistics_args *args, int64_t channel,
+                                     const dp_moments *slots) {
     double mean = 0;
     double squares = 0;
     double kept = 1 - args->momentum;

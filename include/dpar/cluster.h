@@ -27,8 +27,9 @@ typedef struct dp_cluster_options {
                             int64_t timeout_ms);
     /* Optional, for replicas that NCCL does not join. Every process must get the same bits. */
     dp_status (*all_reduce)(void *user, float *values, int64_t count, int64_t timeout_ms);
-    /* Optional. Runs when the cluster and its handles have all been destroyed. */
-    void (*release)(void *user);
+    /* Optional. Runs when the cluster and its handles have all been destroyed. If it waits for the
+     * other processes, it does so for `timeout_ms`, which is short after a handle has failed. */
+    void (*release)(void *user, int64_t timeout_ms);
 } dp_cluster_options;
 #define DP_CLUSTER_OPTIONS(...) DP_OPTIONS(dp_cluster_options, __VA_ARGS__)
 

@@ -122,14 +122,14 @@ static dp_status all_reduce(void *user, float *values, int64_t count, int64_t ti
 }
 
 /* Finalising waits for every process with no deadline, so they first meet under one. */
-static void release(void *user) {
+static void release(void *user, int64_t timeout_ms) {
     transport *mpi = user;
     int finalised = 0;
     MPI_Finalized(&finalised);
     if (!finalised && !mpi->broken && mpi->finalises) {
         MPI_Request request;
         int started = MPI_Ibarrier(mpi->communicator, &request);
-        (void)complete(mpi, started, &request, dp_now() + DP_DEFAULT_TIMEOUT);
+        (void)complete(mpi, started, &request, dp_now() + timeout_ms * DP_MILLISECOND);
     }
     if (mpi->broken) {
         /* MPI may still write to it. The pointer stays, to show leak checkers that this is meant.

@@ -10,6 +10,7 @@ struct dp_cluster {
     dp_cluster_options transport;
     char *gathered;
     dp_error failure;
+    atomic_bool suspect;
 };
 
 static dp_status create(const dp_cluster_options *options, dp_cluster **cluster) {
@@ -45,12 +46,17 @@ dp_cluster *dp_cluster_retain(dp_cluster *cluster) {
     return cluster;
 }
 
+void dp_cluster_suspect(dp_cluster *cluster) {
+    cluster->suspect = true;
+}
+
 void dp_cluster_destroy(dp_cluster *cluster) {
     if (cluster == NULL || --cluster->references > 0) {
         return;
     }
     if (cluster->transport.release != NULL) {
-        cluster->transport.release(cluster->transport.user);
+        dp_time patience = cluster->suspect ? 3 * DP_SECOND : DP_DEFAULT_TIMEOUT;
+        cluster->transport.release(cluster->transport.user, patience / DP_MILLISECOND);
     }
     free(cluster->gathered);
     free(cluster);

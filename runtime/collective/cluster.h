@@ -11,6 +11,9 @@
 
 dp_cluster *dp_cluster_retain(dp_cluster *cluster);
 
+/* Notes that a handle has failed. A process may be gone though no message of ours went astray. */
+void dp_cluster_suspect(dp_cluster *cluster);
+
 /* `*all` is the cluster's own buffer, and lasts until the next call. */
 dp_status dp_cluster_gather(dp_cluster *cluster, const void *own, size_t bytes, dp_time timeout,
                             const void **all);

@@ -115,6 +115,9 @@ static void free_handle(dp_parallel *parallel) {
     destroy_groups(parallel->stage_groups, DP_LENGTH(parallel->stage_groups));
     destroy_groups(parallel->replica_groups, DP_LENGTH(parallel->replica_groups));
     dp_free_abandoned_trainers(parallel);
+    if (parallel->world.cluster != NULL && dp_alarm_raised(&parallel->alarm)) {
+        dp_cluster_suspect(parallel->world.cluster);
+    }
     dp_cluster_destroy(parallel->world.cluster);
     free(parallel->world.first_ranks);
     dp_cache_close(&parallel->cache);

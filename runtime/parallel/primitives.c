@@ -66,7 +66,7 @@ static dp_status join_shards(const dp_parallel *parallel, dp_tensor *const *shar
     char *next = whole->data;
     for (int32_t i = 0; i < parallel->worker_count; i++) {
         size_t bytes = dp_tensor_bytes(shards[i]);
-        if (bytes > 0) {
+        if (shards[i] != NULL) {
             DP_TRY(dp_copy_between(next, whole->device, shards[i]->data, shards[i]->device, bytes));
         }
         next += bytes;

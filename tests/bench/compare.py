@@ -58,8 +58,8 @@ def run_contests(arguments: argparse.Namespace) -> list[Contest]:
         progress("setting up and compiling")
         lineup.prepare(together=not arguments.serial)
         for contest in lineup.contests:
-            slowest = max(contest.contenders, key=lambda each: each.setup_seconds)
-            progress(f"slowest to set up: {slowest.address}, {slowest.setup_seconds:.1f} s")
+            last = max(contest.contenders, key=lambda each: each.ready_at)
+            progress(f"last to be ready: {last.address}, at {last.ready_at - began:.1f} s")
         progress("timing, one at a time")
         for contest in lineup.contests:
             contest.run(arguments.rounds, arguments.seconds)

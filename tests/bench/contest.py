@@ -23,7 +23,7 @@ class Contender:
     address: str  # its name in the worker's protocol
     problem: str = ""  # why it has no figures
     version: str = ""
-    setup_seconds: float = 0
+    ready_at: float = 0  # on the monotonic clock
     losses: list[float] = field(default_factory=list)
     rounds_us: list[float] = field(default_factory=list)
     costs: dict[str, float] = field(default_factory=dict)
@@ -48,12 +48,11 @@ class Contender:
             return {}
 
     def prepare(self) -> None:
-        began = time.monotonic()
         self.version = self.ask("prepare").get("version", "")
-        self.setup_seconds = time.monotonic() - began
         if self.name != FLOOR:
             replies = [self.ask("loss") for _ in range(LOSS_STEPS)]
             self.losses = [float(reply["loss"]) for reply in replies if reply]
+        self.ready_at = time.monotonic()
 
     def time(self, steps: int) -> float:
         return float(self.ask("time", steps).get("step_us", math.inf))

@@ -20,6 +20,19 @@ TORCH_ON_CPU = (REFERENCE, "eager-half-threads", FLOOR)
 ENVIRONMENT = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false", "TORCHINDUCTOR_COMPILE_THREADS": "4"}
 
 
+def torch_processes(workload: Workload) -> list[Sequence[str]]:
+    """PyTorch's peers, grouped by the process that they share."""
+    if workload.serves:
+        return [TORCH_SERVING if workload.on_gpu else (REFERENCE,)]
+    if not workload.channels:
+        return [TORCH_ON_GPU if workload.on_gpu else TORCH_ON_CPU]
+    # A CNN has no floor, which counts only linear layers' products, and no DataParallel, which is
+    # far behind and has no bar. It is the slowest to set up, so its compilation starts at once.
+    if workload.on_gpu:
+        return [(REFERENCE, "graph"), ("compile+graph",)]
+    return [(REFERENCE, "eager-half-threads")]
+
+
 def list_cases(bench: Sequence[str]) -> dict[Workload, list[str]]:
     listing = subprocess.run([*bench, "--list"], stdout=subprocess.PIPE, text=True, check=True)
     cases: dict[Workload, list[str]] = {}
@@ -61,12 +74,8 @@ class Lineup:
         for workload, names in cases.items():
             worker = self._start([*bench, "--cases", ",".join(names), "--serve"])
             contest = Contest(workload, [Contender(name, False, worker, name) for name in names])
-            peers: Sequence[str] = TORCH_ON_GPU if workload.on_gpu else TORCH_ON_CPU
-            if workload.serves:
-                peers = TORCH_SERVING if workload.on_gpu else (REFERENCE,)
-            # The floor counts only linear layers' products.
-            peers = tuple(name for name in peers if name != FLOOR or not workload.channels)
-            self._add_peers("torch", [contest], peers)
+            for peers in torch_processes(workload):
+                self._add_peers("torch", [contest], peers)
             self.contests.append(contest)
         # Two processes only, since XLA times kernels as it compiles and many would disturb it.
         # The bars for the CPU and for serving are set against PyTorch alone.

@@ -9,20 +9,23 @@ typedef struct sizes {
     int64_t out;
 } sizes;
 
-/* Widths come in multiples of 8, of 2 and of neither, which are loaded in different ways. The
- * results range from one tile to more than a GPU has multiprocessors. */
-static const sizes cases[] = {
-    {1, 2200, 24},    {1, 1102, 10},   {2, 77, 13},      {19, 40, 24},    {35, 1001, 13},
-    {37, 1102, 10},   {650, 24, 40},   {141, 264, 296},  {141, 270, 298}, {233, 520, 488},
-    {233, 518, 490},  {333, 301, 999}, {333, 304, 1000}, {150, 792, 520}, {150, 790, 522},
-    {333, 136, 1000}, {333, 134, 998},
+/* Widths come in multiples of 8 and otherwise, which are loaded in different ways. Each pair of
+ * cases gives the weight gradient another tile on a GPU of about 130 multiprocessors. */
+static const sizes gradient_cases[] = {
+    {19, 40, 24},   {2, 78, 14},    {650, 24, 40},  {75, 101, 13},
+    {75, 264, 296}, {75, 270, 298}, {75, 520, 488}, {75, 518, 490},
 };
 
-static const dp_precision precisions[] = {DP_PRECISION_TF32, DP_PRECISION_BF16, DP_PRECISION_FP32};
+/* Few rows, long sums, and the other two products' larger tiles. */
+static const sizes other_cases[] = {
+    {1, 2200, 24},  {1, 1102, 10},  {2, 77, 13},    {35, 1001, 13},
+    {75, 1102, 10}, {333, 72, 808}, {333, 70, 806},
+};
 
+/* One thread for the CPU's side: these products are too small to repay a team. */
 static rig start_on(const char *list, dp_module *module, dp_precision precision) {
-    return start_with(module,
-                      DP_PARALLEL_OPTIONS(.devices = list, .precision = (int32_t)precision));
+    return start_with(module, DP_PARALLEL_OPTIONS(.devices = list, .precision = (int32_t)precision,
+                                                  .cpu_threads = 1));
 }
 
 static void describe(sizes size, dp_precision precision) {
@@ -82,9 +85,14 @@ static void check_products(sizes size, dp_precision precision) {
     stop(&gpu);
 }
 
-TEST_EACH(products_match_the_cpu, COUNT_OF(cases)) {
-    for (int i = 0; i < COUNT_OF(precisions); i++) {
-        check_products(cases[iteration], precisions[i]);
+TEST_EACH(products_match_the_cpu, COUNT_OF(gradient_cases) + COUNT_OF(other_cases)) {
+    const int other = iteration - COUNT_OF(gradient_cases);
+    const sizes size = other < 0 ? gradient_cases[iteration] : other_cases[other];
+    check_products(size, DP_PRECISION_TF32);
+    check_products(size, DP_PRECISION_BF16);
+    /* Strict fp32 has a kernel of its own only for few rows. */
+    if (size.rows <= 32) {
+        check_products(size, DP_PRECISION_FP32);
     }
 }
 
@@ -140,6 +148,15 @@ static void assert_bad_label_changes_nothing(rig run, sizes size) {
     ASSERT_SAME_BITS(all_parameters(run.module), before);
 }
 
+/* A new handle rounds the weights afresh, so a stale bf16 copy would differ from it. */
+static void assert_rounded_copy_is_current(rig run, sizes size) {
+    rng random = {7};
+    dp_tensor *x = random_tensor(&random, DP_SHAPE(size.rows, size.in));
+    rig fresh = start_on(devices(1), run.module, DP_PRECISION_BF16);
+    ASSERT_SAME_BITS(forward(run, x), forward(fresh, x));
+    stop(&fresh);
+}
+
 static void check_update(sizes size, dp_precision precision,
                          const dp_optimizer_options *optimizer) {
     describe(size, precision);
@@ -149,20 +166,16 @@ static void check_update(sizes size, dp_precision precision,
     ASSERT_CLOSE(change_after_training(gpu, size), change_after_training(cpu, size),
                  8 * last_place);
     assert_bad_label_changes_nothing(gpu, size);
-
-    /* A new handle rounds the weights afresh, so a stale bf16 copy would differ from it. */
-    rng random = {7};
-    dp_tensor *x = random_tensor(&random, DP_SHAPE(size.rows, size.in));
-    rig fresh = start_on(devices(1), gpu.module, precision);
-    ASSERT_SAME_BITS(forward(gpu, x), forward(fresh, x));
-    stop(&fresh);
+    if (precision == DP_PRECISION_BF16) {
+        assert_rounded_copy_is_current(gpu, size);
+    }
     stop(&cpu);
     stop(&gpu);
 }
 
-TEST_EACH(fused_updates_match_the_cpu, COUNT_OF(cases)) {
+TEST_EACH(fused_updates_match_the_cpu, COUNT_OF(gradient_cases)) {
     const dp_optimizer_options *optimizer = &optimizers[iteration % COUNT_OF(optimizers)];
     const dp_optimizer_options *next = &optimizers[(iteration + 1) % COUNT_OF(optimizers)];
-    check_update(cases[iteration], DP_PRECISION_TF32, optimizer);
-    check_update(cases[iteration], DP_PRECISION_BF16, next);
+    check_update(gradient_cases[iteration], DP_PRECISION_TF32, optimizer);
+    check_update(gradient_cases[iteration], DP_PRECISION_BF16, next);
 }

@@ -37,6 +37,13 @@ __device__ void convert_singly(const dp_conversion &item) {
     }
 }
 
+__device__ void convert_stamping(const dp_conversion &item) {
+    DP_GRID_LOOP (i, item.count) {
+        const uint64_t bits = __float_as_uint(dp_load(item.from, item.from_type, i));
+        static_cast<volatile uint64_t *>(item.to)[i] = bits | uint64_t{1} << 32;
+    }
+}
+
 __device__ void convert_item(const dp_conversion &item) {
     const uintptr_t ends =
         reinterpret_cast<uintptr_t>(item.from) | reinterpret_cast<uintptr_t>(item.to);
@@ -74,7 +81,9 @@ __global__ void convert(const __grid_constant__ dp_convert_args args) {
     }
     const bool signs = args.receipt.flag != nullptr;
     const int32_t value = signs ? dp_receipt_value(&args.receipt) : 0;
-    if (static_cast<int32_t>(blockIdx.y) < args.item_count) {
+    if (args.stamps) {
+        convert_stamping(args.items[blockIdx.y]);
+    } else if (static_cast<int32_t>(blockIdx.y) < args.item_count) {
         convert_item(args.items[blockIdx.y]);
     }
     if (signs) {

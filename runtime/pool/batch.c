@@ -13,7 +13,9 @@ static dp_run run_of(dp_lane *lane, const dp_program *program) {
                     .exits = lane->views + lane->pool->signature.counts.input_count,
                     .delivers_unsplit = true,
                     .reads_progress = program->plan->may_fault,
-                    .callback_failed = &lane->callback_failed};
+                    .callback_failed = &lane->callback_failed,
+                    .meanwhile = dp_preview_queue,
+                    .meanwhile_context = lane};
 }
 
 size_t dp_lane_staging_bytes(dp_lane *lane, const dp_program *program) {
@@ -93,7 +95,9 @@ static dp_status compute(dp_lane *lane, dp_request *requests) {
     DP_TRY(update_weights(lane));
     int32_t rows = 0;
     for (dp_request *request = requests; request != NULL; request = request->next) {
-        move_rows(lane, request, rows, false);
+        if (!request->in_place) {
+            move_rows(lane, request, rows, false);
+        }
         rows += request->rows;
     }
     const dp_program *program = program_for(lane, rows);
@@ -135,7 +139,7 @@ static dp_request *drop_expired(dp_lane *lane, dp_request *requests) {
     return requests;
 }
 
-/* So that only the request at fault fails. */
+/* So that only the request at fault fails. One whose rows are in place is the first. */
 static void serve_singly(dp_lane *lane, dp_request *requests) {
     while (requests != NULL) {
         dp_request *request = requests;

@@ -22,8 +22,11 @@ static dp_status allocate_views(dp_lane *lane) {
     for (int32_t i = 0; i < field_count(lane); i++) {
         const dp_field *field = &lane->pool->signature.fields[i];
         size_t bytes = dp_field_bytes(field, lane->pool->options.max_batch);
-        void *memory = NULL;
-        DP_TRY(lane->replica.backend->allocate_pinned(bytes, &memory));
+        /* An express run reads the first input here, so gathering here saves a copy. */
+        void *memory = lane->replica.mailbox->express;
+        if (i > 0 || bytes > DP_EXPRESS_BYTES) {
+            DP_TRY(lane->replica.backend->allocate_pinned(bytes, &memory));
+        }
         lane->views[i] = (dp_view){memset(memory, 0, bytes), dp_cpu(), (dp_dtype)field->dtype};
     }
     return DP_OK;
@@ -76,7 +79,9 @@ static dp_status close_lane(dp_lane *lane) {
         dp_program_release(replica, &lane->programs[i]);
     }
     for (int32_t i = 0; lane->views != NULL && i < field_count(lane); i++) {
-        replica->backend->release_pinned(lane->views[i].data);
+        if (lane->views[i].data != replica->mailbox->express) {
+            replica->backend->release_pinned(lane->views[i].data);
+        }
     }
     free(lane->views);
     dp_replica_close(replica);

@@ -33,6 +33,8 @@ struct dp_request {
     dp_time deadline;
     dp_signal finished;
     uint32_t unfinished; /* the signal's count until then */
+    bool in_place;       /* its inputs go straight to the first rows of its lane's views */
+    atomic_bool arrived; /* they are there, or in `inputs` */
     dp_parcel inputs;
     dp_parcel outputs;
     dp_reply reply;
@@ -54,7 +56,7 @@ struct dp_lane {
     dp_pool *pool;
     pthread_t thread;
     bool started;
-    bool stuck; /* its thread has ended, but its device never finished */
+    bool stuck;      /* its thread has ended, but its device never finished */
     dp_signal phase; /* raised once when it is ready or has failed to be, and again when it ends */
     dp_signal work;
     dp_lane_queue queue;
@@ -68,6 +70,7 @@ struct dp_lane {
     int32_t program_count;
     dp_view *views; /* pinned memory for a batch: the inputs, then the outputs */
     uint64_t version;
+    uint32_t previewed; /* the count of `work` at the last look ahead */
     atomic_bool callback_failed;
 };
 
@@ -106,6 +109,11 @@ void dp_request_dispose(dp_request *request);
 
 /* queue.c. Each takes the latch. */
 dp_status dp_enqueue(dp_request *request);
+/* Queues the request only if its lane is idle. The lane's views are then the caller's, until it
+ * sets `arrived` and raises `work`. */
+dp_lane *dp_enqueue_in_place(dp_request *request);
+/* Starts fetching the waiting requests' rows from their callers' caches into this thread's. */
+void dp_preview_queue(void *lane);
 /* Takes as many requests as fit in a batch, as a list. NULL if there are none. */
 dp_request *dp_take_batch(dp_lane *lane, bool *closing);
 /* Counts a list of requests whose `error` is set, and wakes their callers. */

@@ -21,7 +21,7 @@ static bool is_better(const dp_lane *lane, const dp_lane *best, dp_route route) 
     return route == DP_ROUTE_LEAST_BUSY && is_less_busy(&lane->queue, &best->queue);
 }
 
-static dp_lane *choose_lane(dp_pool *pool, const dp_request_options *options) {
+static dp_lane *find_lane(const dp_pool *pool, const dp_request_options *options) {
     dp_route route = (dp_route)options->route;
     if (route == DP_ROUTE_NAMED) {
         return &pool->lanes[options->device];
@@ -32,11 +32,6 @@ static dp_lane *choose_lane(dp_pool *pool, const dp_request_options *options) {
     for (int32_t i = 1; i < count; i++) {
         dp_lane *lane = &pool->lanes[(first + i) % count];
         best = is_better(lane, best, route) ? lane : best;
-    }
-    if (route == DP_ROUTE_ROUND_ROBIN) {
-        pool->turn = (best->replica.index + 1) % count;
-    } else {
-        best->queue.chosen++;
     }
     return best;
 }
@@ -50,6 +45,11 @@ static void append(dp_lane *lane, dp_request *request) {
     queue->last = request;
     queue->waiting++;
     queue->load += request->rows;
+    queue->chosen += request->options.route == DP_ROUTE_LEAST_BUSY;
+    if (request->options.route == DP_ROUTE_ROUND_ROBIN) {
+        dp_pool *pool = request->pool;
+        pool->turn = (int32_t)(lane - pool->lanes + 1) % dp_lane_count(pool);
+    }
 }
 
 /* `before` is the request ahead of it, if any. */
@@ -63,7 +63,7 @@ static void unlink_request(dp_lane_queue *queue, dp_request *before, dp_request 
 dp_status dp_enqueue(dp_request *request) {
     dp_pool *pool = request->pool;
     dp_latch_acquire(&pool->latch);
-    dp_lane *lane = choose_lane(pool, &request->options);
+    dp_lane *lane = find_lane(pool, &request->options);
     bool accepted = has_room(lane);
     bool retired = lane->queue.failure.status != DP_OK;
     if (accepted) {
@@ -83,6 +83,43 @@ dp_status dp_enqueue(dp_request *request) {
                                        pool->options.queue_depth));
 }
 
+dp_lane *dp_enqueue_in_place(dp_request *request) {
+    dp_pool *pool = request->pool;
+    dp_latch_acquire(&pool->latch);
+    dp_lane *lane = find_lane(pool, &request->options);
+    bool idle = has_room(lane) && lane->queue.load == 0;
+    if (idle) {
+        request->in_place = true;
+        atomic_store_explicit(&request->arrived, false, memory_order_relaxed);
+        append(lane, request);
+    }
+    dp_latch_release(&pool->latch);
+    return idle ? lane : NULL;
+}
+
+void dp_preview_queue(void *lane) {
+    enum { REQUESTS = 32, BYTES = 8192, LINE = 64 };
+    dp_lane *self = lane;
+    uint32_t count = dp_signal_count(&self->work);
+    if (count == self->previewed) {
+        return;
+    }
+    self->previewed = count;
+    dp_parcel parcels[REQUESTS];
+    int found = 0;
+    dp_latch_acquire(&self->pool->latch);
+    for (const dp_request *request = self->queue.first; request != NULL && found < REQUESTS;
+         request = request->next) {
+        parcels[found++] = request->inputs;
+    }
+    dp_latch_release(&self->pool->latch);
+    for (int i = 0; i < found; i++) {
+        for (size_t at = 0; at < parcels[i].capacity && at < BYTES; at += LINE) {
+            __builtin_prefetch(parcels[i].data + at, 0, 2);
+        }
+    }
+}
+
 dp_request *dp_take_batch(dp_lane *lane, bool *closing) {
     dp_pool *pool = lane->pool;
     dp_lane_queue *queue = &lane->queue;
@@ -90,7 +127,7 @@ dp_request *dp_take_batch(dp_lane *lane, bool *closing) {
     dp_request **end = &batch;
     int32_t room = pool->options.max_batch;
     dp_latch_acquire(&pool->latch);
-    while (queue->first != NULL && queue->first->rows <= room) {
+    while (queue->first != NULL && queue->first->rows <= room && queue->first->arrived) {
         dp_request *request = queue->first;
         unlink_request(queue, NULL, request);
         request->state = DP_REQUEST_RUNNING;
@@ -189,7 +226,7 @@ void dp_retire_lane(dp_lane *lane, dp_status status) {
     while (queue->first != NULL) {
         dp_request *request = queue->first;
         unlink_request(queue, NULL, request);
-        dp_lane *other = choose_lane(pool, &request->options);
+        dp_lane *other = find_lane(pool, &request->options);
         if (has_room(other) && !other->queue.closing) {
             queue->load -= request->rows;
             append(other, request);

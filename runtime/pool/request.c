@@ -73,18 +73,40 @@ dp_status dp_request_new(dp_pool *pool, int32_t rows, const dp_request_options *
     dp_request *made = NULL;
     DP_TRY(take_spare(pool, &made));
     made->rows = rows;
+    made->in_place = false;
+    atomic_store_explicit(&made->arrived, true, memory_order_relaxed);
     made->options = *options;
     DP_TRY(dispose_on_failure(made, make_room(made)));
     *request = made;
     return DP_OK;
 }
 
-dp_status dp_request_launch(dp_request *request) {
+static void start_clock(dp_request *request) {
     request->submitted = dp_now();
     request->deadline = request->submitted +
                         dp_request_timeout(&request->options, request->pool->options.timeout_ms);
     request->unfinished = dp_signal_count(&request->finished);
+}
+
+dp_status dp_request_launch(dp_request *request) {
+    start_clock(request);
     return dispose_on_failure(request, dp_enqueue(request));
+}
+
+/* The rows then reach the device without passing through the cache of the lane's thread. */
+static bool launch_in_place(dp_request *request, dp_tensor *const *inputs) {
+    const dp_fields fields = dp_inputs_of(&request->pool->signature);
+    start_clock(request);
+    dp_lane *lane = dp_enqueue_in_place(request);
+    if (lane == NULL) {
+        return false;
+    }
+    for (int32_t i = 0; i < fields.count; i++) {
+        dp_pack_input(&fields.at[i], inputs[i], lane->views[i].data);
+    }
+    atomic_store_explicit(&request->arrived, true, memory_order_release);
+    dp_signal_raise(&lane->work);
+    return true;
 }
 
 dp_status dp_request_await(dp_request *request) {
@@ -107,8 +129,10 @@ static dp_status submit(dp_pool *pool, dp_tensor *const *inputs, dp_tensor *cons
     DP_TRY(dp_check_call(&pool->signature, inputs, outputs, options, &settings, &rows));
     dp_request *made = NULL;
     DP_TRY(dp_request_new(pool, rows, &settings, &made));
-    dp_pack_inputs(&pool->signature, inputs, made->inputs.data);
-    DP_TRY(dp_request_launch(made));
+    if (!launch_in_place(made, inputs)) {
+        dp_pack_inputs(&pool->signature, inputs, made->inputs.data);
+        DP_TRY(dp_request_launch(made));
+    }
     *request = made;
     return DP_OK;
 }

@@ -150,20 +150,21 @@ dp_time dp_request_timeout(const dp_request_options *options, int64_t default_ms
                : default_ms * DP_MILLISECOND;
 }
 
-void dp_pack_inputs(const dp_signature *signature, dp_tensor *const *inputs, char *packed) {
+void dp_pack_input(const dp_field *field, const dp_tensor *tensor, void *rows) {
     /* With one thread the kernel stays out of OpenMP, which a forked child cannot use. */
     const dp_queue this_thread = {.processors = 1};
+    const dp_convert_args args = {.item_count = 1,
+                                  .items = {{tensor->data, rows, dp_shape_elements(tensor->shape),
+                                             tensor->dtype, (dp_dtype)field->dtype, false}}};
+    (void)dp_cpu_convert(&this_thread, &args);
+}
+
+void dp_pack_inputs(const dp_signature *signature, dp_tensor *const *inputs, char *packed) {
     const dp_fields fields = dp_inputs_of(signature);
     for (int32_t i = 0; i < fields.count; i++) {
-        const dp_tensor *tensor = inputs[i];
-        int64_t rows = tensor->shape.dims[0];
-        size_t padded = dp_padded_bytes(&fields.at[i], rows);
-        const dp_convert_args args = {
-            .item_count = 1,
-            .items = {{tensor->data, packed, dp_shape_elements(tensor->shape), tensor->dtype,
-                       (dp_dtype)fields.at[i].dtype, false}}};
+        size_t padded = dp_padded_bytes(&fields.at[i], inputs[i]->shape.dims[0]);
         memset(packed + padded - 8, 0, 8);
-        (void)dp_cpu_convert(&this_thread, &args);
+        dp_pack_input(&fields.at[i], inputs[i], packed);
         packed += padded;
     }
 }

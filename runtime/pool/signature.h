@@ -59,6 +59,7 @@ dp_status dp_check_call(const dp_signature *signature, dp_tensor *const *inputs,
 dp_time dp_request_timeout(const dp_request_options *options, int64_t default_ms);
 
 /* The tensors must have passed their check. If unpacking fails, it has made no tensor. */
+void dp_pack_input(const dp_field *field, const dp_tensor *tensor, void *rows);
 void dp_pack_inputs(const dp_signature *signature, dp_tensor *const *inputs, char *packed);
 dp_status dp_unpack_outputs(const dp_signature *signature, const char *packed, int32_t rows,
                             dp_tensor **outputs);

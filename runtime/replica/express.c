@@ -17,6 +17,16 @@ static size_t outer_bytes(const dp_port *port) {
     return (size_t)port->count * dp_dtype_size(outer_type(port));
 }
 
+/* Whether the results are few enough, and all floats, to come as dp_stamped. */
+static bool is_stamped(const dp_pass *pass) {
+    int64_t count = 0;
+    for (int32_t i = 0; i < pass->exit_count; i++) {
+        count +=
+            outer_type(&pass->exits[i]) == DP_F32 ? pass->exits[i].count : DP_STAMPED_FLOATS + 1;
+    }
+    return count <= DP_STAMPED_FLOATS;
+}
+
 static bool ports_fit(const dp_port *ports, int32_t count, size_t room) {
     size_t bytes = 0;
     for (int32_t i = 0; i < count; i++) {
@@ -43,6 +53,7 @@ static void add_ports(const dp_replica *replica, const dp_program *program, bool
     const dp_pass *pass = &program->plan->passes[DP_PASS_MAIN];
     const dp_port *ports = leaving ? pass->exits : pass->entries;
     char *outside = leaving ? replica->mailbox->leaving : replica->mailbox->express;
+    outside = args->stamps ? (char *)replica->mailbox->stamped : outside;
     for (int32_t i = 0; i < (leaving ? pass->exit_count : pass->entry_count); i++) {
         const dp_port *port = &ports[i];
         void *inside = dp_program_address(replica, program, port->buffer);
@@ -50,7 +61,8 @@ static void add_ports(const dp_replica *replica, const dp_program *program, bool
         args->items[args->item_count++] =
             leaving ? (dp_conversion){inside, outside, port->count, port->dtype, outer, false}
                     : (dp_conversion){outside, inside, port->count, outer, port->dtype, false};
-        outside += dp_align(outer_bytes(port));
+        outside +=
+            args->stamps ? (size_t)port->count * sizeof(dp_stamped) : dp_align(outer_bytes(port));
     }
 }
 
@@ -64,7 +76,10 @@ static dp_status queue_everything(dp_replica *replica, const dp_program *program
     for (int32_t i = 0; i < pass->step_count; i++) {
         DP_TRY(dp_queue_step(replica, program, &pass->steps[i]));
     }
-    dp_convert_args leaving = {.receipt = dp_replica_receipt(replica, &replica->mailbox->receipt)};
+    dp_convert_args leaving = {.stamps = is_stamped(pass)};
+    if (!leaving.stamps) {
+        leaving.receipt = dp_replica_receipt(replica, &replica->mailbox->receipt);
+    }
     add_ports(replica, program, true, &leaving);
     return DP_KERNEL(convert, &replica->queue, &leaving);
 }
@@ -110,11 +125,25 @@ static void post_entries(dp_mailbox *mailbox, const dp_pass *pass, const dp_run 
     char *place = mailbox->express;
     for (int32_t i = 0; i < pass->entry_count; i++) {
         size_t bytes = outer_bytes(&pass->entries[i]);
-        memcpy(place, shard_of(run, &pass->entries[i], &run->entries[i]), bytes);
+        const char *source = shard_of(run, &pass->entries[i], &run->entries[i]);
+        if (source != place) {
+            memcpy(place, source, bytes);
+        }
         place += dp_align(bytes);
     }
     mailbox->control = run->control;
     mailbox->receipt = DP_RECEIPT_PENDING;
+}
+
+/* Leaves the stamps cleared for the next run. */
+static void collect_stamped(dp_stamped *stamped, const dp_pass *pass, const dp_run *run) {
+    for (int32_t i = 0; i < pass->exit_count; i++) {
+        float *values = (float *)shard_of(run, &pass->exits[i], &run->exits[i]);
+        for (int64_t k = 0; k < pass->exits[i].count; k++, stamped++) {
+            values[k] = stamped->value;
+            stamped->stamp = 0;
+        }
+    }
 }
 
 static void collect_exits(const dp_mailbox *mailbox, const dp_pass *pass, const dp_run *run) {
@@ -126,11 +155,29 @@ static void collect_exits(const dp_mailbox *mailbox, const dp_pass *pass, const 
     }
 }
 
-static dp_status await_receipt(const dp_replica *replica) {
+static bool has_arrived(const dp_mailbox *mailbox, const dp_pass *pass) {
+    if (!is_stamped(pass)) {
+        return dp_read_receipt(&mailbox->receipt) != DP_RECEIPT_PENDING;
+    }
+    const dp_stamped *stamped = mailbox->stamped;
+    for (int32_t i = 0; i < pass->exit_count; i++) {
+        for (int64_t k = 0; k < pass->exits[i].count; k++, stamped++) {
+            if (__atomic_load_n(&stamped->stamp, __ATOMIC_ACQUIRE) == 0) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+static dp_status await_exits(const dp_replica *replica, const dp_pass *pass, const dp_run *run) {
     dp_time patience = dp_now() + dp_min(FLAG_ONLY, replica->watch.spin);
-    while (dp_read_receipt(&replica->mailbox->receipt) == DP_RECEIPT_PENDING) {
+    while (!has_arrived(replica->mailbox, pass)) {
         if (dp_now() > patience) {
             return dp_wait_for_stream(replica->backend, replica->queue.stream, &replica->watch);
+        }
+        if (run->meanwhile != NULL) {
+            run->meanwhile(run->meanwhile_context);
         }
     }
     return DP_OK;
@@ -140,12 +187,16 @@ dp_status dp_express_run(dp_replica *replica, const dp_program *program, const d
     const dp_pass *pass = &program->plan->passes[DP_PASS_MAIN];
     post_entries(replica->mailbox, pass, run);
     DP_TRY(replica->backend->launch_graph(program->express, replica->queue.stream));
-    DP_TRY(await_receipt(replica));
+    DP_TRY(await_exits(replica, pass, run));
     /* After a timeout the caller may have gone, and its tensors with it. */
     if (dp_alarm_raised(replica->alarm)) {
         return dp_error_raise(&replica->alarm->error);
     }
-    collect_exits(replica->mailbox, pass, run);
+    if (is_stamped(pass)) {
+        collect_stamped(replica->mailbox->stamped, pass, run);
+    } else {
+        collect_exits(replica->mailbox, pass, run);
+    }
     replica->usage.graph_launches++;
     replica->usage.rows += (uint64_t)program->plan->request.shard.rows;
     replica->fence->lanes[replica->index].finished = run->ticket;

@@ -41,8 +41,10 @@ typedef struct dp_run {
     const dp_view *exits;  /* NULL if there are none to wait for */
     bool delivers_unsplit; /* results that every replica has are this one's to write */
     bool rehearses;
-    bool reads_progress;          /* drain afterwards, and fill the mailbox */
-    atomic_bool *callback_failed; /* on any replica; the rest then skip theirs */
+    bool reads_progress;              /* drain afterwards, and fill the mailbox */
+    atomic_bool *callback_failed;     /* on any replica; the rest then skip theirs */
+    void (*meanwhile)(void *context); /* optional: brief work for while an express run waits */
+    void *meanwhile_context;
 } dp_run;
 
 /* program.c. A program starts as zeros and goes through these three in turn. Binding needs the

@@ -36,10 +36,12 @@ typedef struct dp_block {
 
 /* The same for all the inputs of an express run; see program.h. */
 #define DP_EXPRESS_BYTES 131072
+#define DP_STAMPED_FLOATS 256
 
 /* Pinned memory that both the host and the device use. */
 typedef struct dp_mailbox {
-    char express[DP_EXPRESS_BYTES];
+    char express[DP_EXPRESS_BYTES]; /* the first input starts it, and may be there already */
+    dp_stamped stamped[DP_STAMPED_FLOATS];
     char arriving[DP_STEPS_IN_FLIGHT][DP_MAIL_BYTES];
     char leaving[DP_MAIL_BYTES];
     dp_control control;   /* of an express run */

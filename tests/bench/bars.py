@@ -32,7 +32,7 @@ BARS = (
     Bar("wide-pinned", "wide", "time", 1.1),
     Bar("small-epochs", "small", "time", 1.3),
     Bar("wide", REFERENCE, "memory", 1.0),
-    Bar("pool", FASTEST, "speed", 1.8, aim=3.0),
+    Bar("pool", "graph", "speed", 1.8, aim=3.0),
     Bar("pool-16", "pool", "speed", 4.0),
     Bar("forward", "pool", "time", 1.2),
     Bar("small-cpu", FASTEST, "speed", 1.2),

@@ -4,8 +4,10 @@
 static void assert_shares(const counter *model, dp_pool *pool, dp_route route, uint64_t least,
                           uint64_t most) {
     ASSERT_OK(dp_reset_pool_stats(pool));
-    send_traffic(model, pool,
-                 (traffic){.threads = 8, .requests = 1000, .window = 1, .route = route});
+    send_traffic(
+        model, pool,
+        (traffic){
+            .threads = 8, .requests = 1000, .window = by_placement(1, 20, 20), .route = route});
     for (int32_t i = 0; i < 4; i++) {
         const dp_pool_stats stats = stats_of(pool, i);
         set_context("route %d: device %d served %d", route, i, (int)stats.served);

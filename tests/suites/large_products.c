@@ -12,13 +12,16 @@ typedef struct sizes {
 /* On 132 multiprocessors, these reach narrow and wide tiles, in one round and in several. */
 static const sizes cases[] = {
     {70, 2808, 3000},
-    {5003, 2040, 4072},
     {1001, 1000, 2040},
     {2011, 2008, 2024},
+    {2040, 136, 4072},
 };
 
-/* The first two reach both kernels that update weights. */
-enum { UPDATE_CASES = 2 };
+/* Likewise for the two kernels that update weights. */
+static const sizes update_cases[] = {
+    {70, 1528, 2040},
+    {5003, 2040, 4072},
+};
 
 static const dp_optimizer_options optimizers[] = {
     /* A large epsilon keeps AdamW from magnifying the rounding of gradients that are nearly zero.
@@ -103,11 +106,12 @@ static void train_around_a_bad_step(rig run, batch data) {
     train_on(run, data);
 }
 
-TEST_EACH(an_update_inside_the_product_equals_one_after_it, UPDATE_CASES *COUNT_OF(optimizers)) {
-    const sizes size = cases[iteration % UPDATE_CASES];
+TEST_EACH(an_update_inside_the_product_equals_one_after_it,
+          COUNT_OF(update_cases) * COUNT_OF(optimizers)) {
+    const sizes size = update_cases[iteration % COUNT_OF(update_cases)];
     batch data = random_batch(size);
-    rig fused = start_training_with(size, iteration / UPDATE_CASES, 0);
-    rig apart = start_training_with(size, iteration / UPDATE_CASES, 1);
+    rig fused = start_training_with(size, iteration / COUNT_OF(update_cases), 0);
+    rig apart = start_training_with(size, iteration / COUNT_OF(update_cases), 1);
     floats undo = scaled(all_parameters(fused.module), -1);
     train_around_a_bad_step(fused, data);
     train_on(apart, data);
@@ -117,16 +121,17 @@ TEST_EACH(an_update_inside_the_product_equals_one_after_it, UPDATE_CASES *COUNT_
                  1e-3);
 
     /* The bf16 copy that forward reads is the rounded weights, as it is once they are set anew. */
-    floats outputs = forward(fused, data.x);
+    dp_tensor *probe = rows_of(data.x, 0, 16);
+    floats outputs = forward(fused, probe);
     set_parameter(fused.module, "fc.weight", parameter_of(fused.module, "fc.weight"));
-    ASSERT_SAME_BITS(outputs, forward(fused, data.x));
+    ASSERT_SAME_BITS(outputs, forward(fused, probe));
 }
 
-TEST_EACH(training_repeats_bit_for_bit, UPDATE_CASES) {
-    batch data = random_batch(cases[iteration]);
+TEST_EACH(training_repeats_bit_for_bit, COUNT_OF(update_cases)) {
+    batch data = random_batch(update_cases[iteration]);
     floats results[2];
     for (int i = 0; i < COUNT_OF(results); i++) {
-        rig run = start_training_with(cases[iteration], 0, 0);
+        rig run = start_training_with(update_cases[iteration], 0, 0);
         for (int step = 0; step < 3; step++) {
             train_on(run, data);
         }

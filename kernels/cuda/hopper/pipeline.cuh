@@ -32,7 +32,10 @@ template <int Width, int SlabBytes, summed WayA, summed WayB> class pipeline {
         barriers_start + 2 * (stages + multiplying_warps) * barrier_bytes;
 
     // Every thread of the block makes one. `readers` of its warps will release each stage.
-    DP_INLINE pipeline(const product &work, int readers) : work_(work) {
+    DP_INLINE pipeline(const product &work, int readers)
+        : work_(work), first_tile_(tile_of(work.tiles, first_patch())) {
+        // Keeps these divisions ahead of the wait for inputs, where they cost nothing.
+        asm volatile("" ::"r"(first_tile_.row), "r"(first_tile_.column));
         // One thread, since barriers are made one at a time, and slowly at an address per lane.
         if (warp_index() == 0 && is_elected()) {
             prefetch_map(work_.a);
@@ -67,7 +70,7 @@ template <int Width, int SlabBytes, summed WayA, summed WayB> class pipeline {
     DP_INLINE void load_all_tiles() {
         const tiling &tiles = work_.tiles;
         for (int patch = first_patch(); patch < tiles.patches(); patch += tiles.clusters) {
-            const corner tile = tile_of(tiles, patch);
+            const corner tile = patch == first_patch() ? first_tile_ : tile_of(tiles, patch);
             for (int box = 0; box < tiles.depth_boxes; box++) {
                 barrier_wait(released(stage_), parity_ ^ 1);
                 barrier_expect(filled(stage_), stage_bytes);
@@ -174,6 +177,7 @@ template <int Width, int SlabBytes, summed WayA, summed WayB> class pipeline {
     }
 
     const product &work_;
+    corner first_tile_;
     int stage_ = 0;
     uint32_t parity_ = 0;
 };

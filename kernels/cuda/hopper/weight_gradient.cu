@@ -1,7 +1,6 @@
 // The gradients of the weight and the bias. Each finished tile goes to its sink while the tensor
-// cores work on the next, so that an update's memory traffic and the product hide each other. There
-// are two kernels: with narrow tiles for when memory is the limit, and wide for when the product
-// is.
+// cores work on the next, so that an update's memory traffic and the product hide each other. One
+// kernel has narrow tiles, for when memory is the limit, and the other has wide ones.
 #include "kernels/cuda/hopper/bias_gradient.cuh"
 #include "kernels/cuda/hopper/linear.h"
 #include "kernels/cuda/hopper/slab.cuh"
@@ -214,7 +213,7 @@ double gradient_cycles(const dp_queue *queue, const dp_linear_args *args, const 
     // Narrow tiles move more operands, and the power that this takes slows the clock.
     const double multiplying = tile_cycles(tiles) * (wide ? 1 : 1.05);
     // Between boxes, each row of a wide tile waits out the memory's latency on its own.
-    constexpr double latency = 3000;
+    constexpr double latency = 2400;
     const bool trickles = wide && (args->weight_update != nullptr || args->accumulate_dweight);
     const double round = std::max({multiplying, moving, trickles ? 2 * warp_rows * latency : 0});
     return multiplying + (tiles.rounds - 1) * round + moving;

@@ -68,9 +68,10 @@ static void add_ports(const dp_replica *replica, const dp_program *program, bool
 
 static dp_status queue_everything(dp_replica *replica, const dp_program *program) {
     const dp_pass *pass = &program->plan->passes[DP_PASS_MAIN];
-    dp_convert_args arriving = {.item_count = 1,
-                                .items = {{&replica->mailbox->control, &replica->progress->control,
-                                           sizeof(dp_control) / sizeof(int64_t), DP_I64, DP_I64}}};
+    dp_convert_args arriving = {
+        .item_count = 1,
+        .items = {{&replica->mailbox->control, &replica->progress->control,
+                   sizeof(dp_control) / sizeof(int64_t), DP_I64, DP_I64, .add = false}}};
     add_ports(replica, program, false, &arriving);
     DP_TRY(DP_KERNEL(convert, &replica->queue, &arriving));
     for (int32_t i = 0; i < pass->step_count; i++) {

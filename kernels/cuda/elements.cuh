@@ -46,6 +46,7 @@ __device__ __forceinline__ dp_quad dp_load_quad(const void *array, dp_dtype type
 
 __device__ __forceinline__ uint32_t dp_round_pair(float low, float high) {
     const __nv_bfloat162_raw pair = __floats2bfloat162_rn(low, high);
+    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): assembly sets the pair.
     return pair.x | static_cast<uint32_t>(pair.y) << 16;
 }
 

@@ -75,7 +75,8 @@ __device__ __forceinline__ float2 load_pair(const void *array, unsigned i) {
     if constexpr (Type == DP_F32) {
         return static_cast<const float2 *>(array)[i];
     } else {
-        return __bfloat1622float2(static_cast<const __nv_bfloat162 *>(array)[i]);
+        const uint32_t bits = static_cast<const uint32_t *>(array)[i];
+        return {__uint_as_float(bits << 16), __uint_as_float(bits & 0xFFFF0000U)};
     }
 }
 

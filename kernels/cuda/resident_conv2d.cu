@@ -12,10 +12,16 @@ constexpr int tile = 32; // channels or pixels on each side of a warp's sums
 constexpr int slide_warps = 7;
 constexpr int most_shared_bytes = 96 * 1024;
 
+__device__ __forceinline__ char *block_memory() {
+    extern __shared__ __align__(16) char resident_memory[];
+    return resident_memory;
+}
+
 // Lays the weights out as lanes will hold them: [rows / 16, depth / 16, taps, lane, 8]. The first
 // copy is for forward. The second, transposed and mirrored, makes dx a convolution of dy.
 __global__ void pack_weights(const bf16 *weight, bf16 *packed, int in, int out) {
-    const int i = blockIdx.x * blockDim.x + threadIdx.x;
+    const int i =
+        static_cast<int>(blockIdx.x) * static_cast<int>(blockDim.x) + static_cast<int>(threadIdx.x);
     const bool mirrored = blockIdx.y == 1;
     const int element = i % 8;
     const int lane = i / 8 % dp_warp;
@@ -100,16 +106,17 @@ __device__ __forceinline__ void store_tile(const slide_args &args, const dp_warp
 
 // A block convolves one image.
 __global__ __launch_bounds__(slide_warps *dp_warp, 2) void slide(const slide_args args) {
-    extern __shared__ __align__(16) char shared[];
+    char *shared = block_memory();
     const dp_resident_image &image = args.image;
     image.clear(shared);
     __syncthreads();
     dp_await_inputs();
     image.fill(shared, args.from + int64_t{blockIdx.x} * image.channels * image.pixels());
     __syncthreads();
-    const int lane = threadIdx.x % dp_warp;
+    const int lane = static_cast<int>(threadIdx.x) % dp_warp;
     const int across = (image.pixels() + tile - 1) / tile;
-    for (int i = threadIdx.x / dp_warp; i < args.channels / tile * across; i += slide_warps) {
+    for (int i = static_cast<int>(threadIdx.x) / dp_warp; i < args.channels / tile * across;
+         i += slide_warps) {
         const int channel = i / across * tile;
         const int pixel = i % across * tile;
         store_tile(args, slide_tile(args, shared, channel, pixel, lane), channel, pixel, lane);
@@ -124,9 +131,9 @@ __host__ __device__ dp_resident_image image_of(const dp_conv2d_shape &shape, int
 __device__ __forceinline__ void correlate_image(const dp_resident_image &image, const char *x,
                                                 const char *dy, dp_warp_sums &sums,
                                                 dp_warp_sums &totals, bool with_totals) {
-    const int lane = threadIdx.x % dp_warp;
+    const int lane = static_cast<int>(threadIdx.x) % dp_warp;
     const int own = dp_square_place(lane) * image.place_bytes() + dp_square_byte(lane);
-    x += own + image.reach(threadIdx.x / dp_warp) * image.place_bytes();
+    x += own + image.reach(static_cast<int>(threadIdx.x) / dp_warp) * image.place_bytes();
     dy += own + image.reach(4) * image.place_bytes();
     const int end = (image.corner(image.pixels() - 1) + 1) * image.place_bytes();
 #pragma unroll 2
@@ -148,7 +155,7 @@ __device__ __forceinline__ void correlate_image(const dp_resident_image &image, 
 // Goes through shared memory, so that global memory sees whole rows of [tile, taps].
 __device__ __forceinline__ void store_weights(const dp_warp_sums &sums, float *shared, float *to,
                                               int in) {
-    const int lane = threadIdx.x % dp_warp;
+    const int lane = static_cast<int>(threadIdx.x) % dp_warp;
 #pragma unroll
     for (int n = 0; n < 32; n++) {
         const int row = n / 16 * 16 + n % 4 / 2 * 8 + lane / 4;
@@ -167,11 +174,11 @@ __device__ __forceinline__ void store_weights(const dp_warp_sums &sums, float *s
 // writes its rows of dweights [shares, out, in, taps] and dbiases [shares, out].
 __global__ __launch_bounds__(taps *dp_warp, 2) void correlate(const dp_conv2d_args args,
                                                               float *dweights, float *dbiases) {
-    extern __shared__ __align__(16) char shared[];
+    char *shared = block_memory();
     const dp_conv2d_shape &shape = args.shape;
     const dp_resident_image image = image_of(shape, tile);
-    const int in = blockIdx.y * tile;
-    const int out = blockIdx.z * tile;
+    const int in = static_cast<int>(blockIdx.y) * tile;
+    const int out = static_cast<int>(blockIdx.z) * tile;
     const bool with_totals = args.dbias != nullptr && in == 0 && threadIdx.x < dp_warp;
     char *dy = shared + image.bytes();
     image.clear(shared);

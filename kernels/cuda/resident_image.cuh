@@ -38,7 +38,8 @@ struct dp_resident_image {
     }
 
     __device__ void clear(char *shared) const {
-        for (int i = threadIdx.x; i < bytes() / 16; i += blockDim.x) {
+        for (int i = static_cast<int>(threadIdx.x); i < bytes() / 16;
+             i += static_cast<int>(blockDim.x)) {
             reinterpret_cast<uint4 *>(shared)[i] = {};
         }
     }
@@ -46,7 +47,8 @@ struct dp_resident_image {
     // From [channels, pixels]. A thread moves eight channels of two pixels, whose count is even.
     __device__ void fill(char *shared, const __nv_bfloat16 *image) const {
         const int pairs = pixels() / 2;
-        for (int i = threadIdx.x; i < channels / 8 * pairs; i += blockDim.x) {
+        for (int i = static_cast<int>(threadIdx.x); i < channels / 8 * pairs;
+             i += static_cast<int>(blockDim.x)) {
             const int octet = i / pairs;
             const int pair = i - octet * pairs;
             uint32_t words[8];

@@ -47,7 +47,7 @@ template <dp_dtype Type> struct patches {
         const dp_axis down = args.shape.window.down;
         const dp_axis across = args.shape.window.across;
         const int64_t image = quad / quads_in_image(args.shape);
-        const int pixel = 4 * (quad % quads_in_image(args.shape));
+        const int pixel = static_cast<int>(4 * (quad % quads_in_image(args.shape)));
         const void *plane = static_cast<const char *>(args.x) +
                             image * down.in * across.in * (Type == DP_F32 ? 4 : 2);
         pixels = down.out * across.out;
@@ -109,11 +109,11 @@ __global__ __launch_bounds__(threads) void convolve_thin(const dp_conv2d_args ar
     __shared__ filter filters[forward_channels];
     dp_await_inputs();
     const int depth = static_cast<int>(dp_window_taps(args.shape.window));
-    const int first = blockIdx.y * forward_channels;
+    const int first = static_cast<int>(blockIdx.y) * forward_channels;
     const int channels = min(forward_channels, args.shape.out - first);
     const unsigned quad = blockIdx.x * threads + threadIdx.x;
     const patches<Type> seen(args, taps, min(quad, quads_of(args.shape) - 1), first);
-    for (int i = threadIdx.x; i < channels * (most_taps + 1); i += threads) {
+    for (int i = static_cast<int>(threadIdx.x); i < channels * (most_taps + 1); i += threads) {
         const int channel = first + i / (most_taps + 1);
         const int tap = i % (most_taps + 1);
         const float bias = tap == most_taps && args.bias != nullptr ? args.bias[channel] : 0;
@@ -150,8 +150,9 @@ __device__ __forceinline__ void sum_over_block(const dp_conv2d_shape &shape,
         terms[i][threadIdx.x] = sums[i / (most_taps + 1)].at[i % (most_taps + 1)];
     }
     __syncthreads();
-    const int channel = blockIdx.y * backward_channels + threadIdx.x / (most_taps + 1);
-    const int tap = threadIdx.x % (most_taps + 1);
+    const int channel = static_cast<int>(blockIdx.y) * backward_channels +
+                        static_cast<int>(threadIdx.x) / (most_taps + 1);
+    const int tap = static_cast<int>(threadIdx.x) % (most_taps + 1);
     if (threadIdx.x >= count || channel >= shape.out) {
         return;
     }
@@ -173,7 +174,7 @@ __global__ __launch_bounds__(threads, 3) void correlate_thin(const dp_conv2d_arg
                                                              const tap_table taps, float *dweights,
                                                              float *dbiases) {
     dp_await_inputs();
-    const int first = blockIdx.y * backward_channels;
+    const int first = static_cast<int>(blockIdx.y) * backward_channels;
     const int last_step = min(backward_channels, args.shape.out - first) - 1;
     filter sums[backward_channels] = {};
     for (unsigned quad = blockIdx.x * threads + threadIdx.x; quad < quads_of(args.shape);

@@ -16,11 +16,11 @@ __device__ __forceinline__ void transpose_tile(const dp_transposition &job, unsi
                                                float (&tile)[side][side + 1]) {
     const unsigned across = tiles_along(job.columns);
     const unsigned down = tiles_along(job.rows);
-    const int left = number % across * side;
-    const int top = number / across % down * side;
+    const int left = static_cast<int>(number % across * side);
+    const int top = static_cast<int>(number / across % down * side);
     const int64_t matrix = int64_t{number / across / down} * job.rows * job.columns;
-    const int lane = threadIdx.x;
-    const int warp = threadIdx.y;
+    const int lane = static_cast<int>(threadIdx.x);
+    const int warp = static_cast<int>(threadIdx.y);
 
     const float bias = job.bias != nullptr && left + lane < job.columns ? job.bias[left + lane] : 0;
     const int64_t source = matrix + int64_t{top + warp} * job.columns + left + lane;

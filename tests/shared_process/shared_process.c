@@ -14,7 +14,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { MAX_SUITES = 512, EXIT_USAGE = 2 };
+enum { MAX_SUITES = 512, EXIT_USAGE = 2, DEADLINE_SIGNAL = SIGUSR2 };
 
 /* In memory that the workers share. */
 typedef struct schedule {
@@ -55,13 +55,26 @@ static bool run_module(char *name, char *placement) {
     return suite_main(2, (char *[]){name, placement, NULL}) == EXIT_SUCCESS;
 }
 
+/* Not alarm(): `check` answers SIGALRM by killing the whole process group, ctest included. */
+static timer_t make_deadline(void) {
+    struct sigevent action = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = DEADLINE_SIGNAL};
+    timer_t timer = NULL;
+    if (timer_create(CLOCK_MONOTONIC, &action, &timer) != 0) {
+        perror("timer_create");
+        exit(EXIT_FAILURE);
+    }
+    return timer;
+}
+
 static _Noreturn void work(schedule *plan) {
     (void)prctl(PR_SET_PDEATHSIG, SIGKILL);
+    timer_t deadline = make_deadline();
+    const struct itimerspec allowed = {.it_value = {.tv_sec = plan->seconds_allowed}};
     for (int i = plan->next++; i < plan->count; i = plan->next++) {
         struct timespec start;
         struct timespec end;
         plan->running_in[i] = getpid();
-        (void)alarm(plan->seconds_allowed);
+        (void)timer_settime(deadline, 0, &allowed, NULL);
         (void)clock_gettime(CLOCK_MONOTONIC, &start);
         plan->passed[i] = run_module(plan->names[i], plan->placement);
         (void)clock_gettime(CLOCK_MONOTONIC, &end);
@@ -79,21 +92,31 @@ static void start_worker(schedule *plan) {
     }
 }
 
+static const char *cause_of_death(int status) {
+    if (!WIFSIGNALED(status)) {
+        return "it exited with an error";
+    }
+    return WTERMSIG(status) == DEADLINE_SIGNAL ? "it ran out of time" : strsignal(WTERMSIG(status));
+}
+
 /* Returns whether every worker ended normally. */
 static bool supervise(schedule *plan) {
     bool clean = true;
     int status = 0;
     for (pid_t ended = wait(&status); ended > 0; ended = wait(&status)) {
-        const char *suite = "its exit";
+        const char *suite = NULL;
         for (int i = 0; i < plan->count; i++) {
             suite = plan->running_in[i] == ended ? plan->names[i] : suite;
         }
         if (status != 0) {
-            printf("A worker died in %s: %s\n", suite,
-                   WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it exited with an error");
+            printf("A worker died in %s: %s\n", suite != NULL ? suite : "no suite",
+                   cause_of_death(status));
             clean = false;
         }
-        start_worker(plan);
+        /* One that died outside a suite would only die again. */
+        if (suite != NULL) {
+            start_worker(plan);
+        }
     }
     return clean;
 }

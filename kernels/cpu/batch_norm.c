@@ -94,8 +94,8 @@ DP_VECTORISED static void measure(const dp_batch_norm_args *args, tile *part) {
     for (int64_t i = 0; i < part->width; i++) {
         double shift = part->sums[0][i] / count;
         dp_moments *own = own_slots(args, args->moments, sizeof *own, part->first_channel + i);
-        *own = (dp_moments){(float)count, (float)(part->maps[i].mean + shift),
-                            (float)(part->sums[1][i] - part->sums[0][i] * shift)};
+        *own = dp_make_moments((float)count, part->maps[i].mean + shift,
+                               (float)(part->sums[1][i] - part->sums[0][i] * shift));
     }
 }
 

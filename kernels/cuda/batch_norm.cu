@@ -9,15 +9,15 @@ namespace {
 // Combines the moments that `each` hands to its argument, over all of a channel's lanes.
 template <typename Walk, typename Each> __device__ dp_moments combine(int64_t count, Each each) {
     double sum = 0;
-    each([&](const dp_moments &part) { sum += static_cast<double>(part.count) * part.mean; });
+    each([&](const dp_moments &part) { sum += part.count * dp_exact_mean(&part); });
     sum = Walk::sum(sum);
     const double mean = count > 0 ? sum / static_cast<double>(count) : 0;
     float squares = 0;
     each([&](const dp_moments &part) {
-        const auto distance = static_cast<float>(part.mean - mean);
+        const auto distance = static_cast<float>(dp_exact_mean(&part) - mean);
         squares += part.squares + part.count * distance * distance;
     });
-    return {static_cast<float>(count), static_cast<float>(mean), Walk::sum(squares)};
+    return dp_make_moments(static_cast<float>(count), mean, Walk::sum(squares));
 }
 
 template <typename Walk> __device__ auto reader_of(const void *array) {
@@ -43,7 +43,8 @@ template <typename Walk> WALK_KERNEL measure(const __grid_constant__ dp_batch_no
         }
     });
     const float shift = seen > 0 ? sum / static_cast<float>(seen) : 0;
-    const dp_moments own = {static_cast<float>(seen), origin + shift, squares - sum * shift};
+    const dp_moments own = dp_make_moments(
+        static_cast<float>(seen), static_cast<double>(origin) + shift, squares - sum * shift);
     const int64_t packs =
         Walk::part_start(args, blockIdx.y + 1) - Walk::part_start(args, blockIdx.y);
     const dp_moments part = combine<Walk>(packs * Walk::width, [&](auto add) { add(own); });

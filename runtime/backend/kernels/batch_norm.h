@@ -12,8 +12,18 @@
 typedef struct dp_moments {
     float count;
     float mean;
-    float squares; /* the sum of squared distances from the mean */
+    float remainder; /* what fp32 drops of the mean; the distances between large means need it */
+    float squares;   /* the sum of squared distances from the mean */
 } dp_moments;
+
+DP_SHARED_MATH dp_moments dp_make_moments(float count, double mean, float squares) {
+    dp_moments moments = {count, (float)mean, (float)(mean - (float)mean), squares};
+    return moments;
+}
+
+DP_SHARED_MATH double dp_exact_mean(const dp_moments *moments) {
+    return (double)moments->mean + moments->remainder;
+}
 
 typedef struct dp_gradient_sums {
     float plain;    /* of dy */
@@ -90,12 +100,12 @@ DP_SHARED_MATH void dp_combine_moments(const dp_moments *slots, int32_t count, i
                                        double *mean, double *squares) {
     double sum = 0;
     for (int32_t i = 0; i < count; i++) {
-        sum += (double)slots[i].count * slots[i].mean;
+        sum += slots[i].count * dp_exact_mean(&slots[i]);
     }
     *mean = sum / (double)total;
     *squares = 0;
     for (int32_t i = 0; i < count; i++) {
-        double distance = slots[i].mean - *mean;
+        double distance = dp_exact_mean(&slots[i]) - *mean;
         *squares += slots[i].squares + slots[i].count * distance * distance;
     }
 }

@@ -59,13 +59,13 @@ dp_status dp_world_divide_gpus(dp_parallel *parallel, const char **devices, char
 
     /* A launcher that gives each process its own GPUs has divided them already. */
     const census *own = &all[dp_cluster_rank(world->cluster)];
-    int64_t rivals = 0;
+    int64_t rivals = 1; /* this process included */
     int64_t place = 0;
     for (const census *other = all; other < all + dp_cluster_process_count(world->cluster);
          other++) {
         bool rival = memcmp(other->gpus, own->gpus, sizeof own->gpus) == 0;
         world->neighbours += other != own && other->host == own->host;
-        rivals += rival;
+        rivals += rival && other != own;
         place += rival && other < own;
     }
     if (own->gpus[0] == 0) {

@@ -1,5 +1,8 @@
 # Suites that mpirun starts several times over. They stay on shared memory and loopback.
 
+dpar_add_suite(gpu_division PRIVATE_API SOURCES gpu_division.c
+    LINK_OPTIONS LINKER:--wrap=dp_parse_devices LINKER:--wrap=dp_describe_device)
+
 # Open MPI's own threads are not built for ThreadSanitizer.
 if(NOT TARGET dpar_mpi OR DPAR_SANITIZE MATCHES "thread")
     add_test(NAME cluster.cpu COMMAND sh -c

@@ -8,6 +8,10 @@
 TEST(the_cnn_reaches_91_percent_on_fashion_mnist) {
     const char *folder = "\"${DPAR_FASHION_MNIST:-/usr/share/datasets/fashion-mnist}\"";
     if (!can_convolve() || shell("test -d %s", folder).status != 0) {
+        const char *required = getenv("DPAR_REQUIRE_GPUS");
+        if (required != NULL && required[0] != '\0' && required[0] != '0') {
+            FAIL("DPAR_REQUIRE_GPUS forbids skipping, but cuDNN or Fashion-MNIST is missing");
+        }
         puts("Skipped: this needs cuDNN, and Fashion-MNIST from dataset-fashion-mnist");
         fflush(stdout);
         return;

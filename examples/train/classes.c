@@ -53,6 +53,36 @@ static name_text name_of(const char *spelling) {
     return name;
 }
 
+/* Among numbers, NA is no class, and 1,000 may be one or a thousand. */
+static bool numbers_are_clear(const table *source) {
+    const name_entry *missing = NULL;
+    const name_entry *doubtful = NULL;
+    bool has_numbers = false;
+    bool has_commas_or_plain = false;
+    for (int64_t i = source->spellings.count - 1; i >= 0; i--) {
+        const name_entry *label = source->spellings.entries[i];
+        number parsed;
+        if (parse_number(label->text, strlen(label->text), 0, &parsed)) {
+            has_numbers = true;
+            has_commas_or_plain = has_commas_or_plain || parsed.mark != '.';
+            doubtful = parsed.ambiguous && parsed.value == floor(parsed.value) ? label : doubtful;
+        } else if (marks_missing_value(label->text)) {
+            missing = label;
+        }
+    }
+    if (missing && has_numbers) {
+        return refuse_label(source, missing->origin, missing->text,
+                            "is text among numbers, and marks a missing value");
+    }
+    if (missing) {
+        mention_label(source, missing->origin, missing->text,
+                      "may mark a missing value, yet makes a class");
+    }
+    return !doubtful || !has_commas_or_plain ||
+           refuse_label(source, doubtful->origin, doubtful->text,
+                        "may have decimals or group thousands; write it with digits alone");
+}
+
 static bool labels_make_sense(const table *source) {
     const name_list *spellings = &source->spellings;
     bool *is_word = allocate(spellings->count, sizeof(bool));
@@ -72,8 +102,8 @@ static bool labels_make_sense(const table *source) {
         words += is_word[source->data.targets[row].label];
     }
     free(is_word);
-    if (word &&
-        (words * STRAY_WORD_ROWS < source->data.rows || (words == 1 && source->data.rows > 2))) {
+    if (word && (words * (fraction ? 2 : STRAY_WORD_ROWS) < source->data.rows ||
+                 (words == 1 && source->data.rows > 2))) {
         return refuse_label(source, word->origin, word->text, "is text among numbers");
     }
     return !fraction || word ||
@@ -102,7 +132,8 @@ static bool collect_training_classes(const table *train, name_list *keys, name_l
     return complete;
 }
 
-/* A test set may add numbers to numbers, as a small one does, but a new word is a mistake. */
+/* A test set may add numbers to numbers, as a small one does. A new word is a mistake, and a new
+ * negative number would move every index. */
 static bool collect_test_classes(const table *test, bool numeric, name_list *keys,
                                  name_list *names) {
     bool complete = true;
@@ -110,7 +141,7 @@ static bool collect_test_classes(const table *test, bool numeric, name_list *key
         const name_entry *label = test->spellings.entries[i];
         double value = 0;
         if (!names_find(keys, key_of(label->text).text)) {
-            complete = numeric && is_whole_number(label->text, &value)
+            complete = numeric && is_whole_number(label->text, &value) && value >= 0
                            ? add_class(label->text, keys, names)
                            : refuse_label(test, label->origin, label->text,
                                           "is not among the training rows' labels");
@@ -180,7 +211,8 @@ bool number_classes(table *train, table *test, name_list *classes) {
     name_list names = {0};
     double value = 0;
     bool numeric = is_whole_number(train->spellings.entries[0]->text, &value);
-    bool complete = labels_make_sense(train) && collect_training_classes(train, &keys, &names) &&
+    bool complete = numbers_are_clear(train) && labels_make_sense(train) &&
+                    collect_training_classes(train, &keys, &names) &&
                     collect_test_classes(test, numeric, &keys, &names) &&
                     sort_classes(&keys, &names, classes) && relabel(train, &keys) &&
                     relabel(test, &keys) && mention_lone_rows(train, &keys);

@@ -15,6 +15,18 @@ static bool write_files(const train_run *run) {
            (!options->plot || write_plot(run, options->plot));
 }
 
+static void check_row(int64_t row, const float *outputs, void *finite) {
+    (void)row;
+    *(bool *)finite = *(bool *)finite && isfinite(outputs[0]);
+}
+
+/* A pass's losses all come before its last update, so that one is tried on a few rows. */
+static bool probe_model(const train_run *run, bool *finite) {
+    dataset sample = run->task.train;
+    sample.rows = sample.rows < run->options->batch ? sample.rows : run->options->batch;
+    return model_apply(&run->model, &sample, run->options->batch, check_row, finite);
+}
+
 /* The files come before the epoch's line, so whoever reads the line can rely on them. A diverged
  * model never replaces a saved one. */
 static bool conclude_pass(train_run *run, const pass_result *pass) {
@@ -26,6 +38,9 @@ static bool conclude_pass(train_run *run, const pass_result *pass) {
     if (pass->ended_epoch && (!judge_epoch(run, &result) || !run_record_epoch(run, result))) {
         return false;
     }
+    if (finite && run->options->save && !probe_model(run, &finite)) {
+        return false;
+    }
     bool written = finite && write_files(run);
     if (pass->ended_epoch) {
         report_epoch(run, pass->samples_per_second);
@@ -33,7 +48,8 @@ static bool conclude_pass(train_run *run, const pass_result *pass) {
     if (written && pass->interrupted && run->options->save) {
         complain("interrupted and saved; go on with --resume %s", run->options->save);
     }
-    return finite ? written : FAIL("the loss is not finite; try a lower --lr, or --clip");
+    return finite ? written
+                  : FAIL("the loss or an output is not finite; try a lower --lr, or --clip");
 }
 
 static bool run_epochs(train_run *run) {

@@ -7,12 +7,10 @@
 #include <string.h>
 
 #define SAMPLE_RECORDS 200
+#define TITLE_RECORDS 10
 
 /* A tie goes to the earlier, since a comma may also be a decimal mark. */
 static const char separators[] = "\t;|,";
-
-static const char *const missing_values[] = {"na",   "n/a",  "#n/a", "nan",
-                                             "null", "none", "inf",  "?"};
 
 static int64_t count_numbers(const record *row) {
     int64_t count = 0;
@@ -115,10 +113,7 @@ static bool is_header(const record *row, const table_request *request) {
     }
     int64_t names = count_numbers(row) == 0 ? row->filled : 0;
     for (int64_t i = 0; names > 0 && i < row->count; i++) {
-        name_text word = folded(cell_text(row->cells[i]).text);
-        for (size_t j = 0; j < COUNT_OF(missing_values); j++) {
-            names -= strcmp(word.text, missing_values[j]) == 0;
-        }
+        names -= marks_missing_value(cell_text(row->cells[i]).text);
     }
     /* A row whose features are all missing has one other word, its label. */
     return names >= 2 || (names == 1 && row->filled == 1);
@@ -167,19 +162,42 @@ static bool find_head(csv_cursor *cursor, int64_t width, const table_request *re
     return false;
 }
 
+/* A title with separators in it can be as wide as the table, but only the header names the label.
+ */
+static bool find_named_head(csv_cursor *cursor, int64_t width, const table_request *request,
+                            csv_layout *layout, bool *has_title) {
+    csv_cursor ahead = *cursor;
+    record *row = &layout->head;
+    for (int i = 0; request->header != HEADER_NO && i < TITLE_RECORDS && next_record(&ahead, row);
+         i++) {
+        if (names_the_label(row, request) && is_head(row, width, request) &&
+            (i == 0 || count_numbers(row) == 0)) {
+            *cursor = ahead;
+            *has_title = i > 0;
+            return true;
+        }
+    }
+    return false;
+}
+
 bool find_layout(const file_bytes *text, const table_request *request, csv_layout *layout) {
     *layout = (csv_layout){0};
     record *head = &layout->head;
     csv_cursor cursor = choose_separator(text, head);
     int64_t width = usual_width(cursor, head);
     bool has_title = false;
-    if (!find_head(&cursor, width, request, layout, &has_title)) {
+    if (!find_named_head(&cursor, width, request, layout, &has_title) &&
+        !find_head(&cursor, width, request, layout, &has_title)) {
         return record_is_sound(text->path, head) && FAIL("%s has no rows", text->path);
     }
     layout->has_header = is_header(head, request);
     if (layout->has_header) {
         layout->rows = cursor;
         layout->has_row_names = head->filled < width;
+        if (request->header == HEADER_AUTO && request->label && !label_is_named(request)) {
+            complain("%s: line %" PRId64 " is taken for a header; if it is a row, give --header no",
+                     text->path, head->line);
+        }
     } else if (request->header == HEADER_AUTO && counts_up(head)) {
         return refuse_cell(text->path, head, 0,
                            "0, 1, 2, ... may be a header or a row; give --header yes or no");

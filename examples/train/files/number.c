@@ -3,6 +3,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #define LONGEST_NUMBER 400
 #define EXACT_DIGITS 15 /* so many digits, and the power of ten that scales them, fit a double */
@@ -135,4 +136,13 @@ bool parse_number(const char *text, size_t length, char mark, number *result) {
     }
     result->value = negative ? -result->value : result->value;
     return true;
+}
+
+bool marks_missing_value(const char *text) {
+    static const char *const words[] = {"na", "n/a", "#n/a", "nan", "null", "none", "inf", "?"};
+    bool found = false;
+    for (size_t i = 0; i < sizeof words / sizeof words[0]; i++) {
+        found = found || strcasecmp(text, words[i]) == 0;
+    }
+    return found;
 }

@@ -15,4 +15,7 @@ typedef struct number {
 /* Whether all of the text is a decimal number. `mark` is '.', ',' or 0 to find it out. */
 bool parse_number(const char *text, size_t length, char mark, number *result);
 
+/* Whether the text is one of the words, such as NA, that programs write for a missing number. */
+bool marks_missing_value(const char *text);
+
 #endif

@@ -58,6 +58,8 @@ static const char *const misuses[][2] = {
     {"--init start.safetensors --hidden 12 --data rows.csv --label label", "4.weight"},
     {"--predict model --data labels_i2.npy", "a row has 1 values, but the model takes 7"},
     {"--resume model --epochs 3 --lr 1e30 --save model >/dev/null", "not finite"},
+    {"--data rows.csv --label label --batch 999 --epochs 1 --lr 1e30 --save model >/dev/null",
+     "not finite"},
 };
 
 TEST_EACH(a_misuse_leaves_the_model_alone, on_cpu() ? COUNT_OF(misuses) : 0) {

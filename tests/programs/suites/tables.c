@@ -148,3 +148,27 @@ TEST(only_a_holdout_takes_rows_from_training) {
     ASSERT_CONTAINS(split.errors, "77 training rows, 26 test rows");
     ASSERT(json_column(split, "test_accuracy").at[0] >= 0);
 }
+
+static const char *const unclear_labels[][3] = {
+    {"1,0 2,1 3,NaN 4,NaN", "", "line 3, column 2: the label 'NaN' is text among numbers"},
+    {"1,0.5 2,1.5 3,2.5 4,x 5,x", "", "line 4, column 2: the label 'x' is text among numbers"},
+    {"1,1 2,2 '3,\"1,000\"'", "", "line 3, column 2: the label '1,000' may have decimals"},
+    {"1,0 2,1 3,0", "--test <(echo 1,-1)", "the label '-1' is not among the training rows"},
+};
+
+TEST_EACH(an_unclear_label_is_refused, COUNT_OF(unclear_labels)) {
+    const char *const *given = unclear_labels[iteration];
+    assert_refused(
+        shell("printf '%%s\\n' %s >in; " TRAIN "--data in --label 2 %s", given[0], given[1]), 1,
+        given[2]);
+}
+
+TEST(what_is_taken_for_a_header_or_a_title_is_pointed_out) {
+    outcome header =
+        SUCCEEDS("printf '%%s\\n' 5kg,6kg,cat 1,2,cat 3,4,dog >in; " TRAIN "--data in --label 3");
+    ASSERT_CONTAINS(header.errors, "line 1 is taken for a header");
+    outcome title =
+        SUCCEEDS("printf '%%s\\n' 'Iris, exported' a,y 1,0 2,1 >in; " TRAIN "--data in --label y");
+    ASSERT_CONTAINS(title.errors, "what stands above line 2 is taken for a title");
+    ASSERT_CONTAINS(title.errors, "2 training rows");
+}

@@ -1,6 +1,8 @@
 /* A pool's results and its weights, on every kind of device. */
 #include "tests/serving/support/traffic.h"
 
+#include <sched.h>
+
 static void assert_shares(const counter *model, dp_pool *pool, dp_route route, uint64_t least,
                           uint64_t most) {
     ASSERT_OK(dp_reset_pool_stats(pool));
@@ -17,12 +19,23 @@ static void assert_shares(const counter *model, dp_pool *pool, dp_route route, u
     }
 }
 
+/* CPU devices are equal only if their threads wait equally long for a core. A device whose core
+ * another program has taken is busier, and rightly gets less. */
+static void stay_on_this_core(void) {
+    cpu_set_t cores;
+    CPU_ZERO(&cores);
+    CPU_SET((size_t)sched_getcpu(), &cores);
+    ASSERT_EQUAL(sched_setaffinity(0, sizeof cores, &cores), 0);
+}
+
 TEST(eight_threads_share_four_devices_while_a_trainer_steps) {
+    if (on_cpu()) {
+        stay_on_this_core();
+    }
     const counter model = start_counting(devices(several()));
     dp_pool *pool = open_pool(model.run.module, 4);
     assert_shares(&model, pool, DP_ROUTE_ROUND_ROBIN, 2000, 2000);
-    /* This route rightly gives less to a device whose thread is kept waiting for a core. */
-    assert_shares(&model, pool, DP_ROUTE_LEAST_BUSY, 800, 3200);
+    assert_shares(&model, pool, DP_ROUTE_LEAST_BUSY, 1600, 2400);
 }
 
 TEST_IF(a_million_requests_lose_and_tear_none, !on_multi_gpu()) {

@@ -95,6 +95,30 @@ static void reduce_and_broadcast(rig run) {
     ASSERT_ALL(values_of(tensors[local - 1]), (float)(all * all));
 }
 
+/* Each process's pool serves the weights that all have trained, and no other process takes part. */
+static void assert_serves(dp_pool *pool, rig run, rig single) {
+    dp_tensor *x = mlp_batch(3, 5).x;
+    dp_tensor *served = NULL;
+    dp_reply reply = {.size = sizeof reply};
+    ASSERT_OK(dp_pool_forward(pool, &x, &served, NULL, &reply));
+    ASSERT_EQUAL(reply.version, dp_module_version(run.module));
+    ASSERT_OK(dp_set_mode(single.parallel, DP_MODE_EVAL));
+    ASSERT_CLOSE(values_of(OWN(served)), forward(single, x), ROUNDING);
+}
+
+TEST(a_pool_follows_a_module_that_the_processes_train) {
+    rig run = join(model(1 + (uint64_t)own_rank()), (dp_parallel_options){0});
+    rig single = start_alone(model(1));
+    dp_pool *pool = NULL;
+    ASSERT_OK(dp_pool_create(run.module, DP_POOL_OPTIONS(.devices = devices(1)), &pool));
+    OWN(pool);
+    assert_serves(pool, run, single);
+    equip(&run, 1);
+    equip(&single, 1);
+    train_both(run, single);
+    assert_serves(pool, run, single);
+}
+
 /* One handle for all of it, since NCCL is slow to start. */
 TEST(processes_give_the_answer_of_one_device) {
     rig run = join(model(1 + (uint64_t)own_rank()), (dp_parallel_options){.bucket_bytes = 1});

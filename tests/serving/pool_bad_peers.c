@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define PATIENCE (dp_now() + 20 * DP_SECOND)
@@ -141,6 +142,45 @@ TEST(a_client_that_is_killed_mid_request_harms_nobody_and_frees_its_place) {
     EVENTUALLY(dp_client_create(running.path, NULL, &next) == DP_OK);
     ASSERT_SAME_BITS(ask_through(next, row_of(6), NULL).values, FLOATS(6));
     dp_client_destroy(next);
+}
+
+enum { DENIED_BY_MODE = 10, DENIED_BY_BOTH_ENDS = 11 };
+
+/* Returns who denied it, or the number of the first thing that went wrong. */
+static int connect_as_another_user(const void *path) {
+    enum { NOBODY = 65534 };
+    struct sockaddr_un address;
+    dp_client *client = NULL;
+    dp_frame welcome;
+    int socket = -1;
+    if (setuid(NOBODY) != 0 || dp_socket_address(path, &address) != DP_OK) {
+        return 1;
+    }
+    if (dp_client_create(path, NULL, &client) != DP_ERROR_CONNECTION) {
+        return 2;
+    }
+    if (strstr(dp_last_error(), "Permission denied") != NULL) {
+        return DENIED_BY_MODE;
+    }
+    /* A client that does not check the server's user must be turned away by the server. */
+    if (strstr(dp_last_error(), "different users") == NULL ||
+        dp_socket_connect(&address, DP_SECOND, &socket) != DP_OK ||
+        dp_receive(socket, &welcome, sizeof welcome, PATIENCE) != DP_OK) {
+        return 3;
+    }
+    return welcome.status == DP_ERROR_CONNECTION ? DENIED_BY_BOTH_ENDS : 4;
+}
+
+/* Only root can become another user. */
+TEST_IF(another_user_is_turned_away_even_if_the_socket_s_mode_is_widened, geteuid() == 0) {
+    const service running = open_service(NULL);
+    const int folder_length = (int)(strrchr(running.path, '/') - running.path);
+    ASSERT_EQUAL(chmod(text("%.*s", folder_length, running.path), 0755), 0);
+    ASSERT_EQUAL(exit_status_of(fork_child(connect_as_another_user, running.path)), DENIED_BY_MODE);
+    ASSERT_EQUAL(chmod(running.path, 0666), 0);
+    ASSERT_EQUAL(exit_status_of(fork_child(connect_as_another_user, running.path)),
+                 DENIED_BY_BOTH_ENDS);
+    assert_unharmed(running);
 }
 
 TEST(a_dead_server_s_socket_is_replaced) {

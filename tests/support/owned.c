@@ -59,6 +59,9 @@ static void destroy(entry **link) {
     case OWNED_CHECKPOINT:
         dp_checkpoint_destroy(found.object);
         break;
+    case OWNED_POOL:
+        dp_pool_destroy(found.object);
+        break;
     case OWNED_TEMPORARY_FOLDER:
         remove_temporary_folder();
         break;

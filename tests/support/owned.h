@@ -14,6 +14,7 @@ typedef enum owned_kind {
     OWNED_TRAINER,
     OWNED_LOADER,
     OWNED_CHECKPOINT,
+    OWNED_POOL,
     OWNED_TEMPORARY_FOLDER
 } owned_kind;
 
@@ -26,7 +27,8 @@ typedef enum owned_kind {
                            : OWNED_OPTIMIZER, dp_trainer *                                         \
                            : OWNED_TRAINER, dp_loader *                                            \
                            : OWNED_LOADER, dp_checkpoint *                                         \
-                           : OWNED_CHECKPOINT))
+                           : OWNED_CHECKPOINT, dp_pool *                                           \
+                           : OWNED_POOL))
 void *own(void *object, owned_kind kind);
 
 /* The same for any other object. */

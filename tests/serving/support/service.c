@@ -9,14 +9,10 @@
 
 enum { CHILD_SECONDS = 30 };
 
-static void destroy_pool(void *pool) {
-    dp_pool_destroy(pool);
-}
-
 dp_pool *open_pool_with(dp_module *module, const dp_pool_options *options) {
     dp_pool *pool = NULL;
     ASSERT_OK(dp_pool_create(module, options, &pool));
-    return own_with(pool, destroy_pool);
+    return OWN(pool);
 }
 
 dp_pool *open_pool(dp_module *module, int count) {

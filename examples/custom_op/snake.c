@@ -64,5 +64,5 @@ dp_value snake(dp_module *net, const char *name, dp_value x) {
     dp_shape features = DP_SHAPE(dp_value_shape(net, x).dims[1]);
     const dp_value inputs[] = {x,
                                dp_parameter(net, name, features, DP_PARAMETER_OPTIONS(.scale = 2))};
-    return dp_apply(net, &operation, inputs, 2, DP_APPLY_OPTIONS(.name = name));
+    return dp_use_operation(net, &operation, inputs, 2, DP_OPERATION_OPTIONS(.name = name));
 }

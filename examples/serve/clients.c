@@ -29,7 +29,7 @@ static bool query_until_stopped(const char *path, scoreboard *board, random_stre
         int64_t label = draw_row(&stream, dp_tensor_data(row));
         dp_reply reply = {.size = sizeof reply};
         double start = seconds_now();
-        working = succeeded(dp_client_forward(client, &row, &logits, NULL, &reply));
+        working = succeeded(dp_client_forward(client, &row, NULL, &logits, &reply));
         if (working) {
             board->nanoseconds += (int64_t)(1e9 * (seconds_now() - start));
             board->right += likeliest_class(dp_tensor_data(logits)) == label;

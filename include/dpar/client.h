@@ -23,8 +23,9 @@ DP_API void dp_client_destroy(dp_client *client);
 /* As dp_pool_forward. Calls on one client take turns, so give each thread its own. After
  * DP_ERROR_CONNECTION, which includes a server that does not answer, the client must be made anew.
  */
-DP_API dp_status dp_client_forward(dp_client *client, dp_tensor *const *inputs, dp_tensor **outputs,
-                                   const dp_request_options *options, dp_reply *reply);
+DP_API dp_status dp_client_forward(dp_client *client, dp_tensor *const *inputs,
+                                   const dp_request_options *options, dp_tensor **outputs,
+                                   dp_reply *reply);
 
 typedef struct dp_client_info {
     uint64_t size;

@@ -55,9 +55,9 @@ DP_API dp_value dp_input_with(dp_module *module, const char *name, dp_dtype dtyp
 DP_API void dp_output(dp_module *module, const char *name, dp_value value);
 
 typedef enum dp_initializer {
-    DP_INIT_CONSTANT = 0, /* every element is `scale` */
-    DP_INIT_UNIFORM = 1,  /* between -scale and scale */
-    DP_INIT_NORMAL = 2    /* mean 0, standard deviation `scale` */
+    DP_INITIALIZER_CONSTANT = 0, /* every element is `scale` */
+    DP_INITIALIZER_UNIFORM = 1,  /* between -scale and scale */
+    DP_INITIALIZER_NORMAL = 2    /* mean 0, standard deviation `scale` */
 } dp_initializer;
 
 typedef enum dp_parameter_kind {

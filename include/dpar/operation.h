@@ -49,19 +49,20 @@ typedef struct dp_operation {
     dp_op_callback backward;
 } dp_operation;
 
-typedef struct dp_apply_options {
+typedef struct dp_operation_options {
     uint64_t size;
     const char *name;     /* for messages; the default is the operation's */
     void *user;           /* handed to the callbacks; it must outlive the module's handles */
     const void *settings; /* copied, and handed to the callbacks */
     uint64_t settings_bytes;
-} dp_apply_options;
-#define DP_APPLY_OPTIONS(...) DP_OPTIONS(dp_apply_options, __VA_ARGS__)
+} dp_operation_options;
+#define DP_OPERATION_OPTIONS(...) DP_OPTIONS(dp_operation_options, __VA_ARGS__)
 
 /* A builder function: adds the operation to the graph and returns its first output. The table is
  * copied. Parameters are inputs like any other; declare them with dp_parameter. */
-DP_API dp_value dp_apply(dp_module *module, const dp_operation *operation, const dp_value *inputs,
-                         int32_t input_count, const dp_apply_options *options);
+DP_API dp_value dp_use_operation(dp_module *module, const dp_operation *operation,
+                                 const dp_value *inputs, int32_t input_count,
+                                 const dp_operation_options *options);
 
 /* Output `index` of the operation whose first output is `first`. */
 DP_API dp_value dp_nth_output(dp_module *module, dp_value first, int32_t index);

@@ -36,23 +36,23 @@ DP_API void dp_pool_destroy(dp_pool *pool);
 typedef enum dp_route {
     DP_ROUTE_LEAST_BUSY = 0, /* the device with the fewest rows to do; ties even out the shares */
     DP_ROUTE_ROUND_ROBIN = 1,
-    DP_ROUTE_NAMED = 2 /* entry `device` of the pool's list */
+    DP_ROUTE_NAMED = 2 /* entry `device_index` of the pool's list */
 } dp_route;
 
 typedef struct dp_request_options {
     uint64_t size;
-    int32_t route;      /* a dp_route */
-    int32_t device;     /* for DP_ROUTE_NAMED */
-    int64_t timeout_us; /* from submission to the reply; the default is the pool's */
+    int32_t route;        /* a dp_route */
+    int32_t device_index; /* for DP_ROUTE_NAMED */
+    int64_t timeout_us;   /* from submission to the reply; the default is the pool's */
 } dp_request_options;
 #define DP_REQUEST_OPTIONS(...) DP_OPTIONS(dp_request_options, __VA_ARGS__)
 
 /* How a request was served. Initialise it with DP_INIT. */
 typedef struct dp_reply {
     uint64_t size;
-    uint64_t version;   /* of the weights, as dp_module_version counts */
-    int32_t device;     /* the entry of the pool's list */
-    int32_t batch_rows; /* of all the requests that ran together */
+    uint64_t version;     /* of the weights, as dp_module_version counts */
+    int32_t device_index; /* the entry of the pool's list */
+    int32_t batch_rows;   /* of all the requests that ran together */
 } dp_reply;
 
 /* Queues a request without waiting, or fails at once with DP_ERROR_QUEUE_FULL. `inputs` has a host
@@ -67,8 +67,9 @@ DP_API dp_status dp_pool_submit(dp_pool *pool, dp_tensor *const *inputs,
 DP_API dp_status dp_request_wait(dp_request *request, dp_tensor **outputs, dp_reply *reply);
 
 /* dp_pool_submit, then dp_request_wait. */
-DP_API dp_status dp_pool_forward(dp_pool *pool, dp_tensor *const *inputs, dp_tensor **outputs,
-                                 const dp_request_options *options, dp_reply *reply);
+DP_API dp_status dp_pool_forward(dp_pool *pool, dp_tensor *const *inputs,
+                                 const dp_request_options *options, dp_tensor **outputs,
+                                 dp_reply *reply);
 
 /* Each of these moves the pool to the module's newest weights, waiting for queued steps, and sets
  * `version`, which may be NULL, to the one that it now serves. After dp_pool_hold it stays there

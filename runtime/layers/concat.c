@@ -63,7 +63,8 @@ dp_value dp_concat(dp_module *module, const dp_value *values, int32_t count, int
                 .flags = DP_OP_BACKWARD_IGNORES_INPUTS | DP_OP_BACKWARD_IGNORES_OUTPUTS,
                 .describe = describe, .forward = forward, .backward = backward);
     static const dp_traits traits = {.bf16_inputs = (1 << DP_MAX_OP_INPUTS) - 1};
-    const dp_apply_options options = {.settings = &dimension, .settings_bytes = sizeof dimension};
+    const dp_operation_options options = {.settings = &dimension,
+                                          .settings_bytes = sizeof dimension};
     return dp_build_layer(module, __func__,
                           &(dp_layer_call){&operation, &traits, values, count, options});
 }

@@ -153,8 +153,8 @@ static dp_status add_conv2d(dp_module *module, const char *name, dp_value x, dp_
     DP_REQUIRE_POINTER(name);
     DP_TRY(dp_within(name, fit_weight(module, x, dp_or_default(settings.groups, 1), &weight)));
     int64_t depth = dp_shape_elements(weight) / weight.dims[0];
-    const dp_parameter_options *start =
-        DP_PARAMETER_OPTIONS(.initializer = DP_INIT_UNIFORM, .scale = 1 / sqrt((double)depth));
+    const dp_parameter_options *start = DP_PARAMETER_OPTIONS(.initializer = DP_INITIALIZER_UNIFORM,
+                                                             .scale = 1 / sqrt((double)depth));
     dp_value inputs[] = {x, dp_no_value(), dp_no_value()};
     DP_TRY(dp_build_parameter(module, name, ".weight", weight, start, &inputs[WEIGHT]));
     if (!settings.no_bias) {

@@ -94,7 +94,7 @@ static dp_status add_lookup(dp_module *module, const char *name, const dp_value 
         .bf16_inputs = 1 << TABLE, .fp32_gradients = 1 << TABLE, .accumulates = 1 << TABLE};
     dp_embedding_options settings;
     DP_TRY(DP_READ_OPTIONS(options, settings));
-    const dp_apply_options applied = {
+    const dp_operation_options applied = {
         .name = name, .settings = &settings, .settings_bytes = sizeof settings};
     return dp_build_node(module, &(dp_layer_call){&operation, &traits, inputs, 2, applied}, result);
 }
@@ -103,9 +103,9 @@ static dp_status add_embedding(dp_module *module, const char *name, dp_value ind
                                dp_shape shape, const dp_embedding_options *options,
                                dp_value *result) {
     dp_value inputs[] = {indices, dp_no_value()};
-    DP_TRY(dp_build_parameter(module, name, ".weight", shape,
-                              DP_PARAMETER_OPTIONS(.initializer = DP_INIT_NORMAL, .scale = 1),
-                              &inputs[TABLE]));
+    DP_TRY(dp_build_parameter(
+        module, name, ".weight", shape,
+        DP_PARAMETER_OPTIONS(.initializer = DP_INITIALIZER_NORMAL, .scale = 1), &inputs[TABLE]));
     DP_TRY(add_lookup(module, name, inputs, options, result));
     int64_t padding = padding_of(module->nodes[module->node_count - 1].settings, shape.dims[0]);
     if (padding >= 0) {

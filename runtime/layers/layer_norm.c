@@ -92,7 +92,7 @@ static dp_status add_layer_norm(dp_module *module, const char *name, dp_value x,
                                  &inputs[WEIGHT], settings.no_bias ? NULL : &inputs[BIAS]));
         count = settings.no_bias ? BIAS : INPUT_COUNT;
     }
-    const dp_apply_options applied = {
+    const dp_operation_options applied = {
         .name = name, .settings = &settings, .settings_bytes = sizeof settings};
     return dp_build_node(module, &(dp_layer_call){&operation, &traits, inputs, count, applied},
                          result);

@@ -119,7 +119,7 @@ static dp_status add_linear(dp_module *module, const char *name, dp_value x, int
     DP_REQUIRE(features > 0, "%s: `features` is %" PRId64 ", but must be positive", name, features);
     int64_t in = dp_shape_last(input->shape);
     const dp_parameter_options *start =
-        DP_PARAMETER_OPTIONS(.initializer = DP_INIT_UNIFORM, .scale = 1 / sqrt((double)in));
+        DP_PARAMETER_OPTIONS(.initializer = DP_INITIALIZER_UNIFORM, .scale = 1 / sqrt((double)in));
     dp_value inputs[] = {x, dp_no_value(), dp_no_value()};
     DP_TRY(dp_build_parameter(module, name, ".weight", DP_SHAPE(features, in), start,
                               &inputs[WEIGHT]));

@@ -113,7 +113,8 @@ static dp_status add_output(dp_module *module, const char *name, dp_value value)
 
 static dp_status check_parameter(dp_shape shape, const dp_parameter_options *settings) {
     DP_TRY(dp_check_shape(shape, 1));
-    DP_REQUIRE(settings->initializer >= DP_INIT_CONSTANT && settings->initializer <= DP_INIT_NORMAL,
+    DP_REQUIRE(settings->initializer >= DP_INITIALIZER_CONSTANT &&
+                   settings->initializer <= DP_INITIALIZER_NORMAL,
                "`initializer` is %d, which is no dp_initializer", settings->initializer);
     DP_REQUIRE(settings->kind >= DP_PARAMETER_WEIGHT && settings->kind <= DP_PARAMETER_COUNTER,
                "`kind` is %d, which is no dp_parameter_kind", settings->kind);
@@ -182,7 +183,7 @@ static dp_status connect_inputs(dp_module *module, const dp_layer_call *call, dp
 }
 
 dp_status dp_build_node(dp_module *module, const dp_layer_call *call, dp_value *first_output) {
-    const dp_apply_options *options = &call->options;
+    const dp_operation_options *options = &call->options;
     const dp_graph_value *entries[DP_MAX_OP_INPUTS];
     DP_GROW(module->nodes, module->node_count);
     dp_node *node = &module->nodes[module->node_count];
@@ -285,14 +286,14 @@ dp_shape dp_value_shape(dp_module *module, dp_value value) {
     return shape;
 }
 
-static dp_status apply(dp_module *module, dp_layer_call call, const dp_apply_options *options,
+static dp_status apply(dp_module *module, dp_layer_call call, const dp_operation_options *options,
                        dp_value *result) {
     DP_TRY(DP_READ_OPTIONS(options, call.options));
     return dp_build_node(module, &call, result);
 }
 
-dp_value dp_apply(dp_module *module, const dp_operation *operation, const dp_value *inputs,
-                  int32_t input_count, const dp_apply_options *options) {
+dp_value dp_use_operation(dp_module *module, const dp_operation *operation, const dp_value *inputs,
+                          int32_t input_count, const dp_operation_options *options) {
     dp_value result = dp_no_value();
     const dp_layer_call call = {
         .operation = operation, .inputs = inputs, .input_count = input_count};

@@ -33,7 +33,7 @@ typedef struct dp_layer_call {
     const dp_traits *traits;
     const dp_value *inputs;
     int32_t input_count;
-    dp_apply_options options;
+    dp_operation_options options;
 } dp_layer_call;
 
 dp_status dp_build_node(dp_module *module, const dp_layer_call *call, dp_value *first_output);

@@ -6,7 +6,7 @@
 #include <math.h>
 
 static double draw(dp_initializer initializer, const dp_random_words *words, int64_t lane) {
-    if (initializer == DP_INIT_UNIFORM) {
+    if (initializer == DP_INITIALIZER_UNIFORM) {
         return 2.0 * dp_uniform(words->word[lane]) - 1;
     }
     /* Box and Muller: two words give two normal numbers. */
@@ -23,7 +23,7 @@ void dp_initialize(dp_graph_parameter *parameter, const dp_parameter_options *op
     dp_random_words words = {{0}};
     for (int64_t i = 0; i < parameter->count; i++) {
         double unit = 1;
-        if (initializer != DP_INIT_CONSTANT) {
+        if (initializer != DP_INITIALIZER_CONSTANT) {
             words = i % 4 == 0 ? dp_philox(seed, sequence, (uint64_t)i / 4) : words;
             unit = draw(initializer, &words, i % 4);
         }

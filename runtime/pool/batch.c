@@ -108,7 +108,7 @@ static dp_status compute(dp_lane *lane, dp_request *requests) {
         move_rows(lane, request, first_row, true);
         first_row += request->rows;
         request->reply = (dp_reply)DP_INIT(dp_reply, .version = lane->version,
-                                           .device = lane->replica.index, .batch_rows = rows);
+                                           .device_index = lane->replica.index, .batch_rows = rows);
     }
     return DP_OK;
 }

@@ -91,8 +91,8 @@ static dp_status exchange(dp_client *client, const dp_frame *request, dp_frame *
     return receive_payload(client, reply, deadline);
 }
 
-static dp_status forward(dp_client *client, dp_tensor *const *inputs, dp_tensor **outputs,
-                         const dp_request_options *options, dp_reply *reply) {
+static dp_status forward(dp_client *client, dp_tensor *const *inputs,
+                         const dp_request_options *options, dp_tensor **outputs, dp_reply *reply) {
     const dp_signature *signature = &client->signature;
     dp_request_options settings;
     int32_t rows = 0;
@@ -103,7 +103,7 @@ static dp_status forward(dp_client *client, dp_tensor *const *inputs, dp_tensor 
                               .payload_bytes = dp_packed_bytes(dp_inputs_of(signature), rows),
                               .rows = rows,
                               .route = settings.route,
-                              .device = settings.device,
+                              .device_index = settings.device_index,
                               .timeout_us = dp_request_timeout(&settings, client->timeout_ms) /
                                             DP_MICROSECOND};
     DP_TRY(dp_parcel_reserve(&client->payload, request.payload_bytes));
@@ -116,7 +116,7 @@ static dp_status forward(dp_client *client, dp_tensor *const *inputs, dp_tensor 
     }
     DP_TRY(status);
     const dp_reply ours = {
-        .version = answer.version, .device = answer.device, .batch_rows = answer.rows};
+        .version = answer.version, .device_index = answer.device_index, .batch_rows = answer.rows};
     DP_TRY(reply != NULL ? DP_WRITE_INFO(reply, ours) : DP_OK);
     return dp_unpack_outputs(signature, client->payload.data, rows, outputs);
 }
@@ -126,11 +126,12 @@ static dp_status check_client(const dp_client *client) {
     return dp_check_generation(client->generation, "the client");
 }
 
-dp_status dp_client_forward(dp_client *client, dp_tensor *const *inputs, dp_tensor **outputs,
-                            const dp_request_options *options, dp_reply *reply) {
+dp_status dp_client_forward(dp_client *client, dp_tensor *const *inputs,
+                            const dp_request_options *options, dp_tensor **outputs,
+                            dp_reply *reply) {
     DP_TRY(DP_PUBLIC(check_client(client)));
     dp_lock_acquire(&client->lock);
-    dp_status status = forward(client, inputs, outputs, options, reply);
+    dp_status status = forward(client, inputs, options, outputs, reply);
     dp_lock_release(&client->lock);
     return DP_PUBLIC(status);
 }

@@ -34,9 +34,9 @@ static dp_status parse_request(const dp_frame *frame, const dp_signature *signat
     DP_TRY(check_header(frame, DP_FRAME_REQUEST));
     DP_TRY(dp_check_rows(signature, frame->rows));
     DP_TRY(check_payload(frame, dp_inputs_of(signature), frame->rows));
-    *options =
-        (dp_request_options)DP_INIT(dp_request_options, .route = frame->route,
-                                    .device = frame->device, .timeout_us = frame->timeout_us);
+    *options = (dp_request_options)DP_INIT(dp_request_options, .route = frame->route,
+                                           .device_index = frame->device_index,
+                                           .timeout_us = frame->timeout_us);
     return dp_check_request_options(signature, options);
 }
 

@@ -24,7 +24,7 @@ typedef struct dp_frame {
     int32_t status;
     int32_t rows; /* of a request, or of the batch that a reply ran in */
     int32_t route;
-    int32_t device;
+    int32_t device_index;
     int64_t timeout_us;
     uint64_t version;
 } dp_frame;

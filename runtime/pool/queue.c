@@ -24,7 +24,7 @@ static bool is_better(const dp_lane *lane, const dp_lane *best, dp_route route) 
 static dp_lane *find_lane(const dp_pool *pool, const dp_request_options *options) {
     dp_route route = (dp_route)options->route;
     if (route == DP_ROUTE_NAMED) {
-        return &pool->lanes[options->device];
+        return &pool->lanes[options->device_index];
     }
     int32_t count = dp_lane_count(pool);
     int32_t first = route == DP_ROUTE_ROUND_ROBIN ? pool->turn : 0;

@@ -165,8 +165,8 @@ dp_status dp_request_wait(dp_request *request, dp_tensor **outputs, dp_reply *re
     return DP_PUBLIC(collect(request, outputs, reply));
 }
 
-dp_status dp_pool_forward(dp_pool *pool, dp_tensor *const *inputs, dp_tensor **outputs,
-                          const dp_request_options *options, dp_reply *reply) {
+dp_status dp_pool_forward(dp_pool *pool, dp_tensor *const *inputs,
+                          const dp_request_options *options, dp_tensor **outputs, dp_reply *reply) {
     dp_request *request = NULL;
     DP_TRY(DP_PUBLIC(submit(pool, inputs, outputs, options, &request)));
     return DP_PUBLIC(collect(request, outputs, reply));

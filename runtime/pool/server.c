@@ -44,7 +44,7 @@ static dp_status send_reply(const connection *client, dp_request *request) {
                             .payload_bytes =
                                 dp_packed_bytes(dp_outputs_of(signature), request->rows),
                             .rows = request->reply.batch_rows,
-                            .device = request->reply.device,
+                            .device_index = request->reply.device_index,
                             .version = request->reply.version};
     dp_status status =
         dp_send_frame(client->socket, frame, request->outputs.data, stall_deadline(client->server));

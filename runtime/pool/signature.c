@@ -83,10 +83,11 @@ dp_status dp_check_request_options(const dp_signature *signature,
     int32_t devices = signature->counts.device_count;
     DP_REQUIRE(options->route >= 0 && options->route <= DP_ROUTE_NAMED,
                "`route` is %d, which is no dp_route", options->route);
-    DP_REQUIRE(options->route == DP_ROUTE_NAMED || options->device == 0,
-               "`device` is set, but `route` is not DP_ROUTE_NAMED");
-    DP_REQUIRE(options->device >= 0 && options->device < devices,
-               "`device` is %d, but the pool has %d, numbered from 0", options->device, devices);
+    DP_REQUIRE(options->route == DP_ROUTE_NAMED || options->device_index == 0,
+               "`device_index` is set, but `route` is not DP_ROUTE_NAMED");
+    DP_REQUIRE(options->device_index >= 0 && options->device_index < devices,
+               "`device_index` is %d, but the pool has %d, numbered from 0", options->device_index,
+               devices);
     DP_REQUIRE(options->timeout_us >= 0, "`timeout_us` is %" PRId64 ", but must not be negative",
                options->timeout_us);
     return DP_OK;

@@ -15,7 +15,7 @@ static bool forward_step(bench_job *job) {
 }
 
 static bool pool_step(bench_job *job) {
-    return succeeded(dp_pool_forward(job->pool, &job->features, &job->logits, NULL, NULL));
+    return succeeded(dp_pool_forward(job->pool, &job->features, NULL, &job->logits, NULL));
 }
 
 static bool loss_of_logits(bench_job *job, double *loss) {
@@ -37,7 +37,7 @@ static void *call_pool(void *argument) {
     caller *self = argument;
     while (!self->failed && atomic_fetch_sub(self->requests_left, 1) > 0) {
         self->failed = !succeeded(
-            dp_pool_forward(self->job->pool, &self->job->features, &self->logits, NULL, NULL));
+            dp_pool_forward(self->job->pool, &self->job->features, NULL, &self->logits, NULL));
     }
     return NULL;
 }

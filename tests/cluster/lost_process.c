@@ -30,7 +30,7 @@ static dp_module *trapped_model(void) {
     dp_module *net = empty_module(1);
     dp_value x = dp_input(net, "x", DP_F32, DP_SHAPE(MLP_INPUTS));
     dp_value logits = dp_linear(net, "fc", x, MLP_CLASSES);
-    dp_output(net, "trap", dp_apply(net, &trap, &logits, 1, NULL));
+    dp_output(net, "trap", dp_use_operation(net, &trap, &logits, 1, NULL));
     dp_output(net, "logits", dp_batch_norm(net, "norm", logits, NULL));
     return net;
 }

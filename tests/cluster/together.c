@@ -100,7 +100,7 @@ static void assert_serves(dp_pool *pool, rig run, rig single) {
     dp_tensor *x = mlp_batch(3, 5).x;
     dp_tensor *served = NULL;
     dp_reply reply = {.size = sizeof reply};
-    ASSERT_OK(dp_pool_forward(pool, &x, &served, NULL, &reply));
+    ASSERT_OK(dp_pool_forward(pool, &x, NULL, &served, &reply));
     ASSERT_EQUAL(reply.version, dp_module_version(run.module));
     ASSERT_OK(dp_set_mode(single.parallel, DP_MODE_EVAL));
     ASSERT_CLOSE(values_of(OWN(served)), forward(single, x), ROUNDING);

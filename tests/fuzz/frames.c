@@ -27,7 +27,7 @@ static void use_request(const dp_frame *frame, const dp_signature *signature) {
         return;
     }
     require(frame->rows >= 1 && frame->rows <= signature->counts.max_batch);
-    require(options.device >= 0 && options.device < signature->counts.device_count);
+    require(options.device_index >= 0 && options.device_index < signature->counts.device_count);
     require(dp_request_timeout(&options, 1) > 0);
     char *payload = frame->payload_bytes <= LARGEST_PAYLOAD ? malloc(frame->payload_bytes) : NULL;
     const dp_fields fields = dp_inputs_of(signature);

@@ -33,7 +33,8 @@ static dp_module *model_with(dp_operation operation, declaration outputs) {
     dp_value x = dp_input(net, "x", DP_F32, DP_SHAPE(1));
     dp_value h = dp_linear_with(net, "fc", x, 1, DP_LINEAR_OPTIONS(.no_bias = 1));
     dp_output(net, "y",
-              dp_add(net, h, dp_apply(net, &operation, &h, 1, DP_APPLY_OPTIONS(.user = user))));
+              dp_add(net, h,
+                     dp_use_operation(net, &operation, &h, 1, DP_OPERATION_OPTIONS(.user = user))));
     return net;
 }
 
@@ -63,7 +64,7 @@ TEST_IF(bad_tables_are_refused, on_cpu()) {
     tables[2].forward = NULL;
     tables[3].flags = 1U << 20;
     for (int i = 0; i < COUNT_OF(tables); i++) {
-        ASSERT_REFUSED(dp_module_status(model_with(tables[i], one_column())), "dp_apply",
+        ASSERT_REFUSED(dp_module_status(model_with(tables[i], one_column())), "dp_use_operation",
                        causes[i]);
     }
 }

@@ -101,8 +101,9 @@ static dp_module *begin_model(dp_value *operands) {
     dp_module *net = empty_module(5);
     dp_value x = dp_input_with(net, "x", DP_F32, DP_SHAPE(WIDTH), DP_INPUT_OPTIONS(.gradient = 1));
     operands[0] = dp_linear(net, "fc1", x, WIDTH);
-    operands[1] = dp_parameter(net, "w", DP_SHAPE(WIDTH),
-                               DP_PARAMETER_OPTIONS(.initializer = DP_INIT_UNIFORM, .scale = 1));
+    operands[1] =
+        dp_parameter(net, "w", DP_SHAPE(WIDTH),
+                     DP_PARAMETER_OPTIONS(.initializer = DP_INITIALIZER_UNIFORM, .scale = 1));
     return net;
 }
 
@@ -114,9 +115,9 @@ dp_module *squash_model(witness *user, uint64_t flags) {
     const float gain = 2;
     dp_value operands[2];
     dp_module *net = begin_model(operands);
-    dp_value squashed =
-        dp_apply(net, &operation, operands, 2,
-                 DP_APPLY_OPTIONS(.user = user, .settings = &gain, .settings_bytes = sizeof gain));
+    dp_value squashed = dp_use_operation(
+        net, &operation, operands, 2,
+        DP_OPERATION_OPTIONS(.user = user, .settings = &gain, .settings_bytes = sizeof gain));
     dp_output(net, "y", dp_linear(net, "fc2", squashed, WIDTH));
     dp_output(net, "squares", dp_nth_output(net, squashed, 1));
     dp_output(net, "signs", dp_nth_output(net, squashed, 2));

@@ -63,7 +63,7 @@ TEST_EACH(every_size_of_request_matches_forward, by_placement(3, 3, 1)) {
         dp_tensor *x = random_tensor(&random, DP_SHAPE(rows, width));
         const answer got = ask(pool, x, ON_DEVICE(rows % 2));
         ASSERT_CLOSE(got.values, forward(reference, x), iteration == 2 ? 1.0 / 128 : ROUNDING);
-        ASSERT(got.reply.device == rows % 2 && got.reply.batch_rows == rows);
+        ASSERT(got.reply.device_index == rows % 2 && got.reply.batch_rows == rows);
     }
 }
 
@@ -185,7 +185,7 @@ static int query_from_child(const void *context) {
     errand job = *(const errand *)context;
     dp_client *client = NULL;
     dp_reply reply = {.size = sizeof reply};
-    if (dp_pool_forward(job.pool, &job.x, &job.y, NULL, NULL) != DP_ERROR_FORKED) {
+    if (dp_pool_forward(job.pool, &job.x, NULL, &job.y, NULL) != DP_ERROR_FORKED) {
         return 1;
     }
     if (dp_client_create(job.path, NULL, &client) != DP_OK) {
@@ -193,7 +193,7 @@ static int query_from_child(const void *context) {
     }
     for (int i = 0; i < 50; i++) {
         *(float *)dp_tensor_data(job.x) = (float)i;
-        if (dp_client_forward(client, &job.x, &job.y, NULL, &reply) != DP_OK) {
+        if (dp_client_forward(client, &job.x, NULL, &job.y, &reply) != DP_OK) {
             return 3;
         }
         if (reply.version != job.version || *(float *)dp_tensor_data(job.y) != (float)(i + 6)) {

@@ -67,7 +67,7 @@ TEST(null_is_refused) {
 
 static dp_status try_request(dp_pool *pool, dp_dtype dtype, dp_shape shape, dp_tensor *output,
                              const dp_request_options *options) {
-    return dp_pool_forward(pool, TENSORS(zeros_on(dp_cpu(), dtype, shape)), &output, options, NULL);
+    return dp_pool_forward(pool, TENSORS(zeros_on(dp_cpu(), dtype, shape)), options, &output, NULL);
 }
 
 TEST(bad_requests_are_named_and_never_queued) {
@@ -81,9 +81,10 @@ TEST(bad_requests_are_named_and_never_queued) {
     ASSERT_REFUSED(try_request(pool, DP_I64, row, y, NULL), "i64", "f32");
     ASSERT_REFUSED(try_request(pool, DP_F32, DP_SHAPE(2, 3), y, NULL), "output \"y\"", "[2, 3]");
     ASSERT_REFUSED(try_request(pool, DP_F32, row, zeros_on(dp_cpu(), DP_BF16, row), NULL), "bf16");
-    ASSERT_REFUSED(try_request(pool, DP_F32, row, y, ON_DEVICE(2)), "`device` is 2");
-    ASSERT_REFUSED(try_request(pool, DP_F32, row, y, ON_DEVICE(-1)), "`device` is -1");
-    ASSERT_REFUSED(try_request(pool, DP_F32, row, y, DP_REQUEST_OPTIONS(.device = 1)), "NAMED");
+    ASSERT_REFUSED(try_request(pool, DP_F32, row, y, ON_DEVICE(2)), "`device_index` is 2");
+    ASSERT_REFUSED(try_request(pool, DP_F32, row, y, ON_DEVICE(-1)), "`device_index` is -1");
+    ASSERT_REFUSED(try_request(pool, DP_F32, row, y, DP_REQUEST_OPTIONS(.device_index = 1)),
+                   "NAMED");
     ASSERT_REFUSED(try_request(pool, DP_F32, row, y, DP_REQUEST_OPTIONS(.route = 3)), "route");
     ASSERT_REFUSED(try_request(pool, DP_F32, row, y, DP_REQUEST_OPTIONS(.timeout_us = -1)),
                    "timeout_us");
@@ -106,8 +107,8 @@ TEST(several_inputs_and_outputs_of_any_type_arrive_by_either_way) {
                            tensor_on(dp_cpu(), DP_I32, DP_SHAPE(1), FLOATS(-7))};
     for (int remote = 0; remote < 2; remote++) {
         dp_tensor *outputs[] = {NULL, zeros_on(dp_cpu(), DP_I64, DP_SHAPE(1))};
-        ASSERT_OK(remote ? dp_client_forward(client, inputs, outputs, NULL, NULL)
-                         : dp_pool_forward(pool, inputs, outputs, NULL, NULL));
+        ASSERT_OK(remote ? dp_client_forward(client, inputs, NULL, outputs, NULL)
+                         : dp_pool_forward(pool, inputs, NULL, outputs, NULL));
         ASSERT_SAME_BITS(values_of(OWN(outputs[0])), FLOATS(1.5, 0, 3));
         ASSERT_SAME_BITS(values_of(outputs[1]), FLOATS(-7));
     }

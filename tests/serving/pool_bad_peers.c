@@ -78,7 +78,7 @@ static const struct {
     {REQUEST(0, .rows = -1), "-1 rows"},
     {REQUEST(8, .rows = 1, .status = 1), "status"},
     {REQUEST(8, .rows = 1, .route = -1), "route"},
-    {REQUEST(8, .rows = 1, .route = DP_ROUTE_NAMED, .device = 2), "`device` is 2"},
+    {REQUEST(8, .rows = 1, .route = DP_ROUTE_NAMED, .device_index = 2), "`device_index` is 2"},
     {REQUEST(8, .rows = 1, .timeout_us = INT64_MIN), "timeout_us"},
 };
 
@@ -227,8 +227,8 @@ TEST_EACH(a_client_gives_up_on_a_server_that_stalls_or_sends_too_much, 2) {
     ASSERT_EQUAL(pthread_create(&thread, NULL, greet, &mock), 0);
     dp_client *client = open_client(path);
     ASSERT_EQUAL(pthread_join(thread, NULL), 0);
-    ASSERT_FAILS(dp_client_forward(client, TENSORS(row_of(1)), NULL,
-                                   DP_REQUEST_OPTIONS(.timeout_us = 1), NULL),
+    ASSERT_FAILS(dp_client_forward(client, TENSORS(row_of(1)), DP_REQUEST_OPTIONS(.timeout_us = 1),
+                                   NULL, NULL),
                  DP_ERROR_CONNECTION, iteration == 0 ? "stalled" : "announces 4096 bytes");
     ASSERT_FAILS(dp_client_create(path, DP_CLIENT_OPTIONS(.timeout_ms = 10), &client),
                  DP_ERROR_CONNECTION, "stalled");

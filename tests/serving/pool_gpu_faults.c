@@ -56,9 +56,9 @@ TEST(a_gpu_that_fails_leaves_service_and_the_others_carry_on) {
     ASSERT_FAILS(dp_pool_forward(pool, &x, NULL, NULL, NULL), DP_ERROR_DEVICE, "cuda:1");
     for (int32_t i = 0; i < 4; i++) {
         const answer got = ask(pool, x, DP_REQUEST_OPTIONS(.route = i % 2));
-        ASSERT(got.reply.device == 1 && got.values.at[0] == 4);
+        ASSERT(got.reply.device_index == 1 && got.values.at[0] == 4);
     }
-    ASSERT_FAILS(dp_pool_forward(pool, &x, NULL, ON_DEVICE(0), NULL), DP_ERROR_DEVICE,
+    ASSERT_FAILS(dp_pool_forward(pool, &x, ON_DEVICE(0), NULL, NULL), DP_ERROR_DEVICE,
                  "out of service");
     ASSERT(stats_of(pool, 0).failure == DP_ERROR_DEVICE && stats_of(pool, 1).failure == DP_OK);
     assert_nothing_is_left();

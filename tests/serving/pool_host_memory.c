@@ -10,10 +10,10 @@ static dp_status serve_once(dp_module *net, const char *path, dp_tensor *x) {
     dp_tensor *outputs[] = {NULL, NULL};
     dp_status status =
         dp_pool_create(net, DP_POOL_OPTIONS(.devices = "cpu,cpu", .max_batch = 2), &pool);
-    status = status != DP_OK ? status : dp_pool_forward(pool, &x, &outputs[0], NULL, NULL);
+    status = status != DP_OK ? status : dp_pool_forward(pool, &x, NULL, &outputs[0], NULL);
     status = status != DP_OK ? status : dp_server_create(pool, path, NULL, &server);
     status = status != DP_OK ? status : dp_client_create(path, NULL, &client);
-    status = status != DP_OK ? status : dp_client_forward(client, &x, &outputs[1], NULL, NULL);
+    status = status != DP_OK ? status : dp_client_forward(client, &x, NULL, &outputs[1], NULL);
     dp_tensor_destroy(outputs[0]);
     dp_tensor_destroy(outputs[1]);
     dp_client_destroy(client);
@@ -65,7 +65,7 @@ TEST(steady_requests_and_updates_allocate_nothing) {
     for (int round = 0; round < 20; round++) {
         requests = round == 3 ? heap_requests() : requests;
         train_on(run, data);
-        ASSERT_OK(dp_pool_forward(pool, &data.x, &logits, NULL, NULL));
+        ASSERT_OK(dp_pool_forward(pool, &data.x, NULL, &logits, NULL));
     }
     ASSERT_EQUAL(heap_requests(), requests);
 }

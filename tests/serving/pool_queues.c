@@ -36,7 +36,7 @@ TEST(a_busy_device_is_passed_over_except_in_round_robin) {
     dp_pool *pool = open_pool(turnstile_model(), 3);
     dp_request *blocking = block_device(pool, 1);
     for (int i = 0; i < 6; i++) {
-        ASSERT_EQUAL(ask(pool, row_of(1), NULL).reply.device, i % 2 * 2);
+        ASSERT_EQUAL(ask(pool, row_of(1), NULL).reply.device_index, i % 2 * 2);
     }
     dp_request *requests[6];
     for (int i = 0; i < 6; i++) {
@@ -44,9 +44,9 @@ TEST(a_busy_device_is_passed_over_except_in_round_robin) {
     }
     open_turnstile();
     for (int i = 0; i < 6; i++) {
-        ASSERT_EQUAL(collect(requests[i]).reply.device, i % 3);
+        ASSERT_EQUAL(collect(requests[i]).reply.device_index, i % 3);
     }
-    ASSERT_EQUAL(collect(blocking).reply.device, 1);
+    ASSERT_EQUAL(collect(blocking).reply.device_index, 1);
 }
 
 TEST(a_full_queue_refuses_at_once_and_loses_nothing) {
@@ -73,7 +73,7 @@ TEST(a_queued_request_expires_and_gives_up_its_place) {
     dp_request *unwatched = submit(pool, row_of(POISON), briefly);
     dp_request *patient = submit(pool, row_of(1), NULL);
     for (int i = 0; i < 2; i++) {
-        ASSERT_FAILS(dp_pool_forward(pool, TENSORS(row_of(2)), NULL, briefly, NULL),
+        ASSERT_FAILS(dp_pool_forward(pool, TENSORS(row_of(2)), briefly, NULL, NULL),
                      DP_ERROR_DEADLINE, "0.002 s", "queued");
     }
     dp_request *last = submit(pool, row_of(3), NULL);
@@ -108,7 +108,7 @@ TEST(deadlines_that_race_with_replies_mix_up_none) {
     for (int i = 1; i <= REQUESTS; i++) {
         *(float *)dp_tensor_data(x) = (float)i;
         const dp_status status =
-            dp_pool_forward(pool, &x, &y, DP_REQUEST_OPTIONS(.timeout_us = 1 + i % 40), NULL);
+            dp_pool_forward(pool, &x, DP_REQUEST_OPTIONS(.timeout_us = 1 + i % 40), &y, NULL);
         ASSERT(status == DP_OK ? *(float *)dp_tensor_data(y) == (float)i
                                : status == DP_ERROR_DEADLINE);
         served += status == DP_OK;

@@ -26,7 +26,7 @@ TEST(a_client_learns_what_is_served_and_gets_what_the_pool_gives) {
     const answer remote = ask_through(client, x, ON_DEVICE(1));
     const answer local = ask(pool, x, NULL);
     ASSERT_SAME_BITS(remote.values, local.values);
-    ASSERT(remote.reply.version == local.reply.version && remote.reply.device == 1);
+    ASSERT(remote.reply.version == local.reply.version && remote.reply.device_index == 1);
     ASSERT_EQUAL(remote.reply.batch_rows, 3);
 }
 
@@ -53,7 +53,7 @@ TEST(a_request_s_failure_reaches_its_client_who_carries_on) {
     ASSERT_REFUSED(dp_client_forward(client, TENSORS(column_of(filled(33, 1))), NULL, NULL, NULL),
                    "33 rows");
     dp_request *blocking = block_device(pool, 0);
-    ASSERT_FAILS(dp_client_forward(client, &x, NULL, DP_REQUEST_OPTIONS(.timeout_us = 1000), NULL),
+    ASSERT_FAILS(dp_client_forward(client, &x, DP_REQUEST_OPTIONS(.timeout_us = 1000), NULL, NULL),
                  DP_ERROR_DEADLINE, "0.001 s");
     dp_request *waiting = submit(pool, x, NULL);
     ASSERT_FAILS(dp_client_forward(client, &x, NULL, NULL, NULL), DP_ERROR_QUEUE_FULL, "full");

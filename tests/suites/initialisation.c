@@ -41,18 +41,18 @@ static floats declared(dp_module *net, const char *name, dp_initializer initiali
 
 TEST(each_initializer_has_its_distribution) {
     dp_module *net = empty_module(1);
-    ASSERT_ALL(declared(net, "constant", DP_INIT_CONSTANT, -2.5), -2.5F);
-    assert_uniform(declared(net, "uniform", DP_INIT_UNIFORM, 3), 3);
-    assert_distribution(declared(net, "normal", DP_INIT_NORMAL, 0.02), 0.02, 3);
+    ASSERT_ALL(declared(net, "constant", DP_INITIALIZER_CONSTANT, -2.5), -2.5F);
+    assert_uniform(declared(net, "uniform", DP_INITIALIZER_UNIFORM, 3), 3);
+    assert_distribution(declared(net, "normal", DP_INITIALIZER_NORMAL, 0.02), 0.02, 3);
     ASSERT_ALL(all_parameters(bias_model(3)), 0);
 }
 
 TEST(values_depend_on_the_seed_and_the_name_alone) {
     dp_module *net = empty_module(1);
-    floats other_name = declared(net, "a", DP_INIT_NORMAL, 1);
-    floats values = declared(net, "b", DP_INIT_NORMAL, 1);
-    ASSERT_SAME_BITS(declared(empty_module(1), "b", DP_INIT_NORMAL, 1), values);
-    floats other_seed = declared(empty_module(1 + (1ULL << 40U)), "b", DP_INIT_NORMAL, 1);
+    floats other_name = declared(net, "a", DP_INITIALIZER_NORMAL, 1);
+    floats values = declared(net, "b", DP_INITIALIZER_NORMAL, 1);
+    ASSERT_SAME_BITS(declared(empty_module(1), "b", DP_INITIALIZER_NORMAL, 1), values);
+    floats other_seed = declared(empty_module(1 + (1ULL << 40U)), "b", DP_INITIALIZER_NORMAL, 1);
     ASSERT(fabs(dot(values, other_name)) < 0.05 * dot(values, values));
     ASSERT(fabs(dot(values, other_seed)) < 0.05 * dot(values, values));
 }

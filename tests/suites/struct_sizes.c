@@ -34,7 +34,7 @@ TEST(builder_options_may_be_shorter) {
                                resized(DP_INPUT_OPTIONS(.shared = 1), sizeof(uint64_t)));
     dp_linear_with(net, "fc", x, 2, resized(DP_LINEAR_OPTIONS(.no_bias = 1), sizeof(uint64_t)));
     dp_parameter(net, "p", DP_SHAPE(2),
-                 resized(DP_PARAMETER_OPTIONS(.scale = 3, .initializer = DP_INIT_NORMAL),
+                 resized(DP_PARAMETER_OPTIONS(.scale = 3, .initializer = DP_INITIALIZER_NORMAL),
                          offsetof(dp_parameter_options, initializer)));
     ASSERT_SHAPE(dp_value_shape(net, x), DP_SHAPE(DP_BATCH, 2));
     ASSERT_EQUAL(dp_parameter_count(net), 3);

@@ -63,7 +63,7 @@ static dp_value add(dp_module *net, const char *name, const dp_value *inputs) {
 static dp_value add_parameter(dp_module *net, const char *name, const dp_value *inputs) {
     dp_value offset =
         dp_parameter(net, text("%s.offset", name), DP_SHAPE(5),
-                     DP_PARAMETER_OPTIONS(.initializer = DP_INIT_NORMAL, .scale = 0.5));
+                     DP_PARAMETER_OPTIONS(.initializer = DP_INITIALIZER_NORMAL, .scale = 0.5));
     return dp_add(net, inputs[0], offset);
 }
 
@@ -127,7 +127,7 @@ static dp_value linear_of_flattened(dp_module *net, const char *name, const dp_v
 static dp_value reshaped(dp_module *net, const char *name, const dp_value *inputs) {
     dp_value weight =
         dp_parameter(net, text("%s.weight", name), DP_SHAPE(9),
-                     DP_PARAMETER_OPTIONS(.initializer = DP_INIT_NORMAL, .scale = 0.5));
+                     DP_PARAMETER_OPTIONS(.initializer = DP_INITIALIZER_NORMAL, .scale = 0.5));
     dp_value product = dp_linear_using(net, dp_reshape(net, inputs[0], DP_SHAPE(2, 3)),
                                        dp_reshape(net, weight, DP_SHAPE(3, 3)), dp_no_value());
     return dp_add(net, dp_flatten(net, product), inputs[0]);

@@ -68,7 +68,7 @@ static dp_value residual(builder *graph, dp_value x) {
 
 static dp_value random_parameter(builder *graph, dp_shape shape) {
     return dp_parameter(graph->net, new_name(graph), shape,
-                        DP_PARAMETER_OPTIONS(.initializer = DP_INIT_UNIFORM, .scale = 0.3));
+                        DP_PARAMETER_OPTIONS(.initializer = DP_INITIALIZER_UNIFORM, .scale = 0.3));
 }
 
 static dp_value offset(builder *graph, dp_value x) {

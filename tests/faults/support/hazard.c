@@ -96,7 +96,7 @@ dp_module *hazardous_mlp(void) {
     dp_module *net = empty_module(1);
     const dp_value x = dp_input(net, "x", DP_F32, DP_SHAPE(MLP_INPUTS));
     const dp_value features = dp_tanh(net, dp_linear(net, "fc1", x, MLP_HIDDEN));
-    const dp_value passed = dp_apply(net, &hazard, &features, 1, NULL);
+    const dp_value passed = dp_use_operation(net, &hazard, &features, 1, NULL);
     dp_output(net, "logits", dp_linear(net, "fc2", passed, MLP_CLASSES));
     ASSERT_OK(dp_module_status(net));
     return net;

@@ -29,7 +29,7 @@ dp_pool_stats stats_of(dp_pool *pool, int32_t index) {
 answer ask(dp_pool *pool, dp_tensor *input, const dp_request_options *options) {
     dp_tensor *output = NULL;
     dp_reply reply = {.size = sizeof reply};
-    ASSERT_OK(dp_pool_forward(pool, &input, &output, options, &reply));
+    ASSERT_OK(dp_pool_forward(pool, &input, options, &output, &reply));
     return (answer){values_of(OWN(output)), reply};
 }
 
@@ -49,7 +49,7 @@ answer collect(dp_request *request) {
 answer ask_through(dp_client *client, dp_tensor *input, const dp_request_options *options) {
     dp_tensor *output = NULL;
     dp_reply reply = {.size = sizeof reply};
-    ASSERT_OK(dp_client_forward(client, &input, &output, options, &reply));
+    ASSERT_OK(dp_client_forward(client, &input, options, &output, &reply));
     return (answer){values_of(OWN(output)), reply};
 }
 

@@ -4,7 +4,7 @@
 
 #include "tests/support/support.h"
 
-#define ON_DEVICE(index) DP_REQUEST_OPTIONS(.route = DP_ROUTE_NAMED, .device = (index))
+#define ON_DEVICE(index) DP_REQUEST_OPTIONS(.route = DP_ROUTE_NAMED, .device_index = (index))
 
 dp_pool *open_pool_with(dp_module *module, const dp_pool_options *options);
 dp_pool *open_pool(dp_module *module, int count); /* on devices(count) */

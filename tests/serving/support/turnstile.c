@@ -32,7 +32,7 @@ dp_module *turnstile_model(void) {
     is_open = false;
     dp_module *net = empty_module(1);
     const dp_value x = dp_input(net, "x", DP_F32, DP_SHAPE(1));
-    const dp_value passed = dp_apply(net, &turnstile, &x, 1, NULL);
+    const dp_value passed = dp_use_operation(net, &turnstile, &x, 1, NULL);
     dp_output(net, "y", dp_add(net, passed, dp_parameter(net, "bias", DP_SHAPE(1), NULL)));
     return net;
 }

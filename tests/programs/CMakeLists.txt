@@ -34,3 +34,7 @@ if(NOT DPAR_SANITIZE)
     set_tests_properties(program_fashion_mnist.cpu PROPERTIES
         LABELS "cpu;programs" SKIP_RETURN_CODE 77 TIMEOUT 600)
 endif()
+
+add_test(NAME layers.cpu COMMAND_EXPAND_LISTS
+    COMMAND "${PROJECT_SOURCE_DIR}/.ci/check-layers" "$<TARGET_OBJECTS:dpar_objects>")
+set_tests_properties(layers.cpu PROPERTIES LABELS cpu)

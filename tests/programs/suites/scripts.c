@@ -1,5 +1,5 @@
 /* Placements: cpu */
-/* The run script, on a PATH of stand-ins that only log their calls, and the check of the layers. */
+/* The run script, on a PATH of stand-ins that only log their calls. */
 #include "tests/programs/command.h"
 
 #define RUN "PATH=$PWD/tools DPAR_BUILD_DIR=$PWD/build CC= CXX= \"$SOURCE/run\""
@@ -37,34 +37,4 @@ TEST(without_apt_what_is_missing_is_listed) {
 
 TEST(an_unknown_command_gets_the_usage) {
     assert_refused(shell("\"$SOURCE/run\" trian"), 2, "unknown command 'trian'");
-}
-
-static const struct {
-    const char *file;
-    const char *header;
-    const char *complaint; /* NULL if it is allowed */
-} includes[] = {
-    {"runtime/plan/a.c", "runtime/base/error.h", NULL},
-    {"runtime/cuda/a.c", "nccl.h", NULL},
-    {"tests/a.c", "runtime/plan/a.h", NULL},
-    {"runtime/base/a.c", "runtime/plan/a.h", "runtime/base may not use runtime/plan"},
-    {"runtime/cpu/a.c", "runtime/cuda/a.h", "may not use runtime/cuda"},
-    {"include/dpar/a.h", "runtime/base/error.h", "include may not use"},
-    {"examples/a.c", "runtime/base/error.h", "only the public headers"},
-    {"runtime/plan/a.c", "../replica/a.h", "by its path from the root"},
-    {"runtime/plan/a.c", "cuda_runtime.h", "belongs in kernels/cuda or runtime/cuda"},
-    {"runtime/plan/a.c", "mpi.h", "belongs in runtime/cluster"},
-    {"runtime/plan/a.cu", "math.h", "CUDA code belongs in"},
-    {"runtime/new/a.c", "math.h", "missing from the table"},
-};
-
-TEST_EACH(folders_depend_one_way, COUNT_OF(includes)) {
-    outcome result = shell("file=%s; mkdir -p ${file%%/*}; echo '#include \"%s\"' >$file; "
-                           "\"$SOURCE/.ci/check-layers\" $file",
-                           includes[iteration].file, includes[iteration].header);
-    if (includes[iteration].complaint) {
-        assert_refused(result, 1, includes[iteration].complaint);
-    } else {
-        expect_status(result, 0);
-    }
 }

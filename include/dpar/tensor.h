@@ -49,9 +49,17 @@ DP_API dp_status dp_tensor_create_pinned(dp_device for_device, dp_dtype dtype, d
 DP_API dp_status dp_tensor_wrap(dp_device device, dp_dtype dtype, dp_shape shape, void *data,
                                 dp_tensor **tensor);
 
-/* A view of `rows` rows from `first_row` on. It shares the memory, and keeps owned memory alive. */
+/* As dp_tensor_wrap, but the tensor takes the memory over: the call that destroys its last view
+ * runs release(user). If this call fails, the memory is still the caller's. */
+typedef void (*dp_release_function)(void *user);
+DP_API dp_status dp_tensor_adopt(dp_device device, dp_dtype dtype, dp_shape shape, void *data,
+                                 dp_release_function release, void *user, dp_tensor **tensor);
+
+/* Views: `rows` rows from `first_row` on, or all the elements in another shape. A view shares the
+ * memory, and keeps it alive unless it is only wrapped. Destroy it like any tensor. */
 DP_API dp_status dp_tensor_slice(dp_tensor *whole, int64_t first_row, int64_t rows,
                                  dp_tensor **tensor);
+DP_API dp_status dp_tensor_reshape(dp_tensor *whole, dp_shape shape, dp_tensor **tensor);
 
 /* Memory is released with its last view, after queued steps have finished reading it. */
 DP_API void dp_tensor_destroy(dp_tensor *tensor);

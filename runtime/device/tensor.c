@@ -19,6 +19,8 @@ struct dp_storage {
     bool pinned;
     void *owned; /* NULL for the caller's memory */
     size_t capacity;
+    dp_release_function release; /* for adopted memory */
+    void *user;
     dp_lock lock;
     storage_reader readers[4]; /* the last step of each handle that has read it lately */
 };
@@ -29,8 +31,7 @@ static size_t bytes_of(dp_dtype dtype, dp_shape shape) {
 
 static dp_status check_layout(dp_device device, dp_dtype dtype, dp_shape shape,
                               dp_tensor **tensor) {
-    DP_REQUIRE_POINTER(tensor);
-    *tensor = NULL;
+    DP_TRY(DP_CLEAR_RESULT(tensor));
     DP_TRY(dp_check_dtype(dtype));
     DP_TRY(dp_check_shape(shape, 0));
     return dp_check_device(device);
@@ -90,6 +91,10 @@ static dp_status check_pointer(const dp_errand *errand, void *pointer) {
 static dp_status wrap(dp_device device, dp_dtype dtype, dp_shape shape, void *data,
                       dp_tensor **tensor) {
     DP_TRY(check_layout(device, dtype, shape, tensor));
+    if (data == NULL && dp_shape_elements(shape) == 0) {
+        /* malloc and other frameworks give an empty array no address, but ours all have one. */
+        return create(device, false, dtype, shape, tensor);
+    }
     DP_REQUIRE_POINTER(data);
     DP_REQUIRE((uintptr_t)data % dp_dtype_size(dtype) == 0, "`data` is not aligned for %s elements",
                dp_dtype_name(dtype));
@@ -97,21 +102,37 @@ static dp_status wrap(dp_device device, dp_dtype dtype, dp_shape shape, void *da
     return new_view((dp_tensor){NULL, data, device, dtype, shape}, tensor);
 }
 
+static dp_status share(const dp_tensor *whole, size_t offset, dp_shape shape, dp_tensor **tensor) {
+    dp_tensor *view = NULL;
+    DP_NEW(view, 1);
+    *view = *whole;
+    view->data = (char *)whole->data + offset;
+    view->shape = shape;
+    view->storage->references++;
+    *tensor = view;
+    return DP_OK;
+}
+
 static dp_status slice(dp_tensor *whole, int64_t first_row, int64_t rows, dp_tensor **tensor) {
-    DP_REQUIRE_POINTER(tensor);
+    DP_TRY(DP_CLEAR_RESULT(tensor));
     DP_REQUIRE_POINTER(whole);
     DP_REQUIRE(whole->shape.rank > 0, "a scalar has no rows");
     DP_REQUIRE(first_row >= 0 && rows >= 0 && rows <= whole->shape.dims[0] - first_row,
                "%" PRId64 " rows from row %" PRId64 " do not lie within the tensor's %" PRId64,
                rows, first_row, whole->shape.dims[0]);
-    dp_tensor *view = NULL;
-    DP_NEW(view, 1);
-    *view = *whole;
-    view->data = (char *)whole->data + (size_t)first_row * dp_tensor_row_bytes(whole);
-    view->shape.dims[0] = rows;
-    view->storage->references++;
-    *tensor = view;
-    return DP_OK;
+    dp_shape shape = whole->shape;
+    shape.dims[0] = rows;
+    return share(whole, (size_t)first_row * dp_tensor_row_bytes(whole), shape, tensor);
+}
+
+static dp_status reshape(dp_tensor *whole, dp_shape shape, dp_tensor **tensor) {
+    DP_TRY(DP_CLEAR_RESULT(tensor));
+    DP_REQUIRE_POINTER(whole);
+    DP_TRY(dp_check_shape(shape, 0));
+    DP_REQUIRE(dp_shape_elements(shape) == dp_shape_elements(whole->shape),
+               "the tensor's shape is %s, so its elements cannot fill %s",
+               dp_shape_label(whole->shape).text, dp_shape_label(shape).text);
+    return share(whole, 0, shape, tensor);
 }
 
 dp_status dp_check_tensor(const dp_tensor *tensor) {
@@ -191,6 +212,9 @@ void dp_tensor_destroy(dp_tensor *tensor) {
         if (!dp_is_gpu(storage->allocator) || storage->generation == dp_process_generation()) {
             (void)dp_tensor_await_readers(tensor);
             dp_device_release(storage->allocator, storage->pinned, storage->owned);
+            if (storage->release != NULL) {
+                storage->release(storage->user);
+            }
         }
         free(storage);
     }
@@ -212,7 +236,7 @@ static dp_status copy(dp_tensor *destination, const dp_tensor *source) {
 
 static dp_status check_host_bytes(const dp_tensor *tensor, const void *data, size_t bytes) {
     DP_TRY(dp_check_tensor(tensor));
-    DP_REQUIRE_POINTER(data);
+    DP_REQUIRE(data != NULL || bytes == 0, "`data` is NULL");
     DP_REQUIRE(bytes == dp_tensor_bytes(tensor), "`bytes` is %zu, but the tensor holds %zu", bytes,
                dp_tensor_bytes(tensor));
     return DP_OK;
@@ -230,6 +254,18 @@ dp_status dp_tensor_create_pinned(dp_device for_device, dp_dtype dtype, dp_shape
 dp_status dp_tensor_wrap(dp_device device, dp_dtype dtype, dp_shape shape, void *data,
                          dp_tensor **tensor) {
     return DP_PUBLIC(wrap(device, dtype, shape, data, tensor));
+}
+
+dp_status dp_tensor_adopt(dp_device device, dp_dtype dtype, dp_shape shape, void *data,
+                          dp_release_function release, void *user, dp_tensor **tensor) {
+    DP_TRY(DP_PUBLIC(wrap(device, dtype, shape, data, tensor)));
+    (*tensor)->storage->release = release;
+    (*tensor)->storage->user = user;
+    return DP_OK;
+}
+
+dp_status dp_tensor_reshape(dp_tensor *whole, dp_shape shape, dp_tensor **tensor) {
+    return DP_PUBLIC(reshape(whole, shape, tensor));
 }
 
 dp_status dp_tensor_slice(dp_tensor *whole, int64_t first_row, int64_t rows, dp_tensor **tensor) {

@@ -14,6 +14,9 @@ TEST(devices_and_tensors) {
     ASSERT_REJECTS(dp_tensor_wrap, dp_cpu(), DP_F32, DP_SCALAR, &value, NULL);
     ASSERT_REJECTS(dp_tensor_slice, NULL, 0, 1, &made);
     ASSERT_REJECTS(dp_tensor_slice, tensor, 0, 1, NULL);
+    ASSERT_REJECTS(dp_tensor_adopt, dp_cpu(), DP_F32, DP_SCALAR, &value, NULL, NULL, NULL);
+    ASSERT_REJECTS(dp_tensor_reshape, NULL, DP_SCALAR, &made);
+    ASSERT_REJECTS(dp_tensor_reshape, tensor, DP_SCALAR, NULL);
     ASSERT_REJECTS(dp_tensor_copy, NULL, tensor);
     ASSERT_REJECTS(dp_tensor_copy, tensor, NULL);
     ASSERT_REJECTS(dp_tensor_write, NULL, &value, sizeof value);

@@ -53,6 +53,48 @@ TEST(a_wrapped_tensor_leaves_the_memory_to_its_owner) {
     ASSERT_SAME_BITS(values_of(owner), FLOATS(9, 2, 3, 4, 5, 6, 7, 8));
 }
 
+static void count_release(void *releases) {
+    ++*(int *)releases;
+}
+
+TEST(adopted_memory_is_released_once_with_its_last_view) {
+    void *memory = dp_tensor_data(counting(device_at(0), DP_F32));
+    dp_tensor *whole = NULL;
+    int releases = 0;
+    ASSERT_REFUSED(dp_tensor_adopt(device_at(0), DP_F32, DP_SHAPE(-4), memory, count_release,
+                                   &releases, &whole),
+                   "dp_tensor_adopt", "-4");
+    ASSERT_OK(dp_tensor_adopt(device_at(0), DP_F32, DP_SHAPE(4, 2), memory, count_release,
+                              &releases, &whole));
+    dp_tensor *last = rows_of(whole, 3, 1);
+    dp_tensor_destroy(whole);
+    ASSERT_SAME_BITS(values_of(last), FLOATS(7, 8));
+    ASSERT_EQUAL(releases, 0);
+    release(last);
+    ASSERT_EQUAL(releases, 1);
+}
+
+TEST(a_reshaped_view_shares_the_memory_and_keeps_it_alive) {
+    dp_tensor *whole = counting(device_at(0), DP_F32);
+    dp_tensor *view = whole;
+    ASSERT_REFUSED(dp_tensor_reshape(whole, DP_SHAPE(3, 3), &view), "[4, 2]", "[3, 3]");
+    ASSERT_REFUSED(dp_tensor_reshape(whole, DP_SHAPE(-2, -4), &view), "-2");
+    ASSERT(view == NULL);
+    ASSERT_OK(dp_tensor_reshape(whole, DP_SHAPE(2, 1, 4), &view));
+    ASSERT_SHAPE(dp_tensor_shape(OWN(view)), DP_SHAPE(2, 1, 4));
+    ASSERT(dp_tensor_data(view) == dp_tensor_data(whole));
+    release(whole);
+    ASSERT_SAME_BITS(values_of(rows_of(view, 1, 1)), FLOATS(5, 6, 7, 8));
+}
+
+TEST(an_empty_array_needs_no_address) {
+    dp_tensor *empty = NULL;
+    ASSERT_OK(dp_tensor_wrap(device_at(0), DP_F32, DP_SHAPE(0, 2), NULL, &empty));
+    ASSERT_SHAPE(dp_tensor_shape(OWN(empty)), DP_SHAPE(0, 2));
+    ASSERT_OK(dp_tensor_write(empty, NULL, 0));
+    ASSERT_OK(dp_tensor_read(empty, NULL, 0));
+}
+
 TEST(pinned_memory_is_host_memory) {
     dp_tensor *pinned = NULL;
     ASSERT_OK(dp_tensor_create_pinned(device_at(0), DP_F32, DP_SHAPE(4, 2), &pinned));

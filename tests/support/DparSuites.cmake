@@ -58,3 +58,9 @@ function(dpar_read_placements source result)
     separate_arguments(placements UNIX_COMMAND "${CMAKE_MATCH_1}")
     set(${result} ${placements} PARENT_SCOPE)
 endfunction()
+
+# Registers a test that cannot be built here, so that ctest lists it as skipped, with the reason.
+function(dpar_add_skipped_test name label reason)
+    add_test(NAME ${name} COMMAND "${CMAKE_COMMAND}" -E echo "Skipped: ${reason}")
+    set_tests_properties(${name} PROPERTIES LABELS ${label} SKIP_REGULAR_EXPRESSION "Skipped")
+endfunction()

@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
-project(dpar VERSION 0.1.0 LANGUAGES C
+
+include(cmake/DparVersion.cmake)
+project(dpar VERSION ${dpar_version} LANGUAGES C
         DESCRIPTION "Data-parallel training and inference for C programs")
 
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
@@ -11,7 +13,13 @@ set(DPAR_MPI AUTO CACHE STRING "Build dpar_mpi, which makes a cluster from MPI: 
 set(DPAR_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 option(DPAR_WERROR "Treat compiler warnings as errors" OFF)
 option(DPAR_BUILD_EXAMPLES "Build the example programs" ${PROJECT_IS_TOP_LEVEL})
-option(DPAR_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(DPAR_INSTALL "Make the rules that install dpar" ${PROJECT_IS_TOP_LEVEL})
+
+set(dpar_tests_default OFF)
+if(PROJECT_IS_TOP_LEVEL)
+    set(dpar_tests_default AUTO)
+endif()
+set(DPAR_BUILD_TESTS ${dpar_tests_default} CACHE STRING "Build the tests: AUTO, ON or OFF")
 
 if(PROJECT_IS_TOP_LEVEL)
     if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -21,6 +29,8 @@ if(PROJECT_IS_TOP_LEVEL)
     set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
     set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
     set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+elseif(NOT dpar_parent_has_version)
+    dpar_forget_top_level_version()
 endif()
 
 include(DparDependencies)
@@ -31,7 +41,16 @@ include(DparMpi)
 if(DPAR_BUILD_EXAMPLES)
     add_subdirectory(examples)
 endif()
-if(DPAR_BUILD_TESTS)
+if(DPAR_WITH_TESTS)
     enable_testing()
     add_subdirectory(tests)
+elseif(DPAR_BUILD_EXAMPLES)
+    add_subdirectory(tests/bench)
+endif()
+
+if(DPAR_INSTALL)
+    include(DparInstall)
+    if(PROJECT_IS_TOP_LEVEL)
+        include(DparPackages)
+    endif()
 endif()

@@ -1,4 +1,4 @@
-# Finds what the library stands on. Sets DPAR_WITH_CUDA, _NCCL and _CUDNN to 1 or 0.
+# Finds what the library stands on. Sets DPAR_WITH_CUDA, _NCCL, _CUDNN and _TESTS to 1 or 0.
 
 set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
@@ -10,6 +10,7 @@ pkg_check_modules(DPAR_JANSSON REQUIRED IMPORTED_TARGET jansson>=2.13)
 set(DPAR_WITH_CUDA 0)
 set(DPAR_WITH_NCCL 0)
 set(DPAR_WITH_CUDNN 0)
+set(DPAR_WITH_TESTS 0)
 
 # Stops if the caller demanded an optional part that is missing, and otherwise says so.
 function(dpar_report_missing option reason)
@@ -19,6 +20,15 @@ function(dpar_report_missing option reason)
         message(FATAL_ERROR "${option} is ${${option}}, but ${reason}")
     endif()
 endfunction()
+
+if(DPAR_BUILD_TESTS)
+    pkg_check_modules(DPAR_CHECK QUIET IMPORTED_TARGET check>=0.15)
+    if(DPAR_CHECK_FOUND)
+        set(DPAR_WITH_TESTS 1)
+    else()
+        dpar_report_missing(DPAR_BUILD_TESTS "`check` 0.15, which the tests need, was not found")
+    endif()
+endif()
 
 if(DPAR_CUDA)
     if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})

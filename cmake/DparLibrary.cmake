@@ -1,4 +1,4 @@
-# The library: `dpar` (shared, also dpar::dpar) and `dpar_static`, from one set of objects.
+# The library: `dpar` (shared, dpar::dpar) and `dpar_static` (dpar::static), from the same objects.
 
 file(GLOB dpar_sources CONFIGURE_DEPENDS
     "${PROJECT_SOURCE_DIR}/runtime/*/*.c" "${PROJECT_SOURCE_DIR}/kernels/cpu/*.c")
@@ -20,7 +20,8 @@ target_compile_definitions(dpar_private INTERFACE
 set(dpar_dependencies Threads::Threads OpenMP::OpenMP_C PkgConfig::DPAR_OPENBLAS
     PkgConfig::DPAR_JANSSON m ${CMAKE_DL_LIBS})
 if(DPAR_WITH_CUDA)
-    list(APPEND dpar_dependencies CUDA::cudart CUDA::cublasLt)
+    # The kernels' host code is C++, and a C program's linker does not bring that runtime.
+    list(APPEND dpar_dependencies CUDA::cudart CUDA::cublasLt stdc++)
 endif()
 if(DPAR_WITH_NCCL)
     list(APPEND dpar_dependencies dpar_nccl)
@@ -51,17 +52,16 @@ endif()
 add_library(dpar SHARED $<TARGET_OBJECTS:dpar_objects>)
 add_library(dpar_static STATIC $<TARGET_OBJECTS:dpar_objects>)
 add_library(dpar::dpar ALIAS dpar)
+add_library(dpar::static ALIAS dpar_static)
 foreach(library dpar dpar_static)
     dpar_configure_target(${library})
     set_target_properties(${library} PROPERTIES OUTPUT_NAME dpar)
     target_include_directories(${library} PUBLIC
         "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
-    target_link_libraries(${library} PRIVATE ${dpar_dependencies})
+    # Once installed, dpar::static finds these anew: see dparStaticDependencies.cmake.in.
+    foreach(dependency IN LISTS dpar_dependencies)
+        target_link_libraries(${library} PRIVATE "$<BUILD_INTERFACE:${dependency}>")
+    endforeach()
 endforeach()
-set_target_properties(dpar PROPERTIES
-    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
-target_link_options(dpar PRIVATE LINKER:--no-undefined)
-if(DPAR_SANITIZE)
-    # Clang leaves the sanitizers' own symbols for the program to define.
-    target_link_options(dpar PRIVATE LINKER:-z,undefs)
-endif()
+set_target_properties(dpar_static PROPERTIES EXPORT_NAME static)
+dpar_configure_shared_library(dpar)

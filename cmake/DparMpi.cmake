@@ -12,6 +12,6 @@ endif()
 add_library(dpar_mpi SHARED "${PROJECT_SOURCE_DIR}/runtime/cluster/mpi.c")
 add_library(dpar::mpi ALIAS dpar_mpi)
 dpar_configure_target(dpar_mpi)
-set_target_properties(dpar_mpi PROPERTIES
-    C_VISIBILITY_PRESET hidden VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+dpar_configure_shared_library(dpar_mpi)
+set_target_properties(dpar_mpi PROPERTIES C_VISIBILITY_PRESET hidden EXPORT_NAME mpi)
 target_link_libraries(dpar_mpi PUBLIC dpar PRIVATE dpar_private MPI::MPI_C)

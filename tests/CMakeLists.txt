@@ -3,8 +3,6 @@
 
 include(support/DparSuites.cmake)
 
-pkg_check_modules(DPAR_CHECK REQUIRED IMPORTED_TARGET check>=0.15)
-
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(dpar_test_support STATIC ${support_sources})
 dpar_configure_target(dpar_test_support)

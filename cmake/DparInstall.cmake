@@ -1,0 +1,100 @@
+# The install rules. Nothing installed names the prefix, so it can be chosen late and moved.
+# The target dpar_installed_files builds all that they need.
+
+include(CMakePackageConfigHelpers)
+include(DparLibraryFolders)
+include(GNUInstallDirs)
+
+set(dpar_library_files
+    ${DPAR_OPENBLAS_LINK_LIBRARIES} ${DPAR_JANSSON_LINK_LIBRARIES} ${OpenMP_C_LIBRARIES})
+list(FILTER dpar_library_files EXCLUDE REGEX "/lib(m|pthread)\\.[^/]*$")
+set(dpar_toolchain_libraries m pthread ${CMAKE_DL_LIBS})
+if(DPAR_WITH_CUDA)
+    list(APPEND dpar_library_files "${CUDA_cudart_LIBRARY}" "${CUDA_cublasLt_LIBRARY}")
+    list(PREPEND dpar_toolchain_libraries stdc++)
+endif()
+foreach(part NCCL CUDNN)
+    if(DPAR_WITH_${part})
+        list(APPEND dpar_library_files "${DPAR_${part}_LIBRARY}")
+    endif()
+endforeach()
+dpar_linker_names(dpar_static_libraries ${dpar_library_files})
+dpar_linker_folders(dpar_static_folders ${dpar_library_files})
+
+# dpar_set_run_path(TARGET FOLDER LIBRARY_FILE...) lets TARGET, installed in FOLDER, find dpar's
+# libraries and the given ones.
+function(dpar_set_run_path target folder)
+    file(RELATIVE_PATH to_libraries "${folder}" "${CMAKE_INSTALL_FULL_LIBDIR}")
+    string(REGEX REPLACE "/$" "" own_folder "$ORIGIN/${to_libraries}")
+    dpar_loader_folders(other_folders ${ARGN})
+    set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH "${own_folder}" ${other_folders})
+endfunction()
+
+# dpar_install_pkg_config(NAME) fills in and installs NAME.pc.
+function(dpar_install_pkg_config name)
+    set(folder "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig")
+    file(RELATIVE_PATH to_prefix "${folder}" "${CMAKE_INSTALL_PREFIX}")
+    string(REGEX REPLACE "/$" "" to_prefix "${to_prefix}")
+    cmake_path(ABSOLUTE_PATH CMAKE_INSTALL_LIBDIR BASE_DIRECTORY [[${prefix}]]
+        OUTPUT_VARIABLE libdir)
+    cmake_path(ABSOLUTE_PATH CMAKE_INSTALL_INCLUDEDIR BASE_DIRECTORY [[${prefix}]]
+        OUTPUT_VARIABLE includedir)
+    set(libraries ${dpar_static_libraries} ${dpar_toolchain_libraries})
+    list(TRANSFORM libraries PREPEND "-l")
+    list(TRANSFORM dpar_static_folders REPLACE " " "\\\\ " OUTPUT_VARIABLE folders)
+    list(TRANSFORM folders PREPEND "-L")
+    string(JOIN " " static_flags ${folders} ${libraries})
+    configure_file("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/${name}.pc.in" ${name}.pc @ONLY)
+    install(FILES "${PROJECT_BINARY_DIR}/${name}.pc"
+        DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
+endfunction()
+
+add_custom_target(dpar_installed_files)
+set(dpar_package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/dpar")
+
+# dpar_install_library(TARGET EXPORT_NAME)
+function(dpar_install_library target export)
+    install(TARGETS ${target} EXPORT ${export} INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
+    install(EXPORT ${export} NAMESPACE dpar:: DESTINATION "${dpar_package_folder}")
+    add_dependencies(dpar_installed_files ${target})
+endfunction()
+
+dpar_install_library(dpar dparTargets)
+dpar_install_library(dpar_static dparStaticTargets)
+dpar_set_run_path(dpar "${CMAKE_INSTALL_FULL_LIBDIR}" ${dpar_library_files})
+dpar_install_pkg_config(dpar)
+install(DIRECTORY include/dpar DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}"
+    FILES_MATCHING PATTERN "*.h" PATTERN mpi.h EXCLUDE)
+
+set(dpar_has_mpi OFF)
+if(TARGET dpar_mpi)
+    set(dpar_has_mpi ON)
+    dpar_install_library(dpar_mpi dparMpiTargets)
+    dpar_set_run_path(dpar_mpi "${CMAKE_INSTALL_FULL_LIBDIR}" ${MPI_C_LIBRARIES})
+    dpar_install_pkg_config(dpar-mpi)
+    install(FILES include/dpar/mpi.h DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/dpar")
+endif()
+
+configure_file(cmake/dparConfig.cmake.in package/dparConfig.cmake @ONLY)
+configure_file(cmake/dparStaticDependencies.cmake.in package/dparStaticDependencies.cmake @ONLY)
+write_basic_package_version_file(package/dparConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(DIRECTORY "${PROJECT_BINARY_DIR}/package/" DESTINATION "${dpar_package_folder}")
+
+if(DPAR_BUILD_EXAMPLES)
+    find_package(ZLIB REQUIRED)
+    foreach(program dpar-train dpar-devices dpar-bench)
+        dpar_set_run_path(${program} "${CMAKE_INSTALL_FULL_BINDIR}"
+            ${DPAR_JANSSON_LINK_LIBRARIES} ${ZLIB_LIBRARIES})
+        install(TARGETS ${program})
+        add_dependencies(dpar_installed_files ${program})
+    endforeach()
+endif()
+
+# CMAKE_INSTALL_DOCDIR may carry a parent project's name. The layout keeps the README's links whole.
+set(dpar_doc_folder "${CMAKE_INSTALL_DATAROOTDIR}/doc/dpar")
+if(PROJECT_IS_TOP_LEVEL)
+    set(dpar_doc_folder "${CMAKE_INSTALL_DOCDIR}")
+endif()
+install(FILES README.md DESTINATION "${dpar_doc_folder}")
+install(DIRECTORY docs DESTINATION "${dpar_doc_folder}")
+install(FILES examples/quickstart.c DESTINATION "${dpar_doc_folder}/examples")

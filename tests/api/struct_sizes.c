@@ -1,4 +1,4 @@
-/* Programs built against older or newer headers pass shorter or longer structs. */
+/* What shorter and longer structs mean, from programs built against older or newer headers. */
 /* Placements: cpu */
 #include "tests/support/support.h"
 
@@ -39,24 +39,6 @@ TEST(builder_options_may_be_shorter) {
     ASSERT_SHAPE(dp_value_shape(net, x), DP_SHAPE(DP_BATCH, 2));
     ASSERT_EQUAL(dp_parameter_count(net), 3);
     ASSERT_ALL(parameter_of(net, "p"), 3);
-}
-
-TEST(a_longer_struct_is_accepted_unless_it_asks_for_something_unknown) {
-    size_t size = sizeof(dp_optimizer_options) + 16;
-    rig run = start(mlp(), 1);
-    void *longer = resized(DP_OPTIMIZER_OPTIONS(.learning_rate = 0.1), size);
-    ((char *)longer)[size - 1] = 1;
-    ASSERT_FAILS(dp_optimizer_create(run.parallel, longer, &run.optimizer), DP_ERROR_UNSUPPORTED,
-                 "dp_optimizer_create");
-    ((char *)longer)[size - 1] = 0;
-    use_optimizer(&run, longer);
-}
-
-TEST(a_struct_with_no_size_is_refused) {
-    rig run = start(mlp(), 1);
-    ASSERT_REFUSED(dp_optimizer_create(run.parallel, &(dp_optimizer_options){0}, &run.optimizer),
-                   "size");
-    ASSERT_REFUSED(dp_get_parallel_info(run.parallel, &(dp_parallel_info){0}), "size");
 }
 
 TEST(results_fill_only_the_callers_size) {

@@ -1,6 +1,7 @@
 #include "examples/serve/clients.h"
 
 #include "examples/common/program.h"
+#include "examples/common/scores.h"
 #include "examples/serve/problem.h"
 
 #include <errno.h>
@@ -10,14 +11,6 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-static int64_t likeliest_class(const float *logits) {
-    int64_t best = 0;
-    for (int64_t i = 1; i < CLASSES; i++) {
-        best = logits[i] > logits[best] ? i : best;
-    }
-    return best;
-}
 
 static bool query_until_stopped(const char *path, scoreboard *board, random_stream stream) {
     dp_client *client = NULL;
@@ -32,7 +25,7 @@ static bool query_until_stopped(const char *path, scoreboard *board, random_stre
         working = succeeded(dp_client_forward(client, &row, NULL, &logits, &reply));
         if (working) {
             board->nanoseconds += (int64_t)(1e9 * (seconds_now() - start));
-            board->right += likeliest_class(dp_tensor_data(logits)) == label;
+            board->right += best_column(logits, 0) == label;
             board->version = reply.version;
             board->replies++;
         }

@@ -1,5 +1,16 @@
 #include "examples/common/scores.h"
 
+#include <math.h>
+
+bool all_finite(const float *outputs, int64_t count) {
+    for (int64_t i = 0; i < count; i++) {
+        if (!isfinite(outputs[i])) {
+            return false;
+        }
+    }
+    return true;
+}
+
 int64_t largest_output(const float *outputs, int64_t count) {
     int64_t best = 0;
     for (int64_t i = 1; i < count; i++) {

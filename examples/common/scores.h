@@ -3,6 +3,9 @@
 #define EXAMPLES_COMMON_SCORES_H
 
 #include <dpar/dpar.h>
+#include <stdbool.h>
+
+bool all_finite(const float *outputs, int64_t count);
 
 /* The index of the first of the largest. */
 int64_t largest_output(const float *outputs, int64_t count);

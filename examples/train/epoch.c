@@ -5,6 +5,7 @@
 #include "examples/train/interrupt.h"
 #include "examples/train/progress.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 /* A trace starts over after so many updates, which have planned and warmed up. */
@@ -94,25 +95,33 @@ bool train_epoch(train_run *run, pass_result *pass) {
 
 typedef struct tally {
     const problem *task;
-    double sum; /* of right answers, or of squared errors */
+    double sum;             /* of right answers, or of squared errors */
+    int64_t first_overflow; /* the first row, from 1, whose outputs are not finite; or 0 */
 } tally;
 
-static void count_row(int64_t row, const float *outputs, void *user) {
+static void count_row(int64_t row, const float *outputs, int64_t width, void *user) {
     tally *count = user;
-    const schema *meaning = &count->task->meaning;
     target wanted = count->task->test.targets[row];
-    if (meaning->regression) {
+    bool finite = all_finite(outputs, width);
+    if (!finite && count->first_overflow == 0) {
+        count->first_overflow = row + 1;
+    }
+    if (count->task->meaning.regression) {
         count->sum += pow((double)outputs[0] - wanted.value, 2);
     } else {
-        count->sum += largest_output(outputs, meaning->classes.count) == wanted.label;
+        count->sum += finite && largest_output(outputs, width) == wanted.label;
     }
 }
 
 bool judge_epoch(const train_run *run, epoch_result *result) {
     const problem *task = &run->task;
     double unit = task->meaning.target.deviation;
-    tally count = {task, 0};
+    tally count = {.task = task};
     bool tested = model_apply(&run->model, &task->test, run->options->batch, count_row, &count);
+    if (count.first_overflow > 0 && isfinite(run->loss_sum)) {
+        complain("test row %" PRId64 " overflows fp32 inside the model, so it counts as wrong",
+                 count.first_overflow);
+    }
     double mean = task->test.rows > 0 ? count.sum / (double)task->test.rows : NAN;
     result->test_score = task->meaning.regression ? unit * sqrt(mean) : mean;
     result->loss = unit * unit * run->loss_sum / (double)task->train.rows;

@@ -61,7 +61,7 @@ bool model_apply(const training *model, const dataset *data, int64_t batch_rows,
         const float *values = dp_tensor_data(outputs);
         int64_t width = dp_tensor_shape(outputs).dims[1];
         for (int64_t row = 0; complete && row < rows; row++) {
-            visit(first + row, &values[row * width], user);
+            visit(first + row, &values[row * width], width, user);
         }
     }
     dp_tensor_destroy(outputs);

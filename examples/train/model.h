@@ -12,7 +12,7 @@ bool model_for_training(const train_options *options, const schema *meaning, dp_
                         training *model);
 
 /* Hands each row's outputs to `visit`, in order, with dropout off. */
-typedef void (*row_visitor)(int64_t row, const float *outputs, void *user);
+typedef void (*row_visitor)(int64_t row, const float *outputs, int64_t count, void *user);
 bool model_apply(const training *model, const dataset *data, int64_t batch_rows, row_visitor visit,
                  void *user);
 

@@ -88,6 +88,10 @@ static uint32_t checksum_of(const dataset *data) {
                              rows * (size_t)data->columns * sizeof(float));
 }
 
+static bool scale_rows(const schema *meaning, const char *origin, dataset *data) {
+    return scale_features(meaning, origin, data) && scale_targets(meaning, origin, data);
+}
+
 bool load_problem(const train_options *options, problem *task) {
     schema *meaning = &task->meaning;
     *meaning = (schema){.regression = options->regression, .target = {0, 1}};
@@ -103,13 +107,11 @@ bool load_problem(const train_options *options, problem *task) {
     names_free(&test.scheme.feature_names);
 
     if (!read || !hold_out(options, &task->train, &task->test) ||
-        (!options->no_normalize && !measure_scalings(&task->train, meaning))) {
+        (!options->no_normalize && !measure_scalings(&task->train, meaning)) ||
+        !scale_rows(meaning, task->origin, &task->train) ||
+        !scale_rows(meaning, options->test ? options->test : "the test set", &task->test)) {
         return false;
     }
-    scale_features(meaning, &task->train);
-    scale_features(meaning, &task->test);
-    scale_targets(meaning, &task->train);
-    scale_targets(meaning, &task->test);
     task->checksum = checksum_of(&task->train);
     return true;
 }

@@ -7,7 +7,8 @@
 /* Sets the schema's scalings from these rows. A constant column is only shifted. */
 bool measure_scalings(const dataset *data, schema *meaning);
 
-void scale_features(const schema *meaning, dataset *data);
-void scale_targets(const schema *meaning, dataset *data);
+/* Both refuse a value that would overflow. `origin` names the rows in the message. */
+bool scale_features(const schema *meaning, const char *origin, dataset *data);
+bool scale_targets(const schema *meaning, const char *origin, dataset *data);
 
 #endif

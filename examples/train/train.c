@@ -1,6 +1,7 @@
 #include "examples/train/train.h"
 
 #include "examples/common/program.h"
+#include "examples/common/scores.h"
 #include "examples/train/epoch.h"
 #include "examples/train/interrupt.h"
 #include "examples/train/plot.h"
@@ -15,9 +16,9 @@ static bool write_files(const train_run *run) {
            (!options->plot || write_plot(run, options->plot));
 }
 
-static void check_row(int64_t row, const float *outputs, void *finite) {
+static void check_row(int64_t row, const float *outputs, int64_t count, void *finite) {
     (void)row;
-    *(bool *)finite = *(bool *)finite && isfinite(outputs[0]);
+    *(bool *)finite = *(bool *)finite && all_finite(outputs, count);
 }
 
 /* A pass's losses all come before its last update, so that one is tried on a few rows. */

@@ -3,14 +3,29 @@
 #include "runtime/backend/kernels/sum.h"
 #include "runtime/base/memory.h"
 
+/* Whether NumPy's rules would fit two shapes of one rank. */
+static bool differ_only_at_ones(dp_shape a, dp_shape b) {
+    for (int64_t i = 0; i < a.rank; i++) {
+        if (a.dims[i] != b.dims[i] && a.dims[i] != 1 && b.dims[i] != 1) {
+            return false;
+        }
+    }
+    return true;
+}
+
 dp_status dp_describe_broadcast(dp_op *op) {
     DP_TRY(dp_op_expect(op, 0, DP_F32));
     DP_TRY(dp_op_expect(op, 1, DP_F32));
     dp_shape part = op->inputs[dp_repeated_input(op)].shape;
     dp_shape whole = op->inputs[1 - dp_repeated_input(op)].shape;
-    DP_REQUIRE(dp_shapes_equal(part, dp_make_shape(part.rank, whole.dims + whole.rank - part.rank)),
-               "the shapes %s and %s differ, and neither is the end of the other",
-               dp_shape_label(op->inputs[0].shape).text, dp_shape_label(op->inputs[1].shape).text);
+    dp_shape end = dp_make_shape(part.rank, whole.dims + whole.rank - part.rank);
+    DP_REQUIRE(dp_shapes_equal(part, end),
+               "the shapes %s and %s differ, and neither is the end of the other%s",
+               dp_shape_label(op->inputs[0].shape).text, dp_shape_label(op->inputs[1].shape).text,
+               differ_only_at_ones(part, end)
+                   ? "; unlike NumPy and PyTorch, dpar does not stretch a dimension of size 1, "
+                     "though dp_reshape can drop one that comes first"
+                   : "");
     return dp_op_add_output(op, DP_F32, whole);
 }
 

@@ -6,10 +6,11 @@
 #include <dpar/convolution.h>
 #include <inttypes.h>
 
+/* The flags are wide to leave no padding, since processes compare the settings' bytes. */
 typedef struct pooling {
     dp_window_settings window;
-    bool average;
-    bool exclude_padding;
+    int32_t average;
+    int32_t exclude_padding;
 } pooling;
 
 static dp_status describe(dp_op *op) {

@@ -40,8 +40,10 @@ static const dp_traits traits = {.is_view = true};
 dp_value dp_reshape(dp_module *module, dp_value x, dp_shape shape) {
     static const dp_operation operation =
         DP_INIT(dp_operation, .name = "reshape", .describe = describe_reshape);
+    /* Processes compare the settings' bytes, so what lies beyond the rank is cleared. */
+    const dp_shape row = dp_make_shape(shape.rank, shape.dims);
     const dp_layer_call call = {
-        &operation, &traits, &x, 1, {.settings = &shape, .settings_bytes = sizeof shape}};
+        &operation, &traits, &x, 1, {.settings = &row, .settings_bytes = sizeof row}};
     return dp_build_layer(module, __func__, &call);
 }
 

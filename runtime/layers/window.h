@@ -14,7 +14,7 @@ typedef struct dp_window_settings {
     int64_t stride[2];
     int64_t padding[2];
     int64_t dilation[2];
-    bool ceil_mode;
+    int64_t ceil_mode;
 } dp_window_settings;
 
 static inline int64_t dp_or_default(int64_t value, int64_t fallback) {

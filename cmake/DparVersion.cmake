@@ -1,6 +1,7 @@
 # Sets dpar_version from the public header, and dpar_soversion. It is read before project().
 
 set(dpar_version_header "${CMAKE_CURRENT_LIST_DIR}/../include/dpar/common.h")
+cmake_path(NORMAL_PATH dpar_version_header) # Ninja refuses a file that is spelled in two ways
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${dpar_version_header}")
 file(STRINGS "${dpar_version_header}" dpar_version REGEX "^#define DP_VERSION_(MAJOR|MINOR|PATCH) ")
 list(TRANSFORM dpar_version REPLACE "^.* " "")

@@ -35,6 +35,7 @@ endif()
 
 include(DparDependencies)
 include(DparCompileOptions)
+include(DparSharedLibraries)
 include(DparLibrary)
 include(DparMpi)
 

@@ -29,15 +29,3 @@ function(dpar_configure_target target)
             "$<$<COMPILE_LANG_AND_ID:C,Clang>:-Wno-pass-failed>")
     endif()
 endfunction()
-
-# Gives a public shared library its SONAME, and keeps all but the dp_ functions inside it.
-function(dpar_configure_shared_library target)
-    set(exports "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/exports.map")
-    set_target_properties(${target} PROPERTIES
-        VERSION ${PROJECT_VERSION} SOVERSION ${dpar_soversion} LINK_DEPENDS "${exports}")
-    target_link_options(${target} PRIVATE "LINKER:--version-script=${exports}")
-    # Clang leaves the sanitizers' own symbols for the program to define.
-    if(NOT DPAR_SANITIZE)
-        target_link_options(${target} PRIVATE LINKER:--no-undefined)
-    endif()
-endfunction()

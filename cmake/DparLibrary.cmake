@@ -64,4 +64,7 @@ foreach(library dpar dpar_static)
     endforeach()
 endforeach()
 set_target_properties(dpar_static PROPERTIES EXPORT_NAME static)
-dpar_configure_shared_library(dpar)
+
+file(GLOB dpar_headers CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/include/dpar/*.h")
+list(FILTER dpar_headers EXCLUDE REGEX "/mpi\\.h$")
+dpar_configure_shared_library(dpar ${dpar_headers})

@@ -38,7 +38,7 @@ int main(void) {
     for (int step = 1; step <= 300; step++) {
         check(dp_train_step(trainer, &x, &labels)); /* split, forward, backward, reduce, update */
         if (step % 100 == 0) {
-            dp_metrics metrics = {.size = sizeof metrics};
+            dp_metrics metrics = DP_SIZED(dp_metrics);
             check(dp_get_metrics(adamw, &metrics));
             printf("step %d: loss %.4f\n", step, metrics.loss);
         }

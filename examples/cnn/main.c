@@ -62,9 +62,9 @@ static bool create_model(const settings *given, const problem *task, training *m
 }
 
 static bool train_epoch(const training *model, dp_loader *loader, int64_t epochs, double *loss) {
-    dp_batch batch = {.size = sizeof batch};
-    dp_loader_info at = {.size = sizeof at};
-    dp_metrics metrics = {.size = sizeof metrics};
+    dp_batch batch = DP_SIZED(dp_batch);
+    dp_loader_info at = DP_SIZED(dp_loader_info);
+    dp_metrics metrics = DP_SIZED(dp_metrics);
     bool trained = succeeded(dp_reset_mean_loss(model->optimizer));
     while (trained && !batch.ends_epoch && succeeded(dp_get_loader_info(loader, &at))) {
         double done = ((double)at.epoch + (double)at.row / (double)at.rows) / (double)epochs;
@@ -78,7 +78,7 @@ static bool train_epoch(const training *model, dp_loader *loader, int64_t epochs
 }
 
 static bool test(const training *model, dp_loader *loader, int64_t rows, double *accuracy) {
-    dp_batch batch = {.size = sizeof batch};
+    dp_batch batch = DP_SIZED(dp_batch);
     dp_tensor *logits = NULL;
     int64_t correct = 0;
     bool tested = succeeded(dp_set_mode(model->parallel, DP_MODE_EVAL));
@@ -98,7 +98,7 @@ static bool run_epochs(const settings *given, const problem *task, const trainin
     bool running =
         create_loader(model->parallel, &task->train, DP_I32,
                       DP_LOADER_OPTIONS(.batch_rows = BATCH, .seed = (uint64_t)given->seed,
-                                        .residence = DP_RESIDE_IF_FITS),
+                                        .residence = DP_RESIDENCE_DEVICE_IF_FITS),
                       &training_images) &&
         create_loader(model->parallel, &task->test, DP_I32,
                       DP_LOADER_OPTIONS(.batch_rows = 500, .in_order = 1), &test_images);

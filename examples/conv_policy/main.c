@@ -48,7 +48,7 @@ static bool train(const training *model, int64_t steps) {
         trained = succeeded(dp_set_learning_rate(model->optimizer, rate)) &&
                   succeeded(dp_train_step(model->trainer, &boards, &labels));
     }
-    dp_metrics metrics = {.size = sizeof metrics};
+    dp_metrics metrics = DP_SIZED(dp_metrics);
     trained = trained && succeeded(dp_get_metrics(model->optimizer, &metrics));
     if (trained) {
         printf("trained for %" PRId64 " steps; the last loss is %.3f\n", steps, metrics.loss);

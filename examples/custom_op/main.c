@@ -40,7 +40,7 @@ static bool fit(const training *handles, int64_t steps, dp_tensor *x, dp_tensor 
             return false;
         }
     }
-    dp_metrics metrics = {.size = sizeof metrics};
+    dp_metrics metrics = DP_SIZED(dp_metrics);
     if (!succeeded(dp_get_metrics(handles->optimizer, &metrics))) {
         return false;
     }

@@ -67,7 +67,7 @@ static void print_success(const dp_parallel_info *info, double seconds) {
 }
 
 static bool run_trial(trial *run, const dp_parallel_options *options) {
-    dp_parallel_info info = {.size = sizeof info};
+    dp_parallel_info info = DP_SIZED(dp_parallel_info);
     double seconds = 0;
     enter_stage("starting the devices and their collective");
     dp_status status = dp_parallel_create(NULL, options, &run->parallel);

@@ -14,7 +14,7 @@ static void print_cuda_version(const char *name, int32_t version, const char *if
 }
 
 bool print_versions(void) {
-    dp_system_info system = {.size = sizeof system};
+    dp_system_info system = DP_SIZED(dp_system_info);
     if (!succeeded(dp_get_system_info(&system))) {
         return false;
     }
@@ -41,7 +41,7 @@ static const char *or_dash(const char *text) {
 }
 
 bool print_device_table(void) {
-    dp_system_info system = {.size = sizeof system};
+    dp_system_info system = DP_SIZED(dp_system_info);
     if (!succeeded(dp_get_system_info(&system))) {
         return false;
     }

@@ -47,7 +47,7 @@ static bool train(const training *handles, int64_t steps, sequences batch) {
             return false;
         }
         if (step % 250 == 0) {
-            dp_metrics metrics = {.size = sizeof metrics};
+            dp_metrics metrics = DP_SIZED(dp_metrics);
             if (!succeeded(dp_get_metrics(handles->optimizer, &metrics))) {
                 return false;
             }

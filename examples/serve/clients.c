@@ -20,7 +20,7 @@ static bool query_until_stopped(const char *path, scoreboard *board, random_stre
                    succeeded(dp_tensor_create(dp_cpu(), DP_F32, DP_SHAPE(1, FEATURES), &row));
     for (bool first = true; working && (first || !board->stop); first = false) {
         int64_t label = draw_row(&stream, dp_tensor_data(row));
-        dp_reply reply = {.size = sizeof reply};
+        dp_reply reply = DP_SIZED(dp_reply);
         double start = seconds_now();
         working = succeeded(dp_client_forward(client, &row, NULL, &logits, &reply));
         if (working) {

@@ -111,12 +111,12 @@ static bool train(const settings *chosen, const service *own, scoreboard *board)
 }
 
 static bool report_devices(dp_pool *pool) {
-    dp_pool_stats whole = {.size = sizeof whole};
+    dp_pool_stats whole = DP_SIZED(dp_pool_stats);
     bool read = succeeded(dp_get_pool_stats(pool, DP_WHOLE_POOL, &whole));
     printf("\n%-8s %9s %7s %9s %9s %9s %9s\n", "device", "requests", "share", "batches", "p50 us",
            "p99 us", "max us");
     for (int32_t i = 0; read && i < dp_pool_device_count(pool); i++) {
-        dp_pool_stats stats = {.size = sizeof stats};
+        dp_pool_stats stats = DP_SIZED(dp_pool_stats);
         read = succeeded(dp_get_pool_stats(pool, i, &stats));
         printf("%-8s %9" PRIu64 " %6.1f%% %9" PRIu64 " %9.1f %9.1f %9.1f\n",
                label_of(stats.device).text, stats.served,

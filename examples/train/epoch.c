@@ -57,8 +57,8 @@ static bool look_for_interrupt(const train_run *run, int64_t steps, pass_result 
 }
 
 static bool take_steps(train_run *run, progress_bar *bar, int64_t *rows, pass_result *pass) {
-    dp_loader_info position = {.size = sizeof position};
-    dp_batch batch = {.size = sizeof batch};
+    dp_loader_info position = DP_SIZED(dp_loader_info);
+    dp_batch batch = DP_SIZED(dp_batch);
     for (int64_t steps = 1;; steps++) {
         if (!succeeded(dp_get_loader_info(run->loader, &position)) || !set_rate(run, &position) ||
             !mind_trace(run) || !succeeded(dp_loader_next(run->loader, &batch)) ||
@@ -82,7 +82,7 @@ bool train_epoch(train_run *run, pass_result *pass) {
     double start = seconds_now();
     progress_bar bar =
         progress_start(team_leads(&run->team), run->epochs_done + 1, run->options->epochs);
-    dp_metrics metrics = {.size = sizeof metrics};
+    dp_metrics metrics = DP_SIZED(dp_metrics);
     int64_t rows = 0;
     bool trained = succeeded(dp_reset_mean_loss(run->model.optimizer)) &&
                    take_steps(run, &bar, &rows, pass) &&

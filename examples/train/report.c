@@ -18,13 +18,13 @@ static void print_problem(FILE *out, const train_options *options, const problem
 }
 
 static bool print_devices(FILE *out, dp_parallel *parallel) {
-    dp_parallel_info info = {.size = sizeof info};
+    dp_parallel_info info = DP_SIZED(dp_parallel_info);
     if (!succeeded(dp_get_parallel_info(parallel, &info))) {
         return false;
     }
     for (int32_t i = 0; i < info.device_count; i++) {
-        dp_device_usage usage = {.size = sizeof usage};
-        dp_device_info device = {.size = sizeof device};
+        dp_device_usage usage = DP_SIZED(dp_device_usage);
+        dp_device_info device = DP_SIZED(dp_device_info);
         if (!succeeded(dp_get_device_usage(parallel, i, &usage)) ||
             !succeeded(dp_get_device_info(usage.device, &device))) {
             return false;

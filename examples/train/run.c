@@ -14,7 +14,7 @@ static bool start_loader(train_run *run) {
         .in_order = run->options->no_shuffle,
         .part = dp_cluster_rank(run->team.cluster),
         .part_count = dp_cluster_process_count(run->team.cluster),
-        .residence = DP_RESIDE_IF_FITS,
+        .residence = DP_RESIDENCE_DEVICE_IF_FITS,
     };
     return create_loader(run->model.parallel, data, run->task.meaning.regression ? DP_F32 : DP_I32,
                          &options, &run->loader);

@@ -81,7 +81,7 @@ bool resume_run(const saved_model *saved, train_run *run) {
             "%s was trained on other rows than these; to carry its weights over, use --init",
             saved->path);
     }
-    dp_loader_info position = {.size = sizeof position};
+    dp_loader_info position = DP_SIZED(dp_loader_info);
     if (!succeeded(dp_checkpoint_load(
             saved->checkpoint, run->model.module,
             DP_LOAD_OPTIONS(.optimizer = run->model.optimizer, .loader = run->loader))) ||

@@ -44,6 +44,11 @@ DP_API const char *dp_checkpoint_metadata(const dp_checkpoint *checkpoint, const
  * none. */
 DP_API dp_shape dp_checkpoint_shape(const dp_checkpoint *checkpoint, const char *name);
 
+/* The file's own tensors, in a fixed order. The checkpoint owns the name, which is NULL if `index`
+ * is out of range. */
+DP_API int32_t dp_checkpoint_tensor_count(const dp_checkpoint *checkpoint);
+DP_API const char *dp_checkpoint_tensor_name(const dp_checkpoint *checkpoint, int32_t index);
+
 typedef struct dp_checkpoint_info {
     uint64_t size;
     int64_t version; /* of the format; 0 for a file that another program wrote */
@@ -51,14 +56,14 @@ typedef struct dp_checkpoint_info {
     int32_t has_loader;
 } dp_checkpoint_info;
 
-/* Fills `info`, which the caller initialised with DP_INIT. */
+/* Fills `info`, which the caller initialised with DP_SIZED. */
 DP_API dp_status dp_get_checkpoint_info(const dp_checkpoint *checkpoint, dp_checkpoint_info *info);
 
 /* For partial loads, as in fine-tuning. At least one parameter must still be loaded. */
 typedef enum dp_load_flag {
-    DP_ALLOW_MISSING = 1,  /* parameters that the file lacks keep their values */
-    DP_ALLOW_EXTRA = 2,    /* tensors that the module lacks are passed over */
-    DP_ALLOW_MISSHAPEN = 4 /* parameters whose tensor has another shape keep their values */
+    DP_LOAD_ALLOW_MISSING = 1,  /* parameters that the file lacks keep their values */
+    DP_LOAD_ALLOW_EXTRA = 2,    /* tensors that the module lacks are passed over */
+    DP_LOAD_ALLOW_MISSHAPEN = 4 /* parameters whose tensor has another shape keep their values */
 } dp_load_flag;
 
 typedef struct dp_load_report {
@@ -67,7 +72,7 @@ typedef struct dp_load_report {
     int64_t missing;
     int64_t extra;
     int64_t misshapen;
-    char names[1536]; /* those of the last three kinds, as a failure would list them */
+    char names[1536]; /* for people: the first few of the last three kinds, as in a failure */
 } dp_load_report;
 
 typedef struct dp_load_options {
@@ -75,7 +80,11 @@ typedef struct dp_load_options {
     dp_optimizer *optimizer; /* also restore its state and the module's random state */
     dp_loader *loader;       /* and its seed and position; needs `optimizer` */
     uint64_t allow;          /* dp_load_flag values; not with `optimizer` */
-    dp_load_report *report;  /* if set, initialised with DP_INIT: what a load left out */
+    dp_load_report *report;  /* if set, initialised with DP_SIZED: what a load left out */
+
+    /* A pattern (see module.h) of parameters that keep their values whatever the file holds, such
+     * as a new head. The report does not count them or their tensors. Not with `optimizer`. */
+    const char *skip;
 } dp_load_options;
 #define DP_LOAD_OPTIONS(...) DP_OPTIONS(dp_load_options, __VA_ARGS__)
 
@@ -83,8 +92,10 @@ typedef struct dp_load_options {
  * their names. If the file does not fit, DP_ERROR_ARGUMENT lists the missing, extra and misshapen
  * names. A load that fails changes nothing.
  *
- * To resume, give an optimizer made with the options of the saved one. Its learning rate is
- * restored, and gradients that it has not used are dropped. */
+ * To resume, give an optimizer of the saved kind. Its state and learning rate are restored, and
+ * gradients that it has not used are dropped. Settings are the program's, and are neither saved nor
+ * compared: give the same options again, and repeat dp_set_frozen, dp_set_weight_decay and
+ * dp_set_learning_rate_scale. */
 DP_API dp_status dp_checkpoint_load(const dp_checkpoint *checkpoint, dp_module *module,
                                     const dp_load_options *options);
 

@@ -32,11 +32,11 @@ typedef struct dp_client_info {
     int32_t input_count;
     int32_t output_count;
     int32_t device_count;
-    int32_t max_batch;
+    int32_t max_batch_rows;
 } dp_client_info;
 
-/* Describe what is served. Initialise `info` with DP_INIT. The client owns the names, which are cut
- * to 63 bytes. */
+/* Describe what is served. Initialise `info` with DP_SIZED. The client owns the names, which are
+ * cut to 63 bytes. */
 DP_API dp_status dp_get_client_info(const dp_client *client, dp_client_info *info);
 DP_API dp_status dp_get_client_input_info(const dp_client *client, int32_t index,
                                           dp_entry_info *info);

@@ -15,22 +15,47 @@
 /* Structs that may grow start with their size. A field left at zero takes its default, and a NULL
  * options pointer means all defaults.
  *
- * DP_INIT(type, .field = value, ...) initialises a variable of such a type.
- * DP_OPTIONS(type, .field = value, ...) points to a temporary one, for use as an argument. */
+ * DP_SIZED(type) initialises a variable with its size and zeros: one for a call to fill, or options
+ * whose fields are then assigned.
+ * DP_INIT(type, .field = value, ...) initialises one with some fields set.
+ * DP_OPTIONS(type, .field = value, ...) points to a temporary one, for use as an argument. It lasts
+ * to the end of the block in C, but only to the end of the statement in C++.
+ *
+ * In C++ the last two need C++20 and the fields in their order, and g++ -Wextra warns of those left
+ * out. DP_SIZED has no such limits. */
+#define DP_INIT(type, ...)                                                                         \
+    { .size = sizeof(type), __VA_ARGS__ }
+
 #ifdef __cplusplus
 #define DP_BEGIN_DECLARATIONS extern "C" {
 #define DP_END_DECLARATIONS }
-template <typename T> inline const T *dp_address_of(const T &temporary) {
+/* An enum that the library returns must be able to hold the values of later releases. */
+#define DP_DETAIL_OPEN_ENUM : unsigned int
+#ifdef __clang__
+#define DP_DETAIL_BORROWED [[clang::lifetimebound]]
+#else
+#define DP_DETAIL_BORROWED
+#endif
+extern "C++" {
+template <typename T> inline T dp_detail_sized() noexcept {
+    T value = T();
+    value.size = sizeof value;
+    return value;
+}
+template <typename T> inline const T *dp_detail_address_of(const T &temporary DP_DETAIL_BORROWED) {
     return &temporary;
 }
-#define DP_OPTIONS(type, ...) dp_address_of(type DP_INIT(type, __VA_ARGS__))
+}
+#define DP_SIZED(type) dp_detail_sized<type>()
+#define DP_OPTIONS(type, ...) dp_detail_address_of(type DP_INIT(type, __VA_ARGS__))
 #else
 #define DP_BEGIN_DECLARATIONS
 #define DP_END_DECLARATIONS
+#define DP_DETAIL_OPEN_ENUM
+#define DP_SIZED(type)                                                                             \
+    { .size = sizeof(type) }
 #define DP_OPTIONS(type, ...) (&(const type)DP_INIT(type, __VA_ARGS__))
 #endif
-#define DP_INIT(type, ...)                                                                         \
-    { .size = sizeof(type), __VA_ARGS__ }
 
 /* Asks for zero in a `double` option whose default is not zero. It vanishes in fp32. */
 #define DP_ZERO 1e-300

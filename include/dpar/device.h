@@ -48,10 +48,10 @@ typedef struct dp_system_info {
     char no_gpu_reason[256]; /* why gpu_count is 0; empty otherwise */
 } dp_system_info;
 
-/* Fills `info`, which the caller initialised with DP_INIT. Having no GPU is not an error. */
+/* Fills `info`, which the caller initialised with DP_SIZED. Having no GPU is not an error. */
 DP_API dp_status dp_get_system_info(dp_system_info *info);
 
-/* Fills `info`, which the caller initialised with DP_INIT. */
+/* Fills `info`, which the caller initialised with DP_SIZED. */
 DP_API dp_status dp_get_device_info(dp_device device, dp_device_info *info);
 
 typedef struct dp_device_list {

@@ -50,7 +50,7 @@ DP_API dp_value dp_flatten(dp_module *module, dp_value x);
 typedef struct dp_batch_norm_options {
     uint64_t size;
     double epsilon;    /* default 1e-5 */
-    double momentum;   /* the batch's share in the running statistics; default 0.1 */
+    double momentum;   /* the batch's share in the running statistics; default 0.1, or DP_ZERO */
     int64_t no_affine; /* leave out the weight and the bias */
 } dp_batch_norm_options;
 #define DP_BATCH_NORM_OPTIONS(...) DP_OPTIONS(dp_batch_norm_options, __VA_ARGS__)

@@ -10,9 +10,10 @@ typedef struct dp_loader dp_loader;
 
 /* Where the data set stays, and so where its batches are. Their contents are the same. */
 typedef enum dp_residence {
-    DP_RESIDE_ON_HOST = 0,   /* batches are host tensors, pinned if a GPU is listed */
-    DP_RESIDE_ON_DEVICE = 1, /* it is copied to the first listed device, or that is an error */
-    DP_RESIDE_IF_FITS = 2    /* there if all devices are GPUs and it takes at most half of one */
+    DP_RESIDENCE_HOST = 0,   /* batches are host tensors, pinned if a GPU is listed */
+    DP_RESIDENCE_DEVICE = 1, /* it is copied to the first listed device, or that is an error */
+    /* There if all the devices are GPUs and it takes at most half of one; otherwise the host. */
+    DP_RESIDENCE_DEVICE_IF_FITS = 2
 } dp_residence;
 
 typedef struct dp_loader_options {
@@ -47,8 +48,7 @@ typedef struct dp_batch {
     int64_t ends_epoch;        /* whether it is the epoch's last */
 } dp_batch;
 
-/* Fills `batch`, which the caller initialised with DP_INIT. Epochs follow each other without end.
- */
+/* Fills `batch`, which the caller initialised with DP_SIZED. The epochs never run out. */
 DP_API dp_status dp_loader_next(dp_loader *loader, dp_batch *batch);
 
 typedef struct dp_loader_info {
@@ -60,7 +60,7 @@ typedef struct dp_loader_info {
     dp_device device; /* where the batches are */
 } dp_loader_info;
 
-/* Fills `info`, which the caller initialised with DP_INIT. */
+/* Fills `info`, which the caller initialised with DP_SIZED. */
 DP_API dp_status dp_get_loader_info(dp_loader *loader, dp_loader_info *info);
 
 /* Makes the next batch start after `row` rows of `epoch`, or start the following epoch if no batch

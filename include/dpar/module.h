@@ -2,7 +2,7 @@
  *
  * Builder functions return a dp_value rather than a status. The first error sticks to the module,
  * later builder calls do nothing, and the module's first use reports it. The graph is fixed once a
- * parallel handle has been made from it. */
+ * parallel handle or a pool has been made from it. */
 #ifndef DPAR_MODULE_H
 #define DPAR_MODULE_H
 
@@ -45,8 +45,8 @@ typedef struct dp_input_options {
 } dp_input_options;
 #define DP_INPUT_OPTIONS(...) DP_OPTIONS(dp_input_options, __VA_ARGS__)
 
-/* Declares the next input. `shape` is that of one row. A DP_F32 or DP_BF16 input accepts tensors of
- * either type, and so does a DP_I32 or DP_I64 input. */
+/* Declares the next input. `shape` is that of one row: DP_SCALAR for one number. A DP_F32 or
+ * DP_BF16 input accepts tensors of either type, and so does a DP_I32 or DP_I64 input. */
 DP_API dp_value dp_input(dp_module *module, const char *name, dp_dtype dtype, dp_shape shape);
 DP_API dp_value dp_input_with(dp_module *module, const char *name, dp_dtype dtype, dp_shape shape,
                               const dp_input_options *options);
@@ -63,12 +63,12 @@ typedef enum dp_initializer {
 typedef enum dp_parameter_kind {
     DP_PARAMETER_WEIGHT = 0, /* has a gradient, and optimizers update it */
     DP_PARAMETER_BUFFER = 1, /* state with no gradient, such as a running mean */
-    DP_PARAMETER_COUNTER = 2 /* a buffer that holds whole numbers */
+    DP_PARAMETER_COUNTER = 2 /* a buffer that holds whole numbers, exact up to 2^24 */
 } dp_parameter_kind;
 
 typedef struct dp_parameter_options {
     uint64_t size;
-    double scale;
+    double scale;        /* default 0 for a constant, and 1 otherwise */
     int32_t initializer; /* a dp_initializer */
     int32_t kind;        /* a dp_parameter_kind */
 } dp_parameter_options;
@@ -100,7 +100,7 @@ typedef struct dp_entry_info {
     int32_t stage;  /* the stage that holds a parameter */
 } dp_entry_info;
 
-/* Entries are numbered in the order of their declaration. Initialise `info` with DP_INIT. */
+/* Entries are numbered in the order of their declaration. Initialise `info` with DP_SIZED. */
 DP_API int32_t dp_input_count(dp_module *module);
 DP_API int32_t dp_output_count(dp_module *module);
 DP_API int32_t dp_parameter_count(dp_module *module);
@@ -117,9 +117,12 @@ DP_API dp_status dp_get_parameter(dp_module *module, const char *name, float *va
 DP_API dp_status dp_set_parameter(dp_module *module, const char *name, const float *values,
                                   int64_t count);
 
-/* Freezes or thaws one parameter ("fc1.bias"), all those under a prefix ("fc1"), or all (""). A
- * frozen parameter has no gradient and keeps its bits. */
-DP_API dp_status dp_set_frozen(dp_module *module, const char *name, int32_t frozen);
+/* A pattern selects one parameter ("fc1.bias"), those under a prefix of whole parts ("fc1"), those
+ * with an ending ("*.bias"), or all (""). One that selects none is an error. */
+
+/* Freezes or thaws parameters. A frozen one has no gradient and keeps its bits. That holds for
+ * buffers too, so a frozen BatchNorm uses its running statistics and does not update them. */
+DP_API dp_status dp_set_frozen(dp_module *module, const char *pattern, int32_t frozen);
 
 /* A number that rises with every change of the weights, queued updates included. */
 DP_API uint64_t dp_module_version(dp_module *module);

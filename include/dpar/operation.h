@@ -6,6 +6,7 @@
 
 DP_BEGIN_DECLARATIONS
 
+/* Later releases may raise these. */
 #define DP_MAX_OP_INPUTS 16
 #define DP_MAX_OP_OUTPUTS 4
 
@@ -31,7 +32,8 @@ typedef enum dp_op_flag {
  * A loss is an operation with no `backward`. Its inputs are module outputs followed by the targets.
  * Its first output holds the losses, with rows, and `forward` also writes the gradient of their sum
  * for each input that wants one. That sum is divided by the number of losses or, if there is a
- * second output of the same shape, by the sum of that. */
+ * second output of the same shape, by the sum of that. Its `describe` runs at the first step, when
+ * the targets are known; for one loss a row, it declares DP_SHAPE(DP_BATCH). */
 typedef struct dp_operation {
     uint64_t size;
     const char *name;

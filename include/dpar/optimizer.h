@@ -15,7 +15,7 @@ typedef struct dp_optimizer_options {
     uint64_t size;
     int32_t kind;           /* a dp_optimizer_kind */
     int32_t skip_nonfinite; /* skip, and count, an update whose gradients are not finite */
-    double learning_rate;   /* default 0.001 */
+    double learning_rate;   /* default 0.001; a warm-up from zero starts at DP_ZERO */
     double weight_decay;    /* default 0, also for AdamW, where PyTorch's is 0.01 */
     double clip_norm;       /* scale the gradients down to this global norm; 0: no clipping */
     double beta1;           /* AdamW; default 0.9 */
@@ -40,11 +40,11 @@ DP_API dp_status dp_optimizer_step(dp_optimizer *optimizer);
  */
 DP_API dp_status dp_set_learning_rate(dp_optimizer *optimizer, double learning_rate);
 
-/* Set for one parameter ("fc1.bias"), those under a prefix ("fc1"), those with an ending
- * ("*.bias"), or all (""). `scale` multiplies the optimizer's learning rate. */
-DP_API dp_status dp_set_learning_rate_scale(dp_optimizer *optimizer, const char *name,
+/* For the parameters that `pattern` selects; see module.h. `scale` multiplies the optimizer's
+ * learning rate. */
+DP_API dp_status dp_set_learning_rate_scale(dp_optimizer *optimizer, const char *pattern,
                                             double scale);
-DP_API dp_status dp_set_weight_decay(dp_optimizer *optimizer, const char *name,
+DP_API dp_status dp_set_weight_decay(dp_optimizer *optimizer, const char *pattern,
                                      double weight_decay);
 
 typedef struct dp_metrics {
@@ -58,7 +58,7 @@ typedef struct dp_metrics {
     int64_t last_skipped; /* whether the last update was skipped */
 } dp_metrics;
 
-/* Waits for queued steps and fills `metrics`, which the caller initialised with DP_INIT. */
+/* Waits for queued steps and fills `metrics`, which the caller initialised with DP_SIZED. */
 DP_API dp_status dp_get_metrics(dp_optimizer *optimizer, dp_metrics *metrics);
 
 /* Waits for queued steps and starts a new mean, as at the start of an epoch. */

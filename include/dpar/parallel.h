@@ -1,7 +1,7 @@
 /* A module replicated across a list of devices: forward and backward.
  *
  * Tensor arrays have one entry for each of the module's inputs or outputs, in declaration order.
- * Tensors may be on the host or on any listed device. */
+ * Their length cannot be checked. Tensors may be on the host or on any listed device. */
 #ifndef DPAR_PARALLEL_H
 #define DPAR_PARALLEL_H
 
@@ -57,13 +57,15 @@ DP_API dp_status dp_parallel_create(dp_module *module, const dp_parallel_options
  * once the handle's optimizer and trainers are destroyed too. */
 DP_API void dp_parallel_destroy(dp_parallel *parallel);
 
+/* Only in training does dropout drop, and BatchNorm use and record the batch's statistics. */
 typedef enum dp_mode {
-    DP_MODE_TRAIN = 0,              /* dropout is on, and dp_backward may follow */
-    DP_MODE_EVAL = 1,               /* dropout is off, and nothing is kept for dp_backward */
-    DP_MODE_EVAL_WITH_GRADIENTS = 2 /* dropout is off, and dp_backward may follow */
+    DP_MODE_TRAIN = 0,              /* dp_backward may follow */
+    DP_MODE_EVAL = 1,               /* nothing is kept for dp_backward */
+    DP_MODE_EVAL_WITH_GRADIENTS = 2 /* dp_backward may follow */
 } dp_mode;
 
-/* Sets the mode of dp_forward. A handle starts in DP_MODE_TRAIN. dp_train_step always trains. */
+/* Sets the mode of dp_forward, for all threads. A handle starts in DP_MODE_TRAIN. dp_train_step
+ * always trains. */
 DP_API dp_status dp_set_mode(dp_parallel *parallel, dp_mode mode);
 
 /* Replicates, scatters the inputs along dim 0, runs the shards and gathers the outputs, which are
@@ -90,7 +92,8 @@ DP_API dp_status dp_backward(dp_parallel *parallel, dp_tensor *const *output_gra
 DP_API dp_status dp_synchronize(dp_parallel *parallel);
 
 /* Reads a parameter's gradient, waiting for queued work. After an update it is the gradient that
- * the update used, scaled and clipped. It is zero if the parameter is frozen or was not reached. */
+ * the update used, scaled and clipped. It is zero if the parameter is frozen or was not reached.
+ * After dp_train_step it needs the trainer's `keep_gradients`. */
 DP_API dp_status dp_get_gradient(dp_parallel *parallel, const char *name, float *values,
                                  int64_t count);
 
@@ -134,7 +137,7 @@ typedef struct dp_device_usage {
     uint64_t peak_memory_bytes;
 } dp_device_usage;
 
-/* Initialise the struct with DP_INIT. Neither call waits for queued work. */
+/* Initialise the struct with DP_SIZED. Neither call waits for queued work. */
 DP_API dp_status dp_get_parallel_info(dp_parallel *parallel, dp_parallel_info *info);
 DP_API dp_status dp_get_device_usage(dp_parallel *parallel, int32_t index, dp_device_usage *usage);
 

@@ -18,7 +18,7 @@ typedef struct dp_pool_options {
     const char *devices;      /* see dp_resolve_devices; the default is "auto"; shares are unused */
     int32_t precision;        /* a dp_precision */
     int32_t cpu_threads;      /* for each CPU entry; by default they divide the cores */
-    int32_t max_batch;        /* the most rows in a batch, and so in a request; default 32 */
+    int32_t max_batch_rows;   /* the most rows in a batch, and so in a request; default 32 */
     int32_t queue_depth;      /* how many requests may wait for each device; default 1024 */
     int64_t timeout_ms;       /* the default deadline of a request; default 5 minutes */
     int64_t setup_timeout_ms; /* of start-up, and of each wait for a device; default 5 minutes */
@@ -30,7 +30,7 @@ typedef struct dp_pool_options {
 DP_API dp_status dp_pool_create(dp_module *module, const dp_pool_options *options, dp_pool **pool);
 
 /* Finishes the queued requests. The devices are released once the pool's servers are destroyed too.
- * Requests that were submitted must still be waited for, before or afterwards. */
+ * Requests that were submitted must still be waited for or destroyed, before or afterwards. */
 DP_API void dp_pool_destroy(dp_pool *pool);
 
 typedef enum dp_route {
@@ -47,7 +47,7 @@ typedef struct dp_request_options {
 } dp_request_options;
 #define DP_REQUEST_OPTIONS(...) DP_OPTIONS(dp_request_options, __VA_ARGS__)
 
-/* How a request was served. Initialise it with DP_INIT. */
+/* How a request was served. Initialise it with DP_SIZED. */
 typedef struct dp_reply {
     uint64_t size;
     uint64_t version;     /* of the weights, as dp_module_version counts */
@@ -60,11 +60,14 @@ typedef struct dp_reply {
 DP_API dp_status dp_pool_submit(dp_pool *pool, dp_tensor *const *inputs,
                                 const dp_request_options *options, dp_request **request);
 
-/* Waits for the reply, or fails with DP_ERROR_DEADLINE. Whatever it returns, the request is gone.
+/* Waits for the reply, or fails with DP_ERROR_EXPIRED. Whatever it returns, the request is gone.
  *
- * Where outputs[i] is NULL, a host tensor is made and the caller owns it. Otherwise it must be a
- * host tensor of the result's shape and type. `outputs` and `reply` may be NULL if not wanted. */
+ * Outputs are made or resized as by dp_forward, but are host tensors. `outputs` and `reply` may be
+ * NULL if not wanted. */
 DP_API dp_status dp_request_wait(dp_request *request, dp_tensor **outputs, dp_reply *reply);
+
+/* Gives a request up in place of waiting for it, at once. If it is still queued, it never runs. */
+DP_API void dp_request_destroy(dp_request *request);
 
 /* dp_pool_submit, then dp_request_wait. */
 DP_API dp_status dp_pool_forward(dp_pool *pool, dp_tensor *const *inputs,
@@ -88,9 +91,10 @@ typedef struct dp_pool_stats {
     uint64_t served;  /* requests */
     uint64_t rows;
     uint64_t batches;
-    uint64_t refused; /* with DP_ERROR_QUEUE_FULL */
-    uint64_t expired; /* with DP_ERROR_DEADLINE */
-    uint64_t failed;  /* with any other status, once queued */
+    uint64_t refused;   /* with DP_ERROR_QUEUE_FULL */
+    uint64_t expired;   /* with DP_ERROR_EXPIRED */
+    uint64_t failed;    /* with any other status, once queued */
+    uint64_t cancelled; /* by dp_request_destroy, before they were done */
     uint64_t weight_loads;
     int32_t waiting; /* requests in the queue now */
     int32_t failure; /* DP_OK, or the dp_status that put a device out of service */
@@ -104,7 +108,7 @@ typedef struct dp_pool_stats {
 
 #define DP_WHOLE_POOL (-1)
 
-/* For one entry of the device list, or DP_WHOLE_POOL. Initialise `stats` with DP_INIT. */
+/* For one entry of the device list, or DP_WHOLE_POOL. Initialise `stats` with DP_SIZED. */
 DP_API dp_status dp_get_pool_stats(dp_pool *pool, int32_t index, dp_pool_stats *stats);
 DP_API dp_status dp_reset_pool_stats(dp_pool *pool);
 

@@ -6,7 +6,7 @@
 
 DP_BEGIN_DECLARATIONS
 
-typedef enum dp_status {
+typedef enum dp_status DP_DETAIL_OPEN_ENUM {
     DP_OK = 0,
 
     /* After these, nothing was applied and every handle is still usable. */
@@ -27,12 +27,13 @@ typedef enum dp_status {
 
     /* These end one request to a pool, and leave the pool as it was. */
     DP_ERROR_QUEUE_FULL = 11, /* there was no room for the request, or for another client */
-    DP_ERROR_DEADLINE = 12,   /* the reply was not ready in time */
+    DP_ERROR_EXPIRED = 12,    /* the reply was not ready in time */
     DP_ERROR_CONNECTION = 13, /* a socket could not be opened, broke, or carried nonsense */
 
     /* After these too, nothing was applied and every handle is still usable. */
-    DP_ERROR_FILE = 14,  /* a file could not be opened, read or written */
-    DP_ERROR_FORMAT = 15 /* a file is damaged, or not of the kind expected */
+    DP_ERROR_FILE = 14,    /* a file could not be opened, read or written */
+    DP_ERROR_FORMAT = 15,  /* a file is damaged, or not of the kind expected */
+    DP_ERROR_MISMATCH = 16 /* a function of check.h found results that differ */
 } dp_status;
 
 /* The message of the last call that failed on this thread, or "" if none has. It names the call,

@@ -6,7 +6,12 @@
 
 DP_BEGIN_DECLARATIONS
 
-typedef enum dp_dtype { DP_F32 = 1, DP_BF16 = 2, DP_I32 = 3, DP_I64 = 4 } dp_dtype;
+typedef enum dp_dtype DP_DETAIL_OPEN_ENUM {
+    DP_F32 = 1,
+    DP_BF16 = 2,
+    DP_I32 = 3,
+    DP_I64 = 4
+} dp_dtype;
 
 #define DP_MAX_RANK 8
 
@@ -72,7 +77,8 @@ DP_API dp_status dp_tensor_copy(dp_tensor *destination, const dp_tensor *source)
 DP_API dp_status dp_tensor_write(dp_tensor *tensor, const void *data, size_t bytes);
 DP_API dp_status dp_tensor_read(const dp_tensor *tensor, void *data, size_t bytes);
 
-/* For NULL these return NULL or zeros. The pointer is valid on the tensor's device. */
+/* For NULL these give NULL, zeros or a shape of rank -1. The pointer is valid on the tensor's
+ * device. */
 DP_API void *dp_tensor_data(const dp_tensor *tensor);
 DP_API dp_device dp_tensor_device(const dp_tensor *tensor);
 DP_API dp_dtype dp_tensor_dtype(const dp_tensor *tensor);
@@ -81,13 +87,14 @@ DP_API size_t dp_tensor_bytes(const dp_tensor *tensor);
 
 DP_END_DECLARATIONS
 
-/* DP_SHAPE(64, 784) is a shape with those dimensions. */
+/* DP_SHAPE(64, 784) is a shape with those dimensions. It is no constant: a static variable
+ * takes {2, {64, 784}}. */
 #ifdef __cplusplus
-template <typename... Dims> inline dp_shape dp_shape_of(Dims... dims) {
+extern "C++" template <typename... Dims> inline dp_shape dp_detail_shape_of(Dims... dims) {
     const int64_t values[] = {static_cast<int64_t>(dims)...};
     return dp_make_shape(sizeof...(dims), values);
 }
-#define DP_SHAPE(...) dp_shape_of(__VA_ARGS__)
+#define DP_SHAPE(...) dp_detail_shape_of(__VA_ARGS__)
 #else
 #define DP_SHAPE(...)                                                                              \
     dp_make_shape((int64_t)(sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t)),                   \

@@ -93,10 +93,11 @@ const char *dp_status_name(dp_status status) {
         NAME(DP_ERROR_TIMEOUT),
         NAME(DP_ERROR_FORKED),
         NAME(DP_ERROR_QUEUE_FULL),
-        NAME(DP_ERROR_DEADLINE),
+        NAME(DP_ERROR_EXPIRED),
         NAME(DP_ERROR_CONNECTION),
         NAME(DP_ERROR_FILE),
         NAME(DP_ERROR_FORMAT),
+        NAME(DP_ERROR_MISMATCH),
     };
 #undef NAME
     return (size_t)status < sizeof names / sizeof names[0] ? names[status] : "an unknown status";

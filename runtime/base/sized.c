@@ -11,8 +11,9 @@ enum { SIZE_FIELD = sizeof(uint64_t), LARGEST_STRUCT = 65536 };
 static dp_status read_size(const void *theirs, size_t *size) {
     uint64_t stated = 0;
     memcpy(&stated, theirs, sizeof stated);
-    DP_REQUIRE(stated >= SIZE_FIELD && stated <= LARGEST_STRUCT && stated % 4 == 0,
-               "a struct's `size` is %" PRIu64 "; initialise it with DP_INIT or its options macro",
+    /* No struct has ever ended within a field, or held nothing but its size, as a pointer does. */
+    DP_REQUIRE(stated > SIZE_FIELD && stated <= LARGEST_STRUCT && stated % SIZE_FIELD == 0,
+               "a struct's `size` is %" PRIu64 "; initialise it with DP_SIZED or its options macro",
                stated);
     *size = stated;
     return DP_OK;

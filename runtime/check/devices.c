@@ -25,7 +25,7 @@ static dp_status compare(comparison *state, const char *kind, const char *name,
         double error = theirs == ours ? 0 : fabs(theirs - ours) / scale;
         state->largest_error = fmax(state->largest_error, isnan(error) ? INFINITY : error);
         if (state->largest_error > state->options->tolerance) {
-            return DP_FAIL(DP_ERROR_CALLBACK,
+            return DP_FAIL(DP_ERROR_MISMATCH,
                            "%s \"%s\" is %g at element %" PRId64 " on %.200s, but %g on one CPU "
                            "replica: an error of %.2g, above %g",
                            kind, name, theirs, i, state->options->devices, ours,

@@ -83,7 +83,7 @@ static dp_status check_element(dp_subject *subject, int32_t which, int64_t index
     }
     *largest_error = fmax(*largest_error, error);
     if (error > options->tolerance) {
-        return DP_FAIL(DP_ERROR_CALLBACK,
+        return DP_FAIL(DP_ERROR_MISMATCH,
                        "the gradient of %s \"%s\" is %g at element %" PRId64
                        ", but finite differences give %g: an error of %.2g, above %g",
                        variable->is_parameter ? "parameter" : "input", variable->name, gradient,

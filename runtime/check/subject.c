@@ -54,7 +54,7 @@ static dp_status start_handles(dp_subject *subject) {
 }
 
 static dp_status copy_input(dp_subject *subject, int32_t index, const dp_tensor *given) {
-    dp_entry_info info = {.size = sizeof info};
+    dp_entry_info info = DP_SIZED(dp_entry_info);
     DP_TRY(dp_get_input_info(subject->module, index, &info));
     DP_REQUIRE(given != NULL && dp_tensor_device(given).kind == DP_DEVICE_CPU &&
                    dp_tensor_dtype(given) != DP_BF16,
@@ -68,7 +68,7 @@ static dp_status copy_input(dp_subject *subject, int32_t index, const dp_tensor 
 }
 
 static dp_status copy_parameter(dp_module *module, int32_t index, dp_variable *variable) {
-    dp_entry_info info = {.size = sizeof info};
+    dp_entry_info info = DP_SIZED(dp_entry_info);
     DP_TRY(dp_get_parameter_info(module, index, &info));
     DP_TRY(dp_tensor_create(dp_cpu(), DP_F32, info.shape, &variable->values));
     DP_TRY(dp_get_parameter(module, info.name, dp_floats_of(variable->values),
@@ -100,7 +100,7 @@ static dp_status make_arrays(dp_subject *subject, dp_tensor *const *inputs) {
 }
 
 static dp_status evaluate_loss(dp_subject *subject) {
-    dp_metrics metrics = {.size = sizeof metrics};
+    dp_metrics metrics = DP_SIZED(dp_metrics);
     DP_TRY(dp_train_step(subject->trainer, subject->inputs, subject->options.targets));
     DP_TRY(dp_get_metrics(subject->optimizer, &metrics));
     if (subject->results[0] == NULL) {

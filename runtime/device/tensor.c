@@ -300,7 +300,7 @@ dp_dtype dp_tensor_dtype(const dp_tensor *tensor) {
 }
 
 dp_shape dp_tensor_shape(const dp_tensor *tensor) {
-    return tensor != NULL ? tensor->shape : DP_SCALAR;
+    return tensor != NULL ? tensor->shape : dp_no_shape();
 }
 
 size_t dp_tensor_bytes(const dp_tensor *tensor) {

@@ -124,6 +124,15 @@ dp_shape dp_checkpoint_shape(const dp_checkpoint *checkpoint, const char *name) 
     return tensor != NULL ? tensor->shape : dp_no_shape();
 }
 
+int32_t dp_checkpoint_tensor_count(const dp_checkpoint *checkpoint) {
+    return checkpoint != NULL ? checkpoint->file.count : 0;
+}
+
+const char *dp_checkpoint_tensor_name(const dp_checkpoint *checkpoint, int32_t index) {
+    bool exists = index >= 0 && index < dp_checkpoint_tensor_count(checkpoint);
+    return exists ? checkpoint->file.tensors[index].name : NULL;
+}
+
 static dp_status get_info(const dp_checkpoint *checkpoint, dp_checkpoint_info *info) {
     DP_REQUIRE_POINTER(checkpoint);
     const dp_checkpoint_info ours = {

@@ -23,7 +23,8 @@ static dp_status check_resumable(const loading *load) {
     }
     const char *saved = dp_checkpoint_metadata(load->checkpoint, DP_OPTIMIZER_KEY);
     const char *given = dp_optimizer_name(options->optimizer);
-    DP_REQUIRE(options->allow == 0, "a partial load cannot resume: leave out `optimizer`");
+    DP_REQUIRE(options->allow == 0 && options->skip == NULL,
+               "a partial load cannot resume: leave out `optimizer`");
     DP_REQUIRE(saved != NULL, "it has weights, but no optimizer state to resume from");
     DP_REQUIRE(strcmp(saved, given) == 0, "it has the state of %s, but the optimizer is %s",
                dp_printable(saved).text, given);
@@ -35,16 +36,21 @@ static dp_status check_resumable(const loading *load) {
 
 static dp_status match(loading *load) {
     dp_load_report report;
+    const char *skip = load->options.skip;
+    if (skip != NULL) {
+        DP_TRY(dp_within("`skip`", dp_check_pattern(load->module, skip)));
+    }
     DP_NEW(load->sources, load->module->parameter_count);
-    DP_TRY(dp_match_parameters(load->checkpoint, load->module, load->sources, &report));
+    DP_TRY(dp_match_parameters(load->checkpoint, load->module, skip, load->sources, &report));
     if (load->options.report != NULL) {
         DP_TRY(DP_WRITE_INFO(load->options.report, report));
     }
-    uint64_t found = (report.missing > 0 ? DP_ALLOW_MISSING : 0U) |
-                     (report.extra > 0 ? DP_ALLOW_EXTRA : 0U) |
-                     (report.misshapen > 0 ? DP_ALLOW_MISSHAPEN : 0U);
+    uint64_t found = (report.missing > 0 ? DP_LOAD_ALLOW_MISSING : 0U) |
+                     (report.extra > 0 ? DP_LOAD_ALLOW_EXTRA : 0U) |
+                     (report.misshapen > 0 ? DP_LOAD_ALLOW_MISSHAPEN : 0U);
     DP_REQUIRE((found & ~load->options.allow) == 0, "it does not fit the module; %s", report.names);
     DP_REQUIRE(found == 0 || report.loaded > 0, "none of it fits the module; %s", report.names);
+    DP_REQUIRE(skip == NULL || report.loaded > 0, "`skip` leaves no parameter to load");
     return DP_OK;
 }
 
@@ -160,7 +166,7 @@ static dp_status load_into(const dp_checkpoint *checkpoint, dp_module *module,
     DP_REQUIRE_POINTER(checkpoint);
     DP_TRY(DP_READ_OPTIONS(options, load.options));
     DP_TRY(dp_check_range("allow", (int64_t)load.options.allow,
-                          DP_ALLOW_MISSING | DP_ALLOW_EXTRA | DP_ALLOW_MISSHAPEN));
+                          DP_LOAD_ALLOW_MISSING | DP_LOAD_ALLOW_EXTRA | DP_LOAD_ALLOW_MISSHAPEN));
     DP_TRY(dp_module_enter(module));
     dp_status status = dp_module_leave(module, load_locked(&load));
     dp_contents_release(&load.contents);

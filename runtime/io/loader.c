@@ -91,10 +91,10 @@ static dp_status open_on(dp_device device, const dp_loader *blank, dp_tensor *co
 static dp_status open_loader(const dp_parallel *parallel, dp_residence residence,
                              const dp_loader *blank, dp_tensor *const *arrays, dp_loader **loader) {
     dp_device first = parallel->devices.devices[0];
-    if (residence == DP_RESIDE_ON_DEVICE) {
+    if (residence == DP_RESIDENCE_DEVICE) {
         return open_on(first, blank, arrays, loader);
     }
-    if (residence == DP_RESIDE_IF_FITS &&
+    if (residence == DP_RESIDENCE_DEVICE_IF_FITS &&
         fits_on_device(parallel, arrays, blank->feeder.array_count)) {
         dp_status status = open_on(first, blank, arrays, loader);
         if (status != DP_ERROR_OUT_OF_MEMORY) {
@@ -108,7 +108,7 @@ static dp_status create(const dp_parallel *parallel, dp_tensor *const *arrays, i
                         const dp_loader_options *options, dp_loader **loader) {
     dp_loader_options settings;
     DP_TRY(DP_READ_OPTIONS(options, settings));
-    DP_TRY(dp_check_range("residence", settings.residence, DP_RESIDE_IF_FITS));
+    DP_TRY(dp_check_range("residence", settings.residence, DP_RESIDENCE_DEVICE_IF_FITS));
     DP_TRY(check_arrays(arrays, array_count));
     dp_loader blank = {.generation = dp_process_generation(),
                        .position.seed = settings.seed,

@@ -15,7 +15,9 @@ typedef struct name_list {
 typedef struct matching {
     const dp_checkpoint *checkpoint;
     const dp_module *module;
+    const char *skip;
     const dp_stored_tensor **sources;
+    int64_t loaded;
     bool *taken; /* for each of the file's tensors */
     name_list missing;
     name_list extra;
@@ -127,10 +129,16 @@ static dp_status match_all(matching *match) {
     }
     pair_by_name(match);
     for (int32_t i = 0; i < module->parameter_count; i++) {
-        check_fit(match, i);
-        if (match->sources[i] != NULL && is_tied(module, &module->parameters[i])) {
+        const dp_graph_parameter *parameter = &module->parameters[i];
+        bool skipped = match->skip != NULL && dp_parameter_matches(parameter, match->skip);
+        if (!skipped) {
+            check_fit(match, i);
+        }
+        if (match->sources[i] != NULL && is_tied(module, parameter)) {
             DP_TRY(take_copies(match, match->sources[i]));
         }
+        match->sources[i] = skipped ? NULL : match->sources[i];
+        match->loaded += match->sources[i] != NULL;
     }
     for (int32_t i = 0; i < file->count; i++) {
         if (!match->taken[i]) {
@@ -141,13 +149,13 @@ static dp_status match_all(matching *match) {
 }
 
 dp_status dp_match_parameters(const dp_checkpoint *checkpoint, const dp_module *module,
-                              const dp_stored_tensor **sources, dp_load_report *report) {
-    matching match = {.checkpoint = checkpoint, .module = module, .sources = sources};
+                              const char *skip, const dp_stored_tensor **sources,
+                              dp_load_report *report) {
+    matching match = {.checkpoint = checkpoint, .module = module, .skip = skip, .sources = sources};
     DP_NEW(match.taken, checkpoint->file.count);
     dp_status status = match_all(&match);
     free(match.taken);
-    *report = (dp_load_report){.loaded = module->parameter_count - match.missing.count -
-                                         match.misshapen.count,
+    *report = (dp_load_report){.loaded = match.loaded,
                                .missing = match.missing.count,
                                .extra = match.extra.count,
                                .misshapen = match.misshapen.count};

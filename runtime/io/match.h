@@ -5,8 +5,10 @@
 #include "runtime/io/checkpoint.h"
 #include "runtime/module/graph.h"
 
-/* Sets sources[i] to parameter i's tensor, or to NULL if it has none that fits. */
+/* Sets sources[i] to parameter i's tensor, or to NULL if it has none that fits or the pattern
+ * `skip`, which may be NULL, selects it. */
 dp_status dp_match_parameters(const dp_checkpoint *checkpoint, const dp_module *module,
-                              const dp_stored_tensor **sources, dp_load_report *report);
+                              const char *skip, const dp_stored_tensor **sources,
+                              dp_load_report *report);
 
 #endif

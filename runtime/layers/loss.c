@@ -48,6 +48,8 @@ dp_status dp_loss_define(const dp_module *module, const dp_trainer_options *opti
     if (options->custom_loss != NULL) {
         return define_custom(options, loss);
     }
+    DP_REQUIRE(options->custom_loss_targets == 0 && options->custom_loss_user == NULL,
+               "`custom_loss_targets` and `custom_loss_user` are only for a `custom_loss`");
     DP_REQUIRE(first->dtype == DP_F32, "the output that the loss reads holds integers");
     loss->target_count = 1;
     return cross_entropy ? dp_define_cross_entropy(options, first->shape, loss)

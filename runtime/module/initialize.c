@@ -20,6 +20,8 @@ void dp_initialize(dp_graph_parameter *parameter, const dp_parameter_options *op
     dp_initializer initializer = (dp_initializer)options->initializer;
     /* The top bit keeps clear of dropout's sequences. */
     uint64_t sequence = dp_hash_text(DP_HASH_START, parameter->name) | UINT64_C(1) << 63;
+    double scale =
+        options->scale == 0 && initializer != DP_INITIALIZER_CONSTANT ? 1 : options->scale;
     dp_random_words words = {{0}};
     for (int64_t i = 0; i < parameter->count; i++) {
         double unit = 1;
@@ -27,6 +29,6 @@ void dp_initialize(dp_graph_parameter *parameter, const dp_parameter_options *op
             words = i % 4 == 0 ? dp_philox(seed, sequence, (uint64_t)i / 4) : words;
             unit = draw(initializer, &words, i % 4);
         }
-        parameter->values[i] = (float)(unit * options->scale);
+        parameter->values[i] = (float)(unit * scale);
     }
 }

@@ -55,7 +55,7 @@ bool dp_parameter_matches(const dp_graph_parameter *parameter, const char *patte
 }
 
 dp_status dp_check_pattern(const dp_module *module, const char *pattern) {
-    DP_REQUIRE(pattern != NULL, "`name` is NULL");
+    DP_REQUIRE(pattern != NULL, "`pattern` is NULL");
     for (int32_t i = 0; i < module->parameter_count; i++) {
         if (dp_parameter_matches(&module->parameters[i], pattern)) {
             return DP_OK;
@@ -108,12 +108,12 @@ dp_status dp_set_parameter(dp_module *module, const char *name, const float *val
     return DP_PUBLIC(dp_module_leave(module, status));
 }
 
-dp_status dp_set_frozen(dp_module *module, const char *name, int32_t frozen) {
+dp_status dp_set_frozen(dp_module *module, const char *pattern, int32_t frozen) {
     DP_TRY(DP_PUBLIC(dp_module_enter(module)));
-    dp_status status = dp_check_pattern(module, name);
+    dp_status status = dp_check_pattern(module, pattern);
     for (int32_t i = 0; status == DP_OK && i < module->parameter_count; i++) {
         dp_graph_parameter *parameter = &module->parameters[i];
-        if (dp_parameter_matches(parameter, name) && parameter->frozen != (frozen != 0)) {
+        if (dp_parameter_matches(parameter, pattern) && parameter->frozen != (frozen != 0)) {
             parameter->frozen = frozen != 0;
             module->frozen_version++;
         }

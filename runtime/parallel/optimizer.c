@@ -138,17 +138,17 @@ dp_status dp_set_learning_rate(dp_optimizer *optimizer, double learning_rate) {
     return dp_parallel_leave(optimizer->parallel, DP_OK);
 }
 
-static dp_status change_settings(dp_optimizer *optimizer, const char *name, bool decay,
+static dp_status change_settings(dp_optimizer *optimizer, const char *pattern, bool decay,
                                  double value) {
     DP_TRY(dp_check_not_negative(decay ? "weight_decay" : "scale", value));
     DP_TRY(dp_optimizer_enter(optimizer));
     dp_parallel *parallel = optimizer->parallel;
     const dp_module *module = parallel->module;
-    dp_status status = dp_check_pattern(module, name);
+    dp_status status = dp_check_pattern(module, pattern);
     for (int32_t i = 0; status == DP_OK && i < module->parameter_count; i++) {
         double *setting =
             decay ? &parallel->settings[i].weight_decay : &parallel->settings[i].rate_scale;
-        if (dp_parameter_matches(&module->parameters[i], name) && *setting != value) {
+        if (dp_parameter_matches(&module->parameters[i], pattern) && *setting != value) {
             *setting = value;
             parallel->settings_changed = true;
         }
@@ -156,12 +156,12 @@ static dp_status change_settings(dp_optimizer *optimizer, const char *name, bool
     return dp_parallel_leave(parallel, status);
 }
 
-dp_status dp_set_learning_rate_scale(dp_optimizer *optimizer, const char *name, double scale) {
-    return DP_PUBLIC(change_settings(optimizer, name, false, scale));
+dp_status dp_set_learning_rate_scale(dp_optimizer *optimizer, const char *pattern, double scale) {
+    return DP_PUBLIC(change_settings(optimizer, pattern, false, scale));
 }
 
-dp_status dp_set_weight_decay(dp_optimizer *optimizer, const char *name, double weight_decay) {
-    return DP_PUBLIC(change_settings(optimizer, name, true, weight_decay));
+dp_status dp_set_weight_decay(dp_optimizer *optimizer, const char *pattern, double weight_decay) {
+    return DP_PUBLIC(change_settings(optimizer, pattern, true, weight_decay));
 }
 
 static dp_status get_metrics(dp_parallel *parallel, dp_metrics *metrics) {

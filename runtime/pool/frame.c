@@ -87,7 +87,7 @@ static dp_status parse_counts(const char *payload, size_t bytes, dp_client_info 
     DP_REQUIRE(within(counts->input_count, DP_MAX_FIELDS) &&
                    within(counts->output_count, DP_MAX_FIELDS - counts->input_count) &&
                    within(counts->device_count, DP_MAX_DEVICES) &&
-                   within(counts->max_batch, DP_MAX_BATCH),
+                   within(counts->max_batch_rows, DP_MAX_BATCH),
                "a count is out of range");
     DP_REQUIRE(bytes == signature_bytes(counts->input_count + counts->output_count),
                "its length does not match its counts");

@@ -21,7 +21,7 @@ static dp_status allocate_views(dp_lane *lane) {
     DP_NEW(lane->views, field_count(lane));
     for (int32_t i = 0; i < field_count(lane); i++) {
         const dp_field *field = &lane->pool->signature.fields[i];
-        size_t bytes = dp_field_bytes(field, lane->pool->options.max_batch);
+        size_t bytes = dp_field_bytes(field, lane->pool->options.max_batch_rows);
         /* An express run reads the first input here, so gathering here saves a copy. */
         void *memory = lane->replica.mailbox->express;
         if (i > 0 || bytes > DP_EXPRESS_BYTES) {
@@ -52,11 +52,11 @@ static dp_status warm_up(dp_lane *lane, const dp_program *program) {
 }
 
 static dp_status open_lane(dp_lane *lane) {
-    int64_t max_batch = lane->pool->options.max_batch;
+    int64_t max_batch_rows = lane->pool->options.max_batch_rows;
     DP_TRY(dp_replica_open(&lane->replica));
     DP_TRY(allocate_views(lane));
-    for (int64_t rows = 1; rows < 2 * max_batch; rows *= 2) {
-        DP_TRY(add_program(lane, dp_min(rows, max_batch)));
+    for (int64_t rows = 1; rows < 2 * max_batch_rows; rows *= 2) {
+        DP_TRY(add_program(lane, dp_min(rows, max_batch_rows)));
     }
     DP_TRY(dp_feed_load(&lane->pool->feed, &lane->replica, &lane->version));
     for (int32_t i = 0; i < lane->program_count; i++) {

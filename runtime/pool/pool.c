@@ -19,11 +19,11 @@ dp_status dp_check_pool(const dp_pool *pool) {
 static dp_status fill_defaults(dp_pool_options *options) {
     DP_TRY(DP_CHECK_RANGE(options, precision, DP_PRECISION_BF16));
     DP_TRY(DP_CHECK_RANGE(options, cpu_threads, 1024));
-    DP_TRY(DP_CHECK_RANGE(options, max_batch, DP_MAX_BATCH));
+    DP_TRY(DP_CHECK_RANGE(options, max_batch_rows, DP_MAX_BATCH));
     DP_TRY(DP_CHECK_RANGE(options, queue_depth, INT32_MAX));
     DP_TRY(DP_CHECK_RANGE(options, timeout_ms, INT64_MAX));
     DP_TRY(DP_CHECK_RANGE(options, setup_timeout_ms, INT64_MAX));
-    options->max_batch = options->max_batch != 0 ? options->max_batch : 32;
+    options->max_batch_rows = options->max_batch_rows != 0 ? options->max_batch_rows : 32;
     options->queue_depth = options->queue_depth != 0 ? options->queue_depth : 1024;
     options->timeout_ms = dp_timeout_or_default(options->timeout_ms);
     options->setup_timeout_ms = dp_timeout_or_default(options->setup_timeout_ms);
@@ -63,7 +63,7 @@ static dp_status lay_out_lanes(dp_pool *pool, const dp_device_list *list) {
                                      .fence = pool->fence};
     }
     pool->signature.counts.device_count = count;
-    pool->signature.counts.max_batch = pool->options.max_batch;
+    pool->signature.counts.max_batch_rows = pool->options.max_batch_rows;
     return DP_OK;
 }
 

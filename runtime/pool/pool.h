@@ -9,7 +9,7 @@
 
 #include <pthread.h>
 
-/* Plans are for 1, 2, 4 and so on rows, and last for `max_batch`. */
+/* Plans are for 1, 2, 4 and so on rows, and last for `max_batch_rows`. */
 #define DP_MAX_LANE_PLANS 13
 
 typedef enum dp_request_state {
@@ -118,8 +118,8 @@ void dp_preview_queue(void *lane);
 dp_request *dp_take_batch(dp_lane *lane, bool *closing);
 /* Counts a list of requests whose `error` is set, and wakes their callers. */
 void dp_finish_requests(dp_lane *lane, dp_request *requests);
-/* For a deadline that has passed. False if the request is done after all; otherwise it is gone. */
-bool dp_withdraw(dp_request *request);
+/* Counts the request as expired or cancelled, and it is gone. False if it is done after all. */
+bool dp_withdraw(dp_request *request, bool expired);
 /* Puts the lane out of service, and moves its requests to the others. */
 void dp_retire_lane(dp_lane *lane, dp_status status);
 dp_status dp_deadline_error(const dp_request *request, bool started);

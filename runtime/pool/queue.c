@@ -125,7 +125,7 @@ dp_request *dp_take_batch(dp_lane *lane, bool *closing) {
     dp_lane_queue *queue = &lane->queue;
     dp_request *batch = NULL;
     dp_request **end = &batch;
-    int32_t room = pool->options.max_batch;
+    int32_t room = pool->options.max_batch_rows;
     dp_latch_acquire(&pool->latch);
     while (queue->first != NULL && queue->first->rows <= room && queue->first->arrived) {
         dp_request *request = queue->first;
@@ -146,7 +146,7 @@ static void count_request(dp_lane *lane, const dp_request *request, dp_time now)
         counts->served++;
         counts->rows += (uint64_t)request->rows;
         dp_histogram_add(&lane->latencies, now - request->submitted);
-    } else if (request->error.status == DP_ERROR_DEADLINE) {
+    } else if (request->error.status == DP_ERROR_EXPIRED) {
         counts->expired++;
     } else {
         counts->failed++;
@@ -187,20 +187,23 @@ void dp_finish_requests(dp_lane *lane, dp_request *requests) {
 }
 
 dp_status dp_deadline_error(const dp_request *request, bool started) {
-    return DP_FAIL(DP_ERROR_DEADLINE, "the request's deadline of %g s passed while it was %s",
+    return DP_FAIL(DP_ERROR_EXPIRED, "the request's deadline of %g s passed while it was %s",
                    (double)(request->deadline - request->submitted) / DP_SECOND,
                    started ? "running" : "queued");
 }
 
-bool dp_withdraw(dp_request *request) {
+bool dp_withdraw(dp_request *request, bool expired) {
     dp_pool *pool = request->pool;
     dp_latch_acquire(&pool->latch);
     dp_lane *lane = request->lane;
     dp_request_state state = request->state;
     if (state != DP_REQUEST_DONE) {
-        lane->counts.expired++;
         request->state = DP_REQUEST_ABANDONED;
-        (void)dp_lane_error(lane, dp_deadline_error(request, state == DP_REQUEST_RUNNING));
+        lane->counts.expired += expired;
+        lane->counts.cancelled += !expired;
+        if (expired) {
+            (void)dp_lane_error(lane, dp_deadline_error(request, state == DP_REQUEST_RUNNING));
+        }
     }
     if (state == DP_REQUEST_QUEUED) {
         dp_request *before = NULL;

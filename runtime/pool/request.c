@@ -1,4 +1,5 @@
 /* A request's life, as its caller sees it. */
+#include "runtime/base/process.h"
 #include "runtime/base/sized.h"
 #include "runtime/pool/pool.h"
 
@@ -109,14 +110,21 @@ static bool launch_in_place(dp_request *request, dp_tensor *const *inputs) {
     return true;
 }
 
+/* False if the request is done after all, and so still the caller's. */
+static bool give_up(dp_request *request, bool expired) {
+    if (dp_withdraw(request, expired)) {
+        return true;
+    }
+    /* The lane may be about to signal, which must not be taken for the next request's reply. */
+    dp_signal_wait(&request->finished, request->unfinished, 0, DP_NEVER);
+    return false;
+}
+
 dp_status dp_request_await(dp_request *request) {
-    dp_signal *finished = &request->finished;
-    if (!dp_await_signal(finished, request->unfinished, request->pool->spins, request->deadline)) {
-        if (dp_withdraw(request)) {
-            return DP_ERROR_DEADLINE;
-        }
-        /* The lane is about to signal, which must not be taken for the next request's reply. */
-        dp_signal_wait(finished, request->unfinished, 0, DP_NEVER);
+    bool done = dp_await_signal(&request->finished, request->unfinished, request->pool->spins,
+                                request->deadline);
+    if (!done && give_up(request, true)) {
+        return DP_ERROR_EXPIRED;
     }
     return dispose_on_failure(request, dp_error_raise(&request->error));
 }
@@ -163,6 +171,15 @@ dp_status dp_pool_submit(dp_pool *pool, dp_tensor *const *inputs, const dp_reque
 
 dp_status dp_request_wait(dp_request *request, dp_tensor **outputs, dp_reply *reply) {
     return DP_PUBLIC(collect(request, outputs, reply));
+}
+
+void dp_request_destroy(dp_request *request) {
+    if (request == NULL || request->pool->generation != dp_process_generation()) {
+        return;
+    }
+    if (!give_up(request, false)) {
+        dp_request_dispose(request);
+    }
 }
 
 dp_status dp_pool_forward(dp_pool *pool, dp_tensor *const *inputs,

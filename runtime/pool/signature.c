@@ -72,9 +72,10 @@ size_t dp_packed_bytes(dp_fields fields, int64_t rows) {
 }
 
 dp_status dp_check_rows(const dp_signature *signature, int64_t rows) {
-    DP_REQUIRE(rows >= 1 && rows <= signature->counts.max_batch,
-               "the request has %" PRId64 " rows, but must have 1 to %d, the pool's `max_batch`",
-               rows, signature->counts.max_batch);
+    DP_REQUIRE(rows >= 1 && rows <= signature->counts.max_batch_rows,
+               "the request has %" PRId64
+               " rows, but must have 1 to %d, the pool's `max_batch_rows`",
+               rows, signature->counts.max_batch_rows);
     return DP_OK;
 }
 
@@ -130,7 +131,11 @@ dp_status dp_check_outputs(const dp_signature *signature, dp_tensor *const *outp
     for (int32_t i = 0; outputs != NULL && i < fields.count; i++) {
         if (outputs[i] != NULL) {
             bool type_fits = (int64_t)outputs[i]->dtype == fields.at[i].dtype;
-            DP_TRY(check_tensor("output", &fields.at[i], outputs[i], type_fits, rows));
+            dp_tensor resized = *outputs[i];
+            if (resized.shape.rank > 0 && dp_tensor_is_resizable(outputs[i])) {
+                resized.shape.dims[0] = rows;
+            }
+            DP_TRY(check_tensor("output", &fields.at[i], &resized, type_fits, rows));
         }
     }
     return DP_OK;
@@ -196,6 +201,12 @@ dp_status dp_unpack_outputs(const dp_signature *signature, const char *packed, i
         return DP_OK;
     }
     const dp_fields fields = dp_outputs_of(signature);
+    for (int32_t i = 0; i < fields.count; i++) {
+        if (outputs[i] != NULL && outputs[i]->shape.dims[0] != rows) {
+            DP_TRY(dp_check_tensor(outputs[i]));
+            DP_TRY(dp_tensor_resize(outputs[i], rows));
+        }
+    }
     DP_TRY(make_missing(fields, rows, outputs));
     for (int32_t i = 0; i < fields.count; i++) {
         memcpy(outputs[i]->data, packed, dp_field_bytes(&fields.at[i], rows));

@@ -11,6 +11,7 @@ static void add_lane(dp_lane *lane, dp_pool_stats *sum, dp_histogram *latencies)
     sum->refused += counts->refused;
     sum->expired += counts->expired;
     sum->failed += counts->failed;
+    sum->cancelled += counts->cancelled;
     sum->weight_loads += counts->weight_loads;
     sum->waiting += lane->queue.waiting;
     sum->failure = sum->failure != DP_OK ? sum->failure : (int32_t)lane->queue.failure.status;

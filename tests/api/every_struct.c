@@ -8,7 +8,7 @@
 #define ADDRESS_OF_USE(type) &use_of_##type,
 static const struct_use *const uses[] = {FOR_EACH_SIZED_STRUCT(ADDRESS_OF_USE)};
 
-enum { WORD = sizeof(uint64_t), NEWER_FIELDS = 2 * WORD, UNSET = 0xA5 };
+enum { WORD = sizeof(uint64_t), SHORTEST = 2 * WORD, NEWER_FIELDS = 2 * WORD, UNSET = 0xA5 };
 
 /* `size` bytes, starting with that number, that end where the process may not read or write. */
 static uint64_t *at_the_edge(size_t size) {
@@ -43,7 +43,7 @@ static uint64_t *sample_of(const struct_use *use, size_t size) {
 }
 
 static void check_options(const struct_use *use) {
-    for (size_t size = WORD; size < use->size; size += WORD) {
+    for (size_t size = SHORTEST; size < use->size; size += WORD) {
         uint64_t *zeroed = sample_of(use, use->size);
         memset((char *)zeroed + size, 0, use->size - size);
         const dp_status expected = call(use, zeroed);
@@ -60,7 +60,7 @@ static void check_options(const struct_use *use) {
 static void check_result(const struct_use *use) {
     uint64_t unset = 0;
     memset(&unset, UNSET, sizeof unset);
-    for (size_t size = WORD; size <= use->size + NEWER_FIELDS; size += WORD) {
+    for (size_t size = SHORTEST; size <= use->size + NEWER_FIELDS; size += WORD) {
         uint64_t *block = at_the_edge(size);
         ASSERT_OK(call(use, block));
         ASSERT_EQUAL(block[0], size);
@@ -79,8 +79,12 @@ TEST_EACH(a_struct_may_be_shorter_or_longer, COUNT_OF(uses)) {
     }
 }
 
-TEST_EACH(a_struct_with_no_size_is_refused, COUNT_OF(uses)) {
-    uint64_t *block = at_the_edge(WORD);
-    block[0] = 0;
-    ASSERT_REFUSED(call(uses[iteration], block), "`size` is 0", "DP_INIT");
+TEST_EACH(a_size_that_no_struct_has_had_is_refused, COUNT_OF(uses)) {
+    const int sizes[] = {0, sizeof(void *), 12, 20, 1 << 30};
+    for (int i = 0; i < COUNT_OF(sizes); i++) {
+        uint64_t *block = at_the_edge(WORD);
+        block[0] = (uint64_t)sizes[i];
+        ASSERT_REFUSED(call(uses[iteration], block), "DP_SIZED");
+        ASSERT_CONTAINS(dp_last_error(), text("`size` is %d;", sizes[i]));
+    }
 }

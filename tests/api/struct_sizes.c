@@ -28,15 +28,13 @@ TEST(fields_beyond_a_shorter_struct_take_their_defaults) {
 }
 
 TEST(builder_options_may_be_shorter) {
-    dp_module *net = NULL;
-    ASSERT_OK(dp_module_create(resized(DP_MODULE_OPTIONS(.seed = 5), sizeof(uint64_t)), &net));
-    dp_value x = dp_input_with(OWN(net), "x", DP_F32, DP_SHAPE(2),
-                               resized(DP_INPUT_OPTIONS(.shared = 1), sizeof(uint64_t)));
-    dp_linear_with(net, "fc", x, 2, resized(DP_LINEAR_OPTIONS(.no_bias = 1), sizeof(uint64_t)));
+    dp_module *net = empty_module(1);
+    dp_layer_norm(
+        net, "norm", dp_input(net, "x", DP_F32, DP_SHAPE(2)),
+        resized(DP_LAYER_NORM_OPTIONS(.no_affine = 1), offsetof(dp_layer_norm_options, no_affine)));
     dp_parameter(net, "p", DP_SHAPE(2),
                  resized(DP_PARAMETER_OPTIONS(.scale = 3, .initializer = DP_INITIALIZER_NORMAL),
                          offsetof(dp_parameter_options, initializer)));
-    ASSERT_SHAPE(dp_value_shape(net, x), DP_SHAPE(DP_BATCH, 2));
     ASSERT_EQUAL(dp_parameter_count(net), 3);
     ASSERT_ALL(parameter_of(net, "p"), 3);
 }

@@ -162,7 +162,7 @@ static dp_checkpoint *saved_mlp(void) {
     return open_checkpoint(temporary_path("saved"));
 }
 
-OPTIONS(dp_load_options, .allow = DP_ALLOW_EXTRA) {
+OPTIONS(dp_load_options, .allow = DP_LOAD_ALLOW_EXTRA) {
     return dp_checkpoint_load(saved_mlp(), mlp(), it);
 }
 
@@ -176,7 +176,7 @@ RESULT(dp_checkpoint_info) {
 
 /* Serving. */
 
-OPTIONS(dp_pool_options, .devices = "cpu", .max_batch = 2, .timeout_ms = 60000) {
+OPTIONS(dp_pool_options, .devices = "cpu", .max_batch_rows = 2, .timeout_ms = 60000) {
     dp_pool *pool = NULL;
     const dp_status status = dp_pool_create(mlp(), it, &pool);
     dp_pool_destroy(pool);

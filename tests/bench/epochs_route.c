@@ -11,11 +11,12 @@ static bool ensure_loader(bench_job *job) {
         return true;
     }
     bench_start data;
-    bool created = start_create(job->definition->workload, ROWS, &data) &&
-                   succeeded(dp_loader_create(
-                       job->model.parallel, (dp_tensor *[]){data.features, data.labels}, 2,
-                       DP_LOADER_OPTIONS(.batch_rows = job->rows, .residence = DP_RESIDE_IF_FITS),
-                       &job->loader));
+    bool created =
+        start_create(job->definition->workload, ROWS, &data) &&
+        succeeded(dp_loader_create(
+            job->model.parallel, (dp_tensor *[]){data.features, data.labels}, 2,
+            DP_LOADER_OPTIONS(.batch_rows = job->rows, .residence = DP_RESIDENCE_DEVICE_IF_FITS),
+            &job->loader));
     start_destroy(&data);
     return created;
 }
@@ -31,8 +32,8 @@ static bool one_step(bench_job *job) {
 
 static bool time_epochs(bench_job *job, int64_t steps, double *seconds) {
     bool running = ensure_loader(job) && succeeded(dp_loader_seek(job->loader, 0, 0));
-    dp_batch batch = {.size = sizeof batch};
-    dp_metrics metrics = {.size = sizeof metrics};
+    dp_batch batch = DP_SIZED(dp_batch);
+    dp_metrics metrics = DP_SIZED(dp_metrics);
     double start = seconds_now();
     steps = 0;
     for (int epochs = 0; running && epochs < EPOCHS; steps++) {

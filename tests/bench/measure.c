@@ -99,13 +99,13 @@ static bool read_peak_memory(const bench_job *job, uint64_t *bytes) {
         *bytes = 0;
         return true;
     }
-    dp_parallel_info info = {.size = sizeof info};
+    dp_parallel_info info = DP_SIZED(dp_parallel_info);
     bool read = succeeded(dp_get_parallel_info(job->model.parallel, &info));
     *bytes = job->definition->pinned_feed
                  ? 0
                  : dp_tensor_bytes(job->features) + dp_tensor_bytes(job->labels);
     for (int32_t i = 0; read && i < info.device_count; i++) {
-        dp_device_usage usage = {.size = sizeof usage};
+        dp_device_usage usage = DP_SIZED(dp_device_usage);
         read = succeeded(dp_get_device_usage(job->model.parallel, i, &usage));
         *bytes += usage.peak_memory_bytes;
     }

@@ -9,7 +9,7 @@ static bool fused_step(bench_job *job) {
 }
 
 static bool fused_loss(bench_job *job, double *loss) {
-    dp_metrics metrics = {.size = sizeof metrics};
+    dp_metrics metrics = DP_SIZED(dp_metrics);
     bool read = succeeded(dp_get_metrics(job->model.optimizer, &metrics));
     *loss = metrics.loss;
     return read;

@@ -17,7 +17,7 @@ bool list_cases(const bench_request *request) {
     for (int i = 0; i < request->case_count; i++) {
         const bench_case *definition = request->cases[i];
         const bench_workload *workload = definition->workload;
-        dp_device_info device = {.size = sizeof device};
+        dp_device_info device = DP_SIZED(dp_device_info);
         dp_device_list devices = devices_of(definition, &request->job.devices);
         if (!succeeded(dp_get_device_info(devices.devices[0], &device))) {
             return false;

@@ -53,7 +53,7 @@ static bool join_caller(bench_job *job, caller *each) {
 }
 
 static bool time_crowd(bench_job *job, int64_t steps, double *seconds) {
-    dp_pool_stats stats = {.size = sizeof stats};
+    dp_pool_stats stats = DP_SIZED(dp_pool_stats);
     bool served = succeeded(dp_get_pool_stats(job->pool, 0, &stats));
     int64_t fewest =
         stats.device.kind == DP_DEVICE_CUDA ? FEWEST_REQUESTS_ON_GPU : FEWEST_REQUESTS_ON_CPU;

@@ -28,8 +28,8 @@ bool start_create(const bench_workload *workload, int64_t rows, bench_start *sta
         return false;
     }
     workload->build(workload, start->module);
-    dp_entry_info input = {.size = sizeof input};
-    dp_entry_info output = {.size = sizeof output};
+    dp_entry_info input = DP_SIZED(dp_entry_info);
+    dp_entry_info output = DP_SIZED(dp_entry_info);
     if (!succeeded(dp_get_input_info(start->module, 0, &input)) ||
         !succeeded(dp_get_output_info(start->module, 0, &output))) {
         return false;
@@ -50,7 +50,7 @@ void start_destroy(bench_start *start) {
 }
 
 static bool write_parameter(dp_module *module, int32_t index, FILE *file) {
-    dp_entry_info info = {.size = sizeof info};
+    dp_entry_info info = DP_SIZED(dp_entry_info);
     if (!succeeded(dp_get_parameter_info(module, index, &info))) {
         return false;
     }

@@ -99,7 +99,7 @@ static void reduce_and_broadcast(rig run) {
 static void assert_serves(dp_pool *pool, rig run, rig single) {
     dp_tensor *x = mlp_batch(3, 5).x;
     dp_tensor *served = NULL;
-    dp_reply reply = {.size = sizeof reply};
+    dp_reply reply = DP_SIZED(dp_reply);
     ASSERT_OK(dp_pool_forward(pool, &x, NULL, &served, &reply));
     ASSERT_EQUAL(reply.version, dp_module_version(run.module));
     ASSERT_OK(dp_set_mode(single.parallel, DP_MODE_EVAL));

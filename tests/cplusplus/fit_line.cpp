@@ -27,7 +27,7 @@ float fit_line(void) {
     dp_tensor_wrap(dp_cpu(), DP_F32, DP_SHAPE(rows, 1), ys, &y);
 
     // A failure above leaves a null pointer, which this step refuses.
-    dp_metrics metrics = DP_INIT(dp_metrics, .loss = 0);
+    dp_metrics metrics = DP_SIZED(dp_metrics);
     float slope = NAN;
     if (dp_train_step(trainer, &x, &y) == DP_OK && dp_get_metrics(sgd, &metrics) == DP_OK) {
         dp_get_parameter(net, "fc.weight", &slope, 1);

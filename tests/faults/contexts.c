@@ -42,7 +42,7 @@ static void use_and_shut_down(const char *device_list) {
         start_course(mlp(), DP_PARALLEL_OPTIONS(.devices = device_list, .output_device = "cuda:1"));
     train(run, pinned, data.labels);
     train(run, moved_to(pinned, dp_cuda(1)), moved_to(data.labels, dp_cuda(1)));
-    for (int residence = DP_RESIDE_ON_HOST; residence <= DP_RESIDE_ON_DEVICE; residence++) {
+    for (int residence = DP_RESIDENCE_HOST; residence <= DP_RESIDENCE_DEVICE; residence++) {
         const dp_loader_options *options = DP_LOADER_OPTIONS(.residence = residence);
         train_from(run, loader_for(run, TENSORS(data.x, data.labels), 2, options), 3);
     }

@@ -30,7 +30,7 @@ TEST(name_uuid_and_pci_address_each_find_the_card) {
     ASSERT_DEVICE(only_device("cuda:0000:c1:00.0"), dp_cuda(0));
     ASSERT_DEVICE(only_device("cuda:3B:00.0"), dp_cuda(1));
 
-    dp_device_info info = {.size = sizeof info};
+    dp_device_info info = DP_SIZED(dp_device_info);
     ASSERT_OK(dp_get_device_info(dp_cuda(1), &info));
     ASSERT_CONTAINS(info.pci_address, "0000:3b:00.0");
     ASSERT_EQUAL(info.memory_bytes, INT64_C(4096) << 20);

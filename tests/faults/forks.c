@@ -11,7 +11,7 @@ enum { CHILD_SECONDS = 10 };
 /* Returns the number, from 1, of the first call that was not refused, or 0. */
 static int use_in_child(rig run, batch data) {
     dp_tensor *output = NULL;
-    dp_metrics metrics = {.size = sizeof metrics};
+    dp_metrics metrics = DP_SIZED(dp_metrics);
     float bias[MLP_CLASSES];
     const dp_status statuses[] = {
         dp_train_step(run.trainer, &data.x, &data.labels),

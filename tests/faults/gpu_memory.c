@@ -59,12 +59,12 @@ TEST(a_data_set_that_finds_no_room_stays_on_the_host_if_it_may) {
     dp_loader *loader = NULL;
     (void)vgpu_find()->arm(VGPU_FAIL_ALLOCATION, device_at(0).index, 2);
     ASSERT_FAILS(dp_loader_create(run.parallel, &data.x, 1,
-                                  DP_LOADER_OPTIONS(.residence = DP_RESIDE_ON_DEVICE), &loader),
+                                  DP_LOADER_OPTIONS(.residence = DP_RESIDENCE_DEVICE), &loader),
                  DP_ERROR_OUT_OF_MEMORY, label_of(device_at(0)));
     ASSERT_EQUAL(vgpu_live_objects(), objects);
     (void)vgpu_find()->arm(VGPU_FAIL_ALLOCATION, device_at(0).index, 2);
     loader = loader_for(run, &data.x, 1,
-                        DP_LOADER_OPTIONS(.in_order = 1, .residence = DP_RESIDE_IF_FITS));
+                        DP_LOADER_OPTIONS(.in_order = 1, .residence = DP_RESIDENCE_DEVICE_IF_FITS));
     ASSERT_DEVICE(loader_info(loader).device, dp_cpu());
     ASSERT_SAME_BITS(values_of(next_batch(loader).tensors[0]), values_of(data.x));
 }

@@ -60,7 +60,7 @@ TEST(steady_steps_allocate_nothing_and_start_no_thread) {
 TEST(a_loaders_batches_allocate_nothing_and_start_no_thread) {
     const rig run = start_training(mlp(), several());
     const batch data = mlp_batch(1, 20);
-    for (int residence = DP_RESIDE_ON_HOST; residence <= DP_RESIDE_ON_DEVICE; residence++) {
+    for (int residence = DP_RESIDENCE_HOST; residence <= DP_RESIDENCE_DEVICE; residence++) {
         dp_loader *loader = loader_for(run, TENSORS(data.x, data.labels), 2,
                                        DP_LOADER_OPTIONS(.batch_rows = 8, .residence = residence));
         train_from(run, loader, 6);

@@ -82,11 +82,11 @@ static long driver_kib(void) {
 }
 
 static long replicas_kib(dp_parallel *parallel) {
-    dp_parallel_info info = {.size = sizeof info};
+    dp_parallel_info info = DP_SIZED(dp_parallel_info);
     require(dp_get_parallel_info(parallel, &info));
     uint64_t bytes = 0;
     for (int32_t i = 0; i < info.device_count; i++) {
-        dp_device_usage used = {.size = sizeof used};
+        dp_device_usage used = DP_SIZED(dp_device_usage);
         require(dp_get_device_usage(parallel, i, &used));
         bytes += used.memory_bytes;
     }
@@ -175,7 +175,7 @@ static bool soak_steps(const settings *options) {
         require(dp_synchronize(run.parallel));
         samples[i] = measure(options, run.parallel, "steps", step);
     }
-    dp_metrics metrics = {.size = sizeof metrics};
+    dp_metrics metrics = DP_SIZED(dp_metrics);
     require(dp_get_metrics(run.optimizer, &metrics));
     printf("%ld updates, and a last loss of %.4f\n", (long)metrics.updates, metrics.loss);
     end(run);

@@ -72,11 +72,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         return 0;
     }
     (void)dp_checkpoint_shape(checkpoint, "fc1.weight");
-    loads(checkpoint,
-          DP_LOAD_OPTIONS(.allow = DP_ALLOW_MISSING | DP_ALLOW_EXTRA | DP_ALLOW_MISSHAPEN));
+    loads(checkpoint, DP_LOAD_OPTIONS(.allow = DP_LOAD_ALLOW_MISSING | DP_LOAD_ALLOW_EXTRA |
+                                               DP_LOAD_ALLOW_MISSHAPEN));
     if (loads(checkpoint,
               DP_LOAD_OPTIONS(.optimizer = subject.optimizer, .loader = subject.loader))) {
-        dp_batch batch = {.size = sizeof batch};
+        dp_batch batch = DP_SIZED(dp_batch);
         require(dp_loader_next(subject.loader, &batch) == DP_OK && batch.rows > 0);
     }
     dp_checkpoint_destroy(checkpoint);

@@ -26,7 +26,7 @@ static void use_request(const dp_frame *frame, const dp_signature *signature) {
     if (!accepted(dp_parse_request(frame, signature, &options))) {
         return;
     }
-    require(frame->rows >= 1 && frame->rows <= signature->counts.max_batch);
+    require(frame->rows >= 1 && frame->rows <= signature->counts.max_batch_rows);
     require(options.device_index >= 0 && options.device_index < signature->counts.device_count);
     require(dp_request_timeout(&options, 1) > 0);
     char *payload = frame->payload_bytes <= LARGEST_PAYLOAD ? malloc(frame->payload_bytes) : NULL;

@@ -26,12 +26,12 @@ static dp_status check_sample(check_function check, flaw chosen, int replicas) {
 TEST_IF(wrong_gradients_are_found, !on_multi_gpu()) {
     ASSERT_OK(check_sample(dp_check_gradients, NO_FLAW, 1));
     ASSERT(largest_error < 1e-3);
-    ASSERT_FAILS(check_sample(dp_check_gradients, INPUT_GRADIENT_IS_OFF, 1), DP_ERROR_CALLBACK,
+    ASSERT_FAILS(check_sample(dp_check_gradients, INPUT_GRADIENT_IS_OFF, 1), DP_ERROR_MISMATCH,
                  "dp_check_gradients", "input \"x\"", "element", "finite differences");
     ASSERT(largest_error > 0.01 && largest_error < 0.03);
-    ASSERT_FAILS(check_sample(dp_check_gradients, WEIGHT_GRADIENT_IS_OFF, 1), DP_ERROR_CALLBACK,
+    ASSERT_FAILS(check_sample(dp_check_gradients, WEIGHT_GRADIENT_IS_OFF, 1), DP_ERROR_MISMATCH,
                  "parameter \"w\"");
-    ASSERT_FAILS(check_sample(dp_check_gradients, GRADIENT_IS_NAN, 1), DP_ERROR_CALLBACK, "nan");
+    ASSERT_FAILS(check_sample(dp_check_gradients, GRADIENT_IS_NAN, 1), DP_ERROR_MISMATCH, "nan");
     ASSERT_FAILS(check_sample(dp_check_gradients, FAILS_ON_REPLICA_1, 2), DP_ERROR_CALLBACK,
                  "no luck");
 }
@@ -40,11 +40,11 @@ TEST_IF(results_that_depend_on_the_devices_are_found, !on_multi_gpu()) {
     ASSERT_OK(check_sample(dp_check_devices, NO_FLAW, 2));
     ASSERT(largest_error > 0 && largest_error < ROUNDING);
     ASSERT_OK(check_sample(dp_check_devices, AVERAGES_OVER_ITS_SHARD, 1));
-    ASSERT_FAILS(check_sample(dp_check_devices, AVERAGES_OVER_ITS_SHARD, 2), DP_ERROR_CALLBACK,
+    ASSERT_FAILS(check_sample(dp_check_devices, AVERAGES_OVER_ITS_SHARD, 2), DP_ERROR_MISMATCH,
                  "dp_check_devices", "gradient of \"w\"", devices(2));
-    ASSERT_FAILS(check_sample(dp_check_devices, GRADIENT_IS_NAN, 1), DP_ERROR_CALLBACK, "nan");
+    ASSERT_FAILS(check_sample(dp_check_devices, GRADIENT_IS_NAN, 1), DP_ERROR_MISMATCH, "nan");
     if (on_gpus()) {
-        ASSERT_FAILS(check_sample(dp_check_devices, OUTPUT_IS_OFF_ON_GPUS, 1), DP_ERROR_CALLBACK,
+        ASSERT_FAILS(check_sample(dp_check_devices, OUTPUT_IS_OFF_ON_GPUS, 1), DP_ERROR_MISMATCH,
                      "output \"y\"", devices(1));
     }
 }
@@ -62,7 +62,7 @@ static dp_status check_loss(check_function check, flaw chosen) {
 TEST_IF(a_loss_is_checked_through_the_parameters, !on_multi_gpu()) {
     ASSERT_OK(check_loss(dp_check_gradients, NO_FLAW));
     ASSERT_OK(check_loss(dp_check_devices, NO_FLAW));
-    ASSERT_FAILS(check_loss(dp_check_gradients, INPUT_GRADIENT_IS_OFF), DP_ERROR_CALLBACK,
+    ASSERT_FAILS(check_loss(dp_check_gradients, INPUT_GRADIENT_IS_OFF), DP_ERROR_MISMATCH,
                  "fc1.weight");
 }
 

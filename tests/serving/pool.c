@@ -41,8 +41,8 @@ TEST(eight_threads_share_four_devices_while_a_trainer_steps) {
 TEST_IF(a_million_requests_lose_and_tear_none, !on_multi_gpu()) {
     const counter model = start_counting(devices(1));
     dp_pool *pool =
-        open_pool_with(model.run.module,
-                       DP_POOL_OPTIONS(.devices = devices(2), .max_batch = 128, .cpu_threads = 1));
+        open_pool_with(model.run.module, DP_POOL_OPTIONS(.devices = devices(2),
+                                                         .max_batch_rows = 128, .cpu_threads = 1));
     send_traffic(&model, pool, (traffic){.threads = 5, .requests = 200000, .window = 64});
 }
 
@@ -56,7 +56,7 @@ TEST_EACH(every_size_of_request_matches_forward, by_placement(3, 3, 1)) {
         start_with(net, DP_PARALLEL_OPTIONS(.devices = "cpu", .precision = precision));
     dp_pool *pool =
         open_pool_with(net, DP_POOL_OPTIONS(.devices = devices(2), .precision = precision,
-                                            .max_batch = MAX_BATCH));
+                                            .max_batch_rows = MAX_BATCH));
     rng random = {7};
     for (int rows = MAX_BATCH; rows >= 1; rows--) {
         set_context("%d rows", rows);
@@ -105,8 +105,8 @@ static void step_by(rig run, floats gradient) {
 
 TEST(the_weights_come_from_whoever_changed_them_last) {
     dp_module *net = bias_model(3);
-    dp_pool *pool =
-        open_pool_with(net, DP_POOL_OPTIONS(.devices = text("%s,cpu", devices(2)), .max_batch = 1));
+    dp_pool *pool = open_pool_with(
+        net, DP_POOL_OPTIONS(.devices = text("%s,cpu", devices(2)), .max_batch_rows = 1));
     const char *trainers[] = {devices(1), "cpu", label_of(device_at(1))};
     for (int i = 0; i < COUNT_OF(trainers); i++) {
         set_context("training on %s", trainers[i]);
@@ -184,7 +184,7 @@ typedef struct errand {
 static int query_from_child(const void *context) {
     errand job = *(const errand *)context;
     dp_client *client = NULL;
-    dp_reply reply = {.size = sizeof reply};
+    dp_reply reply = DP_SIZED(dp_reply);
     if (dp_pool_forward(job.pool, &job.x, NULL, &job.y, NULL) != DP_ERROR_FORKED) {
         return 1;
     }

@@ -12,13 +12,13 @@ static dp_status try_pool(dp_module *net, const dp_pool_options *options) {
 
 TEST(bad_options_are_named) {
     dp_module *net = mlp();
-    ASSERT_REFUSED(try_pool(net, DP_POOL_OPTIONS(.max_batch = 4097)), "dp_pool_create",
-                   "max_batch");
+    ASSERT_REFUSED(try_pool(net, DP_POOL_OPTIONS(.max_batch_rows = 4097)), "dp_pool_create",
+                   "max_batch_rows");
     ASSERT_REFUSED(try_pool(net, DP_POOL_OPTIONS(.queue_depth = -1)), "queue_depth");
     ASSERT_REFUSED(try_pool(net, DP_POOL_OPTIONS(.precision = 3)), "precision");
     ASSERT_REFUSED(try_pool(net, DP_POOL_OPTIONS(.timeout_ms = -1)), "timeout_ms");
     ASSERT_FAILS(try_pool(net, DP_POOL_OPTIONS(.devices = "cuda:63")), DP_ERROR_NO_DEVICE, "63");
-    ASSERT_OK(try_pool(net, DP_POOL_OPTIONS(.devices = "cpu", .max_batch = 4096)));
+    ASSERT_OK(try_pool(net, DP_POOL_OPTIONS(.devices = "cpu", .max_batch_rows = 4096)));
 }
 
 TEST(modules_that_cannot_be_served_are_refused_at_set_up) {
@@ -77,9 +77,11 @@ TEST(bad_requests_are_named_and_never_queued) {
     ASSERT_REFUSED(try_request(pool, DP_F32, DP_SHAPE(1, 4), y, NULL), "\"x\"", "[1, 4]", "[1, 3]");
     ASSERT_REFUSED(try_request(pool, DP_F32, DP_SHAPE(3), y, NULL), "[3]", "[1, 3]");
     ASSERT_REFUSED(try_request(pool, DP_F32, DP_SHAPE(0, 3), y, NULL), "0 rows");
-    ASSERT_REFUSED(try_request(pool, DP_F32, DP_SHAPE(33, 3), y, NULL), "33 rows", "max_batch");
+    ASSERT_REFUSED(try_request(pool, DP_F32, DP_SHAPE(33, 3), y, NULL), "33 rows",
+                   "max_batch_rows");
     ASSERT_REFUSED(try_request(pool, DP_I64, row, y, NULL), "i64", "f32");
-    ASSERT_REFUSED(try_request(pool, DP_F32, DP_SHAPE(2, 3), y, NULL), "output \"y\"", "[2, 3]");
+    ASSERT_REFUSED(try_request(pool, DP_F32, DP_SHAPE(2, 3), rows_of(y, 0, 1), NULL),
+                   "output \"y\"", "[2, 3]");
     ASSERT_REFUSED(try_request(pool, DP_F32, row, zeros_on(dp_cpu(), DP_BF16, row), NULL), "bf16");
     ASSERT_REFUSED(try_request(pool, DP_F32, row, y, ON_DEVICE(2)), "`device_index` is 2");
     ASSERT_REFUSED(try_request(pool, DP_F32, row, y, ON_DEVICE(-1)), "`device_index` is -1");
@@ -91,6 +93,20 @@ TEST(bad_requests_are_named_and_never_queued) {
     dp_pool_stats stats = stats_of(pool, DP_WHOLE_POOL);
     ASSERT(stats.served == 0 && stats.failed == 0);
     ASSERT_REFUSED(dp_get_pool_stats(pool, 2, &stats), "`index` is 2");
+}
+
+TEST(a_reused_output_is_resized_as_by_dp_forward) {
+    dp_pool *pool = open_pool(scalar_model(2), 1);
+    const char *path = new_socket_path();
+    open_server(pool, path, NULL);
+    dp_client *client = open_client(path);
+    dp_tensor *y = column_of(FLOATS(0));
+    ASSERT_OK(dp_pool_forward(pool, TENSORS(column_of(FLOATS(1, 2, 3))), NULL, &y, NULL));
+    ASSERT_SAME_BITS(values_of(y), FLOATS(2, 4, 6));
+    ASSERT_OK(dp_client_forward(client, TENSORS(column_of(FLOATS(4, 5))), NULL, &y, NULL));
+    ASSERT_SAME_BITS(values_of(y), FLOATS(8, 10));
+    ASSERT_OK(dp_client_forward(client, TENSORS(column_of(filled(32, 1))), NULL, &y, NULL));
+    ASSERT_SAME_BITS(values_of(y), filled(32, 2));
 }
 
 TEST(several_inputs_and_outputs_of_any_type_arrive_by_either_way) {

@@ -3,7 +3,7 @@
 #include "tests/virtual_gpus/virtual_gpus.h"
 
 static dp_pool *open_small_pool(dp_module *net, const char *device_list) {
-    return open_pool_with(net, DP_POOL_OPTIONS(.devices = device_list, .max_batch = 1));
+    return open_pool_with(net, DP_POOL_OPTIONS(.devices = device_list, .max_batch_rows = 1));
 }
 
 static void assert_nothing_is_left(void) {
@@ -35,7 +35,7 @@ TEST(each_allocation_of_the_set_up_can_fail) {
         dp_pool *pool = NULL;
         (void)vgpu_find()->arm(VGPU_FAIL_ALLOCATION, 1, nth);
         const dp_status status =
-            dp_pool_create(net, DP_POOL_OPTIONS(.devices = "cuda:1", .max_batch = 1), &pool);
+            dp_pool_create(net, DP_POOL_OPTIONS(.devices = "cuda:1", .max_batch_rows = 1), &pool);
         const bool struck = !vgpu_find()->arm(VGPU_FAIL_ALLOCATION, 1, 0);
         dp_pool_destroy(pool);
         ASSERT_EQUAL(vgpu_live_objects(), 0);

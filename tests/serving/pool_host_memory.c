@@ -9,7 +9,7 @@ static dp_status serve_once(dp_module *net, const char *path, dp_tensor *x) {
     dp_client *client = NULL;
     dp_tensor *outputs[] = {NULL, NULL};
     dp_status status =
-        dp_pool_create(net, DP_POOL_OPTIONS(.devices = "cpu,cpu", .max_batch = 2), &pool);
+        dp_pool_create(net, DP_POOL_OPTIONS(.devices = "cpu,cpu", .max_batch_rows = 2), &pool);
     status = status != DP_OK ? status : dp_pool_forward(pool, &x, NULL, &outputs[0], NULL);
     status = status != DP_OK ? status : dp_server_create(pool, path, NULL, &server);
     status = status != DP_OK ? status : dp_client_create(path, NULL, &client);

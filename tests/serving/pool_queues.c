@@ -3,12 +3,13 @@
 #include "tests/serving/support/turnstile.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <time.h>
 
-static dp_pool *one_device(int32_t max_batch, int32_t queue_depth) {
-    return open_pool_with(
-        turnstile_model(),
-        DP_POOL_OPTIONS(.devices = "cpu", .max_batch = max_batch, .queue_depth = queue_depth));
+static dp_pool *one_device(int32_t max_batch_rows, int32_t queue_depth) {
+    return open_pool_with(turnstile_model(),
+                          DP_POOL_OPTIONS(.devices = "cpu", .max_batch_rows = max_batch_rows,
+                                          .queue_depth = queue_depth));
 }
 
 TEST(a_lone_request_runs_alone_and_those_that_wait_run_together) {
@@ -74,23 +75,58 @@ TEST(a_queued_request_expires_and_gives_up_its_place) {
     dp_request *patient = submit(pool, row_of(1), NULL);
     for (int i = 0; i < 2; i++) {
         ASSERT_FAILS(dp_pool_forward(pool, TENSORS(row_of(2)), briefly, NULL, NULL),
-                     DP_ERROR_DEADLINE, "0.002 s", "queued");
+                     DP_ERROR_EXPIRED, "0.002 s", "queued");
     }
     dp_request *last = submit(pool, row_of(3), NULL);
     open_turnstile();
     (void)collect(blocking);
     ASSERT_EQUAL(collect(patient).reply.batch_rows, 2);
     ASSERT_SAME_BITS(collect(last).values, FLOATS(3));
-    ASSERT_FAILS(dp_request_wait(unwatched, NULL, NULL), DP_ERROR_DEADLINE, "queued");
+    ASSERT_FAILS(dp_request_wait(unwatched, NULL, NULL), DP_ERROR_EXPIRED, "queued");
     const dp_pool_stats stats = stats_of(pool, 0);
     ASSERT(stats.expired == 3 && stats.served == 3 && stats.failed == 0);
+}
+
+TEST(a_destroyed_request_gives_up_its_place_without_waiting) {
+    dp_pool *pool = one_device(0, 1);
+    dp_request *running = block_device(pool, 0);
+    dp_request_destroy(submit(pool, row_of(POISON), NULL));
+    dp_request_destroy(running);
+    dp_request_destroy(NULL);
+    dp_request *done = submit(pool, row_of(1), NULL);
+    open_turnstile();
+    EVENTUALLY(stats_of(pool, 0).served == 1);
+    dp_request_destroy(done);
+    ASSERT_SAME_BITS(ask(pool, row_of(2), NULL).values, FLOATS(2));
+    const dp_pool_stats stats = stats_of(pool, 0);
+    ASSERT(stats.cancelled == 2 && stats.served == 2 && stats.expired == 0 && stats.failed == 0);
+}
+
+TEST(requests_destroyed_at_any_moment_leave_the_others_right) {
+    enum { ROUNDS = 5000 };
+    dp_pool *pool = open_pool(scalar_model(2), 2);
+    dp_tensor *unwanted = row_of(-1);
+    for (int i = 0; i < ROUNDS; i++) {
+        dp_request *request = submit(pool, unwanted, NULL);
+        for (int pause = 0; pause < i % 8; pause++) {
+            sched_yield();
+        }
+        dp_request_destroy(request);
+        ASSERT_SAME_BITS(ask(pool, row_of((float)i), NULL).values, FLOATS(2 * i));
+    }
+    const dp_pool_stats stats = stats_of(pool, DP_WHOLE_POOL);
+    ASSERT_EQUAL(stats.served + stats.cancelled, 2 * ROUNDS);
+
+    dp_request *outlasting = submit(pool, unwanted, NULL);
+    release(pool);
+    dp_request_destroy(outlasting);
 }
 
 TEST(a_running_request_expires_and_its_output_is_left_alone) {
     dp_pool *pool =
         open_pool_with(turnstile_model(), DP_POOL_OPTIONS(.devices = "cpu", .timeout_ms = 500));
     dp_tensor *output = row_of(7);
-    ASSERT_FAILS(dp_request_wait(block_device(pool, 0), &output, NULL), DP_ERROR_DEADLINE, "0.5 s",
+    ASSERT_FAILS(dp_request_wait(block_device(pool, 0), &output, NULL), DP_ERROR_EXPIRED, "0.5 s",
                  "running");
     open_turnstile();
     ASSERT_SAME_BITS(ask(pool, row_of(1), DP_REQUEST_OPTIONS(.timeout_us = INT64_MAX)).values,
@@ -110,7 +146,7 @@ TEST(deadlines_that_race_with_replies_mix_up_none) {
         const dp_status status =
             dp_pool_forward(pool, &x, DP_REQUEST_OPTIONS(.timeout_us = 1 + i % 40), &y, NULL);
         ASSERT(status == DP_OK ? *(float *)dp_tensor_data(y) == (float)i
-                               : status == DP_ERROR_DEADLINE);
+                               : status == DP_ERROR_EXPIRED);
         served += status == DP_OK;
     }
     ASSERT_EQUAL(stats_of(pool, 0).served, served);

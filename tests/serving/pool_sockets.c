@@ -11,11 +11,11 @@ TEST(a_client_learns_what_is_served_and_gets_what_the_pool_gives) {
     const char *path = new_socket_path();
     open_server(pool, path, NULL);
     dp_client *client = open_client(path);
-    dp_client_info info = {.size = sizeof info};
-    dp_entry_info entry = {.size = sizeof entry};
+    dp_client_info info = DP_SIZED(dp_client_info);
+    dp_entry_info entry = DP_SIZED(dp_entry_info);
     ASSERT_OK(dp_get_client_info(client, &info));
     ASSERT(info.input_count == 1 && info.output_count == 1);
-    ASSERT(info.device_count == 2 && info.max_batch == 32);
+    ASSERT(info.device_count == 2 && info.max_batch_rows == 32);
     ASSERT_OK(dp_get_client_input_info(client, 0, &entry));
     ASSERT_SHAPE(entry.shape, DP_SHAPE(DP_BATCH, MLP_INPUTS));
     ASSERT_OK(dp_get_client_output_info(client, 0, &entry));
@@ -34,8 +34,8 @@ TEST(a_request_larger_than_the_socket_s_buffer_arrives_whole) {
     enum { WIDTH = 300001 };
     const char *path = new_socket_path();
     open_server(
-        open_pool_with(bias_model(WIDTH), DP_POOL_OPTIONS(.devices = "cpu", .max_batch = 3)), path,
-        NULL);
+        open_pool_with(bias_model(WIDTH), DP_POOL_OPTIONS(.devices = "cpu", .max_batch_rows = 3)),
+        path, NULL);
     rng random = {1};
     dp_tensor *x = random_tensor(&random, DP_SHAPE(3, WIDTH));
     ASSERT_SAME_BITS(ask_through(open_client(path), x, NULL).values, values_of(x));
@@ -54,7 +54,7 @@ TEST(a_request_s_failure_reaches_its_client_who_carries_on) {
                    "33 rows");
     dp_request *blocking = block_device(pool, 0);
     ASSERT_FAILS(dp_client_forward(client, &x, DP_REQUEST_OPTIONS(.timeout_us = 1000), NULL, NULL),
-                 DP_ERROR_DEADLINE, "0.001 s");
+                 DP_ERROR_EXPIRED, "0.001 s");
     dp_request *waiting = submit(pool, x, NULL);
     ASSERT_FAILS(dp_client_forward(client, &x, NULL, NULL, NULL), DP_ERROR_QUEUE_FULL, "full");
     open_turnstile();

@@ -58,8 +58,8 @@ static void bad_names_and_counts(rig run) {
 static void bad_numbers(rig run) {
     float values[MLP_CLASSES];
     int64_t shards[DP_MAX_DEVICES];
-    dp_entry_info entry = {.size = sizeof entry};
-    dp_device_usage usage = {.size = sizeof usage};
+    dp_entry_info entry = DP_SIZED(dp_entry_info);
+    dp_device_usage usage = DP_SIZED(dp_device_usage);
     ASSERT_REFUSED(dp_set_learning_rate(run.optimizer, -0.5), "-0.5");
     ASSERT_REFUSED(dp_set_learning_rate(run.optimizer, NAN), "nan");
     ASSERT_REFUSED(dp_set_learning_rate_scale(run.optimizer, "", INFINITY), "inf");

@@ -83,7 +83,7 @@ TEST(a_file_cut_anywhere_is_refused) {
     }
     dp_module *net = empty_module(1);
     dp_parameter(net, "0.bias", DP_SHAPE(4), NULL);
-    ASSERT_FAILS(dp_checkpoint_load(opened, net, DP_LOAD_OPTIONS(.allow = DP_ALLOW_EXTRA)),
+    ASSERT_FAILS(dp_checkpoint_load(opened, net, DP_LOAD_OPTIONS(.allow = DP_LOAD_ALLOW_EXTRA)),
                  DP_ERROR_FORMAT, "truncated since");
 }
 
@@ -147,7 +147,7 @@ TEST(tensors_of_other_types_and_ranks_can_be_passed_over) {
                        ENTRY("none", "F16", "0,5", "4,4"), mask),
                   data, sizeof data);
     dp_module *net = holder_of(1);
-    ASSERT_OK(load_from(path, net, DP_LOAD_OPTIONS(.allow = DP_ALLOW_EXTRA)));
+    ASSERT_OK(load_from(path, net, DP_LOAD_OPTIONS(.allow = DP_LOAD_ALLOW_EXTRA)));
     ASSERT_ALL(all_parameters(net), 2);
 }
 

@@ -17,13 +17,13 @@ static void assert_resolves_to(const char *list, dp_device device) {
 }
 
 static dp_device_info device_info(dp_device device) {
-    dp_device_info info = {.size = sizeof info};
+    dp_device_info info = DP_SIZED(dp_device_info);
     ASSERT_OK(dp_get_device_info(device, &info));
     return info;
 }
 
 static dp_system_info system_info(void) {
-    dp_system_info info = {.size = sizeof info};
+    dp_system_info info = DP_SIZED(dp_system_info);
     ASSERT_OK(dp_get_system_info(&info));
     return info;
 }

@@ -44,6 +44,8 @@ TEST(each_initializer_has_its_distribution) {
     ASSERT_ALL(declared(net, "constant", DP_INITIALIZER_CONSTANT, -2.5), -2.5F);
     assert_uniform(declared(net, "uniform", DP_INITIALIZER_UNIFORM, 3), 3);
     assert_distribution(declared(net, "normal", DP_INITIALIZER_NORMAL, 0.02), 0.02, 3);
+    assert_uniform(declared(net, "unit_uniform", DP_INITIALIZER_UNIFORM, 0), 1);
+    assert_distribution(declared(net, "unit_normal", DP_INITIALIZER_NORMAL, 0), 1, 3);
     ASSERT_ALL(all_parameters(bias_model(3)), 0);
 }
 

@@ -58,7 +58,7 @@ TEST_REPLICAS(the_fault_is_reported_once_and_nothing_is_applied) {
     use_adamw(&clean, DP_TRAINER_OPTIONS(.accumulate = 2));
     train_with_bad_label(run, ROWS - 1, MLP_CLASSES);
     train_on(run, mlp_batch(2, ROWS));
-    dp_metrics metrics = {.size = sizeof metrics};
+    dp_metrics metrics = DP_SIZED(dp_metrics);
     ASSERT_REFUSED(dp_get_metrics(run.optimizer, &metrics), "dp_get_metrics", "label");
     train_both(run, clean, 4);
     train_both(run, clean, 5);

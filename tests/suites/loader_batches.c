@@ -19,10 +19,10 @@ TEST_IF(rows_of_any_size_and_type_stay_together, !on_multi_gpu()) {
         converted(random_tensor(&random, DP_SHAPE(ROWS, 3)), dp_cpu(), DP_BF16),
         random_labels(&random, ROWS, 1000), zeros_on(dp_cpu(), DP_I32, DP_SHAPE(ROWS, 0))};
     const rig run = start(mlp(), 1);
-    for (int residence = DP_RESIDE_ON_HOST; residence <= DP_RESIDE_IF_FITS; residence++) {
+    for (int residence = DP_RESIDENCE_HOST; residence <= DP_RESIDENCE_DEVICE_IF_FITS; residence++) {
         dp_loader *loader = loader_for(run, arrays, COUNT_OF(arrays),
                                        DP_LOADER_OPTIONS(.batch_rows = 9, .residence = residence));
-        const dp_device place = residence == DP_RESIDE_ON_HOST ? dp_cpu() : device_at(0);
+        const dp_device place = residence == DP_RESIDENCE_HOST ? dp_cpu() : device_at(0);
         ASSERT_DEVICE(loader_info(loader).device, place);
         for (int step = 0; step < 7; step++) {
             const dp_batch next = next_batch(loader);
@@ -54,7 +54,7 @@ TEST(training_from_a_loader_equals_training_on_the_same_rows) {
               labels_of(rows_at(data.labels, next.indices, next.rows)));
     }
     const floats expected = all_parameters(run.module);
-    for (int residence = DP_RESIDE_ON_HOST; residence <= DP_RESIDE_ON_DEVICE; residence++) {
+    for (int residence = DP_RESIDENCE_HOST; residence <= DP_RESIDENCE_DEVICE; residence++) {
         set_context("residence %d", residence);
         ASSERT_OK(load_from(beginning, run.module, DP_LOAD_OPTIONS(.optimizer = run.optimizer)));
         dp_loader *loader =

@@ -154,7 +154,7 @@ TEST(bad_arrays_and_options_are_refused) {
     }
     loader = loader_for(run, &five, 1, NULL);
     ASSERT_REFUSED(dp_loader_next(loader, NULL), "batch");
-    ASSERT_REFUSED(dp_loader_next(loader, &(dp_batch){0}), "DP_INIT");
+    ASSERT_REFUSED(dp_loader_next(loader, &(dp_batch){0}), "DP_SIZED");
     ASSERT_REFUSED(dp_loader_next(NULL, &(dp_batch){0}), "loader");
     ASSERT_EQUAL(next_batch(loader).epoch, 0);
     dp_loader_destroy(NULL);

@@ -24,13 +24,13 @@ TEST(devices_and_tensors) {
     ASSERT_REJECTS(dp_tensor_read, NULL, &value, sizeof value);
     ASSERT_REJECTS(dp_tensor_read, tensor, NULL, sizeof value);
     ASSERT(dp_tensor_data(NULL) == NULL && dp_tensor_bytes(NULL) == 0);
-    ASSERT(dp_tensor_dtype(NULL) == 0 && dp_tensor_shape(NULL).rank == 0);
+    ASSERT(dp_tensor_dtype(NULL) == 0 && dp_tensor_shape(NULL).rank == -1);
     ASSERT_DEVICE(dp_tensor_device(NULL), dp_cpu());
 }
 
 TEST(modules) {
     dp_module *net = scalar_model(1);
-    dp_entry_info info = {.size = sizeof info};
+    dp_entry_info info = DP_SIZED(dp_entry_info);
     float value = 0;
     ASSERT_REJECTS(dp_module_create, NULL, NULL);
     ASSERT_REJECTS(dp_module_status, NULL);

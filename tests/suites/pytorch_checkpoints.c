@@ -43,7 +43,7 @@ static const char *const stems[] = {"torch_f32", "torch_f16", "torch_bf16", "tor
 
 TEST_EACH(a_state_dict_gives_pytorchs_output, COUNT_OF(stems)) {
     dp_checkpoint *file = open_checkpoint(checkpoint_fixture(stems[iteration]));
-    dp_checkpoint_info info = {.size = sizeof info};
+    dp_checkpoint_info info = DP_SIZED(dp_checkpoint_info);
     ASSERT_OK(dp_get_checkpoint_info(file, &info));
     ASSERT(info.version == 0 && !info.has_optimizer && !info.has_loader);
     ASSERT_SHAPE(dp_checkpoint_shape(file, "3.weight"), DP_SHAPE(2, 4));
@@ -95,15 +95,49 @@ TEST(wrong_names_are_listed_and_nothing_changes) {
                    " more; extra", "\"3.bias\" is [2]");
 }
 
+TEST_EACH(a_skipped_head_keeps_its_values_whatever_the_file_holds, 2) {
+    const char *path = checkpoint_fixture("torch_f32");
+    dp_module *whole = network_with("0", "3", 2);
+    ASSERT_OK(load_from(path, whole, NULL));
+    dp_module *net = network_with("0", "3", iteration == 0 ? 2 : 5);
+    const floats before = all_parameters(net);
+    const floats head = parameter_of(net, "3.weight");
+    ASSERT_REFUSED(load_from(path, net, DP_LOAD_OPTIONS(.skip = "head")), "`skip`", "\"head\"");
+    ASSERT_REFUSED(load_from(path, net, DP_LOAD_OPTIONS(.skip = "")), "no parameter to load");
+    ASSERT_SAME_BITS(all_parameters(net), before);
+
+    dp_load_report report = DP_SIZED(dp_load_report);
+    ASSERT_OK(load_from(path, net, DP_LOAD_OPTIONS(.skip = "3", .report = &report)));
+    ASSERT(report.loaded == 7 && report.missing + report.extra + report.misshapen == 0);
+    ASSERT_SAME_BITS(parameter_of(net, "3.weight"), head);
+    ASSERT_SAME_BITS(parameter_of(net, "0.weight"), parameter_of(whole, "0.weight"));
+}
+
+TEST(a_file_s_tensors_can_be_listed) {
+    const dp_checkpoint *file = open_checkpoint(checkpoint_fixture("torch_f32"));
+    dp_module *net = network_with("0", "3", 2);
+    int64_t elements = 0;
+    ASSERT_EQUAL(dp_checkpoint_tensor_count(file), 9);
+    for (int32_t i = 0; i < 9; i++) {
+        elements +=
+            dp_shape_elements(dp_checkpoint_shape(file, dp_checkpoint_tensor_name(file, i)));
+    }
+    ASSERT_EQUAL(elements, all_parameters(net).count);
+    ASSERT_CONTAINS(dp_checkpoint_tensor_name(file, 0), "0.bias");
+    ASSERT(dp_checkpoint_tensor_name(file, -1) == NULL &&
+           dp_checkpoint_tensor_name(file, 9) == NULL);
+    ASSERT(dp_checkpoint_tensor_count(NULL) == 0 && dp_checkpoint_tensor_name(NULL, 0) == NULL);
+}
+
 TEST(a_partial_load_allows_just_what_was_asked) {
-    enum { ALL = DP_ALLOW_MISSING | DP_ALLOW_EXTRA | DP_ALLOW_MISSHAPEN };
+    enum { ALL = DP_LOAD_ALLOW_MISSING | DP_LOAD_ALLOW_EXTRA | DP_LOAD_ALLOW_MISSHAPEN };
     const char *path = checkpoint_fixture("torch_f32");
     dp_module *net = network_with("first", "3", 5);
     const floats head = parameter_of(net, "3.weight");
     for (uint64_t allow = 0; allow < ALL; allow++) {
         ASSERT_REFUSED(load_from(path, net, DP_LOAD_OPTIONS(.allow = allow)), "does not fit");
     }
-    dp_load_report report = {.size = sizeof report};
+    dp_load_report report = DP_SIZED(dp_load_report);
     ASSERT_OK(load_from(path, net, DP_LOAD_OPTIONS(.allow = ALL, .report = &report)));
     ASSERT(report.loaded == 5 && report.missing == 2 && report.extra == 2 && report.misshapen == 2);
     ASSERT_CONTAINS(report.names, "first.bias");

@@ -32,7 +32,7 @@ static session begin(uint64_t seed, int replicas, int stages, int optimizer) {
     use_trainer(&run, NULL);
     return (session){run, loader_for(run, TENSORS(data.x, data.labels), 2,
                                      DP_LOADER_OPTIONS(.batch_rows = BATCH_ROWS, .seed = seed,
-                                                       .residence = DP_RESIDE_IF_FITS))};
+                                                       .residence = DP_RESIDENCE_DEVICE_IF_FITS))};
 }
 
 static dp_status save(session from, const char *path) {
@@ -181,7 +181,7 @@ TEST_IF(a_resume_that_fails_changes_nothing, on_cpu()) {
 TEST_IF(the_weights_alone_load_from_a_file_that_has_more, on_cpu()) {
     const session early = begin(1, 1, 1, 0);
     const char *path = train_early_and_save(early);
-    dp_checkpoint_info info = {.size = sizeof info};
+    dp_checkpoint_info info = DP_SIZED(dp_checkpoint_info);
     ASSERT_OK(dp_get_checkpoint_info(open_checkpoint(path), &info));
     ASSERT(info.version == 1 && info.has_optimizer && info.has_loader);
     const session other = begin(2, 2, 1, 0);

@@ -97,13 +97,13 @@ dp_loader *loader_for(rig run, dp_tensor *const *arrays, int32_t count,
 }
 
 dp_batch next_batch(dp_loader *loader) {
-    dp_batch next = {.size = sizeof next};
+    dp_batch next = DP_SIZED(dp_batch);
     ASSERT_OK(dp_loader_next(loader, &next));
     return next;
 }
 
 dp_loader_info loader_info(dp_loader *loader) {
-    dp_loader_info info = {.size = sizeof info};
+    dp_loader_info info = DP_SIZED(dp_loader_info);
     ASSERT_OK(dp_get_loader_info(loader, &info));
     return info;
 }

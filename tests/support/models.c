@@ -46,19 +46,19 @@ batch mlp_batch(uint64_t seed, int64_t rows) {
 }
 
 dp_entry_info input_info(dp_module *module, int32_t index) {
-    dp_entry_info info = {.size = sizeof info};
+    dp_entry_info info = DP_SIZED(dp_entry_info);
     ASSERT_OK(dp_get_input_info(module, index, &info));
     return info;
 }
 
 dp_entry_info output_info(dp_module *module, int32_t index) {
-    dp_entry_info info = {.size = sizeof info};
+    dp_entry_info info = DP_SIZED(dp_entry_info);
     ASSERT_OK(dp_get_output_info(module, index, &info));
     return info;
 }
 
 dp_entry_info parameter_info(dp_module *module, int32_t index) {
-    dp_entry_info info = {.size = sizeof info};
+    dp_entry_info info = DP_SIZED(dp_entry_info);
     ASSERT_OK(dp_get_parameter_info(module, index, &info));
     return info;
 }

@@ -27,8 +27,8 @@ bool choose_placement(const char *name) {
 }
 
 static void probe(void) {
-    dp_system_info system = {.size = sizeof system};
-    dp_device_info info = {.size = sizeof info};
+    dp_system_info system = DP_SIZED(dp_system_info);
+    dp_device_info info = DP_SIZED(dp_device_info);
     (void)dp_get_system_info(&system);
     for (int32_t i = 0; i < system.gpu_count && gpus.count < DP_MAX_DEVICES; i++) {
         if (dp_get_device_info(dp_cuda(i), &info) == DP_OK && info.unusable[0] == '\0') {

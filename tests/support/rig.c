@@ -136,19 +136,19 @@ floats all_gradients(rig run) {
 }
 
 dp_metrics metrics_of(rig run) {
-    dp_metrics metrics = {.size = sizeof metrics};
+    dp_metrics metrics = DP_SIZED(dp_metrics);
     ASSERT_OK(dp_get_metrics(run.optimizer, &metrics));
     return metrics;
 }
 
 dp_parallel_info info_of(rig run) {
-    dp_parallel_info info = {.size = sizeof info};
+    dp_parallel_info info = DP_SIZED(dp_parallel_info);
     ASSERT_OK(dp_get_parallel_info(run.parallel, &info));
     return info;
 }
 
 dp_device_usage usage_of(rig run, int32_t index) {
-    dp_device_usage usage = {.size = sizeof usage};
+    dp_device_usage usage = DP_SIZED(dp_device_usage);
     ASSERT_OK(dp_get_device_usage(run.parallel, index, &usage));
     return usage;
 }

@@ -4,7 +4,7 @@ TEST(the_table_describes_each_device) {
     outcome result = SUCCEEDS("dpar-devices --devices %s", devices(several()));
     ASSERT_CONTAINS(result.output, text("resolves to %s\n", devices(several())));
     for (int i = 0; i < several(); i++) {
-        dp_device_info info = {.size = sizeof info};
+        dp_device_info info = DP_SIZED(dp_device_info);
         ASSERT_OK(dp_get_device_info(device_at(i), &info));
         const char *start = strstr(result.output, text("\n%s ", info.label));
         ASSERT(start != NULL);

@@ -21,14 +21,14 @@ dp_pool *open_pool(dp_module *module, int count) {
 }
 
 dp_pool_stats stats_of(dp_pool *pool, int32_t index) {
-    dp_pool_stats stats = {.size = sizeof stats};
+    dp_pool_stats stats = DP_SIZED(dp_pool_stats);
     ASSERT_OK(dp_get_pool_stats(pool, index, &stats));
     return stats;
 }
 
 answer ask(dp_pool *pool, dp_tensor *input, const dp_request_options *options) {
     dp_tensor *output = NULL;
-    dp_reply reply = {.size = sizeof reply};
+    dp_reply reply = DP_SIZED(dp_reply);
     ASSERT_OK(dp_pool_forward(pool, &input, options, &output, &reply));
     return (answer){values_of(OWN(output)), reply};
 }
@@ -41,14 +41,14 @@ dp_request *submit(dp_pool *pool, dp_tensor *input, const dp_request_options *op
 
 answer collect(dp_request *request) {
     dp_tensor *output = NULL;
-    dp_reply reply = {.size = sizeof reply};
+    dp_reply reply = DP_SIZED(dp_reply);
     ASSERT_OK(dp_request_wait(request, &output, &reply));
     return (answer){values_of(OWN(output)), reply};
 }
 
 answer ask_through(dp_client *client, dp_tensor *input, const dp_request_options *options) {
     dp_tensor *output = NULL;
-    dp_reply reply = {.size = sizeof reply};
+    dp_reply reply = DP_SIZED(dp_reply);
     ASSERT_OK(dp_client_forward(client, &input, options, &output, &reply));
     return (answer){values_of(OWN(output)), reply};
 }

@@ -94,7 +94,7 @@ static void send_window(caller *self, int first) {
                                           &requests[i]));
     }
     for (int i = 0; i < load->window; i++) {
-        dp_reply reply = {.size = sizeof reply};
+        dp_reply reply = DP_SIZED(dp_reply);
         note_failure(self, requests[i] ? dp_request_wait(requests[i], &self->y, &reply) : DP_OK);
         if (self->problem[0] == '\0') {
             check_reply(self, first + i, oldest, reply.version);

@@ -16,6 +16,21 @@ typedef struct dp_member {
     const dp_watch *watch;
 } dp_member;
 
+/* From the member's device to the host, and the other way. Complete on return. */
+static inline dp_status dp_member_download(const dp_member *member, void *to, const void *from,
+                                           size_t bytes) {
+    const dp_queue *queue = &member->queue;
+    DP_TRY(member->backend->copy(to, dp_cpu(), from, queue->device, bytes, queue->stream));
+    return dp_wait_for_stream(member->backend, queue->stream, member->watch);
+}
+
+static inline dp_status dp_member_upload(const dp_member *member, void *to, const void *from,
+                                         size_t bytes) {
+    const dp_queue *queue = &member->queue;
+    DP_TRY(member->backend->copy(to, queue->device, from, dp_cpu(), bytes, queue->stream));
+    return dp_wait_for_stream(member->backend, queue->stream, member->watch);
+}
+
 typedef struct dp_group_methods {
     dp_status (*join)(const dp_member *member);
     /* Every member ends with the same bits. */

@@ -23,8 +23,8 @@ void dp_alarm_attach(dp_alarm *alarm, int32_t index, _Atomic int32_t *flag) {
 }
 
 dp_status dp_watch_check(const dp_watch *watch, const char *what) {
-    if (watch->alarm != NULL && dp_alarm_raised(watch->alarm)) {
-        return dp_error_raise(&watch->alarm->error);
+    if (watch->alarm != NULL) {
+        DP_TRY(dp_alarm_check(watch->alarm));
     }
     if (watch->check != NULL) {
         DP_TRY(watch->check(watch->context));

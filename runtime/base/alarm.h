@@ -22,6 +22,11 @@ static inline bool dp_alarm_raised(const dp_alarm *alarm) {
     return atomic_load(&alarm->raised);
 }
 
+/* DP_OK, or else the failure that raised it. */
+static inline dp_status dp_alarm_check(const dp_alarm *alarm) {
+    return dp_alarm_raised(alarm) ? dp_error_raise(&alarm->error) : DP_OK;
+}
+
 /* Attaches a flag that a device can read, or detaches it with NULL. */
 void dp_alarm_attach(dp_alarm *alarm, int32_t index, _Atomic int32_t *flag);
 

@@ -23,25 +23,18 @@ static dp_member locally(const dp_member *member) {
     return local;
 }
 
-static dp_status copy(const dp_member *member, void *to, dp_device to_device, const void *from,
-                      dp_device from_device, size_t bytes) {
-    DP_TRY(member->backend->copy(to, to_device, from, from_device, bytes, member->queue.stream));
-    return dp_wait_for_stream(member->backend, member->queue.stream, member->watch);
-}
-
 /* Sums over the processes, or takes process `root`'s. */
 static dp_status exchange(const dp_member *member, char *data, size_t bytes, int32_t root) {
     const cluster_group *group = group_of(member);
-    dp_device device = member->queue.device;
     for (size_t start = 0; start < bytes; start += STAGING_BYTES) {
         size_t length = (size_t)dp_min(STAGING_BYTES, (int64_t)(bytes - start));
-        DP_TRY(copy(member, group->staging, dp_cpu(), data + start, device, length));
+        DP_TRY(dp_member_download(member, group->staging, data + start, length));
         dp_time timeout = member->watch->deadline - dp_now();
         DP_TRY(root == SUM
                    ? dp_cluster_sum(group->cluster, group->staging,
                                     (int64_t)(length / sizeof(float)), timeout)
                    : dp_cluster_broadcast(group->cluster, group->staging, length, root, timeout));
-        DP_TRY(copy(member, data + start, device, group->staging, dp_cpu(), length));
+        DP_TRY(dp_member_upload(member, data + start, group->staging, length));
     }
     return DP_OK;
 }

@@ -74,18 +74,6 @@ static dp_status all_reduce_directly(const dp_member *member, float *values, int
     return meet_on_streams(member, false);
 }
 
-static dp_status download(const dp_member *member, const void *from, size_t bytes) {
-    DP_TRY(member->backend->copy(seat_of(member)->staging, dp_cpu(), from, member->queue.device,
-                                 bytes, member->queue.stream));
-    return dp_wait_for_stream(member->backend, member->queue.stream, member->watch);
-}
-
-static dp_status upload(const dp_member *member, void *to, const seat *from, size_t bytes) {
-    DP_TRY(member->backend->copy(to, member->queue.device, from->staging, dp_cpu(), bytes,
-                                 member->queue.stream));
-    return dp_wait_for_stream(member->backend, member->queue.stream, member->watch);
-}
-
 static dp_status all_reduce_through_host(const dp_member *member, float *values, int64_t count) {
     const dp_queue host = {.device = dp_cpu(), .processors = 1};
     const int64_t piece = STAGING_BYTES / sizeof(float);
@@ -93,12 +81,14 @@ static dp_status all_reduce_through_host(const dp_member *member, float *values,
     own->data = own->staging;
     for (int64_t start = 0; start < count; start += piece) {
         int64_t length = dp_min(piece, count - start);
-        DP_TRY(download(member, values + start, (size_t)length * sizeof(float)));
+        DP_TRY(dp_member_download(member, own->staging, values + start,
+                                  (size_t)length * sizeof(float)));
         DP_TRY(meet(member));
         const dp_sum_copies_args sum = part_of_sum(member, length);
         DP_TRY(dp_cpu_sum_copies(&host, &sum));
         DP_TRY(meet(member));
-        DP_TRY(upload(member, values + start, own, (size_t)length * sizeof(float)));
+        DP_TRY(
+            dp_member_upload(member, values + start, own->staging, (size_t)length * sizeof(float)));
     }
     return DP_OK;
 }
@@ -122,14 +112,15 @@ static dp_status broadcast_directly(const dp_member *member, void *data, size_t 
 
 static dp_status broadcast_through_host(const dp_member *member, void *data, size_t bytes,
                                         int32_t root) {
+    const seat *source = &group_of(member)->seats[root];
     for (size_t start = 0; start < bytes; start += STAGING_BYTES) {
         size_t length = (size_t)dp_min(STAGING_BYTES, (int64_t)(bytes - start));
         if (member->index == root) {
-            DP_TRY(download(member, (char *)data + start, length));
+            DP_TRY(dp_member_download(member, source->staging, (char *)data + start, length));
         }
         DP_TRY(meet(member));
         if (member->index != root && data != NULL) {
-            DP_TRY(upload(member, (char *)data + start, &group_of(member)->seats[root], length));
+            DP_TRY(dp_member_upload(member, (char *)data + start, source->staging, length));
         }
         DP_TRY(meet(member));
     }

@@ -63,10 +63,6 @@ static bool matches(const dp_cached_plan *plan, const dp_plan_key *key) {
     return same;
 }
 
-static dp_program *program_of(const dp_worker *worker) {
-    return &worker->parallel->arguments.plan->programs[worker->replica.index];
-}
-
 static dp_status plan_program(dp_worker *worker) {
     const dp_parallel *parallel = worker->parallel;
     const dp_cached_plan *plan = parallel->arguments.plan;
@@ -88,13 +84,13 @@ static dp_status plan_program(dp_worker *worker) {
                                      .mixed_devices =
                                          parallel->world.mixed_devices && shard->replica_count > 1,
                                      .bucket_bytes = parallel->options.bucket_bytes};
-    dp_program_release(&worker->replica, program_of(worker));
-    return dp_program_plan(&worker->replica, program_of(worker), request);
+    dp_program_release(&worker->replica, dp_job_program(worker));
+    return dp_program_plan(&worker->replica, dp_job_program(worker), request);
 }
 
 static dp_status reserve_program(dp_worker *worker) {
     dp_cache_release_programs(worker, false);
-    return dp_program_reserve(&worker->replica, program_of(worker));
+    return dp_program_reserve(&worker->replica, dp_job_program(worker));
 }
 
 /* Graphs hold addresses, so an arena that grew takes every other plan's with it. */
@@ -106,7 +102,7 @@ static dp_status bind_programs(dp_worker *worker) {
             DP_TRY(dp_program_bind(&worker->replica, &plan->programs[worker->replica.index]));
         }
     }
-    return dp_program_bind(&worker->replica, program_of(worker));
+    return dp_program_bind(&worker->replica, dp_job_program(worker));
 }
 
 /* After a failure no plan is known to be bound, and a smaller batch should find room on every

@@ -59,12 +59,8 @@ static dp_status finish_tensor(const dp_parallel *parallel, int32_t index) {
     return DP_OK;
 }
 
-static const dp_program *program_of(const dp_worker *worker) {
-    return &worker->parallel->arguments.plan->programs[worker->replica.index];
-}
-
 static size_t staging_needed(const dp_worker *worker) {
-    return dp_staging_bytes(&worker->replica, program_of(worker), &worker->run);
+    return dp_staging_bytes(&worker->replica, dp_job_program(worker), &worker->run);
 }
 
 static dp_status reserve_staging(dp_worker *worker) {
@@ -77,7 +73,7 @@ static dp_status await_room(dp_worker *worker) {
 }
 
 static dp_status run_program(dp_worker *worker) {
-    dp_status status = dp_program_run(&worker->replica, program_of(worker), &worker->run);
+    dp_status status = dp_program_run(&worker->replica, dp_job_program(worker), &worker->run);
     /* Whatever else ends a run part-way would leave the other replicas waiting. */
     return status == DP_OK || status == DP_ERROR_CALLBACK || dp_status_is_fatal(status)
                ? status

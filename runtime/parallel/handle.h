@@ -129,7 +129,8 @@ dp_status dp_parallel_leave(dp_parallel *parallel, dp_status status);
 dp_status dp_check_peers(dp_parallel *parallel);
 dp_status dp_connect(dp_parallel *parallel);
 
-/* settle.c */
+/* settle.c. The first is a job, and passes over a replica that never opened. */
+dp_status dp_drain_worker(dp_worker *worker);
 dp_status dp_drain(dp_parallel *parallel);
 /* Drains, and reports and clears a fault that a device found. */
 dp_status dp_settle(dp_parallel *parallel);
@@ -161,6 +162,11 @@ dp_parallel *dp_parallel_retain(dp_parallel *parallel);
 
 static inline dp_worker *dp_worker_at(const dp_parallel *parallel, int32_t replica, int32_t stage) {
     return &parallel->workers[replica * parallel->module->stage_count + stage];
+}
+
+/* The worker's part of the plan that its job was handed. */
+static inline dp_program *dp_job_program(const dp_worker *worker) {
+    return &worker->parallel->arguments.plan->programs[worker->replica.index];
 }
 
 static inline int32_t dp_replica_of(const dp_worker *worker) {

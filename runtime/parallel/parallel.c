@@ -51,13 +51,10 @@ static dp_status start(dp_parallel *parallel, const dp_parallel_options *options
 /* This wait ignores the alarm: memory cannot be freed while a kernel may use it. */
 static dp_status quiesce(dp_worker *worker) {
     dp_replica *replica = &worker->replica;
-    if (replica->backend == NULL) {
-        return DP_OK;
-    }
     const dp_watch watch = replica->watch;
     replica->watch = (dp_watch){0};
     dp_watch_restart(&replica->watch, watch.timeout);
-    dp_status status = dp_replica_drain(replica);
+    dp_status status = dp_drain_worker(worker);
     replica->watch = watch;
     return status;
 }
@@ -73,17 +70,13 @@ static dp_status close_replica(dp_worker *worker) {
     return DP_OK;
 }
 
-static dp_status drain_replica(dp_worker *worker) {
-    return worker->replica.backend != NULL ? dp_replica_drain(&worker->replica) : DP_OK;
-}
-
 /* False if a thread or a device is stuck. What they may still use is then left alone. */
 static bool stop(dp_parallel *parallel) {
     dp_time patience = dp_max(dp_step_timeout(parallel), 5 * DP_SECOND);
     if (!dp_await_stragglers(parallel)) {
         return false;
     }
-    if (!dp_dispatch_regardless(parallel, drain_replica, DP_JOB_STEP) &&
+    if (!dp_dispatch_regardless(parallel, dp_drain_worker, DP_JOB_STEP) &&
         !dp_crew_wait(parallel->crew, dp_now() + patience)) {
         return false;
     }
@@ -194,8 +187,7 @@ static dp_status create_for(dp_module *module, const dp_parallel_options *option
 
 static dp_status create(dp_module *module, const dp_parallel_options *options,
                         dp_parallel **parallel) {
-    DP_REQUIRE_POINTER(parallel);
-    *parallel = NULL;
+    DP_TRY(DP_CLEAR_RESULT(parallel));
     if (module != NULL) {
         return create_for(module, options, parallel);
     }

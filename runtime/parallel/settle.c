@@ -3,10 +3,6 @@
 
 #include <inttypes.h>
 
-static dp_status drain_replica(dp_worker *worker) {
-    return dp_replica_drain(&worker->replica);
-}
-
 static dp_status read_progress(dp_worker *worker) {
     return dp_replica_read_progress(&worker->replica);
 }
@@ -18,8 +14,12 @@ static dp_status clear_trouble(dp_worker *worker) {
     return dp_replica_read_progress(replica);
 }
 
+dp_status dp_drain_worker(dp_worker *worker) {
+    return worker->replica.backend != NULL ? dp_replica_drain(&worker->replica) : DP_OK;
+}
+
 dp_status dp_drain(dp_parallel *parallel) {
-    return dp_dispatch(parallel, drain_replica, DP_JOB_STEP);
+    return dp_dispatch(parallel, dp_drain_worker, DP_JOB_STEP);
 }
 
 static const dp_trouble *trouble_of(const dp_worker *worker) {

@@ -22,11 +22,9 @@ static dp_status stop_trace(dp_worker *worker) {
 }
 
 static dp_status start(dp_parallel *parallel, const dp_trace_options *options) {
-    const int64_t most_spans = 1000000;
     dp_trace_options settings;
     DP_TRY(DP_READ_OPTIONS(options, settings));
-    DP_REQUIRE(settings.spans >= 0 && settings.spans <= most_spans,
-               "`spans` is %" PRId64 ", but must be 0 to %" PRId64, settings.spans, most_spans);
+    DP_TRY(DP_CHECK_RANGE(&settings, spans, 1000000));
     DP_TRY(dp_settle(parallel));
     parallel->arguments.index = settings.spans != 0 ? (int32_t)settings.spans : 4096;
     dp_status status = dp_dispatch(parallel, start_trace, DP_JOB_SETUP);

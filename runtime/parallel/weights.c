@@ -129,8 +129,8 @@ dp_status dp_export_weights(dp_parallel *parallel, float *weights, int32_t *rece
     parallel->arguments.data[1] = receipt;
     /* A failure stays for the handle's own caller to hear of. */
     dp_dispatch_regardless(parallel, export_weights, DP_JOB_STEP);
-    return dp_error_raise(dp_alarm_raised(&parallel->alarm) ? &parallel->alarm.error
-                                                            : &parallel->workers[0].error);
+    DP_TRY(dp_alarm_check(&parallel->alarm));
+    return dp_error_raise(&parallel->workers[0].error);
 }
 
 dp_status dp_check_replica(const dp_parallel *parallel, int32_t replica) {

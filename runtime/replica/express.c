@@ -117,16 +117,11 @@ bool dp_express_takes(const dp_program *program, const dp_run *run) {
            views_fit(pass->exits, run->exits, pass->exit_count);
 }
 
-static char *shard_of(const dp_run *run, const dp_port *port, const dp_view *view) {
-    return (char *)view->data +
-           (size_t)(run->first_row * port->row_elements) * dp_dtype_size(view->dtype);
-}
-
 static void post_entries(dp_mailbox *mailbox, const dp_pass *pass, const dp_run *run) {
     char *place = mailbox->express;
     for (int32_t i = 0; i < pass->entry_count; i++) {
         size_t bytes = outer_bytes(&pass->entries[i]);
-        const char *source = shard_of(run, &pass->entries[i], &run->entries[i]);
+        const char *source = dp_shard_address(run, &pass->entries[i], &run->entries[i]);
         if (source != place) {
             memcpy(place, source, bytes);
         }
@@ -139,7 +134,7 @@ static void post_entries(dp_mailbox *mailbox, const dp_pass *pass, const dp_run 
 /* Leaves the stamps cleared for the next run. */
 static void collect_stamped(dp_stamped *stamped, const dp_pass *pass, const dp_run *run) {
     for (int32_t i = 0; i < pass->exit_count; i++) {
-        float *values = (float *)shard_of(run, &pass->exits[i], &run->exits[i]);
+        float *values = (float *)dp_shard_address(run, &pass->exits[i], &run->exits[i]);
         for (int64_t k = 0; k < pass->exits[i].count; k++, stamped++) {
             values[k] = stamped->value;
             stamped->stamp = 0;
@@ -151,7 +146,7 @@ static void collect_exits(const dp_mailbox *mailbox, const dp_pass *pass, const 
     const char *place = mailbox->leaving;
     for (int32_t i = 0; i < pass->exit_count; i++) {
         size_t bytes = outer_bytes(&pass->exits[i]);
-        memcpy(shard_of(run, &pass->exits[i], &run->exits[i]), place, bytes);
+        memcpy(dp_shard_address(run, &pass->exits[i], &run->exits[i]), place, bytes);
         place += dp_align(bytes);
     }
 }
@@ -190,9 +185,7 @@ dp_status dp_express_run(dp_replica *replica, const dp_program *program, const d
     DP_TRY(replica->backend->launch_graph(program->express, replica->queue.stream));
     DP_TRY(await_exits(replica, pass, run));
     /* After a timeout the caller may have gone, and its tensors with it. */
-    if (dp_alarm_raised(replica->alarm)) {
-        return dp_error_raise(&replica->alarm->error);
-    }
+    DP_TRY(dp_alarm_check(replica->alarm));
     if (is_stamped(pass)) {
         collect_stamped(replica->mailbox->stamped, pass, run);
     } else {

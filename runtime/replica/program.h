@@ -47,6 +47,12 @@ typedef struct dp_run {
     void *meanwhile_context;
 } dp_run;
 
+/* Where the run's rows start in a caller's tensor. */
+static inline char *dp_shard_address(const dp_run *run, const dp_port *port, const dp_view *view) {
+    return (char *)view->data +
+           (size_t)(run->first_row * port->row_elements) * dp_dtype_size(view->dtype);
+}
+
 /* program.c. A program starts as zeros and goes through these three in turn. Binding needs the
  * siblings' memory to be reserved too, and must be repeated if the activation arena grows. */
 dp_status dp_program_plan(dp_replica *replica, dp_program *program, dp_plan_request request);

@@ -1,4 +1,5 @@
-/* One run of a program: entries, segments and collectives in order, then exits. */
+/* One run of a program: entries, segments and collectives in order, then exits. It looks at the
+ * alarm before each use of the caller's tensors, which after a timeout may have gone. */
 #include "runtime/replica/program.h"
 
 typedef struct runner {
@@ -8,11 +9,6 @@ typedef struct runner {
     dp_rehearsal rehearsal; /* all NULL in an ordinary run */
     dp_error callback_failure;
 } runner;
-
-/* After a timeout the caller may have gone, and its tensors with it. */
-static dp_status check_alarm(const dp_replica *replica) {
-    return dp_alarm_raised(replica->alarm) ? dp_error_raise(&replica->alarm->error) : DP_OK;
-}
 
 static size_t bytes_of(const dp_step *collective) {
     return (size_t)collective->count * (collective->kind == DP_STEP_MOVE ? 1 : sizeof(float));
@@ -38,7 +34,7 @@ static dp_status call_collective(const runner *state, const dp_step *step) {
 static dp_status queue_collective(const runner *state, const dp_step *step) {
     dp_replica *replica = state->replica;
     const dp_backend *backend = replica->backend;
-    DP_TRY(check_alarm(replica));
+    DP_TRY(dp_alarm_check(replica->alarm));
     DP_TRY(
         dp_follow(backend, replica->collective_stream, replica->queue.stream, replica->handover));
     dp_span_begin(replica, DP_TRACK_COLLECTIVE, step->kind == DP_STEP_MOVE ? "move" : "all-reduce",
@@ -143,7 +139,7 @@ static dp_status queue_pass(runner *state, bool *reads_host) {
     const dp_run *run = state->run;
     const dp_backend *backend = replica->backend;
     DP_TRY(dp_replica_await(replica, run->ticket - DP_STEPS_IN_FLIGHT));
-    DP_TRY(check_alarm(replica));
+    DP_TRY(dp_alarm_check(replica->alarm));
     dp_span_begin(replica, DP_TRACK_UPLOAD, "upload", run->control.step, 0);
     DP_TRY(dp_span_end(replica, dp_queue_entries(replica, program, run, reads_host)));
     if (run->control.starts_gathering && program->plan->request.accumulates) {
@@ -159,7 +155,7 @@ static dp_status queue_pass(runner *state, bool *reads_host) {
 
 dp_status dp_program_run(dp_replica *replica, const dp_program *program, const dp_run *run) {
     if (dp_express_takes(program, run)) {
-        DP_TRY(check_alarm(replica));
+        DP_TRY(dp_alarm_check(replica->alarm));
         return dp_express_run(replica, program, run);
     }
     runner state;
@@ -176,7 +172,7 @@ dp_status dp_program_run(dp_replica *replica, const dp_program *program, const d
     dp_fence_lane *lane = &replica->fence->lanes[replica->index];
     bool delivers = run->exits != NULL && !atomic_load(run->callback_failed);
     if (delivers) {
-        DP_TRY(check_alarm(replica));
+        DP_TRY(dp_alarm_check(replica->alarm));
         DP_TRY(dp_deliver_exits(replica, program, run));
     }
     if (delivers || !replica->backend->asynchronous) {

@@ -54,10 +54,8 @@ static leg next_leg(itinerary *walk, int32_t index) {
     if (next.view.data == NULL) {
         return next;
     }
-    size_t size = dp_dtype_size(next.view.dtype);
-    next.view.data =
-        (char *)next.view.data + (size_t)(walk->run->first_row * next.port->row_elements) * size;
-    next.bytes = (size_t)next.port->count * size;
+    next.view.data = dp_shard_address(walk->run, next.port, &next.view);
+    next.bytes = (size_t)next.port->count * dp_dtype_size(next.view.dtype);
     if (dp_same_device(next.view.device, dp_replica_device(walk->replica))) {
         return next;
     }

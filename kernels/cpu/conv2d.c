@@ -9,10 +9,7 @@
 #include "runtime/backend/kernels/convert.h"
 #include "runtime/backend/kernels/sum.h"
 
-enum {
-    STRIP_PIXELS = 256,     /* enough to repay BLAS for packing the weights */
-    SMALLEST_WORK = 1 << 17 /* multiply-adds that are worth a thread */
-};
+enum { STRIP_PIXELS = 256 }; /* enough to repay BLAS for packing the weights */
 
 /* The offsets of the scratch's arrays, in floats. */
 typedef struct layout {
@@ -37,10 +34,7 @@ static layout lay_out(const dp_queue *queue, const dp_conv2d_shape *shape) {
     int64_t rows = shape->images * shape->window.down.out;
     double work = (double)dp_conv2d_outputs(shape) * (double)dp_conv2d_depth(shape);
     bool widens = shape->type != DP_F32;
-    layout at = {.parts = dp_min(queue->processors, rows)};
-    if (work / SMALLEST_WORK < (double)at.parts) {
-        at.parts = dp_max(1, (int64_t)(work / SMALLEST_WORK));
-    }
+    layout at = {.parts = dp_min(dp_threads_worth(queue, work), rows)};
     at.strip_rows = dp_min(rows, dp_divide_up(STRIP_PIXELS, shape->window.across.out));
     int64_t pixels = at.strip_rows * shape->window.across.out;
     at.patch_floats = aligned(dp_conv2d_depth(shape) * pixels);
@@ -76,11 +70,7 @@ static job start_job(const dp_queue *queue, const dp_conv2d_args *args) {
     job work = {args, lay_out(queue, &args->shape), args->scratch, args->weight, .unit = 1};
     if (args->shape.type != DP_F32) {
         float *widened = work.scratch + work.at.weight;
-        const dp_convert_args widen = {
-            .item_count = 1,
-            .items = {
-                {args->weight, widened, dp_conv2d_weights(&args->shape), DP_BF16, DP_F32, false}}};
-        dp_cpu_convert(queue, &widen);
+        dp_cpu_widen(queue, args->weight, widened, dp_conv2d_weights(&args->shape));
         work.weight = widened;
     }
     return work;

@@ -34,9 +34,7 @@ static const float *as_floats(const dp_queue *queue, dp_dtype type, const void *
         return values;
     }
     float *widened = take(scratch, count);
-    const dp_convert_args args = {.item_count = 1,
-                                  .items = {{values, widened, count, DP_BF16, DP_F32, false}}};
-    dp_cpu_convert(queue, &args);
+    dp_cpu_widen(queue, values, widened, count);
     return widened;
 }
 

@@ -2,15 +2,13 @@
 
 #include "kernels/cpu/loops.h"
 #include "kernels/cpu/small_product.h"
+#include "runtime/backend/kernels/convert.h"
 
 #include <cblas.h>
 #include <omp.h>
 #include <pthread.h>
 
-enum {
-    COLUMN_UNIT = DP_SMALL_PRODUCT_COLUMNS, /* whole cache lines, too */
-    SMALLEST_WORK = 1 << 17                 /* multiply-adds that are worth a thread */
-};
+enum { COLUMN_UNIT = DP_SMALL_PRODUCT_COLUMNS }; /* whole cache lines, too */
 
 /* OpenBLAS's serial build shares its buffers between threads without locks, and then gives wrong
  * products. The system may swap that build in at run time, so its calls take turns. */
@@ -92,10 +90,21 @@ static void multiply_tiles(const void *context, int64_t begin, int64_t end) {
     }
 }
 
+void dp_cpu_widen(const dp_queue *queue, const void *values, void *widened, int64_t count) {
+    const dp_convert_args args = {.item_count = 1,
+                                  .items = {{values, widened, count, DP_BF16, DP_F32, false}}};
+    dp_cpu_convert(queue, &args);
+}
+
+int64_t dp_threads_worth(const dp_queue *queue, double multiply_adds) {
+    const double least_for_a_thread = 1 << 17;
+    double threads = multiply_adds / least_for_a_thread;
+    return dp_max(1, threads < queue->processors ? (int64_t)threads : queue->processors);
+}
+
 void dp_cpu_multiply(const dp_queue *queue, const dp_cpu_product *product) {
     double work = (double)product->m * (double)product->n * (double)product->k;
-    int64_t threads = dp_max(1, dp_min(queue->processors, (int64_t)(work / SMALLEST_WORK)));
-    tiling tiles = choose_tiling(product, threads);
+    tiling tiles = choose_tiling(product, dp_threads_worth(queue, work));
     dp_share_loop(queue, dp_divide_up(product->m, tiles.rows) * tiles.across, 1, multiply_tiles,
                   &tiles);
 }

@@ -33,6 +33,12 @@ struct dp_cpu_product {
 /* Makes OpenBLAS single-threaded, for the whole process. Call it on each thread that multiplies. */
 void dp_cpu_prepare_blas(void);
 
+/* Turns bf16 values into the floats that a product takes. */
+void dp_cpu_widen(const dp_queue *queue, const void *values, void *widened, int64_t count);
+
+/* How many of the queue's threads have enough to do; at least one. */
+int64_t dp_threads_worth(const dp_queue *queue, double multiply_adds);
+
 void dp_cpu_multiply(const dp_queue *queue, const dp_cpu_product *product);
 
 /* One tile, on the calling thread. */

@@ -1,7 +1,7 @@
 #include "runtime/backend/kernels/conv2d.h"
 #include "runtime/base/sized.h"
+#include "runtime/layers/weighted_sum.h"
 #include "runtime/layers/window.h"
-#include "runtime/module/builder.h"
 
 #include <dpar/convolution.h>
 #include <inttypes.h>
@@ -152,15 +152,9 @@ static dp_status add_conv2d(dp_module *module, const char *name, dp_value x, dp_
     DP_TRY(DP_READ_OPTIONS(options, settings));
     DP_REQUIRE_POINTER(name);
     DP_TRY(dp_within(name, fit_weight(module, x, dp_or_default(settings.groups, 1), &weight)));
-    int64_t depth = dp_shape_elements(weight) / weight.dims[0];
-    const dp_parameter_options *start = DP_PARAMETER_OPTIONS(.initializer = DP_INITIALIZER_UNIFORM,
-                                                             .scale = 1 / sqrt((double)depth));
     dp_value inputs[] = {x, dp_no_value(), dp_no_value()};
-    DP_TRY(dp_build_parameter(module, name, ".weight", weight, start, &inputs[WEIGHT]));
-    if (!settings.no_bias) {
-        DP_TRY(dp_build_parameter(module, name, ".bias", DP_SHAPE(weight.dims[0]), start,
-                                  &inputs[BIAS]));
-    }
+    DP_TRY(dp_declare_weight_and_bias(module, name, weight, &inputs[WEIGHT],
+                                      settings.no_bias ? NULL : &inputs[BIAS]));
     return add_node(module, name, inputs, options, result);
 }
 

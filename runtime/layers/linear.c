@@ -2,7 +2,7 @@
 #include "runtime/backend/kernels/sum.h"
 #include "runtime/base/memory.h"
 #include "runtime/base/sized.h"
-#include "runtime/module/builder.h"
+#include "runtime/layers/weighted_sum.h"
 
 #include <dpar/layers.h>
 #include <inttypes.h>
@@ -117,15 +117,10 @@ static dp_status add_linear(dp_module *module, const char *name, dp_value x, int
     DP_TRY(dp_within(name, dp_build_look_up(module, x, &input)));
     DP_TRY(dp_within(name, check_features(input->shape)));
     DP_REQUIRE(features > 0, "%s: `features` is %" PRId64 ", but must be positive", name, features);
-    int64_t in = dp_shape_last(input->shape);
-    const dp_parameter_options *start =
-        DP_PARAMETER_OPTIONS(.initializer = DP_INITIALIZER_UNIFORM, .scale = 1 / sqrt((double)in));
+    dp_shape weight = DP_SHAPE(features, dp_shape_last(input->shape));
     dp_value inputs[] = {x, dp_no_value(), dp_no_value()};
-    DP_TRY(dp_build_parameter(module, name, ".weight", DP_SHAPE(features, in), start,
-                              &inputs[WEIGHT]));
-    if (!settings.no_bias) {
-        DP_TRY(dp_build_parameter(module, name, ".bias", DP_SHAPE(features), start, &inputs[BIAS]));
-    }
+    DP_TRY(dp_declare_weight_and_bias(module, name, weight, &inputs[WEIGHT],
+                                      settings.no_bias ? NULL : &inputs[BIAS]));
     const dp_layer_call call = call_of(inputs, name);
     return dp_build_node(module, &call, result);
 }

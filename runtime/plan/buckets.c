@@ -81,13 +81,13 @@ void dp_reduce_full_bucket(dp_planner *planner) {
     }
 }
 
-void dp_reduce_last_bucket(dp_planner *planner, bool with_tail) {
+void dp_reduce_last_bucket(dp_planner *planner) {
     const dp_plan_request *request = planner->request;
     bool carries_tail =
-        with_tail && reduces_gradients(planner) && planner->bucket_begin < planner->bucket_end &&
+        reduces_gradients(planner) && planner->bucket_begin < planner->bucket_end &&
         planner->bucket_end == request->module->layouts[request->stage].weight_elements;
     close_bucket(planner, carries_tail ? DP_TAIL_FLOATS : 0);
-    if (with_tail && !carries_tail && dp_planner_has_peers(planner)) {
+    if (!carries_tail && dp_planner_has_peers(planner)) {
         dp_emit(planner,
                 (dp_step){DP_STEP_REDUCE, .to = planner->plan->tail, .count = DP_TAIL_FLOATS});
     }

@@ -65,7 +65,7 @@ static void emit_norm(dp_planner *planner) {
 static void plan_gate(dp_planner *planner) {
     const dp_plan_request *request = planner->request;
     emit_gate(planner, true);
-    dp_reduce_last_bucket(planner, true);
+    dp_reduce_last_bucket(planner);
     if (request->updates && request->needs_norm) {
         emit_norm(planner);
     }

@@ -4,9 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#define STRINGIFY(text) #text
-#define VERSION_TEXT(major, minor, patch) STRINGIFY(major) "." STRINGIFY(minor) "." STRINGIFY(patch)
-
 static _Thread_local char message[DP_MESSAGE_BYTES];
 
 /* Goes through a copy, because an argument may be the current message. */
@@ -101,8 +98,4 @@ const char *dp_status_name(dp_status status) {
     };
 #undef NAME
     return (size_t)status < sizeof names / sizeof names[0] ? names[status] : "an unknown status";
-}
-
-const char *dp_version(void) {
-    return VERSION_TEXT(DP_VERSION_MAJOR, DP_VERSION_MINOR, DP_VERSION_PATCH);
 }

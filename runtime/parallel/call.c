@@ -107,38 +107,6 @@ static dp_status dispatch_run(dp_parallel *parallel, bool rehearses) {
     return dp_dispatch(parallel, run_program, ordered ? DP_JOB_ORDERED : DP_JOB_STEP);
 }
 
-static uint64_t hash_optimizer(uint64_t hash, const dp_parallel *parallel) {
-    const dp_update_policy *policy = &parallel->workers[0].replica.policy;
-    const dp_update_rule *rule = &policy->rule;
-    hash =
-        DP_HASH_NUMBERS(hash, rule->kind, rule->beta1, rule->beta2, rule->epsilon, rule->nesterov,
-                        policy->dampening, policy->clip_norm, policy->skip_nonfinite);
-    return dp_hash_bytes(hash, parallel->settings,
-                         (size_t)parallel->module->parameter_count * sizeof(dp_parameter_settings));
-}
-
-/* Processes that differed in any of this would drift apart, or wait in different collectives. */
-static dp_status agree_on_run(dp_parallel *parallel, const dp_plan_key *key,
-                              const dp_control *control) {
-    if (parallel->world.motion == DP_MOTION_NONE) {
-        return DP_OK;
-    }
-    const dp_module *module = parallel->module;
-    uint64_t hash =
-        DP_HASH_NUMBERS(parallel->call.fingerprint, key->training, key->accumulates, key->updates,
-                        control->learning_rate, (double)control->starts_gathering);
-    for (int32_t i = 0; i < module->parameter_count; i++) {
-        hash = DP_HASH_NUMBERS(hash, module->parameters[i].frozen);
-    }
-    if (key->loss != NULL) {
-        hash = DP_HASH_NUMBERS(dp_hash_text(hash, key->loss->node.name), key->loss->node.inputs[0]);
-    }
-    return dp_vote_on(
-        parallel, key->updates ? hash_optimizer(hash, parallel) : hash,
-        "their mode, loss, frozen parameters, accumulation, learning rate or optimizer settings",
-        true);
-}
-
 /* The callback closed the gate. An earlier step's fault has the first claim to be reported. */
 static dp_status recover_from_callback(dp_parallel *parallel) {
     dp_error failure;
@@ -168,7 +136,7 @@ dp_status dp_call_run(dp_parallel *parallel, dp_cached_plan *plan, dp_pass_kind 
     }
     parallel->arguments.plan = plan;
     DP_TRY(brief_workers(parallel, plan, run));
-    DP_TRY(agree_on_run(parallel, &plan->key, &control));
+    DP_TRY(dp_vote_on_run(parallel, &plan->key, &control));
 
     atomic_store(&call->callback_failed, false);
     parallel->pending = NULL;

@@ -142,6 +142,8 @@ dp_status dp_replicate_weights(dp_parallel *parallel);
 /* Notes that queued work changes the weights, so that this handle holds the newest. `gated`
  * says that it does so only if the gate opens. */
 void dp_note_weights_changed(dp_parallel *parallel, bool gated);
+/* Gives every replica in the cluster the weights of `process`. All processes call it together. */
+dp_status dp_adopt_weights(dp_parallel *parallel, int32_t process);
 /* Queues a copy of the first replica's weights, as the queued work will leave them, to memory on
  * its device. `receipt` is pinned; see dp_receipt. The module must have one stage. */
 dp_status dp_export_weights(dp_parallel *parallel, float *weights, int32_t *receipt);

@@ -1,3 +1,4 @@
+#include "runtime/base/hash.h"
 #include "runtime/parallel/handle.h"
 
 typedef struct ballot {
@@ -115,34 +116,6 @@ dp_status dp_vote_close(dp_parallel *parallel, dp_status status) {
     return status;
 }
 
-static dp_status receive_weights(dp_worker *worker) {
-    dp_replica *replica = &worker->replica;
-    const dp_block *weights = &replica->arenas[DP_ARENA_WEIGHTS];
-    if (weights->bytes == 0) {
-        return DP_OK;
-    }
-    DP_TRY(replica->peers.group->methods->broadcast(&replica->peers, weights->data, weights->bytes,
-                                                    worker->parallel->arguments.index));
-    return dp_replica_drain(replica);
-}
-
-static dp_status round_weights(dp_worker *worker) {
-    DP_TRY(dp_replica_round_weights(&worker->replica, 0,
-                                    dp_replica_layout(&worker->replica)->elements));
-    return dp_replica_drain(&worker->replica);
-}
-
-static dp_status adopt_weights(dp_parallel *parallel, int32_t process) {
-    DP_TRY(dp_replicate_weights(parallel));
-    DP_TRY(dp_drain(parallel));
-    DP_TRY(dp_vote_ready(parallel, false));
-    parallel->arguments.index = parallel->world.first_ranks[process];
-    DP_TRY(dp_dispatch(parallel, receive_weights, DP_JOB_SETUP));
-    DP_TRY(dp_dispatch(parallel, round_weights, DP_JOB_STEP));
-    dp_note_weights_changed(parallel, false);
-    return DP_OK;
-}
-
 dp_status dp_vote_on_batch(dp_parallel *parallel) {
     dp_world *world = &parallel->world;
     dp_module *module = parallel->module;
@@ -174,5 +147,36 @@ dp_status dp_vote_on_batch(dp_parallel *parallel) {
     dp_status status = cleared_fault ? dp_settle(parallel) : DP_OK;
     world->cleared_fault = false;
     DP_TRY(status);
-    return setter >= 0 ? adopt_weights(parallel, setter) : DP_OK;
+    return setter >= 0 ? dp_adopt_weights(parallel, setter) : DP_OK;
+}
+
+static uint64_t hash_optimizer(uint64_t hash, const dp_parallel *parallel) {
+    const dp_update_policy *policy = &parallel->workers[0].replica.policy;
+    const dp_update_rule *rule = &policy->rule;
+    hash =
+        DP_HASH_NUMBERS(hash, rule->kind, rule->beta1, rule->beta2, rule->epsilon, rule->nesterov,
+                        policy->dampening, policy->clip_norm, policy->skip_nonfinite);
+    return dp_hash_bytes(hash, parallel->settings,
+                         (size_t)parallel->module->parameter_count * sizeof(dp_parameter_settings));
+}
+
+/* Processes that differed in any of this would drift apart, or wait in different collectives. */
+dp_status dp_vote_on_run(dp_parallel *parallel, const dp_plan_key *key, const dp_control *control) {
+    if (parallel->world.motion == DP_MOTION_NONE) {
+        return DP_OK;
+    }
+    const dp_module *module = parallel->module;
+    uint64_t hash =
+        DP_HASH_NUMBERS(parallel->call.fingerprint, key->training, key->accumulates, key->updates,
+                        control->learning_rate, (double)control->starts_gathering);
+    for (int32_t i = 0; i < module->parameter_count; i++) {
+        hash = DP_HASH_NUMBERS(hash, module->parameters[i].frozen);
+    }
+    if (key->loss != NULL) {
+        hash = DP_HASH_NUMBERS(dp_hash_text(hash, key->loss->node.name), key->loss->node.inputs[0]);
+    }
+    return dp_vote_on(
+        parallel, key->updates ? hash_optimizer(hash, parallel) : hash,
+        "their mode, loss, frozen parameters, accumulation, learning rate or optimizer settings",
+        true);
 }

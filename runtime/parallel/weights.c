@@ -108,6 +108,34 @@ void dp_note_weights_changed(dp_parallel *parallel, bool gated) {
     parallel->module->holder = (dp_weight_holder){pull, parallel};
 }
 
+static dp_status receive_weights(dp_worker *worker) {
+    dp_replica *replica = &worker->replica;
+    const dp_block *weights = &replica->arenas[DP_ARENA_WEIGHTS];
+    if (weights->bytes == 0) {
+        return DP_OK;
+    }
+    DP_TRY(replica->peers.group->methods->broadcast(&replica->peers, weights->data, weights->bytes,
+                                                    worker->parallel->arguments.index));
+    return dp_replica_drain(replica);
+}
+
+static dp_status round_weights(dp_worker *worker) {
+    DP_TRY(dp_replica_round_weights(&worker->replica, 0,
+                                    dp_replica_layout(&worker->replica)->elements));
+    return dp_replica_drain(&worker->replica);
+}
+
+dp_status dp_adopt_weights(dp_parallel *parallel, int32_t process) {
+    DP_TRY(dp_replicate_weights(parallel));
+    DP_TRY(dp_drain(parallel));
+    DP_TRY(dp_vote_ready(parallel, false));
+    parallel->arguments.index = parallel->world.first_ranks[process];
+    DP_TRY(dp_dispatch(parallel, receive_weights, DP_JOB_SETUP));
+    DP_TRY(dp_dispatch(parallel, round_weights, DP_JOB_STEP));
+    dp_note_weights_changed(parallel, false);
+    return DP_OK;
+}
+
 static dp_status export_weights(dp_worker *worker) {
     const dp_parallel *parallel = worker->parallel;
     dp_replica *replica = &worker->replica;

@@ -8,6 +8,7 @@
 #define DP_PARALLEL_WORLD_H
 
 #include "runtime/collective/cluster.h"
+#include "runtime/parallel/cache.h"
 
 typedef enum dp_motion {
     DP_MOTION_NONE,
@@ -40,6 +41,9 @@ void dp_vote_open(dp_parallel *parallel, dp_motion motion);
 /* The first vote. It places this process's rows in the batch, and makes the weights equal again if
  * some process has set its own. */
 dp_status dp_vote_on_batch(dp_parallel *parallel);
+/* The last vote before a plan runs. */
+dp_status dp_vote_on_run(dp_parallel *parallel, const dp_plan_key *key, const dp_control *control);
+
 /* Fails on every process unless all give the same fingerprint. `subject` says what it covers. */
 dp_status dp_vote_on(dp_parallel *parallel, uint64_t fingerprint, const char *subject, bool last);
 /* Only waits until every process has got this far without failing. */

@@ -4,17 +4,8 @@
 
 #include <string.h>
 
-enum { PROBE_FLOATS = 64 };
-
 static dp_fence_lane *lane_of(const dp_replica *replica) {
     return &replica->fence->lanes[replica->index];
-}
-
-static dp_status check_groups(void *context) {
-    const dp_replica *replica = context;
-    const dp_group *group = replica->peers.group;
-    return group != NULL && group->methods->check != NULL ? group->methods->check(&replica->peers)
-                                                          : DP_OK;
 }
 
 static dp_status open_streams(dp_replica *replica) {
@@ -35,7 +26,7 @@ static dp_status open_state(dp_replica *replica) {
     size_t steps = settings + dp_align(parameters * sizeof(dp_parameter_settings));
     size_t factors = steps + dp_align(parameters * sizeof(int64_t));
     size_t probe = factors + dp_align(parameters * sizeof(dp_update_factors));
-    size_t arrivals = probe + dp_align(PROBE_FLOATS * sizeof(float));
+    size_t arrivals = probe + dp_align(DP_PROBE_FLOATS * sizeof(float));
     dp_block *state = &replica->arenas[DP_ARENA_STATE];
     DP_TRY(dp_replica_reserve(replica, state, arrivals + sizeof(uint32_t)));
     replica->progress = (dp_progress *)state->data;
@@ -80,63 +71,6 @@ dp_status dp_replica_open(dp_replica *replica) {
     }
     DP_TRY(load_kernels(replica));
     return dp_replica_drain(replica);
-}
-
-static dp_status join(dp_replica *replica, dp_member *member) {
-    if (member->group == NULL) {
-        return DP_OK;
-    }
-    member->backend = replica->backend;
-    member->queue = replica->queue;
-    member->queue.stream = replica->collective_stream;
-    member->watch = &replica->watch;
-    return member->group->methods->join(member);
-}
-
-dp_status dp_replica_join(dp_replica *replica) {
-    DP_TRY(join(replica, &replica->stages));
-    DP_TRY(join(replica, &replica->peers));
-    replica->watch.check = check_groups;
-    replica->watch.context = replica;
-    return DP_OK;
-}
-
-dp_status dp_replica_test_group(dp_replica *replica, const dp_member *member) {
-    if (member->group == NULL) {
-        return DP_OK;
-    }
-    float *values = (float *)replica->mailbox->leaving;
-    for (int32_t i = 0; i < PROBE_FLOATS; i++) {
-        values[i] = 1;
-    }
-    DP_TRY(dp_replica_write(replica, replica->probe, values, PROBE_FLOATS * sizeof(float)));
-    DP_TRY(member->group->methods->all_reduce(member, replica->probe, PROBE_FLOATS));
-    DP_TRY(dp_replica_read(replica, values, replica->probe, PROBE_FLOATS * sizeof(float)));
-    for (int32_t i = 0; i < PROBE_FLOATS; i++) {
-        if (values[i] != (float)member->group->size) {
-            return DP_FAIL(DP_ERROR_COLLECTIVE, "a trial all-reduce gave %g in place of %d",
-                           values[i], member->group->size);
-        }
-    }
-    return DP_OK;
-}
-
-void dp_replica_abort_groups(dp_replica *replica) {
-    if (replica->peers.backend != NULL && replica->peers.group->methods->abort != NULL) {
-        replica->peers.group->methods->abort(&replica->peers);
-    }
-}
-
-static void leave(dp_member *member) {
-    if (member->backend != NULL) {
-        member->group->methods->leave(member);
-    }
-    *member = (dp_member){0};
-}
-
-void dp_replica_leave_groups(dp_replica *replica) {
-    leave(&replica->peers);
-    leave(&replica->stages);
 }
 
 void dp_replica_close(dp_replica *replica) {

@@ -38,6 +38,9 @@ typedef struct dp_block {
 #define DP_EXPRESS_BYTES 131072
 #define DP_STAMPED_FLOATS 256
 
+/* What a trial all-reduce sums. */
+#define DP_PROBE_FLOATS 64
+
 /* Pinned memory that both the host and the device use. */
 typedef struct dp_mailbox {
     char express[DP_EXPRESS_BYTES]; /* the first input starts it, and may be there already */
@@ -110,11 +113,6 @@ static inline const dp_stage_layout *dp_replica_layout(const dp_replica *replica
 /* replica.c. Closing is safe however far opening and joining got, once every replica has drained.
  */
 dp_status dp_replica_open(dp_replica *replica);
-dp_status dp_replica_join(dp_replica *replica);
-/* Sums a known value over the group, which also makes NCCL connect. */
-dp_status dp_replica_test_group(dp_replica *replica, const dp_member *member);
-void dp_replica_abort_groups(dp_replica *replica);
-void dp_replica_leave_groups(dp_replica *replica);
 void dp_replica_close(dp_replica *replica);
 
 /* Waits for the run with this ticket, or for everything. */
@@ -123,6 +121,13 @@ dp_status dp_replica_drain(dp_replica *replica);
 
 /* Notes which runs have finished, without waiting. `busy` says whether any has not. */
 dp_status dp_replica_poll(dp_replica *replica, bool *busy);
+
+/* groups.c */
+dp_status dp_replica_join(dp_replica *replica);
+/* Sums a known value over the group, which also makes NCCL connect. */
+dp_status dp_replica_test_group(dp_replica *replica, const dp_member *member);
+void dp_replica_abort_groups(dp_replica *replica);
+void dp_replica_leave_groups(dp_replica *replica);
 
 /* memory.c. A block is zeroed when it grows. Growing and releasing need a drained replica. */
 dp_status dp_replica_reserve(dp_replica *replica, dp_block *block, size_t bytes);

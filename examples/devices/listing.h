@@ -2,8 +2,6 @@
 #ifndef EXAMPLES_DEVICES_LISTING_H
 #define EXAMPLES_DEVICES_LISTING_H
 
-#include <dpar/dpar.h>
-
 #include <stdbool.h>
 
 bool print_versions(void);

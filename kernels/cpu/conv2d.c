@@ -6,7 +6,6 @@
 #include "kernels/cpu/loops.h"
 #include "kernels/cpu/product.h"
 #include "kernels/cpu/unfold.h"
-#include "runtime/backend/kernels/convert.h"
 #include "runtime/backend/kernels/sum.h"
 
 enum { STRIP_PIXELS = 256 }; /* enough to repay BLAS for packing the weights */

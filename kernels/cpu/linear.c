@@ -4,7 +4,6 @@
 #include "kernels/cpu/loops.h"
 #include "kernels/cpu/product.h"
 #include "kernels/cpu/update.h"
-#include "runtime/backend/kernels/convert.h"
 #include "runtime/backend/kernels/sum.h"
 
 static size_t float_bytes(int64_t count) {

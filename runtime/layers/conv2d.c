@@ -5,7 +5,6 @@
 
 #include <dpar/convolution.h>
 #include <inttypes.h>
-#include <math.h>
 
 enum { X, WEIGHT, BIAS };
 

@@ -1,4 +1,3 @@
-#include "runtime/base/hash.h"
 #include "runtime/device/errand.h"
 #include "runtime/parallel/handle.h"
 

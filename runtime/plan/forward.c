@@ -1,4 +1,3 @@
-#include "runtime/base/memory.h"
 #include "runtime/plan/planner.h"
 
 static int32_t leaf_buffer(dp_planner *planner, const dp_flow_tensor *tensor, bool rounded) {

@@ -114,6 +114,24 @@ TEST(a_refused_backward_can_be_tried_again) {
     ASSERT_ALL(all_gradients(run), 6);
 }
 
+TEST(the_two_routes_do_not_take_each_others_gradients) {
+    rig run = start_training(mlp(), 2);
+    batch data = mlp_batch(1, ROWS);
+    float values[MLP_CLASSES];
+    ASSERT_FAILS(dp_optimizer_step(run.optimizer), DP_ERROR_STATE, "no new gradients");
+
+    set_gradient(run, "fc2.bias", filled(MLP_CLASSES, 1));
+    ASSERT_FAILS(dp_train_step(run.trainer, &data.x, &data.labels), DP_ERROR_STATE, "are waiting");
+    ASSERT_OK(dp_optimizer_step(run.optimizer));
+    ASSERT_FAILS(dp_optimizer_step(run.optimizer), DP_ERROR_STATE, "no new gradients");
+
+    train_on(run, data);
+    ASSERT_FAILS(dp_optimizer_step(run.optimizer), DP_ERROR_STATE, "no new gradients");
+    ASSERT_FAILS(dp_get_gradient(run.parallel, "fc2.bias", values, MLP_CLASSES), DP_ERROR_STATE,
+                 "keep_gradients");
+    ASSERT_EQUAL(metrics_of(run).updates, 2);
+}
+
 TEST(regression_targets_are_never_broadcast) {
     rig run = start_training(mlp(), 2);
     use_trainer(&run, DP_TRAINER_OPTIONS(.loss = DP_LOSS_MEAN_SQUARED_ERROR));

@@ -43,6 +43,7 @@ static const struct {
     {"sed '1c 0,1,2,3,4,5,6,7'", "--label 8 --header yes"},
     {"sed '2,$s/$/.0/'", "--label label"},
     {"sed 's/,0$/,ant/; s/,1$/,Bee/; s/,2$/,cat/; 50,$s/cat/CAT/'", "--label label"},
+    {"sed 's/,0$/,A/; s/,1$/,a/; s/,2$/,b/'", "--label label"},
     {"sed -E 's/(.*),(.*)/\\2,\\1/'", "--label 1"},
     {"awk '{ print (NR > 1 ? NR : \"\") \",\" $0 }'", "--label label"},
     {"iconv -t UTF-16", "--label label"},
@@ -101,6 +102,7 @@ static const struct {
     {":", "--plot absent/plot.svg", "cannot write absent/plot.svg"},
     {":", "--data fortran_f8.npy", "FEATURES.npy,LABELS.npy"},
     {":", "--data labels_text.npy,labels_i2.npy", "features must be numbers"},
+    {"truncate -s 40 labels_i2.npy", "--data fortran_f8.npy,labels_i2.npy", "ends before its .npy"},
     {"truncate -s -3 labels_i2.npy", "--data fortran_f8.npy,labels_i2.npy", "it is cut short"},
     {"sed -i 's/<i2/<c8/' labels_i2.npy", "--data fortran_f8.npy,labels_i2.npy", "type '<c8'"},
     {"sed -i 's/(103, 1), }          /(99999999999, 1), }  /' labels_i2.npy",
@@ -121,6 +123,19 @@ TEST(decimal_settles_what_a_file_leaves_open) {
                      losses_with(text("%s grouped", flags)));
     ASSERT_SAME_BITS(losses_with(text("%s in --decimal comma", flags)),
                      losses_with(text("%s point", flags)));
+}
+
+/* 1.5, -2.25 and the smallest subnormal number. A saved model has a checksum of its rows. */
+TEST(an_array_of_halves_is_read_exactly) {
+    SUCCEEDS(
+        "npy() { printf '\\x93NUMPY\\1\\0\\x46\\0%%-70s' "
+        "\"{'descr': '$1', 'fortran_order': False, 'shape': (3,), }\"; printf $2; }; "
+        "npy '<f2' '\\0\\x3e\\x80\\xc0\\1\\0' >x.npy; npy '|u1' '\\0\\1\\0' >y.npy; "
+        "npy '<f2' '\\0\\x3e\\0\\x7c\\1\\0' >bad.npy; "
+        "printf '%%s\\n' 1.5,0 -2.25,1 5.9604644775390625e-8,0 >in; "
+        "for rows in x.npy,y.npy in; do " TRAIN "--label 2 --data $rows --save $rows.model; done; "
+        "for model in *.model; do grep -aoE 'data_checksum[^,]*' $model; done | uniq -d | grep .");
+    assert_refused(shell(TRAIN "--data bad.npy,y.npy"), 1, "row 2, column 1: inf is not a finite");
 }
 
 TEST(a_test_file_is_matched_by_its_column_names) {

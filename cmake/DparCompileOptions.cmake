@@ -12,13 +12,16 @@ function(dpar_configure_target target)
     if(CMAKE_C_COMPILER_ID MATCHES "Clang")
         list(REMOVE_ITEM c_warnings -Wno-format-truncation)
     endif()
+    set(cxx_warnings -Wall -Wextra -Wpedantic -Wshadow -Wconversion)
     set(cuda_flags ${DPAR_CUDA_CODE_FLAGS} -Xcompiler=-Wall,-Wextra)
     if(DPAR_WERROR)
         list(APPEND c_warnings -Werror)
+        list(APPEND cxx_warnings -Werror)
         list(APPEND cuda_flags -Werror=all-warnings -Xcompiler=-Werror)
     endif()
     target_compile_options(${target} PRIVATE
-        "$<$<COMPILE_LANGUAGE:C>:${c_warnings}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_flags}>")
+        "$<$<COMPILE_LANGUAGE:C>:${c_warnings}>" "$<$<COMPILE_LANGUAGE:CXX>:${cxx_warnings}>"
+        "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_flags}>")
 
     if(DPAR_SANITIZE)
         set(sanitize -fsanitize=${DPAR_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)

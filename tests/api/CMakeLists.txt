@@ -22,3 +22,28 @@ target_include_directories(test_every_struct SYSTEM PRIVATE "${CMAKE_CURRENT_BIN
 add_test(NAME headers.cpu COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/compile-headers"
     "${CMAKE_C_COMPILER}" "${PROJECT_SOURCE_DIR}/include")
 set_tests_properties(headers.cpu PROPERTIES LABELS cpu)
+
+# Programs as users wrote them against a release. They must build and pass unchanged.
+function(add_release_program source)
+    cmake_path(GET source STEM name)
+    add_executable(user_${name} "${source}")
+    dpar_configure_target(user_${name})
+    set_target_properties(user_${name} PROPERTIES
+        RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin" CXX_STANDARD 17 CXX_EXTENSIONS OFF)
+    target_link_libraries(user_${name} PRIVATE dpar::dpar Threads::Threads m)
+    add_test(NAME user_${name}.cpu COMMAND user_${name} ${ARGN})
+    set_tests_properties(user_${name}.cpu PROPERTIES LABELS cpu TIMEOUT 300)
+endfunction()
+
+add_release_program(release_0_1/two_towers.c)
+add_release_program(release_0_1/fine_tune.c
+    "${PROJECT_SOURCE_DIR}/tests/fixtures/checkpoints/torch_pretrained.safetensors")
+
+include(CheckLanguage)
+check_language(CXX)
+if(CMAKE_CXX_COMPILER)
+    enable_language(CXX)
+    add_release_program(release_0_1/service.cpp)
+else()
+    dpar_add_skipped_test(user_service.cpu cpu "needs a C++ compiler")
+endif()

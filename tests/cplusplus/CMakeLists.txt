@@ -12,8 +12,4 @@ dpar_add_suite(cplusplus SOURCES cplusplus.c fit_line.cpp PLACEMENTS cpu)
 set_target_properties(test_cplusplus PROPERTIES CXX_STANDARD 20 CXX_EXTENSIONS OFF)
 
 # Leaving options out is the point of the option macros, so that one warning is off.
-set(warnings -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-missing-field-initializers)
-if(DPAR_WERROR)
-    list(APPEND warnings -Werror)
-endif()
-set_source_files_properties(fit_line.cpp PROPERTIES COMPILE_OPTIONS "${warnings}")
+set_source_files_properties(fit_line.cpp PROPERTIES COMPILE_OPTIONS -Wno-missing-field-initializers)

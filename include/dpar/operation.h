@@ -6,7 +6,6 @@
 
 DP_BEGIN_DECLARATIONS
 
-/* Later releases may raise these. */
 #define DP_MAX_OP_INPUTS 16
 #define DP_MAX_OP_OUTPUTS 4
 

@@ -18,7 +18,7 @@ static dp_status forward(dp_op *op) {
 
 static dp_status backward(dp_op *op) {
     dp_activation_args args = args_of(op);
-    args.at = args.function == DP_GELU ? op->inputs[0].data : op->outputs[0].data;
+    args.at = dp_gradient_reads_input(args.function) ? op->inputs[0].data : op->outputs[0].data;
     args.dy = op->outputs[0].gradient;
     args.result = op->inputs[0].gradient;
     return DP_KERNEL(activation_backward, op->queue, &args);
@@ -30,8 +30,8 @@ static dp_value add_activation(dp_module *module, const char *builder, dp_activa
     static const dp_traits relu = {.bf16_inputs = 1, .is_relu = true};
     const dp_operation operation =
         DP_INIT(dp_operation, .name = builder + sizeof "dp_" - 1,
-                .flags = function == DP_GELU ? DP_OP_BACKWARD_IGNORES_OUTPUTS
-                                             : DP_OP_BACKWARD_IGNORES_INPUTS,
+                .flags = dp_gradient_reads_input(function) ? DP_OP_BACKWARD_IGNORES_OUTPUTS
+                                                           : DP_OP_BACKWARD_IGNORES_INPUTS,
                 .describe = dp_describe_like_input, .forward = forward, .backward = backward);
     const dp_layer_call call = {&operation,
                                 function == DP_RELU ? &relu : &smooth,

@@ -13,7 +13,7 @@ typedef struct dp_activation_args {
     dp_activation function;
     dp_dtype type;
     int64_t count;
-    const void *at; /* x; in backward, y for every function but GELU */
+    const void *at; /* x; in backward, y unless dp_gradient_reads_input */
     const void *dy;
     void *result; /* y, or dx */
 } dp_activation_args;
@@ -30,6 +30,7 @@ DP_SHARED_MATH float dp_normal_cdf(float x) {
     return 0.5F * erfcf(-x * root_half);
 }
 
+/* The switches here have no default, so the compiler names each one that a new function needs. */
 DP_SHARED_MATH float dp_activate(dp_activation function, float x) {
     switch (function) {
     case DP_RELU:
@@ -38,9 +39,23 @@ DP_SHARED_MATH float dp_activate(dp_activation function, float x) {
         return x * dp_normal_cdf(x);
     case DP_TANH:
         return tanhf(x);
-    default:
-        return dp_sigmoid_of(x);
+    case DP_SIGMOID:
+        break;
     }
+    return dp_sigmoid_of(x);
+}
+
+/* Whether the gradient is a function of x. The others are found from y, so x need not be kept. */
+static inline bool dp_gradient_reads_input(dp_activation function) {
+    switch (function) {
+    case DP_GELU:
+        return true;
+    case DP_RELU:
+    case DP_TANH:
+    case DP_SIGMOID:
+        break;
+    }
+    return false;
 }
 
 DP_SHARED_MATH float dp_activation_gradient(dp_activation function, float at, float dy) {
@@ -52,9 +67,10 @@ DP_SHARED_MATH float dp_activation_gradient(dp_activation function, float at, fl
         return dy * (dp_normal_cdf(at) + at * normal_peak * expf(-0.5F * at * at));
     case DP_TANH:
         return dy * (1 - at * at);
-    default:
-        return dy * at * (1 - at);
+    case DP_SIGMOID:
+        break;
     }
+    return dy * at * (1 - at);
 }
 
 #endif

@@ -17,6 +17,8 @@
     <elf-symbol name='dp_checkpoint_open' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_checkpoint_save' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_checkpoint_shape' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_checkpoint_tensor_count' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_checkpoint_tensor_name' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_client_create' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_client_destroy' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_client_forward' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -117,6 +119,7 @@
     <elf-symbol name='dp_pool_submit' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_relu' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_replicate' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_request_destroy' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_request_wait' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_reset_mean_loss' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_reset_pool_stats' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -297,9 +300,9 @@
     </enum-decl>
     <enum-decl name='dp_load_flag' id='9c7b3478'>
       <underlying-type type-id='9cac1fee'/>
-      <enumerator name='DP_ALLOW_MISSING' value='1'/>
-      <enumerator name='DP_ALLOW_EXTRA' value='2'/>
-      <enumerator name='DP_ALLOW_MISSHAPEN' value='4'/>
+      <enumerator name='DP_LOAD_ALLOW_MISSING' value='1'/>
+      <enumerator name='DP_LOAD_ALLOW_EXTRA' value='2'/>
+      <enumerator name='DP_LOAD_ALLOW_MISSHAPEN' value='4'/>
     </enum-decl>
     <enum-decl name='dp_loss_kind' id='dd784411'>
       <underlying-type type-id='9cac1fee'/>
@@ -340,9 +343,9 @@
     </enum-decl>
     <enum-decl name='dp_residence' id='c567619f'>
       <underlying-type type-id='9cac1fee'/>
-      <enumerator name='DP_RESIDE_ON_HOST' value='0'/>
-      <enumerator name='DP_RESIDE_ON_DEVICE' value='1'/>
-      <enumerator name='DP_RESIDE_IF_FITS' value='2'/>
+      <enumerator name='DP_RESIDENCE_HOST' value='0'/>
+      <enumerator name='DP_RESIDENCE_DEVICE' value='1'/>
+      <enumerator name='DP_RESIDENCE_DEVICE_IF_FITS' value='2'/>
     </enum-decl>
     <enum-decl name='dp_route' id='64b663c2'>
       <underlying-type type-id='9cac1fee'/>
@@ -369,10 +372,11 @@
       <enumerator name='DP_ERROR_TIMEOUT' value='9'/>
       <enumerator name='DP_ERROR_FORKED' value='10'/>
       <enumerator name='DP_ERROR_QUEUE_FULL' value='11'/>
-      <enumerator name='DP_ERROR_DEADLINE' value='12'/>
+      <enumerator name='DP_ERROR_EXPIRED' value='12'/>
       <enumerator name='DP_ERROR_CONNECTION' value='13'/>
       <enumerator name='DP_ERROR_FILE' value='14'/>
       <enumerator name='DP_ERROR_FORMAT' value='15'/>
+      <enumerator name='DP_ERROR_MISMATCH' value='16'/>
     </enum-decl>
     <type-decl name='float' size-in-bits='32' id='a6c45d85'/>
     <type-decl name='int' size-in-bits='32' id='95e97e5e'/>
@@ -474,7 +478,7 @@
         <var-decl name='device_count' type-id='3ff5601b' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='160'>
-        <var-decl name='max_batch' type-id='3ff5601b' visibility='default'/>
+        <var-decl name='max_batch_rows' type-id='3ff5601b' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='dp_client_options' size-in-bits='128' is-struct='yes' visibility='default' id='01eb0ddc'>
@@ -672,7 +676,7 @@
         <var-decl name='no_bias' type-id='9da381c4' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='dp_load_options' size-in-bits='320' is-struct='yes' visibility='default' id='da06dc83'>
+    <class-decl name='dp_load_options' size-in-bits='384' is-struct='yes' visibility='default' id='da06dc83'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='9c313c2d' visibility='default'/>
       </data-member>
@@ -687,6 +691,9 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='256'>
         <var-decl name='report' type-id='346c3c81' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='skip' type-id='80f4b756' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='dp_load_report' size-in-bits='12608' is-struct='yes' visibility='default' id='c57d5e29'>
@@ -981,7 +988,7 @@
         <var-decl name='cpu_threads' type-id='3ff5601b' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='192'>
-        <var-decl name='max_batch' type-id='3ff5601b' visibility='default'/>
+        <var-decl name='max_batch_rows' type-id='3ff5601b' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='224'>
         <var-decl name='queue_depth' type-id='3ff5601b' visibility='default'/>
@@ -993,7 +1000,7 @@
         <var-decl name='setup_timeout_ms' type-id='9da381c4' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='dp_pool_stats' size-in-bits='896' is-struct='yes' visibility='default' id='d8d03d2c'>
+    <class-decl name='dp_pool_stats' size-in-bits='960' is-struct='yes' visibility='default' id='d8d03d2c'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='9c313c2d' visibility='default'/>
       </data-member>
@@ -1019,24 +1026,27 @@
         <var-decl name='failed' type-id='9c313c2d' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='512'>
-        <var-decl name='weight_loads' type-id='9c313c2d' visibility='default'/>
+        <var-decl name='cancelled' type-id='9c313c2d' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='576'>
-        <var-decl name='waiting' type-id='3ff5601b' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='608'>
-        <var-decl name='failure' type-id='3ff5601b' visibility='default'/>
+        <var-decl name='weight_loads' type-id='9c313c2d' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='640'>
-        <var-decl name='p50_us' type-id='a0eb0f08' visibility='default'/>
+        <var-decl name='waiting' type-id='3ff5601b' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='672'>
+        <var-decl name='failure' type-id='3ff5601b' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='704'>
-        <var-decl name='p90_us' type-id='a0eb0f08' visibility='default'/>
+        <var-decl name='p50_us' type-id='a0eb0f08' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='768'>
-        <var-decl name='p99_us' type-id='a0eb0f08' visibility='default'/>
+        <var-decl name='p90_us' type-id='a0eb0f08' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='832'>
+        <var-decl name='p99_us' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='896'>
         <var-decl name='max_us' type-id='a0eb0f08' visibility='default'/>
       </data-member>
     </class-decl>
@@ -1455,6 +1465,11 @@
     <function-decl name='dp_checkpoint_metadata' mangled-name='dp_checkpoint_metadata' visibility='default' binding='global' elf-symbol-id='dp_checkpoint_metadata'>
       <parameter type-id='7e86d51f'/>
       <parameter type-id='80f4b756'/>
+      <return type-id='80f4b756'/>
+    </function-decl>
+    <function-decl name='dp_checkpoint_tensor_name' mangled-name='dp_checkpoint_tensor_name' visibility='default' binding='global' elf-symbol-id='dp_checkpoint_tensor_name'>
+      <parameter type-id='7e86d51f'/>
+      <parameter type-id='3ff5601b'/>
       <return type-id='80f4b756'/>
     </function-decl>
     <function-decl name='dp_last_error' mangled-name='dp_last_error' visibility='default' binding='global' elf-symbol-id='dp_last_error'>
@@ -2196,6 +2211,10 @@
       <parameter type-id='3c62a81f'/>
       <return type-id='fbfc39ca'/>
     </function-decl>
+    <function-decl name='dp_checkpoint_tensor_count' mangled-name='dp_checkpoint_tensor_count' visibility='default' binding='global' elf-symbol-id='dp_checkpoint_tensor_count'>
+      <parameter type-id='7e86d51f'/>
+      <return type-id='3ff5601b'/>
+    </function-decl>
     <function-decl name='dp_cluster_process_count' mangled-name='dp_cluster_process_count' visibility='default' binding='global' elf-symbol-id='dp_cluster_process_count'>
       <parameter type-id='1615d495'/>
       <return type-id='3ff5601b'/>
@@ -2344,6 +2363,10 @@
     </function-decl>
     <function-decl name='dp_pool_destroy' mangled-name='dp_pool_destroy' visibility='default' binding='global' elf-symbol-id='dp_pool_destroy'>
       <parameter type-id='ee60349e'/>
+      <return type-id='48b5725f'/>
+    </function-decl>
+    <function-decl name='dp_request_destroy' mangled-name='dp_request_destroy' visibility='default' binding='global' elf-symbol-id='dp_request_destroy'>
+      <parameter type-id='4e6cd9cf'/>
       <return type-id='48b5725f'/>
     </function-decl>
     <function-decl name='dp_server_destroy' mangled-name='dp_server_destroy' visibility='default' binding='global' elf-symbol-id='dp_server_destroy'>

@@ -8,10 +8,7 @@ static dp_status read_progress(dp_worker *worker) {
 }
 
 static dp_status clear_trouble(dp_worker *worker) {
-    dp_replica *replica = &worker->replica;
-    DP_TRY(replica->backend->clear(&replica->progress->trouble, sizeof(dp_trouble),
-                                   replica->queue.stream));
-    return dp_replica_read_progress(replica);
+    return dp_replica_clear_trouble(&worker->replica);
 }
 
 dp_status dp_drain_worker(dp_worker *worker) {

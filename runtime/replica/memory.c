@@ -83,6 +83,12 @@ dp_status dp_replica_read_progress(dp_replica *replica) {
     return dp_replica_drain(replica);
 }
 
+dp_status dp_replica_clear_trouble(dp_replica *replica) {
+    DP_TRY(replica->backend->clear(&replica->progress->trouble, sizeof(dp_trouble),
+                                   replica->queue.stream));
+    return dp_replica_read_progress(replica);
+}
+
 dp_receipt dp_replica_receipt(const dp_replica *replica, int32_t *flag) {
     *flag = DP_RECEIPT_PENDING;
     return (dp_receipt){flag, replica->progress, replica->arrivals};

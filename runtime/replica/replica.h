@@ -147,6 +147,9 @@ dp_status dp_replica_round_weights(dp_replica *replica, int64_t offset, int64_t 
 /* Drains, and copies the progress into the mailbox. */
 dp_status dp_replica_read_progress(dp_replica *replica);
 
+/* Forgets a fault, which lets the gate open again, and reads the progress. */
+dp_status dp_replica_clear_trouble(dp_replica *replica);
+
 /* Marks `flag`, which is in pinned memory, as pending, for a conversion on the main stream. */
 dp_receipt dp_replica_receipt(const dp_replica *replica, int32_t *flag);
 

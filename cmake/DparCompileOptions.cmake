@@ -1,11 +1,12 @@
 # dpar_configure_target(TARGET) gives one of the project's own targets its language levels,
-# warnings and sanitizers. Nothing here changes a global flag.
+# warnings, sanitizers and the way to CUDA. Nothing here changes a global flag.
 
 function(dpar_configure_target target)
     set_target_properties(${target} PROPERTIES
         C_STANDARD 11 C_STANDARD_REQUIRED ON C_EXTENSIONS OFF
         CUDA_STANDARD 17 CUDA_ARCHITECTURES OFF CUDA_RUNTIME_LIBRARY Shared)
     target_compile_definitions(${target} PRIVATE _GNU_SOURCE)
+    set_property(TARGET ${target} APPEND PROPERTY BUILD_RPATH ${DPAR_NVIDIA_RUN_PATH})
 
     set(c_warnings -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes
         -Wmissing-prototypes -Wformat=2 -Wundef -Wvla -Wno-format-truncation)

@@ -2,22 +2,15 @@
 # The target dpar_installed_files builds all that they need.
 
 include(CMakePackageConfigHelpers)
-include(DparLibraryFolders)
 include(GNUInstallDirs)
 
-set(dpar_library_files
-    ${DPAR_OPENBLAS_LINK_LIBRARIES} ${DPAR_JANSSON_LINK_LIBRARIES} ${OpenMP_C_LIBRARIES})
+set(dpar_library_files ${DPAR_OPENBLAS_LINK_LIBRARIES} ${DPAR_JANSSON_LINK_LIBRARIES}
+    ${OpenMP_C_LIBRARIES} ${DPAR_NVIDIA_LIBRARIES})
 list(FILTER dpar_library_files EXCLUDE REGEX "/lib(m|pthread)\\.[^/]*$")
 set(dpar_toolchain_libraries m pthread ${CMAKE_DL_LIBS})
 if(DPAR_WITH_CUDA)
-    list(APPEND dpar_library_files "${CUDA_cudart_LIBRARY}" "${CUDA_cublasLt_LIBRARY}")
     list(PREPEND dpar_toolchain_libraries stdc++)
 endif()
-foreach(part NCCL CUDNN)
-    if(DPAR_WITH_${part})
-        list(APPEND dpar_library_files "${DPAR_${part}_LIBRARY}")
-    endif()
-endforeach()
 dpar_linker_names(dpar_static_libraries ${dpar_library_files})
 dpar_linker_folders(dpar_static_folders ${dpar_library_files})
 
@@ -41,9 +34,12 @@ function(dpar_install_pkg_config name)
         OUTPUT_VARIABLE includedir)
     set(libraries ${dpar_static_libraries} ${dpar_toolchain_libraries})
     list(TRANSFORM libraries PREPEND "-l")
-    list(TRANSFORM dpar_static_folders REPLACE " " "\\\\ " OUTPUT_VARIABLE folders)
-    list(TRANSFORM folders PREPEND "-L")
-    string(JOIN " " static_flags ${folders} ${libraries})
+    list(TRANSFORM dpar_static_folders PREPEND "-L" OUTPUT_VARIABLE folders)
+    dpar_loader_folders(run_paths ${dpar_library_files})
+    list(TRANSFORM run_paths PREPEND "-Wl,-rpath,")
+    set(static_flags ${folders} ${run_paths} ${libraries})
+    list(TRANSFORM static_flags REPLACE " " "\\\\ ")
+    list(JOIN static_flags " " static_flags)
     configure_file("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/${name}.pc.in" ${name}.pc @ONLY)
     install(FILES "${PROJECT_BINARY_DIR}/${name}.pc"
         DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")

@@ -1,6 +1,6 @@
-# Tells where the libraries that dpar uses must be looked for once it is installed. CMake's own
-# answer will not do: it leaves out CUDA's folder, which only nvcc knows, and it pins the variant
-# of OpenBLAS that Debian lets the user choose.
+# Tells where the libraries that dpar uses must be looked for. CMake's own answer will not do: it
+# leaves out CUDA's folder, which only nvcc knows, and it pins the variant of OpenBLAS that Debian
+# lets the user choose.
 
 # Sets `result` to whether a system folder offers the file `library` under the name `name`.
 function(dpar_system_offers library name result)

@@ -39,9 +39,20 @@ is_refused() {
     [[ $(tr -s ' \n' ' ' <<<"$output") == *"$1"* ]] || fail "no '$1' from: ${*:2}"$'\n'"$output"
 }
 
+# The loader's cache is left out, since a user's need not list CUDA.
+finds_its_libraries() {
+    local loader
+    loader=$(readelf --program-headers "$1" | sed -En 's/.*interpreter: (.*)]/\1/p')
+    if [[ -n $loader ]]; then
+        succeeds "$loader" --inhibit-cache --list "$1"
+        [[ $output != *"not found"* ]] || fail "$1 lacks a library"$'\n'"$output"
+    fi
+}
+
 # Runs a build of the quickstart, whose last loss must be under 0.1.
 learns() {
-    prints "step 300: loss 0.0" env CUDA_VISIBLE_DEVICES= "$@"
+    finds_its_libraries "$1"
+    prints "step 300: loss 0.0" env CUDA_VISIBLE_DEVICES= "$1"
 }
 
 needs_shared_dpar() {

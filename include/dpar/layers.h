@@ -34,7 +34,8 @@ DP_API dp_value dp_softmax(dp_module *module, dp_value x);
  * the seed, the step and the element's place in the whole batch, never on the devices. */
 DP_API dp_value dp_dropout(dp_module *module, dp_value x, double probability);
 
-/* The shapes are equal, or one is the end of the other and is repeated to fit. */
+/* The shapes are equal, or one is the end of the other and is repeated to fit. A dimension of size
+ * 1 is not stretched. */
 DP_API dp_value dp_add(dp_module *module, dp_value a, dp_value b);
 DP_API dp_value dp_multiply(dp_module *module, dp_value a, dp_value b);
 

@@ -4,6 +4,8 @@
 
 #include "runtime/base/error.h"
 
+#include <sys/types.h>
+
 typedef struct dp_file {
     int descriptor; /* -1 if it is not open */
     int64_t bytes;
@@ -25,5 +27,9 @@ dp_status dp_file_replace(const char *path, const dp_piece *pieces, int32_t coun
 
 /* If `status` is a failure, puts the path before its message. */
 dp_status dp_about_file(const char *path, dp_status status);
+
+/* DP_ERROR_FILE, with "cannot ACTION" and errno's text. */
+dp_status dp_file_refused(const char *action);
+dp_status dp_check_regular(mode_t mode);
 
 #endif

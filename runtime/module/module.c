@@ -6,8 +6,7 @@
 
 dp_status dp_new_module(const dp_module_options *options, dp_module **module) {
     static _Atomic uint32_t modules_made;
-    DP_REQUIRE_POINTER(module);
-    *module = NULL;
+    DP_TRY(DP_CLEAR_RESULT(module));
     dp_module_options settings;
     DP_TRY(DP_READ_OPTIONS(options, settings));
     dp_module *made = NULL;

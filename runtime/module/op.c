@@ -1,10 +1,5 @@
 #include "runtime/module/op.h"
 
-#include "runtime/base/memory.h"
-#include "runtime/base/sized.h"
-
-#include <stdio.h>
-
 dp_status dp_op_call(dp_op *op, dp_op_callback callback) {
     dp_status status = DP_OK;
     if (op->node->built_in) {
@@ -29,70 +24,6 @@ dp_status dp_op_expect(const dp_op *op, int32_t input, dp_dtype dtype) {
 dp_status dp_describe_like_input(dp_op *op) {
     DP_TRY(dp_op_expect(op, 0, DP_F32));
     return dp_op_add_output(op, DP_F32, op->inputs[0].shape);
-}
-
-dp_status dp_node_define(dp_node *node, const dp_operation *operation, const dp_traits *traits,
-                         const char *name) {
-    static const dp_traits no_traits;
-    const uint64_t known_flags = 2 * DP_OP_BACKWARD_IGNORES_OUTPUTS - 1;
-    DP_REQUIRE_POINTER(operation);
-    dp_operation *table = &node->operation;
-    DP_TRY(DP_READ_OPTIONS(operation, *table));
-    node->built_in = traits != NULL;
-    node->traits = traits != NULL ? traits : &no_traits;
-    DP_REQUIRE(table->name != NULL, "the operation's `name` is NULL");
-    DP_REQUIRE(table->describe != NULL && (table->forward != NULL || node->traits->is_view),
-               "operation \"%s\" needs both `describe` and `forward`", table->name);
-    DP_REQUIRE((table->flags & ~known_flags) == 0, "operation \"%s\" has unknown flags",
-               table->name);
-    if (node->built_in) {
-        table->flags |= DP_OP_CPU | DP_OP_CUDA | DP_OP_CAPTURABLE;
-    } else if ((table->flags & DP_OP_CUDA) == 0) {
-        table->flags |= DP_OP_CPU;
-    }
-    (void)snprintf(node->name, sizeof node->name, "%s", name != NULL ? name : table->name);
-    table->name = NULL;
-    return DP_OK;
-}
-
-dp_status dp_node_describe(dp_node *node, int32_t node_index, const dp_graph_value *const *inputs,
-                           dp_graph_value outputs[DP_MAX_OP_OUTPUTS]) {
-    dp_op op = {.node = node, .node_index = node_index, .describing = true};
-    bool has_rows = false;
-    for (int32_t i = 0; i < node->input_count; i++) {
-        op.inputs[i].dtype = inputs[i]->dtype;
-        op.inputs[i].shape = inputs[i]->shape;
-        op.inputs[i].parameter = inputs[i]->source == DP_SOURCE_PARAMETER ? inputs[i]->index : -1;
-        has_rows |= dp_shape_has_rows(inputs[i]->shape);
-    }
-    DP_TRY(dp_op_call(&op, node->operation.describe));
-    DP_REQUIRE(op.output_count > 0, "\"%s\" declared no output", node->name);
-    for (int32_t i = 0; i < op.output_count; i++) {
-        /* An output without rows from inputs with rows would depend on how the batch is split. */
-        DP_REQUIRE(dp_shape_has_rows(op.outputs[i].shape) == has_rows,
-                   "\"%s\": an output must start with DP_BATCH if, and only if, an input does",
-                   node->name);
-        outputs[i] =
-            (dp_graph_value){op.outputs[i].dtype, op.outputs[i].shape, DP_SOURCE_NODE, node_index};
-    }
-    node->output_count = op.output_count;
-    node->limit = op.limit;
-    return DP_OK;
-}
-
-dp_status dp_node_check_device(const dp_node *node, dp_device device) {
-    bool gpu = device.kind == DP_DEVICE_CUDA;
-    if ((node->operation.flags & (gpu ? DP_OP_CUDA : DP_OP_CPU)) == 0) {
-        return DP_FAIL(DP_ERROR_UNSUPPORTED, "\"%s\" cannot run on %s: its flags lack %s",
-                       node->name, gpu ? "a GPU" : "the CPU", gpu ? "DP_OP_CUDA" : "DP_OP_CPU");
-    }
-    if (gpu && node->traits->needs_cudnn && !DP_WITH_CUDNN) {
-        return DP_FAIL(DP_ERROR_UNSUPPORTED,
-                       "\"%s\" needs cuDNN to run on a GPU, and dpar was built without it: install "
-                       "cuDNN 9 and configure with -DDPAR_CUDNN=ON, or use the CPU",
-                       node->name);
-    }
-    return DP_OK;
 }
 
 static dp_status add_output(dp_op *op, dp_dtype dtype, dp_shape shape) {

@@ -23,12 +23,6 @@ size_t dp_lane_staging_bytes(dp_lane *lane, const dp_program *program) {
     return dp_staging_bytes(&lane->replica, program, &run);
 }
 
-static dp_status clear_fault(dp_replica *replica) {
-    DP_TRY(replica->backend->clear(&replica->progress->trouble, sizeof(dp_trouble),
-                                   replica->queue.stream));
-    return dp_replica_read_progress(replica);
-}
-
 dp_status dp_run_plan(dp_lane *lane, const dp_program *program) {
     dp_replica *replica = &lane->replica;
     const dp_run run = run_of(lane, program);
@@ -42,7 +36,7 @@ dp_status dp_run_plan(dp_lane *lane, const dp_program *program) {
                     node->name, node->limit.noun, fault->value, fault->limit);
     }
     if (status != DP_OK && !dp_status_is_fatal(status)) {
-        DP_TRY(clear_fault(replica));
+        DP_TRY(dp_replica_clear_trouble(replica));
     }
     return status;
 }

@@ -35,11 +35,22 @@ static inline dp_status dp_tensor_to_dlpack_versioned(dp_tensor *tensor,
                                                       struct DLManagedTensorVersioned **managed);
 #endif
 
-/* What follows is the implementation. Its other names are not part of the API. */
+/* What follows is the implementation. */
 
-#define DP_DLPACK_FAIL(status, ...) ((void)dp_callback_error(__VA_ARGS__), (status))
+#define DP_DETAIL_FAIL(status, ...) ((void)dp_callback_error(__VA_ARGS__), (status))
 
-static inline DLDataType dp_dlpack_type_of(dp_dtype dtype) {
+#define DP_DETAIL_BEGIN_CALL(source, result)                                                       \
+    do {                                                                                           \
+        if ((result) != NULL) {                                                                    \
+            *(result) = NULL;                                                                      \
+        }                                                                                          \
+        if ((source) == NULL || (result) == NULL) {                                                \
+            return DP_DETAIL_FAIL(DP_ERROR_ARGUMENT, "%s: `%s` is NULL", __func__,                 \
+                                  (source) == NULL ? #source : #result);                           \
+        }                                                                                          \
+    } while (0)
+
+static inline DLDataType dp_detail_dl_type_of(dp_dtype dtype) {
     DLDataType type = {(uint8_t)kDLInt, (uint8_t)(8 * dp_dtype_size(dtype)), 1};
     if (dtype == DP_F32) {
         type.code = (uint8_t)kDLFloat;
@@ -49,22 +60,24 @@ static inline DLDataType dp_dlpack_type_of(dp_dtype dtype) {
     return type;
 }
 
-static inline dp_status dp_dlpack_read_dtype(const char *call, DLDataType type, dp_dtype *dtype) {
+static inline dp_status dp_detail_dl_read_dtype(const char *call, DLDataType type,
+                                                dp_dtype *dtype) {
     const dp_dtype dtypes[] = {DP_F32, DP_BF16, DP_I32, DP_I64};
     for (size_t i = 0; i < sizeof dtypes / sizeof dtypes[0]; i++) {
-        const DLDataType ours = dp_dlpack_type_of(dtypes[i]);
+        const DLDataType ours = dp_detail_dl_type_of(dtypes[i]);
         if (type.code == ours.code && type.bits == ours.bits && type.lanes == ours.lanes) {
             *dtype = dtypes[i];
             return DP_OK;
         }
     }
-    return DP_DLPACK_FAIL(DP_ERROR_UNSUPPORTED,
+    return DP_DETAIL_FAIL(DP_ERROR_UNSUPPORTED,
                           "%s: the type (code %d, %d bits, %d lanes) is not float32, bfloat16, "
                           "int32 or int64",
                           call, type.code, type.bits, type.lanes);
 }
 
-static inline dp_status dp_dlpack_read_device(const char *call, DLDevice place, dp_device *device) {
+static inline dp_status dp_detail_dl_read_device(const char *call, DLDevice place,
+                                                 dp_device *device) {
     if (place.device_type == kDLCPU || place.device_type == kDLCUDAHost) {
         *device = dp_cpu();
         return DP_OK;
@@ -73,18 +86,18 @@ static inline dp_status dp_dlpack_read_device(const char *call, DLDevice place, 
         *device = dp_cuda(place.device_id);
         return DP_OK;
     }
-    return DP_DLPACK_FAIL(DP_ERROR_UNSUPPORTED, "%s: device type %d is neither the CPU nor CUDA",
+    return DP_DETAIL_FAIL(DP_ERROR_UNSUPPORTED, "%s: device type %d is neither the CPU nor CUDA",
                           call, (int)place.device_type);
 }
 
-static inline dp_status dp_dlpack_read_shape(const char *call, const DLTensor *array,
-                                             dp_shape *shape) {
+static inline dp_status dp_detail_dl_read_shape(const char *call, const DLTensor *array,
+                                                dp_shape *shape) {
     if (array->ndim > DP_MAX_RANK) {
-        return DP_DLPACK_FAIL(DP_ERROR_UNSUPPORTED, "%s: the rank is %d, but may be at most %d",
+        return DP_DETAIL_FAIL(DP_ERROR_UNSUPPORTED, "%s: the rank is %d, but may be at most %d",
                               call, array->ndim, DP_MAX_RANK);
     }
     if (array->ndim > 0 && array->shape == NULL) {
-        return DP_DLPACK_FAIL(DP_ERROR_ARGUMENT, "%s: `shape` is NULL", call);
+        return DP_DETAIL_FAIL(DP_ERROR_ARGUMENT, "%s: `shape` is NULL", call);
     }
     *shape = dp_make_shape(array->ndim, array->shape);
     /* An empty array has no layout, and dp_tensor_adopt refuses an invalid shape. */
@@ -94,7 +107,7 @@ static inline dp_status dp_dlpack_read_shape(const char *call, const DLTensor *a
     int64_t dense = 1;
     for (int i = array->ndim - 1; i >= 0; i--) {
         if (shape->dims[i] != 1 && array->strides[i] != dense) {
-            return DP_DLPACK_FAIL(DP_ERROR_UNSUPPORTED,
+            return DP_DETAIL_FAIL(DP_ERROR_UNSUPPORTED,
                                   "%s: the array is not contiguous and row-major: dimension %d has "
                                   "stride %lld, not %lld",
                                   call, i, (long long)array->strides[i], (long long)dense);
@@ -104,18 +117,18 @@ static inline dp_status dp_dlpack_read_shape(const char *call, const DLTensor *a
     return DP_OK;
 }
 
-static inline dp_status dp_dlpack_import(const char *call, const DLTensor *array,
-                                         dp_release_function deleter, void *managed,
-                                         dp_tensor **tensor) {
+static inline dp_status dp_detail_dl_import(const char *call, const DLTensor *array,
+                                            dp_release_function deleter, void *managed,
+                                            dp_tensor **tensor) {
     dp_dtype dtype = DP_F32;
     dp_device device = dp_cpu();
     dp_shape shape = DP_SCALAR;
-    dp_status status = dp_dlpack_read_dtype(call, array->dtype, &dtype);
+    dp_status status = dp_detail_dl_read_dtype(call, array->dtype, &dtype);
     if (status == DP_OK) {
-        status = dp_dlpack_read_device(call, array->device, &device);
+        status = dp_detail_dl_read_device(call, array->device, &device);
     }
     if (status == DP_OK) {
-        status = dp_dlpack_read_shape(call, array, &shape);
+        status = dp_detail_dl_read_shape(call, array, &shape);
     }
     if (status != DP_OK) {
         return status;
@@ -125,7 +138,7 @@ static inline dp_status dp_dlpack_import(const char *call, const DLTensor *array
 }
 
 /* What an exported array refers to. */
-typedef struct dp_dlpack_loan {
+typedef struct dp_detail_dl_loan {
     dp_tensor *view;
     int64_t shape[DP_MAX_RANK];
     int64_t strides[DP_MAX_RANK];
@@ -133,18 +146,19 @@ typedef struct dp_dlpack_loan {
 #ifdef DLPACK_MAJOR_VERSION
     struct DLManagedTensorVersioned versioned;
 #endif
-} dp_dlpack_loan;
+} dp_detail_dl_loan;
 
-static inline void dp_dlpack_end_loan(void *loan) {
-    dp_tensor_destroy(((dp_dlpack_loan *)loan)->view);
+static inline void dp_detail_dl_end_loan(void *loan) {
+    dp_tensor_destroy(((dp_detail_dl_loan *)loan)->view);
     free(loan);
 }
 
 /* Fills the loan's `managed.dl_tensor`. */
-static inline dp_status dp_dlpack_lend(const char *call, dp_tensor *tensor, dp_dlpack_loan **made) {
-    dp_dlpack_loan *loan = (dp_dlpack_loan *)calloc(1, sizeof *loan);
+static inline dp_status dp_detail_dl_lend(const char *call, dp_tensor *tensor,
+                                          dp_detail_dl_loan **made) {
+    dp_detail_dl_loan *loan = (dp_detail_dl_loan *)calloc(1, sizeof *loan);
     if (loan == NULL) {
-        return DP_DLPACK_FAIL(DP_ERROR_OUT_OF_MEMORY, "%s: out of host memory", call);
+        return DP_DETAIL_FAIL(DP_ERROR_OUT_OF_MEMORY, "%s: out of host memory", call);
     }
     const dp_shape shape = dp_tensor_shape(tensor);
     const dp_status status = dp_tensor_reshape(tensor, shape, &loan->view);
@@ -164,19 +178,14 @@ static inline dp_status dp_dlpack_lend(const char *call, dp_tensor *tensor, dp_d
     array->device.device_type = device.kind == DP_DEVICE_CUDA ? kDLCUDA : kDLCPU;
     array->device.device_id = device.index;
     array->ndim = (int)shape.rank;
-    array->dtype = dp_dlpack_type_of(dp_tensor_dtype(tensor));
+    array->dtype = dp_detail_dl_type_of(dp_tensor_dtype(tensor));
     array->shape = loan->shape;
     array->strides = loan->strides;
     *made = loan;
     return DP_OK;
 }
 
-static inline dp_status dp_dlpack_refuse_null(const char *call, const void *tensor) {
-    return DP_DLPACK_FAIL(DP_ERROR_ARGUMENT, "%s: `%s` is NULL", call,
-                          tensor == NULL ? "tensor" : "managed");
-}
-
-static inline void dp_dlpack_release(void *user) {
+static inline void dp_detail_dl_release(void *user) {
     DLManagedTensor *managed = (DLManagedTensor *)user;
     if (managed->deleter != NULL) {
         managed->deleter(managed);
@@ -184,38 +193,29 @@ static inline void dp_dlpack_release(void *user) {
 }
 
 static inline dp_status dp_tensor_from_dlpack(DLManagedTensor *managed, dp_tensor **tensor) {
-    if (tensor != NULL) {
-        *tensor = NULL;
-    }
-    if (managed == NULL || tensor == NULL) {
-        return dp_dlpack_refuse_null(__func__, tensor);
-    }
-    return dp_dlpack_import(__func__, &managed->dl_tensor, dp_dlpack_release, managed, tensor);
+    DP_DETAIL_BEGIN_CALL(managed, tensor);
+    return dp_detail_dl_import(__func__, &managed->dl_tensor, dp_detail_dl_release, managed,
+                               tensor);
 }
 
-static inline void dp_dlpack_delete(DLManagedTensor *managed) {
-    dp_dlpack_end_loan(managed->manager_ctx);
+static inline void dp_detail_dl_delete(DLManagedTensor *managed) {
+    dp_detail_dl_end_loan(managed->manager_ctx);
 }
 
 static inline dp_status dp_tensor_to_dlpack(dp_tensor *tensor, DLManagedTensor **managed) {
-    if (managed != NULL) {
-        *managed = NULL;
-    }
-    if (tensor == NULL || managed == NULL) {
-        return dp_dlpack_refuse_null(__func__, tensor);
-    }
-    dp_dlpack_loan *loan = NULL;
-    const dp_status status = dp_dlpack_lend(__func__, tensor, &loan);
+    DP_DETAIL_BEGIN_CALL(tensor, managed);
+    dp_detail_dl_loan *loan = NULL;
+    const dp_status status = dp_detail_dl_lend(__func__, tensor, &loan);
     if (status == DP_OK) {
         loan->managed.manager_ctx = loan;
-        loan->managed.deleter = dp_dlpack_delete;
+        loan->managed.deleter = dp_detail_dl_delete;
         *managed = &loan->managed;
     }
     return status;
 }
 
 #ifdef DLPACK_MAJOR_VERSION
-static inline void dp_dlpack_release_versioned(void *user) {
+static inline void dp_detail_dl_release_versioned(void *user) {
     struct DLManagedTensorVersioned *managed = (struct DLManagedTensorVersioned *)user;
     if (managed->deleter != NULL) {
         managed->deleter(managed);
@@ -224,42 +224,32 @@ static inline void dp_dlpack_release_versioned(void *user) {
 
 static inline dp_status dp_tensor_from_dlpack_versioned(struct DLManagedTensorVersioned *managed,
                                                         dp_tensor **tensor) {
-    if (tensor != NULL) {
-        *tensor = NULL;
-    }
-    if (managed == NULL || tensor == NULL) {
-        return dp_dlpack_refuse_null(__func__, tensor);
-    }
+    DP_DETAIL_BEGIN_CALL(managed, tensor);
     if (managed->version.major != DLPACK_MAJOR_VERSION) {
-        return DP_DLPACK_FAIL(DP_ERROR_UNSUPPORTED, "%s: the array is of DLPack %u, not %d",
+        return DP_DETAIL_FAIL(DP_ERROR_UNSUPPORTED, "%s: the array is of DLPack %u, not %d",
                               __func__, managed->version.major, DLPACK_MAJOR_VERSION);
     }
     if ((managed->flags & DLPACK_FLAG_BITMASK_READ_ONLY) != 0) {
-        return DP_DLPACK_FAIL(DP_ERROR_UNSUPPORTED, "%s: the array is read-only", __func__);
+        return DP_DETAIL_FAIL(DP_ERROR_UNSUPPORTED, "%s: the array is read-only", __func__);
     }
-    return dp_dlpack_import(__func__, &managed->dl_tensor, dp_dlpack_release_versioned, managed,
-                            tensor);
+    return dp_detail_dl_import(__func__, &managed->dl_tensor, dp_detail_dl_release_versioned,
+                               managed, tensor);
 }
 
-static inline void dp_dlpack_delete_versioned(struct DLManagedTensorVersioned *managed) {
-    dp_dlpack_end_loan(managed->manager_ctx);
+static inline void dp_detail_dl_delete_versioned(struct DLManagedTensorVersioned *managed) {
+    dp_detail_dl_end_loan(managed->manager_ctx);
 }
 
 static inline dp_status dp_tensor_to_dlpack_versioned(dp_tensor *tensor,
                                                       struct DLManagedTensorVersioned **managed) {
-    if (managed != NULL) {
-        *managed = NULL;
-    }
-    if (tensor == NULL || managed == NULL) {
-        return dp_dlpack_refuse_null(__func__, tensor);
-    }
-    dp_dlpack_loan *loan = NULL;
-    const dp_status status = dp_dlpack_lend(__func__, tensor, &loan);
+    DP_DETAIL_BEGIN_CALL(tensor, managed);
+    dp_detail_dl_loan *loan = NULL;
+    const dp_status status = dp_detail_dl_lend(__func__, tensor, &loan);
     if (status == DP_OK) {
         loan->versioned.version.major = DLPACK_MAJOR_VERSION;
         loan->versioned.version.minor = DLPACK_MINOR_VERSION;
         loan->versioned.manager_ctx = loan;
-        loan->versioned.deleter = dp_dlpack_delete_versioned;
+        loan->versioned.deleter = dp_detail_dl_delete_versioned;
         loan->versioned.dl_tensor = loan->managed.dl_tensor;
         *managed = &loan->versioned;
     }
@@ -267,7 +257,8 @@ static inline dp_status dp_tensor_to_dlpack_versioned(dp_tensor *tensor,
 }
 #endif
 
-#undef DP_DLPACK_FAIL
+#undef DP_DETAIL_BEGIN_CALL
+#undef DP_DETAIL_FAIL
 
 DP_END_DECLARATIONS
 

@@ -83,7 +83,8 @@ typedef struct dp_load_options {
     dp_load_report *report;  /* if set, initialised with DP_SIZED: what a load left out */
 
     /* A pattern (see module.h) of parameters that keep their values whatever the file holds, such
-     * as a new head. The report does not count them or their tensors. Not with `optimizer`. */
+     * as a new head. Neither they nor the tensors that it selects count as missing, extra or
+     * misshapen. Not with `optimizer`. */
     const char *skip;
 } dp_load_options;
 #define DP_LOAD_OPTIONS(...) DP_OPTIONS(dp_load_options, __VA_ARGS__)

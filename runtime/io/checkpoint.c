@@ -3,8 +3,7 @@
 #include "runtime/base/sized.h"
 #include "runtime/io/contents.h"
 
-/* DataParallel, DistributedDataParallel and torch.compile each put a word before every name. */
-static const char *bare(const char *name) {
+const char *dp_bare_name(const char *name) {
     while (dp_starts_with(name, "module.") || dp_starts_with(name, "_orig_mod.")) {
         name = strchr(name, '.') + 1;
     }
@@ -14,7 +13,7 @@ static const char *bare(const char *name) {
 static int by_bare_name(const void *first, const void *second) {
     const char *a = ((const dp_stored_tensor *)first)->name;
     const char *b = ((const dp_stored_tensor *)second)->name;
-    int order = strcmp(bare(a), bare(b));
+    int order = strcmp(dp_bare_name(a), dp_bare_name(b));
     return order != 0 ? order : strcmp(a, b);
 }
 
@@ -31,7 +30,7 @@ static int32_t first_not_before(const dp_safetensors *file, const char *bare_nam
     int32_t low = 0;
     for (int32_t high = file->count; low < high;) {
         int32_t middle = low + (high - low) / 2;
-        if (strcmp(bare(file->tensors[middle].name), bare_name) < 0) {
+        if (strcmp(dp_bare_name(file->tensors[middle].name), bare_name) < 0) {
             low = middle + 1;
         } else {
             high = middle;
@@ -47,7 +46,7 @@ static const dp_stored_tensor *find_tied(const dp_checkpoint *checkpoint, const 
     const char *dropped = NULL;
     json_t *kept = NULL;
     json_object_foreach(metadata, dropped, kept) {
-        if (strcmp(bare(dropped), bare_name) == 0) {
+        if (strcmp(dp_bare_name(dropped), bare_name) == 0) {
             return dp_find_exactly(checkpoint, json_string_value(kept));
         }
     }
@@ -57,9 +56,9 @@ static const dp_stored_tensor *find_tied(const dp_checkpoint *checkpoint, const 
 const dp_stored_tensor *dp_find_renamed(const dp_checkpoint *checkpoint, const char *name,
                                         const bool *taken) {
     const dp_safetensors *file = &checkpoint->file;
-    const char *wanted = bare(name);
+    const char *wanted = dp_bare_name(name);
     for (int32_t i = first_not_before(file, wanted);
-         i < file->count && strcmp(bare(file->tensors[i].name), wanted) == 0; i++) {
+         i < file->count && strcmp(dp_bare_name(file->tensors[i].name), wanted) == 0; i++) {
         if (taken == NULL || !taken[i]) {
             return &file->tensors[i];
         }

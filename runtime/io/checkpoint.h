@@ -10,6 +10,9 @@ struct dp_checkpoint {
     int64_t version;
 };
 
+/* Without the words that DataParallel, DistributedDataParallel and torch.compile put before it. */
+const char *dp_bare_name(const char *name);
+
 /* The tensor of exactly this name, or NULL. */
 const dp_stored_tensor *dp_find_exactly(const dp_checkpoint *checkpoint, const char *name);
 

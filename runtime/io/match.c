@@ -120,6 +120,11 @@ static dp_status take_copies(matching *match, const dp_stored_tensor *source) {
     return DP_OK;
 }
 
+/* What the file has under a skipped name, such as an old head of another form, is not extra. */
+static bool is_skipped_tensor(const matching *match, const char *name) {
+    return match->skip != NULL && dp_name_matches(dp_bare_name(name), dp_bare_name(match->skip));
+}
+
 static dp_status match_all(matching *match) {
     const dp_module *module = match->module;
     const dp_safetensors *file = &match->checkpoint->file;
@@ -130,7 +135,7 @@ static dp_status match_all(matching *match) {
     pair_by_name(match);
     for (int32_t i = 0; i < module->parameter_count; i++) {
         const dp_graph_parameter *parameter = &module->parameters[i];
-        bool skipped = match->skip != NULL && dp_parameter_matches(parameter, match->skip);
+        bool skipped = match->skip != NULL && dp_name_matches(parameter->name, match->skip);
         if (!skipped) {
             check_fit(match, i);
         }
@@ -141,7 +146,7 @@ static dp_status match_all(matching *match) {
         match->loaded += match->sources[i] != NULL;
     }
     for (int32_t i = 0; i < file->count; i++) {
-        if (!match->taken[i]) {
+        if (!match->taken[i] && !is_skipped_tensor(match, file->tensors[i].name)) {
             list_name(&match->extra, file->tensors[i].name, "");
         }
     }

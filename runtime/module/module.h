@@ -27,7 +27,7 @@ dp_status dp_locate_parameter(const dp_module *module, const char *name, const v
 
 /* Whether `pattern` picks the parameter: its name, a prefix up to a dot, "*" and an ending, or "".
  */
-bool dp_parameter_matches(const dp_graph_parameter *parameter, const char *pattern);
+bool dp_name_matches(const char *name, const char *pattern);
 dp_status dp_check_pattern(const dp_module *module, const char *pattern);
 
 /* Brings the host copies up to date. */

@@ -43,8 +43,7 @@ dp_status dp_locate_parameter(const dp_module *module, const char *name, const v
     return DP_OK;
 }
 
-bool dp_parameter_matches(const dp_graph_parameter *parameter, const char *pattern) {
-    const char *name = parameter->name;
+bool dp_name_matches(const char *name, const char *pattern) {
     size_t length = strlen(pattern);
     if (pattern[0] == '*') {
         return strlen(name) >= length - 1 &&
@@ -57,7 +56,7 @@ bool dp_parameter_matches(const dp_graph_parameter *parameter, const char *patte
 dp_status dp_check_pattern(const dp_module *module, const char *pattern) {
     DP_REQUIRE(pattern != NULL, "`pattern` is NULL");
     for (int32_t i = 0; i < module->parameter_count; i++) {
-        if (dp_parameter_matches(&module->parameters[i], pattern)) {
+        if (dp_name_matches(module->parameters[i].name, pattern)) {
             return DP_OK;
         }
     }
@@ -113,7 +112,7 @@ dp_status dp_set_frozen(dp_module *module, const char *pattern, int32_t frozen) 
     dp_status status = dp_check_pattern(module, pattern);
     for (int32_t i = 0; status == DP_OK && i < module->parameter_count; i++) {
         dp_graph_parameter *parameter = &module->parameters[i];
-        if (dp_parameter_matches(parameter, pattern) && parameter->frozen != (frozen != 0)) {
+        if (dp_name_matches(parameter->name, pattern) && parameter->frozen != (frozen != 0)) {
             parameter->frozen = frozen != 0;
             module->frozen_version++;
         }

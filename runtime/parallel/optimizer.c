@@ -148,7 +148,7 @@ static dp_status change_settings(dp_optimizer *optimizer, const char *pattern, b
     for (int32_t i = 0; status == DP_OK && i < module->parameter_count; i++) {
         double *setting =
             decay ? &parallel->settings[i].weight_decay : &parallel->settings[i].rate_scale;
-        if (dp_parameter_matches(&module->parameters[i], pattern) && *setting != value) {
+        if (dp_name_matches(module->parameters[i].name, pattern) && *setting != value) {
             *setting = value;
             parallel->settings_changed = true;
         }

@@ -113,6 +113,15 @@ TEST_EACH(a_skipped_head_keeps_its_values_whatever_the_file_holds, 2) {
     ASSERT_SAME_BITS(parameter_of(net, "0.weight"), parameter_of(whole, "0.weight"));
 }
 
+TEST_EACH(a_skipped_head_may_have_other_tensors_in_the_file, 2) {
+    const char *path = checkpoint_fixture(iteration == 0 ? "torch_f32" : "torch_wrapped");
+    dp_module *net = network_with("0", "3.new", 5);
+    ASSERT_REFUSED(load_from(path, net, DP_LOAD_OPTIONS(.skip = "3.new")), "extra", "3.bias");
+    ASSERT_OK(load_from(path, net, DP_LOAD_OPTIONS(.skip = "3")));
+    ASSERT_SAME_BITS(parameter_of(net, "0.weight"),
+                     parameter_of(loaded(network(), "torch_f32"), "0.weight"));
+}
+
 TEST(a_file_s_tensors_can_be_listed) {
     const dp_checkpoint *file = open_checkpoint(checkpoint_fixture("torch_f32"));
     dp_module *net = network_with("0", "3", 2);

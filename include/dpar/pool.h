@@ -62,8 +62,8 @@ DP_API dp_status dp_pool_submit(dp_pool *pool, dp_tensor *const *inputs,
 
 /* Waits for the reply, or fails with DP_ERROR_EXPIRED. Whatever it returns, the request is gone.
  *
- * Outputs are made or resized as by dp_forward, but are host tensors. `outputs` and `reply` may be
- * NULL if not wanted. */
+ * Outputs are made or resized as by dp_forward, but are host tensors, and a pinned one is never
+ * resized. `outputs` and `reply` may be NULL if not wanted. */
 DP_API dp_status dp_request_wait(dp_request *request, dp_tensor **outputs, dp_reply *reply);
 
 /* Gives a request up in place of waiting for it, at once. If it is still queued, it never runs. */

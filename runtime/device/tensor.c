@@ -135,9 +135,13 @@ static dp_status reshape(dp_tensor *whole, dp_shape shape, dp_tensor **tensor) {
     return share(whole, 0, shape, tensor);
 }
 
+bool dp_tensor_needs_gpu(const dp_tensor *tensor) {
+    return dp_is_gpu(tensor->storage->allocator);
+}
+
 dp_status dp_check_tensor(const dp_tensor *tensor) {
     DP_REQUIRE(tensor != NULL, "the tensor is NULL");
-    if (dp_is_gpu(tensor->storage->allocator)) {
+    if (dp_tensor_needs_gpu(tensor)) {
         return dp_check_generation(tensor->storage->generation, "the tensor");
     }
     return DP_OK;
@@ -209,7 +213,7 @@ void dp_tensor_destroy(dp_tensor *tensor) {
     }
     dp_storage *storage = tensor->storage;
     if (--storage->references == 0) {
-        if (!dp_is_gpu(storage->allocator) || storage->generation == dp_process_generation()) {
+        if (!dp_tensor_needs_gpu(tensor) || storage->generation == dp_process_generation()) {
             (void)dp_tensor_await_readers(tensor);
             dp_device_release(storage->allocator, storage->pinned, storage->owned);
             if (storage->release != NULL) {

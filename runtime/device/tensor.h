@@ -32,6 +32,9 @@ dp_status dp_tensor_watch_readers(const dp_tensor *tensor, const dp_watch *watch
 /* Whether dp_tensor_resize may be used: the tensor owns all of its memory and has no views. */
 bool dp_tensor_is_resizable(const dp_tensor *tensor);
 
+/* Whether a GPU allocated the tensor's memory, be it on the host. */
+bool dp_tensor_needs_gpu(const dp_tensor *tensor);
+
 /* Changes dim 0. The contents are undefined afterwards. */
 dp_status dp_tensor_resize(dp_tensor *tensor, int64_t rows);
 

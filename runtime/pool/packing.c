@@ -53,7 +53,6 @@ dp_status dp_unpack_outputs(const dp_signature *signature, const char *packed, i
     const dp_fields fields = dp_outputs_of(signature);
     for (int32_t i = 0; i < fields.count; i++) {
         if (outputs[i] != NULL && outputs[i]->shape.dims[0] != rows) {
-            DP_TRY(dp_check_tensor(outputs[i]));
             DP_TRY(dp_tensor_resize(outputs[i], rows));
         }
     }

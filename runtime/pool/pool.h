@@ -15,7 +15,7 @@
 typedef enum dp_request_state {
     DP_REQUEST_QUEUED,
     DP_REQUEST_RUNNING,
-    DP_REQUEST_ABANDONED, /* running, but past its deadline: the lane disposes of it */
+    DP_REQUEST_ABANDONED, /* running, but expired or destroyed: the lane disposes of it */
     DP_REQUEST_DONE
 } dp_request_state;
 

@@ -124,16 +124,24 @@ static dp_status check_inputs(const dp_signature *signature, dp_tensor *const *i
     return DP_OK;
 }
 
+/* Resizing pinned memory would touch a GPU, and could wait for a trainer. */
+static dp_status check_output(const dp_field *field, const dp_tensor *tensor, int32_t rows) {
+    dp_tensor resized = *tensor;
+    resized.shape.dims[0] = tensor->shape.rank == field->shape.rank ? rows : tensor->shape.dims[0];
+    DP_TRY(check_tensor("output", field, &resized, (int64_t)tensor->dtype == field->dtype, rows));
+    DP_REQUIRE(tensor->shape.dims[0] == rows ||
+                   (dp_tensor_is_resizable(tensor) && !dp_tensor_needs_gpu(tensor)),
+               "output \"%s\": its shape is %s, but must be %s; a wrapped, shared or pinned tensor "
+               "cannot change its rows",
+               field->name, dp_shape_label(tensor->shape).text, dp_shape_label(resized.shape).text);
+    return DP_OK;
+}
+
 dp_status dp_check_outputs(const dp_signature *signature, dp_tensor *const *outputs, int32_t rows) {
     const dp_fields fields = dp_outputs_of(signature);
     for (int32_t i = 0; outputs != NULL && i < fields.count; i++) {
         if (outputs[i] != NULL) {
-            bool type_fits = (int64_t)outputs[i]->dtype == fields.at[i].dtype;
-            dp_tensor resized = *outputs[i];
-            if (resized.shape.rank > 0 && dp_tensor_is_resizable(outputs[i])) {
-                resized.shape.dims[0] = rows;
-            }
-            DP_TRY(check_tensor("output", &fields.at[i], &resized, type_fits, rows));
+            DP_TRY(check_output(&fields.at[i], outputs[i], rows));
         }
     }
     return DP_OK;

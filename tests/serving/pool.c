@@ -35,7 +35,9 @@ TEST(eight_threads_share_four_devices_while_a_trainer_steps) {
     const counter model = start_counting(devices(several()));
     dp_pool *pool = open_pool(model.run.module, 4);
     assert_shares(&model, pool, DP_ROUTE_ROUND_ROBIN, 2000, 2000);
-    assert_shares(&model, pool, DP_ROUTE_LEAST_BUSY, 1600, 2400);
+    /* GPUs' threads are not pinned, so one that waits for a core may rightly get much less. */
+    const uint64_t margin = on_cpu() ? 400 : 1200;
+    assert_shares(&model, pool, DP_ROUTE_LEAST_BUSY, 2000 - margin, 2000 + margin);
 }
 
 TEST_IF(a_million_requests_lose_and_tear_none, !on_multi_gpu()) {
@@ -223,4 +225,13 @@ TEST_IF(a_tensor_on_a_gpu_is_refused, on_gpus()) {
     dp_pool *pool = open_pool(bias_model(3), 1);
     dp_tensor *x = zeros_on(device_at(0), DP_F32, DP_SHAPE(1, 3));
     ASSERT_REFUSED(dp_pool_forward(pool, &x, NULL, NULL, NULL), "\"x\"", "on the host");
+}
+
+TEST_IF(a_pinned_output_is_not_resized, on_gpus()) {
+    dp_pool *pool = open_pool(scalar_model(2), 1);
+    dp_tensor *y = NULL;
+    ASSERT_OK(dp_tensor_create_pinned(device_at(0), DP_F32, DP_SHAPE(1, 1), &y));
+    OWN(y);
+    ASSERT_REFUSED(dp_pool_forward(pool, TENSORS(column_of(FLOATS(1, 2))), NULL, &y, NULL),
+                   "[2, 1]", "pinned");
 }

@@ -23,7 +23,9 @@ DP_BEGIN_DECLARATIONS
 static inline dp_status dp_tensor_from_dlpack(DLManagedTensor *managed, dp_tensor **tensor);
 
 /* Describes a new view of `tensor`, which may then be destroyed. The consumer owns `managed`, and
- * calls its deleter, from any thread. Until then dp_forward does not resize the tensor. */
+ * calls its deleter, from any thread. Until then dp_forward does not resize the tensor. As with
+ * any view, wrapped memory is not kept alive, and later calls overwrite a reused output or a
+ * loader's batch. */
 static inline dp_status dp_tensor_to_dlpack(dp_tensor *tensor, DLManagedTensor **managed);
 
 #ifdef DLPACK_MAJOR_VERSION

@@ -23,7 +23,7 @@ add_test(NAME headers.cpu COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/compile-headers"
     "${CMAKE_C_COMPILER}" "${PROJECT_SOURCE_DIR}/include")
 set_tests_properties(headers.cpu PROPERTIES LABELS cpu)
 
-# Programs as users wrote them against a release. They must build and pass unchanged.
+# Programs written against a release's headers. They must build and pass unchanged.
 function(add_release_program source)
     cmake_path(GET source STEM name)
     add_executable(user_${name} "${source}")

@@ -17,7 +17,7 @@ TEST(a_versioned_array_passes_both_ways_unless_it_is_too_new_or_read_only) {
                               &tensor));
     ASSERT_OK(dp_tensor_to_dlpack_versioned(tensor, &managed));
     dp_tensor_destroy(tensor);
-    ASSERT(managed->version.major == 1 && managed->flags == 0);
+    ASSERT(managed != NULL && managed->version.major == 1 && managed->flags == 0);
 
     managed->version.major = 2;
     ASSERT_FAILS(dp_tensor_from_dlpack_versioned(managed, &tensor), DP_ERROR_UNSUPPORTED,

@@ -1,16 +1,22 @@
+# dpar_find_in_headers(RESULT REGEX HEADER...) lists every match, and has CMake run again when one of
+# the headers changes.
+function(dpar_find_in_headers result regex)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+    set(matches "")
+    foreach(header IN LISTS ARGN)
+        file(READ "${header}" text)
+        string(REGEX MATCHALL "${regex}" found "${text}")
+        list(APPEND matches ${found})
+    endforeach()
+    set(${result} "${matches}" PARENT_SCOPE)
+endfunction()
+
 # dpar_configure_shared_library(TARGET HEADER...) gives a public shared library its SONAME, and
 # exports only the functions that the headers mark DP_API. Hidden visibility alone is not enough:
 # GCC exports a function that has target_clones regardless.
-
 function(dpar_configure_shared_library target)
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
-    set(names "")
-    foreach(header IN LISTS ARGN)
-        file(READ "${header}" text)
-        string(REGEX MATCHALL "\nDP_API [^(]*" declarations "${text}")
-        list(TRANSFORM declarations REPLACE "^.*[ *\n]" "")
-        list(APPEND names ${declarations})
-    endforeach()
+    dpar_find_in_headers(names "\nDP_API [^(]*" ${ARGN})
+    list(TRANSFORM names REPLACE "^.*[ *\n]" "")
     set(exports "${PROJECT_BINARY_DIR}/${target}.map")
     # A CMake list is already separated as the linker wants.
     file(CONFIGURE OUTPUT "${exports}" CONTENT "{ global: ${names}; local: *; };\n")

@@ -3,6 +3,13 @@
 
 include(support/DparSuites.cmake)
 
+# Tests in C++ are skipped where there is no compiler for it.
+include(CheckLanguage)
+check_language(CXX)
+if(CMAKE_CXX_COMPILER)
+    enable_language(CXX)
+endif()
+
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(dpar_test_support STATIC ${support_sources})
 dpar_configure_target(dpar_test_support)

@@ -5,14 +5,9 @@ dpar_add_suite(struct_sizes SOURCES struct_sizes.c)
 # The list of structs that start with their size comes from the headers, so that a new one does not
 # compile until struct_uses.c has a call for it.
 file(GLOB headers CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/include/dpar/*.h")
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${headers})
-set(entries "")
-foreach(header IN LISTS headers)
-    file(READ "${header}" text)
-    string(REGEX MATCHALL "struct dp_[a-z0-9_]+ {\n +uint64_t size" found "${text}")
-    list(TRANSFORM found REPLACE "struct (dp_[a-z0-9_]+) .*" " X(\\1)")
-    string(APPEND entries ${found})
-endforeach()
+dpar_find_in_headers(entries "struct dp_[a-z0-9_]+ {\n +uint64_t size" ${headers})
+list(TRANSFORM entries REPLACE "struct (dp_[a-z0-9_]+) .*" " X(\\1)")
+list(JOIN entries "" entries)
 file(CONFIGURE OUTPUT sized_structs.h CONTENT "#define FOR_EACH_SIZED_STRUCT(X)${entries}\n")
 
 dpar_add_suite(every_struct SOURCES every_struct.c struct_uses.c PLACEMENTS cpu
@@ -39,10 +34,7 @@ add_release_program(release_0_1/two_towers.c)
 add_release_program(release_0_1/fine_tune.c
     "${PROJECT_SOURCE_DIR}/tests/fixtures/checkpoints/torch_pretrained.safetensors")
 
-include(CheckLanguage)
-check_language(CXX)
 if(CMAKE_CXX_COMPILER)
-    enable_language(CXX)
     add_release_program(release_0_1/service.cpp)
 else()
     dpar_add_skipped_test(user_service.cpu cpu "needs a C++ compiler")

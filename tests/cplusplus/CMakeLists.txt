@@ -1,12 +1,9 @@
 # The public headers as a C++ program sees them, where there is a C++ compiler.
 
-include(CheckLanguage)
-check_language(CXX)
 if(NOT CMAKE_CXX_COMPILER)
     dpar_add_skipped_test(cplusplus.cpu cpu "needs a C++ compiler")
     return()
 endif()
-enable_language(CXX)
 
 dpar_add_suite(cplusplus SOURCES cplusplus.c fit_line.cpp PLACEMENTS cpu)
 set_target_properties(test_cplusplus PROPERTIES CXX_STANDARD 20 CXX_EXTENSIONS OFF)

@@ -126,14 +126,13 @@ static dp_status check_inputs(const dp_signature *signature, dp_tensor *const *i
 
 /* Resizing pinned memory would touch a GPU, and could wait for a trainer. */
 static dp_status check_output(const dp_field *field, const dp_tensor *tensor, int32_t rows) {
-    dp_tensor resized = *tensor;
-    resized.shape.dims[0] = tensor->shape.rank == field->shape.rank ? rows : tensor->shape.dims[0];
-    DP_TRY(check_tensor("output", field, &resized, (int64_t)tensor->dtype == field->dtype, rows));
-    DP_REQUIRE(tensor->shape.dims[0] == rows ||
-                   (dp_tensor_is_resizable(tensor) && !dp_tensor_needs_gpu(tensor)),
+    int64_t own_rows = tensor->shape.rank == field->shape.rank ? tensor->shape.dims[0] : rows;
+    DP_TRY(check_tensor("output", field, tensor, (int64_t)tensor->dtype == field->dtype, own_rows));
+    DP_REQUIRE(own_rows == rows || (dp_tensor_is_resizable(tensor) && !dp_tensor_needs_gpu(tensor)),
                "output \"%s\": its shape is %s, but must be %s; a wrapped, shared or pinned tensor "
                "cannot change its rows",
-               field->name, dp_shape_label(tensor->shape).text, dp_shape_label(resized.shape).text);
+               field->name, dp_shape_label(tensor->shape).text,
+               dp_shape_label(dp_shape_with_rows(field->shape, rows)).text);
     return DP_OK;
 }
 

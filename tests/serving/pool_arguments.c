@@ -82,6 +82,8 @@ TEST(bad_requests_are_named_and_never_queued) {
     ASSERT_REFUSED(try_request(pool, DP_I64, row, y, NULL), "i64", "f32");
     ASSERT_REFUSED(try_request(pool, DP_F32, DP_SHAPE(2, 3), rows_of(y, 0, 1), NULL),
                    "output \"y\"", "[2, 3]");
+    ASSERT_REFUSED(try_request(pool, DP_F32, row, zeros_on(dp_cpu(), DP_F32, DP_SHAPE(5, 4)), NULL),
+                   "its shape is [5, 4]");
     ASSERT_REFUSED(try_request(pool, DP_F32, row, zeros_on(dp_cpu(), DP_BF16, row), NULL), "bf16");
     ASSERT_REFUSED(try_request(pool, DP_F32, row, y, ON_DEVICE(2)), "`device_index` is 2");
     ASSERT_REFUSED(try_request(pool, DP_F32, row, y, ON_DEVICE(-1)), "`device_index` is -1");

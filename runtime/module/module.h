@@ -25,8 +25,7 @@ int32_t dp_parameter_index(const dp_module *module, const char *name);
 dp_status dp_locate_parameter(const dp_module *module, const char *name, const void *values,
                               int64_t count, int32_t *index);
 
-/* Whether `pattern` picks the parameter: its name, a prefix up to a dot, "*" and an ending, or "".
- */
+/* Whether `pattern` is the name, a prefix of it up to a dot, "*" and its ending, or "". */
 bool dp_name_matches(const char *name, const char *pattern);
 dp_status dp_check_pattern(const dp_module *module, const char *pattern);
 

@@ -39,6 +39,17 @@ TEST(builder_options_may_be_shorter) {
     ASSERT_ALL(parameter_of(net, "p"), 3);
 }
 
+TEST(a_longer_struct_is_accepted_unless_it_asks_for_something_unknown) {
+    size_t size = sizeof(dp_optimizer_options) + 16;
+    rig run = start(mlp(), 1);
+    void *longer = resized(DP_OPTIMIZER_OPTIONS(.learning_rate = 0.1), size);
+    ((char *)longer)[size - 1] = 1;
+    ASSERT_FAILS(dp_optimizer_create(run.parallel, longer, &run.optimizer), DP_ERROR_UNSUPPORTED,
+                 "dp_optimizer_create");
+    ((char *)longer)[size - 1] = 0;
+    use_optimizer(&run, longer);
+}
+
 TEST(results_fill_only_the_callers_size) {
     rig run = start_training(mlp(), 2);
     train_on(run, mlp_batch(1, 4));

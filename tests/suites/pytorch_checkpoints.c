@@ -97,8 +97,7 @@ TEST(wrong_names_are_listed_and_nothing_changes) {
 
 TEST_EACH(a_skipped_head_keeps_its_values_whatever_the_file_holds, 2) {
     const char *path = checkpoint_fixture("torch_f32");
-    dp_module *whole = network_with("0", "3", 2);
-    ASSERT_OK(load_from(path, whole, NULL));
+    dp_module *whole = loaded(network(), "torch_f32");
     dp_module *net = network_with("0", "3", iteration == 0 ? 2 : 5);
     const floats before = all_parameters(net);
     const floats head = parameter_of(net, "3.weight");
@@ -124,7 +123,7 @@ TEST_EACH(a_skipped_head_may_have_other_tensors_in_the_file, 2) {
 
 TEST(a_file_s_tensors_can_be_listed) {
     const dp_checkpoint *file = open_checkpoint(checkpoint_fixture("torch_f32"));
-    dp_module *net = network_with("0", "3", 2);
+    dp_module *net = network();
     int64_t elements = 0;
     ASSERT_EQUAL(dp_checkpoint_tensor_count(file), 9);
     for (int32_t i = 0; i < 9; i++) {

@@ -1,24 +1,20 @@
-/* Ten shuffled epochs through the batch loader, over random rows as many as Fashion-MNIST's. Each
- * epoch has its short last batch, and its loss is read. Setting up the loader is not timed. */
+/* Ten shuffled epochs of Fashion-MNIST through the batch loader. Each epoch has its short last
+ * batch, and its loss is read. Reading the files and setting up the loader are not timed. */
 #include "examples/common/program.h"
 #include "tests/bench/job.h"
-#include "tests/bench/start.h"
 
-enum { ROWS = 60000, EPOCHS = 10 };
+enum { EPOCHS = 10 };
 
 static bool ensure_loader(bench_job *job) {
     if (job->loader) {
         return true;
     }
-    bench_start data;
-    bool created =
-        start_create(job->definition->workload, ROWS, &data) &&
-        succeeded(dp_loader_create(
-            job->model.parallel, (dp_tensor *[]){data.features, data.labels}, 2,
-            DP_LOADER_OPTIONS(.batch_rows = job->rows, .residence = DP_RESIDENCE_DEVICE_IF_FITS),
-            &job->loader));
-    start_destroy(&data);
-    return created;
+    const train_options source = {.data = fashion_mnist_folder()};
+    return load_problem(&source, &job->images) &&
+           create_loader(
+               job->model.parallel, &job->images.train, DP_I32,
+               DP_LOADER_OPTIONS(.batch_rows = job->rows, .residence = DP_RESIDENCE_DEVICE_IF_FITS),
+               &job->loader);
 }
 
 static bool step_from_loader(bench_job *job, dp_batch *batch) {

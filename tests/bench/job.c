@@ -74,6 +74,7 @@ bool job_create(const bench_case *definition, const job_settings *settings, benc
 
 void job_destroy(bench_job *job) {
     dp_loader_destroy(job->loader);
+    problem_free(&job->images);
     dp_pool_destroy(job->pool);
     training_destroy(&job->model);
     dp_tensor_destroy(job->features);

@@ -4,6 +4,7 @@
 
 #include "examples/common/device_text.h"
 #include "examples/common/training.h"
+#include "examples/train/problem.h"
 #include "tests/bench/cases.h"
 
 typedef struct job_settings {
@@ -19,7 +20,8 @@ struct bench_job {
     int64_t rows;
     training model;
     dp_pool *pool;
-    dp_loader *loader;
+    problem images;
+    dp_loader *loader; /* of those */
 
     /* The batch, where the case wants it, and its labels on the host. */
     dp_tensor *features;

@@ -1,6 +1,8 @@
 /* dpar-bench: times whole training steps through the public API. */
 #include "examples/common/flags.h"
 #include "examples/common/program.h"
+#include "examples/train/problem.h"
+#include "examples/train/source.h"
 #include "tests/bench/modes.h"
 #include "tests/bench/start.h"
 
@@ -88,10 +90,13 @@ static void choose_default_cases(const command_line *command, bench_request *req
         if (command->scaling && !follows_the_list(definition)) {
             continue;
         }
-        if (on_gpu || !(definition->needs_gpu || definition->workload->needs_gpu)) {
-            request->cases[request->case_count++] = definition;
-        } else {
+        if (!on_gpu && (definition->needs_gpu || definition->workload->needs_gpu)) {
             complain("%s is left out on a CPU; name it in --cases to run it", definition->name);
+        } else if (definition->route == &epochs_route && !is_folder(fashion_mnist_folder())) {
+            complain("%s is left out, as Fashion-MNIST is not in %s; install dataset-fashion-mnist",
+                     definition->name, fashion_mnist_folder());
+        } else {
+            request->cases[request->case_count++] = definition;
         }
     }
 }

@@ -57,6 +57,10 @@ class Contender:
     def time(self, steps: int) -> float:
         return float(self.ask("time", steps).get("step_us", math.inf))
 
+    def estimate(self, seconds: float) -> float:
+        """A step's time in µs. The first few, after a pause, can take many times as long."""
+        return self.time(max(FEWEST_STEPS, int(1e6 * seconds / self.time(FEWEST_STEPS))))
+
 
 @dataclass
 class Contest:
@@ -75,7 +79,7 @@ class Contest:
         A card at its power limit slows as it heats, so nobody may always follow the same load or a
         pause. Each turn starts with untimed steps, which let the clocks settle to its own load.
         """
-        estimates = [each.time(FEWEST_STEPS) for each in self.contenders]
+        estimates = [each.estimate(round_seconds / 4) for each in self.contenders]
         # Long steps get longer rounds: the power limit acts over tenths of a second.
         round_us = max(1e6 * round_seconds, min(40 * min(estimates), 4e6 * round_seconds))
         for each, estimate in zip(self.contenders, estimates, strict=True):

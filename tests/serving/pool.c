@@ -6,10 +6,8 @@
 static void assert_shares(const counter *model, dp_pool *pool, dp_route route, uint64_t least,
                           uint64_t most) {
     ASSERT_OK(dp_reset_pool_stats(pool));
-    send_traffic(
-        model, pool,
-        (traffic){
-            .threads = 8, .requests = 1000, .window = by_placement(1, 20, 20), .route = route});
+    send_traffic(model, pool,
+                 (traffic){.threads = 8, .requests = 1000, .window = 1, .route = route});
     for (int32_t i = 0; i < 4; i++) {
         const dp_pool_stats stats = stats_of(pool, i);
         set_context("route %d: device %d served %d", route, i, (int)stats.served);
@@ -35,9 +33,7 @@ TEST(eight_threads_share_four_devices_while_a_trainer_steps) {
     const counter model = start_counting(devices(several()));
     dp_pool *pool = open_pool(model.run.module, 4);
     assert_shares(&model, pool, DP_ROUTE_ROUND_ROBIN, 2000, 2000);
-    /* GPUs' threads are not pinned, so one that waits for a core may rightly get much less. */
-    const uint64_t margin = on_cpu() ? 400 : 1200;
-    assert_shares(&model, pool, DP_ROUTE_LEAST_BUSY, 2000 - margin, 2000 + margin);
+    assert_shares(&model, pool, DP_ROUTE_LEAST_BUSY, 1600, 2400);
 }
 
 TEST_IF(a_million_requests_lose_and_tear_none, !on_multi_gpu()) {

@@ -10,6 +10,13 @@ static size_t float_bytes(int64_t count) {
     return dp_align((size_t)count * sizeof(float));
 }
 
+/* BLAS adds to y as it goes. */
+bool dp_cpu_linear_writes_once(const dp_queue *queue, const dp_linear_args *args) {
+    (void)queue;
+    (void)args;
+    return false;
+}
+
 size_t dp_cpu_linear_scratch(const dp_queue *queue, const dp_linear_args *args) {
     (void)queue;
     size_t weight = float_bytes(args->out * args->in);

@@ -37,19 +37,16 @@ __device__ void convert_singly(const dp_conversion &item) {
     }
 }
 
-__device__ void convert_stamping(const dp_conversion &item) {
-    DP_GRID_LOOP (i, item.count) {
-        const uint64_t bits = __float_as_uint(dp_load(item.from, item.from_type, i));
-        static_cast<volatile uint64_t *>(item.to)[i] = bits | uint64_t{1} << 32;
-    }
+__host__ __device__ bool takes_quads(const dp_conversion &item) {
+    const uintptr_t ends =
+        reinterpret_cast<uintptr_t>(item.from) | reinterpret_cast<uintptr_t>(item.to);
+    return ends % 16 == 0;
 }
 
 __device__ void convert_item(const dp_conversion &item) {
-    const uintptr_t ends =
-        reinterpret_cast<uintptr_t>(item.from) | reinterpret_cast<uintptr_t>(item.to);
     if (item.to_type == DP_I64) {
         convert_integers(item);
-    } else if (ends % 16 == 0) {
+    } else if (takes_quads(item)) {
         convert_quads(item);
     } else {
         convert_singly(item);
@@ -81,14 +78,27 @@ __global__ void convert(const __grid_constant__ dp_convert_args args) {
     }
     const bool signs = args.receipt.flag != nullptr;
     const int32_t value = signs ? dp_receipt_value(&args.receipt) : 0;
-    if (args.stamps) {
-        convert_stamping(args.items[blockIdx.y]);
-    } else if (static_cast<int32_t>(blockIdx.y) < args.item_count) {
+    if (static_cast<int32_t>(blockIdx.y) < args.item_count) {
         convert_item(args.items[blockIdx.y]);
     }
     if (signs) {
         sign(args.receipt, value);
     }
+}
+
+// Having few arguments and branches, this is done 0.3 µs sooner.
+__global__ void copy_quads(const float4 *from, float4 *to, int64_t quads) {
+    dp_await_inputs();
+    DP_GRID_LOOP (i, quads) {
+        to[i] = from[i];
+    }
+}
+
+bool is_plain_copy(const dp_convert_args &args) {
+    const dp_conversion &item = args.items[0];
+    return args.item_count == 1 && args.progress == nullptr && args.receipt.flag == nullptr &&
+           item.from != nullptr && item.from_type == DP_F32 && item.to_type == DP_F32 &&
+           !item.add && item.count % 4 == 0 && takes_quads(item);
 }
 
 } // namespace
@@ -100,6 +110,10 @@ dp_status dp_cuda_convert(const dp_queue *queue, const dp_convert_args *args) {
         largest = std::max(largest, item.to_type == DP_I64 ? item.count : dp_quads(item.count));
     }
     dp_grid grid = dp_loop_grid(queue, largest);
+    if (args->recorded && is_plain_copy(*args)) {
+        return dp_launch(queue, copy_quads, grid, static_cast<const float4 *>(args->items[0].from),
+                         static_cast<float4 *>(args->items[0].to), largest);
+    }
     grid.blocks.y = static_cast<unsigned>(std::max(args->item_count, 1));
     return dp_launch(queue, convert, grid, *args);
 }

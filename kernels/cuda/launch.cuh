@@ -6,14 +6,21 @@
 
 #include <cuda_runtime.h>
 
+// Lets the next kernel in the stream start, up to its own dp_await_inputs.
+__device__ __forceinline__ void dp_admit_next() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
 // Every kernel calls this, in every block, before it touches global memory: on sm_90 and later the
 // kernel before it in the stream may still be running until then. The one exception is to read
-// what is settled: written before an earlier kernel that waited here.
+// what is settled: written before an earlier kernel that admitted the next only here.
 __device__ __forceinline__ void dp_await_inputs() {
 #if __CUDA_ARCH__ >= 900
     asm volatile("griddepcontrol.wait;" ::: "memory");
-    asm volatile("griddepcontrol.launch_dependents;");
 #endif
+    dp_admit_next();
 }
 
 struct dp_grid {

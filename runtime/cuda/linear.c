@@ -42,6 +42,11 @@ dp_status dp_cuda_linear_forward(const dp_queue *queue, const dp_linear_args *ar
     return choose(forward, queue, args)->run(queue, args);
 }
 
+bool dp_cuda_linear_writes_once(const dp_queue *queue, const dp_linear_args *args) {
+    const candidate *chosen = choose(forward, queue, args);
+    return chosen->run == dp_few_rows_linear_forward || chosen->run == dp_small_linear_forward;
+}
+
 dp_status dp_cuda_linear_input_gradient(const dp_queue *queue, const dp_linear_args *args) {
     return choose(input_gradient, queue, args)->run(queue, args);
 }

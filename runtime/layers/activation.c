@@ -26,8 +26,8 @@ static dp_status backward(dp_op *op) {
 
 static dp_value add_activation(dp_module *module, const char *builder, dp_activation function,
                                dp_value x) {
-    static const dp_traits smooth = {.bf16_inputs = 1};
-    static const dp_traits relu = {.bf16_inputs = 1, .is_relu = true};
+    static const dp_traits smooth = {.bf16_inputs = 1, .writes_once = dp_always};
+    static const dp_traits relu = {.bf16_inputs = 1, .is_relu = true, .writes_once = dp_always};
     const dp_operation operation =
         DP_INIT(dp_operation, .name = builder + sizeof "dp_" - 1,
                 .flags = dp_gradient_reads_input(function) ? DP_OP_BACKWARD_IGNORES_OUTPUTS

@@ -78,6 +78,11 @@ static dp_status forward(dp_op *op) {
     return DP_KERNEL(linear_forward, op->queue, &args);
 }
 
+static bool writes_once(const dp_op *op) {
+    const dp_linear_args args = args_of(op);
+    return DP_KERNEL(linear_writes_once, op->queue, &args);
+}
+
 /* The input's gradient comes first: it needs the weights as they were before any update. */
 static dp_status backward(dp_op *op) {
     const dp_linear_args args = args_of(op);
@@ -101,7 +106,8 @@ static const dp_traits traits = {.bf16_inputs = 1 << X | 1 << WEIGHT,
                                  .accumulates = 1 << X | 1 << WEIGHT | 1 << BIAS,
                                  .updates = 1 << WEIGHT | 1 << BIAS,
                                  .fuses_relu = true,
-                                 .masks_input = true};
+                                 .masks_input = true,
+                                 .writes_once = writes_once};
 
 static dp_layer_call call_of(const dp_value *inputs, const char *name) {
     return (dp_layer_call){

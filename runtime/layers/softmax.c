@@ -33,6 +33,6 @@ dp_value dp_softmax(dp_module *module, dp_value x) {
         DP_INIT(dp_operation, .name = "softmax", .flags = DP_OP_BACKWARD_IGNORES_INPUTS,
                 .describe = describe, .forward = forward, .backward = backward);
     /* Probabilities stay in fp32 at every precision, as under PyTorch's autocast. */
-    static const dp_traits traits = {.bf16_inputs = 0};
+    static const dp_traits traits = {.writes_once = dp_always};
     return dp_build_layer(module, __func__, &(dp_layer_call){&operation, &traits, &x, 1, {0}});
 }

@@ -35,6 +35,10 @@ typedef struct dp_traits {
     bool needs_cudnn;  /* on a GPU */
     bool masks_input;  /* backward can apply the gradient of the ReLU that made input 0 */
 
+    /* Whether forward stores each element of its one output once and never reads it, so that the
+     * host can watch for them. NULL means no. */
+    bool (*writes_once)(const dp_op *op);
+
     /* For statistics over the whole batch. If `prepare` asks for an exchange, these fill it before
      * forward and before backward, and it is summed over the replicas in between. With several
      * replicas it starts as zeros. `prepare` and `commit` run on idle replicas too. */
@@ -43,6 +47,11 @@ typedef struct dp_traits {
     /* Runs after the gate in training, to change buffers if progress->open. */
     dp_op_callback commit;
 } dp_traits;
+
+static inline bool dp_always(const dp_op *op) {
+    (void)op;
+    return true;
+}
 
 /* An input whose integers must lie in 0 to count - 1. The host checks what it can before queueing;
  * the operation's kernel must check too. */

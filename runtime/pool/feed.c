@@ -259,6 +259,14 @@ static dp_status load(const dp_feed *feed, dp_replica *replica, const dp_snapsho
     return dp_wait_for_stream(replica->backend, replica->queue.stream, &replica->watch);
 }
 
+bool dp_feed_is_at(dp_feed *feed, uint64_t version) {
+    dp_latch_acquire(&feed->latch);
+    collect_receipts(feed);
+    bool same = feed->failure.status == DP_OK && feed->newest->version == version;
+    dp_latch_release(&feed->latch);
+    return same;
+}
+
 dp_status dp_feed_load(dp_feed *feed, dp_replica *replica, uint64_t *version) {
     dp_latch_acquire(&feed->latch);
     collect_receipts(feed);

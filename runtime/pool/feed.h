@@ -44,6 +44,9 @@ void dp_feed_detach(dp_feed *feed);
 /* Takes a snapshot if the last is old, and waits for it. */
 dp_status dp_feed_refresh(dp_feed *feed, uint64_t *version);
 
+/* Whether a replica that holds this version has nothing to load. */
+bool dp_feed_is_at(dp_feed *feed, uint64_t version);
+
 /* On a replica's thread: brings its weights up to date. `version` is that of those it holds. */
 dp_status dp_feed_load(dp_feed *feed, dp_replica *replica, uint64_t *version);
 

@@ -1,6 +1,6 @@
 /* A lane's thread: it readies its device, serves its queue until the pool closes, and tidies up. */
 #include "runtime/base/process.h"
-#include "runtime/pool/pool.h"
+#include "runtime/pool/batch.h"
 
 #include <string.h>
 
@@ -17,19 +17,43 @@ static int32_t field_count(const dp_lane *lane) {
     return counts->input_count + counts->output_count;
 }
 
+static size_t view_bytes(const dp_lane *lane, int32_t field) {
+    return dp_field_bytes(&lane->pool->signature.fields[field], lane->pool->options.max_batch_rows);
+}
+
+/* An express run reads the first input at its desk, so gathering there saves a copy. */
+static bool lies_on_desk(const dp_lane *lane, int32_t field) {
+    return field == 0 && view_bytes(lane, field) <= DP_DESK_INPUT_BYTES;
+}
+
 static dp_status allocate_views(dp_lane *lane) {
-    DP_NEW(lane->views, field_count(lane));
+    for (int32_t desk = 0; desk < DP_DESKS; desk++) {
+        DP_NEW(lane->views[desk], field_count(lane));
+    }
     for (int32_t i = 0; i < field_count(lane); i++) {
-        const dp_field *field = &lane->pool->signature.fields[i];
-        size_t bytes = dp_field_bytes(field, lane->pool->options.max_batch_rows);
-        /* An express run reads the first input here, so gathering here saves a copy. */
-        void *memory = lane->replica.mailbox->express;
-        if (i > 0 || bytes > DP_EXPRESS_BYTES) {
-            DP_TRY(lane->replica.backend->allocate_pinned(bytes, &memory));
+        void *own = NULL;
+        if (!lies_on_desk(lane, i)) {
+            DP_TRY(lane->replica.backend->allocate_pinned(view_bytes(lane, i), &own));
+            memset(own, 0, view_bytes(lane, i));
         }
-        lane->views[i] = (dp_view){memset(memory, 0, bytes), dp_cpu(), (dp_dtype)field->dtype};
+        for (int32_t desk = 0; desk < DP_DESKS; desk++) {
+            lane->views[desk][i] =
+                (dp_view){own != NULL ? own : lane->replica.mailbox->desks[desk].inputs, dp_cpu(),
+                          (dp_dtype)lane->pool->signature.fields[i].dtype};
+        }
     }
     return DP_OK;
+}
+
+static void release_views(dp_lane *lane) {
+    for (int32_t i = 0; lane->views[0] != NULL && i < field_count(lane); i++) {
+        if (!lies_on_desk(lane, i)) {
+            lane->replica.backend->release_pinned(lane->views[0][i].data);
+        }
+    }
+    for (int32_t desk = 0; desk < DP_DESKS; desk++) {
+        free(lane->views[desk]);
+    }
 }
 
 static dp_status add_program(dp_lane *lane, int64_t rows) {
@@ -47,8 +71,13 @@ static dp_status add_program(dp_lane *lane, int64_t rows) {
 /* A first launch may wait for the whole GPU, so each plan has it now. An operation is free to
  * refuse these rows of zeros. */
 static dp_status warm_up(dp_lane *lane, const dp_program *program) {
-    dp_status status = lane->replica.backend->asynchronous ? dp_run_plan(lane, program) : DP_OK;
-    return status == DP_ERROR_CALLBACK ? DP_OK : status;
+    for (int32_t desk = 0; lane->replica.backend->asynchronous && desk < DP_DESKS; desk++) {
+        if (desk == 0 || program->express[desk] != NULL) {
+            dp_status status = dp_run_plan(lane, program, desk);
+            DP_TRY(status == DP_ERROR_CALLBACK ? DP_OK : status);
+        }
+    }
+    return DP_OK;
 }
 
 static dp_status open_lane(dp_lane *lane) {
@@ -78,12 +107,7 @@ static dp_status close_lane(dp_lane *lane) {
     for (int32_t i = 0; i < lane->program_count; i++) {
         dp_program_release(replica, &lane->programs[i]);
     }
-    for (int32_t i = 0; lane->views != NULL && i < field_count(lane); i++) {
-        if (lane->views[i].data != replica->mailbox->express) {
-            replica->backend->release_pinned(lane->views[i].data);
-        }
-    }
-    free(lane->views);
+    release_views(lane);
     dp_replica_close(replica);
     return DP_OK;
 }
@@ -107,7 +131,7 @@ static void serve(dp_lane *lane) {
         uint32_t seen = dp_signal_count(&lane->work);
         dp_request *batch = dp_take_batch(lane, &closing);
         if (batch != NULL) {
-            dp_serve_batch(lane, batch);
+            dp_serve_requests(lane, batch);
         } else if (closing) {
             return;
         } else {

@@ -57,6 +57,7 @@ static dp_status lay_out_lanes(dp_pool *pool, const dp_device_list *list) {
         lane->replica = (dp_replica){.module = pool->module,
                                      .index = i,
                                      .precision = (dp_precision)pool->options.precision,
+                                     .overlaps_runs = true,
                                      .queue = {.device = list->devices[i], .processors = threads},
                                      .watch = {.spin = DEVICE_SPIN},
                                      .alarm = &lane->alarm,

@@ -68,7 +68,9 @@ struct dp_lane {
     dp_alarm alarm; /* never raised: a lane fails alone */
     dp_program programs[DP_MAX_LANE_PLANS];
     int32_t program_count;
-    dp_view *views; /* pinned memory for a batch: the inputs, then the outputs */
+    dp_time run_times[DP_MAX_LANE_PLANS]; /* each program's last, if it can overlap */
+    /* Pinned memory for a batch: the inputs, then the outputs. Desks differ only in the first. */
+    dp_view *views[DP_DESKS];
     uint64_t version;
     uint32_t previewed; /* the count of `work` at the last look ahead */
     atomic_bool callback_failed;
@@ -128,10 +130,8 @@ dp_status dp_deadline_error(const dp_request *request, bool started);
 void *dp_run_lane(void *lane);
 dp_status dp_lane_error(const dp_lane *lane, dp_status status);
 
-/* batch.c. On the lane's thread. The first runs a plan on what the lane's views hold. */
-dp_status dp_run_plan(dp_lane *lane, const dp_program *program);
-size_t dp_lane_staging_bytes(dp_lane *lane, const dp_program *program);
-void dp_serve_batch(dp_lane *lane, dp_request *requests);
+/* dispatch.c. On the lane's thread. It may take and serve later requests too. */
+void dp_serve_requests(dp_lane *lane, dp_request *requests);
 
 /* Waits for a signal: awake at first if `spins`, then asleep. */
 bool dp_await_signal(dp_signal *signal, uint32_t seen, bool spins, dp_time deadline);

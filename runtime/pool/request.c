@@ -103,7 +103,7 @@ static bool launch_in_place(dp_request *request, dp_tensor *const *inputs) {
         return false;
     }
     for (int32_t i = 0; i < fields.count; i++) {
-        dp_pack_input(&fields.at[i], inputs[i], lane->views[i].data);
+        dp_pack_input(&fields.at[i], inputs[i], lane->views[0][i].data);
     }
     atomic_store_explicit(&request->arrived, true, memory_order_release);
     dp_signal_raise(&lane->work);

@@ -1,12 +1,9 @@
-/* For a few rows, launches and asking the stream cost more than the maths. An express run makes one
- * launch and then watches a flag. A graph's addresses are fixed, so the tensors pass through fixed
- * places in the mailbox, packed in the order of their ports. */
-#include "runtime/replica/program.h"
+/* For a few rows, launches, trips over the bus and asking the stream cost more than the maths. An
+ * express run makes one launch and then watches for its results. A graph's addresses are fixed, so
+ * the tensors pass through a desk. */
+#include "runtime/replica/express.h"
 
 #include <string.h>
-
-/* A device that has failed never raises the flag, so a longer wait asks the stream too. */
-#define FLAG_ONLY (200 * DP_MICROSECOND)
 
 /* What a caller's tensor holds, even where the plan keeps bf16. */
 static dp_dtype outer_type(const dp_port *port) {
@@ -17,43 +14,56 @@ static size_t outer_bytes(const dp_port *port) {
     return (size_t)port->count * dp_dtype_size(outer_type(port));
 }
 
-/* Whether the results are few enough, and all floats, to come as dp_stamped. */
-static bool is_stamped(const dp_pass *pass) {
+static size_t packed_bytes(const dp_port *ports, int32_t count) {
+    size_t bytes = 0;
+    for (int32_t i = 0; i < count; i++) {
+        bytes += dp_align(outer_bytes(&ports[i]));
+    }
+    return bytes;
+}
+
+static const dp_pass *pass_of(const dp_program *program) {
+    return &program->plan->passes[DP_PASS_MAIN];
+}
+
+/* A few floats are watched for one by one, as they reach the host a microsecond before a receipt
+ * would, which has to wait for them. */
+static bool needs_receipt(const dp_pass *pass) {
+    enum { MOST_WATCHED = 256 };
     int64_t count = 0;
     for (int32_t i = 0; i < pass->exit_count; i++) {
-        count +=
-            outer_type(&pass->exits[i]) == DP_F32 ? pass->exits[i].count : DP_STAMPED_FLOATS + 1;
+        if (outer_type(&pass->exits[i]) != DP_F32) {
+            return true;
+        }
+        count += pass->exits[i].count;
     }
-    return count <= DP_STAMPED_FLOATS;
+    return count == 0 || count > MOST_WATCHED;
 }
 
 static bool ports_fit(const dp_port *ports, int32_t count, size_t room) {
-    size_t bytes = 0;
     for (int32_t i = 0; i < count; i++) {
         if (ports[i].buffer == 0) {
             return false;
         }
-        bytes += dp_align(outer_bytes(&ports[i]));
     }
-    return count < DP_CONVERT_ITEMS && bytes <= room;
+    return count < DP_CONVERT_ITEMS && packed_bytes(ports, count) <= room;
 }
 
 static bool suits(const dp_replica *replica, const dp_program *program) {
     const dp_plan *plan = program->plan;
-    const dp_pass *pass = &plan->passes[DP_PASS_MAIN];
+    const dp_pass *pass = pass_of(program);
     return plan->request.purpose == DP_PLAN_FORWARD && !plan->has_callbacks && !replica->eager &&
            program->segment_counts[DP_PASS_MAIN] == 1 &&
            program->segments[DP_PASS_MAIN][0].graph != NULL &&
-           ports_fit(pass->entries, pass->entry_count, DP_EXPRESS_BYTES) &&
-           ports_fit(pass->exits, pass->exit_count, DP_MAIL_BYTES);
+           ports_fit(pass->entries, pass->entry_count, DP_DESK_INPUT_BYTES) &&
+           ports_fit(pass->exits, pass->exit_count, DP_DESK_OUTPUT_BYTES);
 }
 
-static void add_ports(const dp_replica *replica, const dp_program *program, bool leaving,
-                      dp_convert_args *args) {
-    const dp_pass *pass = &program->plan->passes[DP_PASS_MAIN];
+static void add_ports(const dp_replica *replica, const dp_program *program, dp_desk *desk,
+                      bool leaving, dp_convert_args *args) {
+    const dp_pass *pass = pass_of(program);
     const dp_port *ports = leaving ? pass->exits : pass->entries;
-    char *outside = leaving ? replica->mailbox->leaving : replica->mailbox->express;
-    outside = args->stamps ? (char *)replica->mailbox->stamped : outside;
+    char *outside = leaving ? desk->outputs : desk->inputs;
     for (int32_t i = 0; i < (leaving ? pass->exit_count : pass->entry_count); i++) {
         const dp_port *port = &ports[i];
         void *inside = dp_program_address(replica, program, port->buffer);
@@ -61,43 +71,86 @@ static void add_ports(const dp_replica *replica, const dp_program *program, bool
         args->items[args->item_count++] =
             leaving ? (dp_conversion){inside, outside, port->count, port->dtype, outer, false}
                     : (dp_conversion){outside, inside, port->count, outer, port->dtype, false};
-        outside +=
-            args->stamps ? (size_t)port->count * sizeof(dp_stamped) : dp_align(outer_bytes(port));
+        outside += dp_align(outer_bytes(port));
     }
 }
 
-static dp_status queue_everything(dp_replica *replica, const dp_program *program) {
-    const dp_pass *pass = &program->plan->passes[DP_PASS_MAIN];
-    dp_convert_args arriving = {
-        .item_count = 1,
-        .items = {{&replica->mailbox->control, &replica->progress->control,
-                   sizeof(dp_control) / sizeof(int64_t), DP_I64, DP_I64, .add = false}}};
-    add_ports(replica, program, false, &arriving);
-    DP_TRY(DP_KERNEL(convert, &replica->queue, &arriving));
-    for (int32_t i = 0; i < pass->step_count; i++) {
+static dp_status queue_arrival(dp_replica *replica, const dp_program *program, dp_desk *desk) {
+    dp_convert_args arriving = {.recorded = true};
+    /* Only dropout and the report of a fault read the control. */
+    if (program->plan->request.training || program->plan->may_fault) {
+        arriving.items[arriving.item_count++] =
+            (dp_conversion){&desk->control,
+                            &replica->progress->control,
+                            sizeof(dp_control) / sizeof(int64_t),
+                            DP_I64,
+                            DP_I64,
+                            .add = false};
+    }
+    add_ports(replica, program, desk, false, &arriving);
+    return DP_KERNEL(convert, &replica->queue, &arriving);
+}
+
+/* Whether the last step can write to the desk, which saves a kernel. */
+static bool delivers_itself(const dp_program *program) {
+    const dp_pass *pass = pass_of(program);
+    const dp_step *last = &pass->steps[pass->step_count - 1];
+    if (program->plan->request.with_backward || last->kind != DP_STEP_CALL ||
+        pass->exit_count != 1 || pass->exits[0].dtype != DP_F32 || needs_receipt(pass)) {
+        return false;
+    }
+    const dp_traits *traits = last->op->node->traits;
+    return last->op->outputs[0].buffer == pass->exits[0].buffer && traits->writes_once != NULL &&
+           traits->writes_once(last->op);
+}
+
+static dp_status queue_last_step(dp_replica *replica, const dp_program *program, dp_desk *desk) {
+    const dp_pass *pass = pass_of(program);
+    dp_step last = pass->steps[pass->step_count - 1];
+    if (delivers_itself(program)) {
+        dp_op redirected = *last.op;
+        redirected.outputs[0].data = desk->outputs;
+        last.op = &redirected;
+        return dp_queue_step(replica, program, &last);
+    }
+    DP_TRY(dp_queue_step(replica, program, &last));
+    dp_convert_args leaving = {.recorded = true};
+    if (needs_receipt(pass)) {
+        leaving.receipt = dp_replica_receipt(replica, &desk->receipt);
+    }
+    add_ports(replica, program, desk, true, &leaving);
+    return DP_KERNEL(convert, &replica->queue, &leaving);
+}
+
+static dp_status queue_everything(dp_replica *replica, const dp_program *program, dp_desk *desk) {
+    const dp_pass *pass = pass_of(program);
+    DP_TRY(queue_arrival(replica, program, desk));
+    for (int32_t i = 0; i < pass->step_count - 1; i++) {
         DP_TRY(dp_queue_step(replica, program, &pass->steps[i]));
     }
-    dp_convert_args leaving = {.stamps = is_stamped(pass)};
-    if (!leaving.stamps) {
-        leaving.receipt = dp_replica_receipt(replica, &replica->mailbox->receipt);
+    return queue_last_step(replica, program, desk);
+}
+
+static dp_status record(dp_replica *replica, dp_program *program, int32_t desk) {
+    const dp_backend *backend = replica->backend;
+    DP_TRY(backend->begin_capture(replica->queue.stream));
+    dp_error failure;
+    dp_error_keep(&failure, queue_everything(replica, program, &replica->mailbox->desks[desk]));
+    if (failure.status == DP_OK) {
+        return backend->end_capture(replica->queue.stream, &program->express[desk]);
     }
-    add_ports(replica, program, true, &leaving);
-    return DP_KERNEL(convert, &replica->queue, &leaving);
+    (void)backend->end_capture(replica->queue.stream, NULL);
+    return dp_error_raise(&failure);
 }
 
 dp_status dp_express_record(dp_replica *replica, dp_program *program) {
     if (!suits(replica, program)) {
         return DP_OK;
     }
-    const dp_backend *backend = replica->backend;
-    DP_TRY(backend->begin_capture(replica->queue.stream));
-    dp_error failure;
-    dp_error_keep(&failure, queue_everything(replica, program));
-    if (failure.status == DP_OK) {
-        return backend->end_capture(replica->queue.stream, &program->express);
+    for (int32_t desk = 0; desk < (replica->overlaps_runs ? DP_DESKS : 1); desk++) {
+        DP_TRY(record(replica, program, desk));
     }
-    (void)backend->end_capture(replica->queue.stream, NULL);
-    return dp_error_raise(&failure);
+    return DP_OK;
 }
 
 static bool views_fit(const dp_port *ports, const dp_view *views, int32_t count) {
@@ -111,14 +164,14 @@ static bool views_fit(const dp_port *ports, const dp_view *views, int32_t count)
 }
 
 bool dp_express_takes(const dp_program *program, const dp_run *run) {
-    const dp_pass *pass = &program->plan->passes[DP_PASS_MAIN];
-    return program->express != NULL && run->pass == DP_PASS_MAIN && run->exits != NULL &&
+    const dp_pass *pass = pass_of(program);
+    return program->express[run->desk] != NULL && run->pass == DP_PASS_MAIN && run->exits != NULL &&
            views_fit(pass->entries, run->entries, pass->entry_count) &&
            views_fit(pass->exits, run->exits, pass->exit_count);
 }
 
-static void post_entries(dp_mailbox *mailbox, const dp_pass *pass, const dp_run *run) {
-    char *place = mailbox->express;
+static void post_entries(dp_desk *desk, const dp_pass *pass, const dp_run *run) {
+    char *place = desk->inputs;
     for (int32_t i = 0; i < pass->entry_count; i++) {
         size_t bytes = outer_bytes(&pass->entries[i]);
         const char *source = dp_shard_address(run, &pass->entries[i], &run->entries[i]);
@@ -127,48 +180,50 @@ static void post_entries(dp_mailbox *mailbox, const dp_pass *pass, const dp_run 
         }
         place += dp_align(bytes);
     }
-    mailbox->control = run->control;
-    mailbox->receipt = DP_RECEIPT_PENDING;
+    desk->control = run->control;
 }
 
-/* Leaves the stamps cleared for the next run. */
-static void collect_stamped(dp_stamped *stamped, const dp_pass *pass, const dp_run *run) {
-    for (int32_t i = 0; i < pass->exit_count; i++) {
-        float *values = (float *)dp_shard_address(run, &pass->exits[i], &run->exits[i]);
-        for (int64_t k = 0; k < pass->exits[i].count; k++, stamped++) {
-            values[k] = stamped->value;
-            stamped->stamp = 0;
-        }
+static void expect_exits(dp_desk *desk, const dp_pass *pass) {
+    if (needs_receipt(pass)) {
+        desk->receipt = DP_RECEIPT_PENDING;
+        return;
+    }
+    uint32_t *words = (uint32_t *)desk->outputs;
+    size_t count = packed_bytes(pass->exits, pass->exit_count) / sizeof *words;
+    for (size_t i = 0; i < count; i++) {
+        words[i] = DP_UNWRITTEN;
     }
 }
 
-static void collect_exits(const dp_mailbox *mailbox, const dp_pass *pass, const dp_run *run) {
-    const char *place = mailbox->leaving;
-    for (int32_t i = 0; i < pass->exit_count; i++) {
-        size_t bytes = outer_bytes(&pass->exits[i]);
-        memcpy(dp_shard_address(run, &pass->exits[i], &run->exits[i]), place, bytes);
-        place += dp_align(bytes);
-    }
+dp_status dp_express_start(dp_replica *replica, const dp_program *program, const dp_run *run) {
+    const dp_pass *pass = pass_of(program);
+    dp_desk *desk = &replica->mailbox->desks[run->desk];
+    post_entries(desk, pass, run);
+    expect_exits(desk, pass);
+    return replica->backend->launch_graph(program->express[run->desk], replica->queue.stream);
 }
 
-static bool has_arrived(const dp_mailbox *mailbox, const dp_pass *pass) {
-    if (!is_stamped(pass)) {
-        return dp_read_receipt(&mailbox->receipt) != DP_RECEIPT_PENDING;
+bool dp_express_has_arrived(const dp_replica *replica, const dp_program *program, int32_t desk) {
+    const dp_pass *pass = pass_of(program);
+    if (needs_receipt(pass)) {
+        return dp_read_receipt(&replica->mailbox->desks[desk].receipt) != DP_RECEIPT_PENDING;
     }
-    const dp_stamped *stamped = mailbox->stamped;
+    const char *place = replica->mailbox->desks[desk].outputs;
     for (int32_t i = 0; i < pass->exit_count; i++) {
-        for (int64_t k = 0; k < pass->exits[i].count; k++, stamped++) {
-            if (__atomic_load_n(&stamped->stamp, __ATOMIC_ACQUIRE) == 0) {
+        for (int64_t k = 0; k < pass->exits[i].count; k++) {
+            if (__atomic_load_n((const uint32_t *)place + k, __ATOMIC_ACQUIRE) == DP_UNWRITTEN) {
                 return false;
             }
         }
+        place += dp_align(outer_bytes(&pass->exits[i]));
     }
     return true;
 }
 
-static dp_status await_exits(const dp_replica *replica, const dp_pass *pass, const dp_run *run) {
-    dp_time patience = dp_now() + dp_min(FLAG_ONLY, replica->watch.spin);
-    while (!has_arrived(replica->mailbox, pass)) {
+static dp_status await_exits(const dp_replica *replica, const dp_program *program,
+                             const dp_run *run) {
+    dp_time patience = dp_now() + dp_min(DP_EXPRESS_PATIENCE, replica->watch.spin);
+    while (!dp_express_has_arrived(replica, program, run->desk)) {
         if (dp_now() > patience) {
             return dp_wait_for_stream(replica->backend, replica->queue.stream, &replica->watch);
         }
@@ -179,18 +234,20 @@ static dp_status await_exits(const dp_replica *replica, const dp_pass *pass, con
     return DP_OK;
 }
 
-dp_status dp_express_run(dp_replica *replica, const dp_program *program, const dp_run *run) {
-    const dp_pass *pass = &program->plan->passes[DP_PASS_MAIN];
-    post_entries(replica->mailbox, pass, run);
-    DP_TRY(replica->backend->launch_graph(program->express, replica->queue.stream));
-    DP_TRY(await_exits(replica, pass, run));
+static void collect_exits(const dp_desk *desk, const dp_pass *pass, const dp_run *run) {
+    const char *place = desk->outputs;
+    for (int32_t i = 0; i < pass->exit_count; i++) {
+        size_t bytes = outer_bytes(&pass->exits[i]);
+        memcpy(dp_shard_address(run, &pass->exits[i], &run->exits[i]), place, bytes);
+        place += dp_align(bytes);
+    }
+}
+
+dp_status dp_express_finish(dp_replica *replica, const dp_program *program, const dp_run *run) {
+    DP_TRY(await_exits(replica, program, run));
     /* After a timeout the caller may have gone, and its tensors with it. */
     DP_TRY(dp_alarm_check(replica->alarm));
-    if (is_stamped(pass)) {
-        collect_stamped(replica->mailbox->stamped, pass, run);
-    } else {
-        collect_exits(replica->mailbox, pass, run);
-    }
+    collect_exits(&replica->mailbox->desks[run->desk], pass_of(program), run);
     replica->usage.graph_launches++;
     replica->usage.rows += (uint64_t)program->plan->request.shard.rows;
     replica->fence->lanes[replica->index].finished = run->ticket;

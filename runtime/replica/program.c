@@ -1,5 +1,7 @@
 #include "runtime/replica/program.h"
 
+#include "runtime/replica/express.h"
+
 dp_status dp_program_plan(dp_replica *replica, dp_program *program, dp_plan_request request) {
     request.module = replica->module;
     request.queue = &replica->queue;
@@ -108,9 +110,11 @@ static dp_status cut_segments(dp_replica *replica, dp_program *program, dp_pass_
 }
 
 static void unbind(const dp_replica *replica, dp_program *program) {
-    if (program->express != NULL) {
-        replica->backend->destroy_graph(program->express);
-        program->express = NULL;
+    for (int32_t desk = 0; desk < DP_DESKS; desk++) {
+        if (program->express[desk] != NULL) {
+            replica->backend->destroy_graph(program->express[desk]);
+            program->express[desk] = NULL;
+        }
     }
     for (int32_t kind = 0; kind < DP_PASS_KINDS; kind++) {
         for (int32_t i = 0; i < program->segment_counts[kind]; i++) {

@@ -22,7 +22,7 @@ typedef struct dp_program {
     dp_segment *segments[DP_PASS_KINDS];
     int32_t segment_counts[DP_PASS_KINDS];
     dp_block constants;
-    void *express; /* a graph, or NULL; see express.c */
+    void *express[DP_DESKS]; /* a graph, or NULL; see express.h */
 } dp_program;
 
 /* A caller's tensor: on the host, on the replica's device, or on a GPU that it can copy from. */
@@ -43,6 +43,7 @@ typedef struct dp_run {
     bool rehearses;
     bool reads_progress;              /* drain afterwards, and fill the mailbox */
     atomic_bool *callback_failed;     /* on any replica; the rest then skip theirs */
+    int32_t desk;                     /* of an express run */
     void (*meanwhile)(void *context); /* optional: brief work for while an express run waits */
     void *meanwhile_context;
 } dp_run;
@@ -70,13 +71,6 @@ size_t dp_staging_bytes(const dp_replica *replica, const dp_program *program, co
 dp_status dp_queue_entries(dp_replica *replica, const dp_program *program, const dp_run *run,
                            bool *reads_host);
 dp_status dp_deliver_exits(dp_replica *replica, const dp_program *program, const dp_run *run);
-
-/* express.c: a small forward from host memory to host memory as one graph, which fetches the
- * inputs, computes, delivers the outputs and raises a flag. Recording leaves `express` NULL if the
- * plan does not suit. A run is complete on return. */
-dp_status dp_express_record(dp_replica *replica, dp_program *program);
-bool dp_express_takes(const dp_program *program, const dp_run *run);
-dp_status dp_express_run(dp_replica *replica, const dp_program *program, const dp_run *run);
 
 /* run.c. If a caller's operation fails, the replica closes the gate and still joins every
  * collective. */

@@ -10,6 +10,7 @@
 #include "runtime/base/memory.h"
 #include "runtime/device/fence.h"
 #include "runtime/module/graph.h"
+#include "runtime/replica/desk.h"
 #include "runtime/replica/trace.h"
 
 #include <dpar/parallel.h>
@@ -34,20 +35,14 @@ typedef struct dp_block {
 /* Host tensors up to this size skip the copy engines: a kernel reaches them in the mailbox. */
 #define DP_MAIL_BYTES 65536
 
-/* The same for all the inputs of an express run; see program.h. */
-#define DP_EXPRESS_BYTES 131072
-#define DP_STAMPED_FLOATS 256
-
 /* What a trial all-reduce sums. */
 #define DP_PROBE_FLOATS 64
 
 /* Pinned memory that both the host and the device use. */
 typedef struct dp_mailbox {
-    char express[DP_EXPRESS_BYTES]; /* the first input starts it, and may be there already */
-    dp_stamped stamped[DP_STAMPED_FLOATS];
+    dp_desk desks[DP_DESKS];
     char arriving[DP_STEPS_IN_FLIGHT][DP_MAIL_BYTES];
     char leaving[DP_MAIL_BYTES];
-    dp_control control;   /* of an express run */
     dp_progress progress; /* as of the last dp_replica_read_progress */
     _Atomic int32_t halt;
     int32_t receipt;
@@ -66,7 +61,8 @@ struct dp_replica {
     int32_t stage;
     dp_precision precision;
     bool eager;
-    dp_queue queue; /* its device, and for the CPU its threads */
+    bool overlaps_runs; /* express runs use every desk, not only the first */
+    dp_queue queue;     /* its device, and for the CPU its threads */
     dp_watch watch;
     dp_alarm *alarm;
     dp_fence *fence;

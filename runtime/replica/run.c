@@ -1,6 +1,6 @@
 /* One run of a program: entries, segments and collectives in order, then exits. It looks at the
  * alarm before each use of the caller's tensors, which after a timeout may have gone. */
-#include "runtime/replica/program.h"
+#include "runtime/replica/express.h"
 
 typedef struct runner {
     dp_replica *replica;
@@ -156,7 +156,8 @@ static dp_status queue_pass(runner *state, bool *reads_host) {
 dp_status dp_program_run(dp_replica *replica, const dp_program *program, const dp_run *run) {
     if (dp_express_takes(program, run)) {
         DP_TRY(dp_alarm_check(replica->alarm));
-        return dp_express_run(replica, program, run);
+        DP_TRY(dp_express_start(replica, program, run));
+        return dp_express_finish(replica, program, run);
     }
     runner state;
     state.replica = replica;

@@ -7,8 +7,10 @@ target_link_libraries(dpar_serving_support PUBLIC dpar_test_support)
 foreach(name pool pool_arguments pool_queues pool_sockets)
     dpar_add_suite(${name} SOURCES ${name}.c LIBRARIES dpar_serving_support)
 endforeach()
-dpar_add_suite(pool_bad_peers SOURCES pool_bad_peers.c PRIVATE_API
-    LIBRARIES dpar_serving_support dpar_test_support)
+foreach(name pool_bad_peers pool_express)
+    dpar_add_suite(${name} SOURCES ${name}.c PRIVATE_API
+        LIBRARIES dpar_serving_support dpar_test_support)
+endforeach()
 
 include(../virtual_gpus/DparVirtualGpus.cmake)
 

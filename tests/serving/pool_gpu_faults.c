@@ -64,6 +64,36 @@ TEST(a_gpu_that_fails_leaves_service_and_the_others_carry_on) {
     assert_nothing_is_left();
 }
 
+/* The failing launch may come while the batch ahead of it is still in flight. */
+TEST_EACH(a_failed_launch_in_a_backlog_costs_only_its_own_batch, 3) {
+    enum { BACKLOG = 200 };
+    vgpu_find()->forget_contexts();
+    dp_pool *pool = open_small_pool(bias_model(1), "cuda:1,cuda:2");
+    dp_tensor *rows[BACKLOG];
+    dp_request *requests[BACKLOG];
+    for (int i = 0; i < BACKLOG; i++) {
+        rows[i] = column_of(FLOATS((float)i));
+    }
+    (void)vgpu_find()->arm(VGPU_FAIL_LAUNCH, 1, 5 + iteration);
+    for (int i = 0; i < BACKLOG; i++) {
+        requests[i] = submit(pool, rows[i], DP_REQUEST_OPTIONS(.route = DP_ROUTE_ROUND_ROBIN));
+    }
+    int failures = 0;
+    for (int i = 0; i < BACKLOG; i++) {
+        dp_tensor *y = column_of(FLOATS(-1));
+        const dp_status status = dp_request_wait(requests[i], &y, NULL);
+        if (status == DP_OK) {
+            ASSERT(*(const float *)dp_tensor_data(y) == (float)i);
+        } else {
+            ASSERT_FAILS(status, DP_ERROR_DEVICE, "cuda:1");
+            failures++;
+        }
+    }
+    ASSERT_EQUAL(failures, 1);
+    ASSERT_EQUAL(stats_of(pool, 0).served, 4 + iteration);
+    assert_nothing_is_left();
+}
+
 TEST(the_last_good_weights_are_served_after_the_trainer_fails) {
     vgpu_find()->forget_contexts();
     counter model = start_counting("cuda:1");

@@ -42,6 +42,9 @@ __device__ __forceinline__ void add_products(float (&sums)[4], const uint32_t (&
 template <typename T, int Width>
 __global__ void __launch_bounds__(32 * block_warps, 1)
     few_rows_kernel(const few_rows operands, const forward_epilogue<T> epilogue) {
+    // So every layer of a chain loads its weights while the input is still on its way. They are
+    // settled by the conversion that begins each run.
+    dp_admit_next();
     const int lane = thread_index() % 32;
     const int wanted_column = block_column() * block_warps + thread_index() / 32;
     const int column = min(wanted_column, operands.out - 1);

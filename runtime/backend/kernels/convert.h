@@ -37,18 +37,11 @@ DP_SHARED_MATH int32_t dp_receipt_value(const dp_receipt *receipt) {
     return receipt->progress->open ? DP_RECEIPT_GATE_OPEN : DP_RECEIPT_GATE_CLOSED;
 }
 
-/* A float that says itself that it has arrived, since both halves are written by one store. A few
- * reach the host a microsecond before a receipt would, which has to wait for them. */
-typedef struct dp_stamped {
-    float value;
-    uint32_t stamp; /* 1 */
-} dp_stamped;
-
 typedef struct dp_convert_args {
     dp_progress *progress; /* if set, receives `control`, which saves a step a launch */
     dp_control control;
     dp_receipt receipt;
-    bool stamps; /* floats are written as dp_stamped; on GPUs only */
+    bool recorded; /* in a graph, so it may use a kernel that was not loaded with the replica */
     int32_t item_count;
     dp_conversion items[DP_CONVERT_ITEMS];
 } dp_convert_args;

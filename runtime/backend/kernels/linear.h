@@ -39,6 +39,9 @@ typedef struct dp_linear_args {
 /* y = x·weightᵀ + bias, then ReLU if asked, which keeps NaN. */
 DP_DECLARE_KERNEL(dp_status, linear_forward, dp_linear_args)
 
+/* Whether that stores each element of y once, and never reads it. */
+DP_DECLARE_KERNEL(bool, linear_writes_once, dp_linear_args)
+
 /* dx = dy·weight */
 DP_DECLARE_KERNEL(dp_status, linear_input_gradient, dp_linear_args)
 

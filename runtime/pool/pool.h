@@ -69,7 +69,8 @@ struct dp_lane {
     dp_program programs[DP_MAX_LANE_PLANS];
     int32_t program_count;
     dp_time run_times[DP_MAX_LANE_PLANS]; /* each program's last, if it can overlap */
-    /* Pinned memory for a batch: the inputs, then the outputs. Desks differ only in the first. */
+    /* Pinned memory for a batch: the inputs, then the outputs. Desks share all but the first
+     * input's, since an express run copies the others as it starts and as it finishes. */
     dp_view *views[DP_DESKS];
     uint64_t version;
     uint32_t previewed; /* the count of `work` at the last look ahead */
@@ -112,7 +113,8 @@ void dp_request_dispose(dp_request *request);
 /* queue.c. Each takes the latch. */
 dp_status dp_enqueue(dp_request *request);
 /* Queues the request only if its lane is idle. The lane's views are then the caller's, until it
- * sets `arrived` and raises `work`. */
+ * sets `arrived` and raises `work`. They are those of desk 0, where a batch runs if none is ahead
+ * of it. */
 dp_lane *dp_enqueue_in_place(dp_request *request);
 /* Starts fetching the waiting requests' rows from their callers' caches into this thread's. */
 void dp_preview_queue(void *lane);

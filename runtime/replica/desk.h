@@ -16,7 +16,7 @@
 
 /* Tensors are packed in the order of their ports, each aligned as a device's memory is. */
 typedef struct dp_desk {
-    _Alignas(256) char inputs[DP_DESK_INPUT_BYTES]; /* the first may be there already */
+    _Alignas(256) char inputs[DP_DESK_INPUT_BYTES]; /* the first input may be there already */
     char outputs[DP_DESK_OUTPUT_BYTES];
     dp_control control;
     int32_t receipt;

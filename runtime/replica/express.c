@@ -220,12 +220,27 @@ bool dp_express_has_arrived(const dp_replica *replica, const dp_program *program
     return true;
 }
 
+typedef struct delivery {
+    const dp_replica *replica;
+    const dp_program *program;
+    int32_t desk;
+} delivery;
+
+/* The stream alone would also wait for a later run. */
+static dp_status poll_delivery(void *subject, bool *done) {
+    const delivery *awaited = subject;
+    const dp_replica *replica = awaited->replica;
+    *done = dp_express_has_arrived(replica, awaited->program, awaited->desk);
+    return *done ? DP_OK : replica->backend->poll_stream(replica->queue.stream, done);
+}
+
 static dp_status await_exits(const dp_replica *replica, const dp_program *program,
                              const dp_run *run) {
     dp_time patience = dp_now() + dp_min(DP_EXPRESS_PATIENCE, replica->watch.spin);
     while (!dp_express_has_arrived(replica, program, run->desk)) {
         if (dp_now() > patience) {
-            return dp_wait_for_stream(replica->backend, replica->queue.stream, &replica->watch);
+            return dp_poll_until(&replica->watch, "the device's queued work", poll_delivery,
+                                 &(delivery){replica, program, run->desk});
         }
         if (run->meanwhile != NULL) {
             run->meanwhile(run->meanwhile_context);

@@ -20,13 +20,16 @@ typedef struct variant {
     int64_t inputs;
     int64_t classes;
     dp_value (*ending)(dp_module *net, dp_value x);
+    dp_precision precision;
 } variant;
 
-/* 256 floats are the most that are watched for, and the widest rows outgrow a desk. A sum is
- * delivered by one more kernel, and the other endings deliver themselves. */
+/* Up to 256 floats are watched for, and the last layer delivers them unless it is a sum. More come
+ * with a receipt. The widest rows outgrow a desk. */
 static const variant variants[] = {
-    {5, 3, unchanged},  {896, 10, dp_relu},  {897, 10, dp_softmax}, {300, 64, dp_sigmoid},
-    {448, 10, doubled}, {7, 257, unchanged}, {5000, 4, unchanged},
+    {5, 3, unchanged, DP_PRECISION_FP32},    {784, 10, dp_relu, DP_PRECISION_FP32},
+    {33, 10, dp_softmax, DP_PRECISION_FP32}, {300, 64, dp_sigmoid, DP_PRECISION_FP32},
+    {448, 10, doubled, DP_PRECISION_FP32},   {7, 257, unchanged, DP_PRECISION_FP32},
+    {5000, 4, unchanged, DP_PRECISION_FP32}, {64, 10, unchanged, DP_PRECISION_TF32},
 };
 
 static dp_module *model_of(variant kind) {
@@ -41,8 +44,11 @@ TEST_EACH(each_request_of_a_backlog_gets_its_own_answer, sizeof variants / sizeo
     const variant kind = variants[iteration];
     dp_module *net = model_of(kind);
     const rig reference = start_with(net, DP_PARALLEL_OPTIONS(.devices = "cpu"));
-    dp_pool *pool =
-        open_pool_with(net, DP_POOL_OPTIONS(.devices = devices(1), .max_batch_rows = MAX_BATCH));
+    dp_pool *pool = open_pool_with(net, DP_POOL_OPTIONS(.devices = devices(1),
+                                                        .precision = (int32_t)kind.precision,
+                                                        .max_batch_rows = MAX_BATCH));
+    /* TF32 keeps 11 bits, and a result passes through several roundings. */
+    const double tolerance = kind.precision == DP_PRECISION_TF32 ? 8 * 0x1p-11 : ROUNDING;
     rng random = {11};
     dp_tensor *inputs[BACKLOG];
     dp_request *requests[BACKLOG];
@@ -56,8 +62,8 @@ TEST_EACH(each_request_of_a_backlog_gets_its_own_answer, sizeof variants / sizeo
     for (int i = 0; i < BACKLOG; i++) {
         set_context("request %d", i);
         const floats expected = forward(reference, inputs[i]);
-        ASSERT_CLOSE(collect(requests[i]).values, expected, ROUNDING);
-        ASSERT_CLOSE(ask(pool, inputs[i], NULL).values, expected, ROUNDING);
+        ASSERT_CLOSE(collect(requests[i]).values, expected, tolerance);
+        ASSERT_CLOSE(ask(pool, inputs[i], NULL).values, expected, tolerance);
     }
 }
 

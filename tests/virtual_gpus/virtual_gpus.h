@@ -31,14 +31,17 @@ typedef struct vgpu_usage {
     int64_t peak_memory_bytes;
     int64_t pinned_bytes;
     int64_t device_synchronizations;
+    int64_t graph_launches;
+    int64_t stream_queries;
     int64_t peer_copies; /* that arrived here straight from another device */
     int64_t all_reduces;
     int64_t all_reduce_bytes;
 } vgpu_usage;
 
 typedef enum vgpu_fault {
-    VGPU_FAIL_ALLOCATION, /* memory, pinned memory, a stream, event, executable graph or handle */
-    VGPU_FAIL_LAUNCH,     /* of a kernel or a graph */
+    VGPU_FAIL_ALLOCATION,   /* memory, pinned memory, a stream, event, executable graph or handle */
+    VGPU_FAIL_LAUNCH,       /* of a kernel or a graph */
+    VGPU_FAIL_STREAM_QUERY, /* as if queued work had failed */
     VGPU_FAIL_NCCL_START,
     VGPU_FAIL_COLLECTIVE,       /* the call returns an error */
     VGPU_FAIL_COLLECTIVE_LATER, /* it stalls, and ncclCommGetAsyncError reports an error */
@@ -59,6 +62,9 @@ typedef struct vgpu_control {
 
     /* The `nth` chance from now fails, once; 0 disarms. Returns whether a fault was still armed. */
     bool (*arm)(vgpu_fault fault, int device, int64_t nth);
+    /* While graphs are held, each launch waits in its stream for a release of its own. */
+    void (*hold_graphs)(int device, bool hold);
+    void (*release_graph)(int device);
     void (*set_peers)(vgpu_peers peers);
     void (*set_memory)(int device, int64_t bytes); /* 0 for the real GPU's */
 

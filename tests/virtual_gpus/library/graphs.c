@@ -1,6 +1,18 @@
 /* Graphs. Each belongs to the device whose stream captured it, and is used only there. */
 #include "tests/virtual_gpus/library/internal.h"
 
+static atomic_bool holding[VGPU_MAX_DEVICES];
+static atomic_uint ever_held[VGPU_MAX_DEVICES];
+
+void hold_graphs(int device, bool hold) {
+    holding[device] = hold;
+    *release_count(STALL_OF_GRAPH, device) = ever_held[device];
+}
+
+void release_graph(int device) {
+    ++*release_count(STALL_OF_GRAPH, device);
+}
+
 EXPORT cudaError_t cudaStreamBeginCapture(cudaStream_t stream, enum cudaStreamCaptureMode mode) {
     TRY(require_stream(__func__, stream, current_device()));
     return REAL(cudaStreamBeginCapture)(stream, mode);
@@ -49,8 +61,14 @@ EXPORT cudaError_t cudaGraphUpload(cudaGraphExec_t graphExec, cudaStream_t strea
 
 EXPORT cudaError_t cudaGraphLaunch(cudaGraphExec_t graphExec, cudaStream_t stream) {
     TRY(require_at_home(__func__, graphExec, stream));
-    if (fault_strikes(VGPU_FAIL_LAUNCH, current_device())) {
+    const int device = current_device();
+    if (fault_strikes(VGPU_FAIL_LAUNCH, device)) {
         return fail_with(cudaErrorLaunchFailure);
     }
+    if (holding[device]) {
+        stall_until(stream, release_count(STALL_OF_GRAPH, device), ++ever_held[device]);
+    }
+    lock_usage(device)->graph_launches++;
+    unlock_usage();
     return REAL(cudaGraphLaunch)(graphExec, stream);
 }

@@ -101,6 +101,17 @@ cudaError_t require_owner(const char *call, vgpu_kind kind, const void *handle, 
 cudaError_t stream_device(const char *call, cudaStream_t stream, int *device);
 cudaError_t require_stream(const char *call, cudaStream_t stream, int device);
 
+/* stalls.c. The first call for a count can wait for the GPU. */
+
+typedef enum stall_kind { STALL_OF_COLLECTIVE, STALL_OF_GRAPH, STALL_KINDS } stall_kind;
+atomic_uint *release_count(stall_kind kind, int device);
+void stall_until(cudaStream_t stream, const atomic_uint *count, unsigned value);
+
+/* graphs.c */
+
+void hold_graphs(int device, bool hold);
+void release_graph(int device);
+
 /* memory.c. Passes any address that is not in another device's memory. */
 
 cudaError_t require_reachable(const char *call, const char *role, const void *pointer, int device);

@@ -1,10 +1,7 @@
 /* NCCL: checks each call, and sends it to the copy of the communicator's device. */
 #include "tests/virtual_gpus/library/internal.h"
 
-#include <cuda.h>
 #include <nccl.h>
-#include <pthread.h>
-#include <string.h>
 
 #define ON(device, name)                                                                           \
     __extension__({                                                                                \
@@ -27,20 +24,6 @@ typedef struct device_faults {
 } device_faults;
 
 static device_faults faults[VGPU_MAX_DEVICES];
-
-/* Pinned. A stalled stream waits for its device's count to rise. */
-static atomic_uint *releases;
-static pthread_once_t releases_once = PTHREAD_ONCE_INIT;
-
-/* This can wait for the GPU, so it happens before any collective is running. */
-static void allocate_releases(void) {
-    void *memory = NULL;
-    const size_t bytes = VGPU_MAX_DEVICES * sizeof *releases;
-    if (REAL(cudaHostAlloc)(&memory, bytes, cudaHostAllocMapped) != cudaSuccess) {
-        give_up("cannot allocate pinned memory");
-    }
-    releases = memset(memory, 0, bytes);
-}
 
 static any_function find_in_copy(_Atomic(any_function) *caches, int device, const char *name) {
     if (caches[device] == NULL) {
@@ -68,7 +51,7 @@ EXPORT ncclResult_t ncclGetUniqueId(ncclUniqueId *uniqueId) {
 EXPORT ncclResult_t ncclCommInitRankConfig(ncclComm_t *comm, int nranks, ncclUniqueId commId,
                                            int rank, ncclConfig_t *config) {
     const int device = enter_context();
-    (void)pthread_once(&releases_once, allocate_releases);
+    (void)release_count(STALL_OF_COLLECTIVE, device); /* before any collective is running */
     *comm = NULL;
     faults[device].reported = false;
     if (fault_strikes(VGPU_FAIL_NCCL_START, device)) {
@@ -104,7 +87,7 @@ static cudaError_t forget_rank(const char *call, ncclComm_t comm, object *rank) 
     if (faults[rank->device].stalled == comm) {
         faults[rank->device].stalled = NULL;
         faults[rank->device].failed = NULL;
-        releases[rank->device]++;
+        ++*release_count(STALL_OF_COLLECTIVE, rank->device);
     }
     return cudaSuccess;
 }
@@ -124,11 +107,8 @@ EXPORT ncclResult_t ncclCommAbort(ncclComm_t comm) {
 /* Holds the stream as a collective that never ends would. The other ranks wait in the real one. */
 static ncclResult_t stall(int device, ncclComm_t comm, cudaStream_t stream) {
     faults[device].stalled = comm;
-    if (DRIVER(cuStreamWaitValue32)(stream, (CUdeviceptr)(uintptr_t)&releases[device],
-                                    releases[device] + 1,
-                                    CU_STREAM_WAIT_VALUE_GEQ) != CUDA_SUCCESS) {
-        give_up("cannot stall a stream");
-    }
+    const atomic_uint *releases = release_count(STALL_OF_COLLECTIVE, device);
+    stall_until(stream, releases, *releases + 1);
     return ncclSuccess;
 }
 

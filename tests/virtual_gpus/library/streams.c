@@ -56,6 +56,11 @@ EXPORT cudaError_t cudaStreamDestroy(cudaStream_t stream) {
 
 EXPORT cudaError_t cudaStreamQuery(cudaStream_t stream) {
     TRY(require_live_stream(__func__, stream));
+    lock_usage(current_device())->stream_queries++;
+    unlock_usage();
+    if (fault_strikes(VGPU_FAIL_STREAM_QUERY, current_device())) {
+        return fail_with(cudaErrorLaunchFailure);
+    }
     return REAL(cudaStreamQuery)(stream);
 }
 

@@ -82,6 +82,10 @@ TEST(a_planted_fault_strikes_once_on_its_own_device) {
     ASSERT_EQUAL(increment_with_chevrons(tools.memory, tools.stream), cudaErrorLaunchFailure);
     SUCCEEDS(increment_with_chevrons(tools.memory, tools.stream));
     ASSERT(first_of(tools) == 1);
+
+    (void)vgpu_find()->arm(VGPU_FAIL_STREAM_QUERY, 1, 1);
+    ASSERT_EQUAL(cudaStreamQuery(tools.stream), cudaErrorLaunchFailure);
+    (void)cudaGetLastError();
     free_kit(tools, 1);
 }
 

@@ -3,7 +3,14 @@
 #include "tests/support/owned.h"
 #include "tests/support/placement.h"
 
-enum { DEADLINE_MS = 60000 };
+#include <stdlib.h>
+
+/* A minute, stretched as check stretches a test's own limit, for tools that slow everything. */
+static int64_t deadline_ms(void) {
+    const char *text = getenv("CK_TIMEOUT_MULTIPLIER");
+    const double multiplier = text != NULL ? strtod(text, NULL) : 1;
+    return (int64_t)(60000 * (multiplier > 1 ? multiplier : 1));
+}
 
 static bool lists_distinct_gpus(rig run) {
     int32_t count = info_of(run).device_count;
@@ -23,9 +30,9 @@ static bool lists_distinct_gpus(rig run) {
 
 rig start_with(dp_module *module, const dp_parallel_options *options) {
     dp_parallel_options bounded = *options;
-    bounded.timeout_ms = options->timeout_ms != 0 ? options->timeout_ms : DEADLINE_MS;
+    bounded.timeout_ms = options->timeout_ms != 0 ? options->timeout_ms : deadline_ms();
     bounded.setup_timeout_ms =
-        options->setup_timeout_ms != 0 ? options->setup_timeout_ms : DEADLINE_MS;
+        options->setup_timeout_ms != 0 ? options->setup_timeout_ms : deadline_ms();
     rig run = {.module = module};
     ASSERT_OK(dp_parallel_create(module, &bounded, &run.parallel));
     OWN(run.parallel);

@@ -40,15 +40,14 @@ static dp_module *model_of(variant kind) {
     return net;
 }
 
-TEST_EACH(each_request_of_a_backlog_gets_its_own_answer, sizeof variants / sizeof *variants) {
+TEST_EACH(each_request_of_a_backlog_gets_its_own_answer, COUNT_OF(variants)) {
     const variant kind = variants[iteration];
     dp_module *net = model_of(kind);
     const rig reference = start_with(net, DP_PARALLEL_OPTIONS(.devices = "cpu"));
     dp_pool *pool = open_pool_with(net, DP_POOL_OPTIONS(.devices = devices(1),
                                                         .precision = (int32_t)kind.precision,
                                                         .max_batch_rows = MAX_BATCH));
-    /* TF32 keeps 11 bits, and a result passes through several roundings. */
-    const double tolerance = kind.precision == DP_PRECISION_TF32 ? 8 * 0x1p-11 : ROUNDING;
+    const double tolerance = kind.precision == DP_PRECISION_TF32 ? TF32_TOLERANCE : ROUNDING;
     rng random = {11};
     dp_tensor *inputs[BACKLOG];
     dp_request *requests[BACKLOG];

@@ -3,10 +3,6 @@
 #include "tests/support/catalogue.h"
 #include "tests/support/support.h"
 
-/* TF32 keeps 11 bits and bf16 keeps 8. A result passes through several roundings. */
-#define TF32_TOLERANCE (8 * 0x1p-11)
-#define BF16_TOLERANCE (8 * 0x1p-8)
-
 static void compare_with_the_cpu(int row, dp_precision precision, double tolerance) {
     static const int64_t batches[] = {1, 7, 64};
     rig reference = start_with(catalogue_module(row, 1), DP_PARALLEL_OPTIONS(.devices = "cpu"));

@@ -7,6 +7,10 @@
 /* What two fp32 computations of one result may differ by, relative to its largest element. */
 #define ROUNDING 2e-5
 
+/* TF32 keeps 11 bits and bf16 keeps 8. A result passes through several roundings. */
+#define TF32_TOLERANCE (8 * 0x1p-11)
+#define BF16_TOLERANCE (8 * 0x1p-8)
+
 typedef struct site {
     const char *file;
     int line;

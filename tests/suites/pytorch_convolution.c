@@ -1,6 +1,5 @@
 /* Convolution and pooling against PyTorch. tests/fixtures/convolution_cases.py has the other side.
  */
-/* Placements: cpu gpu */
 #include "tests/support/fixture.h"
 #include "tests/support/support.h"
 
@@ -47,10 +46,6 @@ TEST_EACH(one_replica_agrees_with_pytorch, can_convolve() ? COUNT_OF(cases) : 0)
     check_fixture("convolution", &cases[iteration], 1);
 }
 
-TEST_EACH(several_replicas_agree_with_pytorch, on_cpu() ? COUNT_OF(cases) : 0) {
+TEST_EACH(several_replicas_agree_with_pytorch, can_convolve() ? COUNT_OF(cases) : 0) {
     check_fixture("convolution", &cases[iteration], several());
-}
-
-TEST_IF(a_network_on_several_replicas_agrees_with_pytorch, on_gpus() && can_convolve()) {
-    check_fixture("convolution", &cases[COUNT_OF(cases) - 1], several());
 }

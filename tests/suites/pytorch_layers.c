@@ -1,5 +1,4 @@
 /* Each layer and loss against PyTorch. tests/fixtures/layer_cases.py has the other side. */
-/* Placements: cpu gpu */
 #include "tests/support/fixture.h"
 #include "tests/support/support.h"
 

@@ -1,4 +1,3 @@
-/* Placements: cpu gpu */
 #include "tests/programs/command.h"
 #include "tests/programs/idx_fixture.h"
 

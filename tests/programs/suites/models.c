@@ -13,7 +13,7 @@ TEST(the_encoder_and_decoder_reverse_unseen_sequences) {
     ASSERT(number_after(result, "exactly reversed: ") >= 95);
 }
 
-TEST_IF(the_custom_operation_is_checked_and_fits_a_wave, !on_multi_gpu()) {
+TEST(the_custom_operation_is_checked_and_fits_a_wave) {
     outcome result = SUCCEEDS("dpar-custom-op --devices %s", devices(2));
     ASSERT(number_after(result, "finite differences: largest error ") < 1e-2);
     ASSERT(number_after(result, "one CPU replica: largest error ") < 1e-4);

@@ -45,10 +45,6 @@ static bool turn_away(dp_lane *lane, dp_request *requests) {
     return true;
 }
 
-static void restart_watch(dp_lane *lane) {
-    dp_watch_restart(&lane->replica.watch, lane->pool->options.setup_timeout_ms * DP_MILLISECOND);
-}
-
 static dp_status update_weights(dp_lane *lane) {
     dp_pool *pool = lane->pool;
     uint64_t before = lane->version;
@@ -69,7 +65,7 @@ static void serve_singly(dp_lane *lane, dp_request *requests) {
         request->next = NULL;
         if (!turn_away(lane, request)) {
             const dp_lane_batch alone = dp_form_batch(lane, request, 0);
-            restart_watch(lane);
+            dp_restart_lane_watch(lane);
             conclude(lane, request, dp_compute_batch(&alone));
         }
     }
@@ -132,7 +128,7 @@ static dp_request *relay(dp_lane_batch ahead) {
             return overlaps ? NULL : next.requests;
         }
         if (status == DP_OK) {
-            restart_watch(lane);
+            dp_restart_lane_watch(lane);
         }
         ahead = next;
     }
@@ -144,7 +140,7 @@ static dp_request *serve_batch(dp_lane *lane, dp_request *requests) {
         return NULL;
     }
     const dp_lane_batch batch = dp_form_batch(lane, requests, 0);
-    restart_watch(lane);
+    dp_restart_lane_watch(lane);
     dp_status status = update_weights(lane);
     if (status != DP_OK) {
         conclude(lane, requests, status);

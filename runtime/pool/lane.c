@@ -117,7 +117,7 @@ static dp_status in_gpu_order(dp_lane *lane, dp_status (*work)(dp_lane *lane)) {
     if (ordered) {
         dp_gpu_order_acquire();
     }
-    dp_watch_restart(&lane->replica.watch, lane->pool->options.setup_timeout_ms * DP_MILLISECOND);
+    dp_restart_lane_watch(lane);
     dp_status status = work(lane);
     if (ordered) {
         dp_gpu_order_release();

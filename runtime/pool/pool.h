@@ -98,6 +98,10 @@ static inline int32_t dp_lane_count(const dp_pool *pool) {
     return pool->signature.counts.device_count;
 }
 
+static inline void dp_restart_lane_watch(dp_lane *lane) {
+    dp_watch_restart(&lane->replica.watch, lane->pool->options.setup_timeout_ms * DP_MILLISECOND);
+}
+
 /* pool.c */
 dp_status dp_check_pool(const dp_pool *pool);
 void dp_pool_free(dp_pool *pool);

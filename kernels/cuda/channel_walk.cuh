@@ -40,20 +40,7 @@ template <typename Element, int Width, int Across> struct dp_channel_walk {
 
     // Over a channel's lanes, in a fixed order. Every thread of the block calls it.
     template <typename T> static __device__ T sum(T value) {
-        if constexpr (Across == 1) {
-            return dp_team_sum<dp_block_threads>(value);
-        } else {
-            __shared__ T terms[lanes][Across];
-            __syncthreads();
-            terms[lane()][threadIdx.x % Across] = value;
-            __syncthreads();
-            T total = 0;
-#pragma unroll
-            for (int i = 0; i < lanes; i++) {
-                total += terms[i][threadIdx.x % Across];
-            }
-            return total;
-        }
+        return dp_team_sum<dp_block_threads, Across>(value);
     }
 
     // Calls use(index, load(index)) on this thread's packs, with `Depth` loads in flight.
@@ -103,10 +90,19 @@ dp_status dp_walk_channels_of(const dp_batch_norm_args &args, Launch launch) {
                           static_cast<unsigned>(args.parts));
         return launch(walk, dp_grid{blocks, dim3(dp_block_threads)});
     };
-    constexpr int widest = 16 / sizeof(Element);
-    if (args.inner < DP_BATCH_NORM_SHORT_RUN) {
-        return with(dp_channel_walk<Element, 1, DP_BATCH_NORM_TILE>());
+    switch (dp_batch_norm_tile(args.channels, args.inner)) {
+    case 32:
+        return with(dp_channel_walk<Element, 1, 32>());
+    case 16:
+        return with(dp_channel_walk<Element, 1, 16>());
+    case 8:
+        return with(dp_channel_walk<Element, 1, 8>());
+    case 4:
+        return with(dp_channel_walk<Element, 1, 4>());
+    default:
+        break;
     }
+    constexpr int widest = 16 / sizeof(Element);
     if (args.inner % widest == 0) {
         return with(dp_channel_walk<Element, widest, 1>());
     }

@@ -80,13 +80,13 @@ TEST_EACH(a_large_mean_costs_no_accuracy, by_placement(2, 2, 0)) {
 }
 
 /* Large enough for many parts, with unequal shards, in each way that a GPU reads a channel. */
-TEST_EACH(large_batches_agree_across_devices, by_placement(6, 6, 0)) {
+TEST_EACH(large_batches_agree_across_devices, by_placement(9, 9, 0)) {
     const struct {
         int64_t rows;
         dp_shape row;
-    } batches[] = {{2051, DP_SHAPE(70)},       {701, DP_SHAPE(5, 3)},
-                   {20011, DP_SHAPE(2)},       {203, DP_SHAPE(3, 7, 7)},
-                   {101, DP_SHAPE(4, 28, 28)}, {2, DP_SHAPE(2, 150, 150)}};
+    } batches[] = {{2051, DP_SHAPE(70)},     {701, DP_SHAPE(5, 3)},      {20011, DP_SHAPE(2)},
+                   {203, DP_SHAPE(3, 7, 7)}, {101, DP_SHAPE(4, 28, 28)}, {2, DP_SHAPE(2, 150, 150)},
+                   {1031, DP_SHAPE(139)},    {3001, DP_SHAPE(2, 4)},     {131, DP_SHAPE(1030)}};
     dp_shape row = batches[iteration].row;
     rig reference = start_with(norm_model(row), DP_PARALLEL_OPTIONS(.devices = "cpu"));
     rig mixed =

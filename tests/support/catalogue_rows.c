@@ -211,6 +211,7 @@ const catalogue_row catalogue[] = {
     {"flatten", {ROWS(2, 3, 2)}, linear_of_flattened, .has_kink = true},
     {"reshape", {ROWS(6)}, .build = reshaped},
     {"batch_norm_short_runs", {ROWS(35, 6)}, .build = batch_norm},
+    {"batch_norm_many_channels", {ROWS(131, 2)}, .build = batch_norm},
     {"batch_norm_odd", {ROWS(3, 7, 7)}, .build = batch_norm},
     {"batch_norm_by_four", {ROWS(2, 10, 10)}, .build = batch_norm},
     {"batch_norm_by_eight", {ROWS(2, 12, 12)}, .build = batch_norm},

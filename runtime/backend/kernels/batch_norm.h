@@ -79,16 +79,21 @@ typedef struct dp_running_statistics_args {
 
 DP_DECLARE_KERNEL(dp_status, track_statistics, dp_running_statistics_args)
 
-/* Below this many neighbours in a channel, a GPU's warp reads across the channels. */
-#define DP_BATCH_NORM_SHORT_RUN 8
-#define DP_BATCH_NORM_TILE 32
+/* How many channels a GPU's block takes. Where a channel's runs are short, a warp reads across the
+ * channels. With few channels, a wide tile would leave threads idle or need too many parts. */
+static inline int32_t dp_batch_norm_tile(int64_t channels, int64_t inner) {
+    if (inner >= 8 || channels <= 2) {
+        return 1;
+    }
+    return channels >= 1024 ? 32 : channels >= 128 ? 16 : channels > 8 ? 8 : 4;
+}
 
 /* Enough to fill a large GPU. It must not depend on the device, since replicas may differ. */
 static inline int32_t dp_batch_norm_parts(int64_t rows, int64_t channels, int64_t inner) {
     const int64_t blocks = 512;
     const int64_t most = 128;
     const int64_t least_work = 2048;
-    int64_t across = inner < DP_BATCH_NORM_SHORT_RUN ? DP_BATCH_NORM_TILE : 1;
+    int64_t across = dp_batch_norm_tile(channels, inner);
     int64_t parts = blocks / ((channels + across - 1) / across);
     int64_t worthwhile = rows * inner / (least_work / across);
     parts = parts < worthwhile ? parts : worthwhile;

@@ -22,6 +22,9 @@ typedef struct dp_pool_options {
     int32_t queue_depth;      /* how many requests may wait for each device; default 1024 */
     int64_t timeout_ms;       /* the default deadline of a request; default 5 minutes */
     int64_t setup_timeout_ms; /* of start-up, and of each wait for a device; default 5 minutes */
+    /* How long an idle device's thread keeps a core busy before it sleeps. The default is 300 if
+     * there are cores to spare, and otherwise none. */
+    int64_t awake_us;
 } dp_pool_options;
 #define DP_POOL_OPTIONS(...) DP_OPTIONS(dp_pool_options, __VA_ARGS__)
 

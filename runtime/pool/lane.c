@@ -135,7 +135,7 @@ static void serve(dp_lane *lane) {
         } else if (closing) {
             return;
         } else {
-            dp_await_signal(&lane->work, seen, lane->pool->spins, DP_NEVER);
+            dp_await_signal(&lane->work, seen, lane->pool->lanes_awake, DP_NEVER);
         }
     }
 }

@@ -11,6 +11,9 @@ enum { LANE_READY = 1, LANE_ENDED = 2 };
 /* How long a lane's thread polls its GPU before it takes naps. */
 #define DEVICE_SPIN (500 * DP_MICROSECOND)
 
+/* Longer than a small request takes, and than the gaps in a steady stream of them. */
+#define STAY_AWAKE (300 * DP_MICROSECOND)
+
 dp_status dp_check_pool(const dp_pool *pool) {
     DP_REQUIRE_POINTER(pool);
     return dp_check_generation(pool->generation, "the pool");
@@ -23,6 +26,7 @@ static dp_status fill_defaults(dp_pool_options *options) {
     DP_TRY(DP_CHECK_RANGE(options, queue_depth, INT32_MAX));
     DP_TRY(DP_CHECK_RANGE(options, timeout_ms, INT64_MAX));
     DP_TRY(DP_CHECK_RANGE(options, setup_timeout_ms, INT64_MAX));
+    DP_TRY(DP_CHECK_RANGE(options, awake_us, INT64_MAX));
     options->max_batch_rows = options->max_batch_rows != 0 ? options->max_batch_rows : 32;
     options->queue_depth = options->queue_depth != 0 ? options->queue_depth : 1024;
     options->timeout_ms = dp_timeout_or_default(options->timeout_ms);
@@ -41,6 +45,12 @@ static dp_status check_devices(const dp_pool *pool, const dp_device_list *list, 
     return DP_OK;
 }
 
+static void choose_awake_times(dp_pool *pool, int32_t thread_count) {
+    int64_t chosen_us = dp_min(pool->options.awake_us, DP_LONGEST_TIMEOUT_MS * 1000);
+    pool->callers_awake = dp_core_count() > thread_count ? STAY_AWAKE : 0;
+    pool->lanes_awake = chosen_us != 0 ? chosen_us * DP_MICROSECOND : pool->callers_awake;
+}
+
 static dp_status lay_out_lanes(dp_pool *pool, const dp_device_list *list) {
     int32_t count = (int32_t)list->count;
     int32_t cpus = 0;
@@ -48,7 +58,7 @@ static dp_status lay_out_lanes(dp_pool *pool, const dp_device_list *list) {
     int32_t threads = pool->options.cpu_threads != 0
                           ? pool->options.cpu_threads
                           : (int32_t)dp_max(1, dp_cpu_thread_budget() / dp_max(cpus, 1));
-    pool->spins = dp_core_count() > count - cpus + cpus * threads;
+    choose_awake_times(pool, count - cpus + cpus * threads);
     DP_TRY(dp_fence_create(count, &pool->fence));
     DP_NEW(pool->lanes, count);
     for (int32_t i = 0; i < count; i++) {

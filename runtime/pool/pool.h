@@ -83,7 +83,8 @@ struct dp_pool {
     dp_module *module;
     dp_pool_options options; /* with the defaults filled in, and without the string */
     dp_signature signature;
-    bool spins; /* whether there are cores to spare for waiting awake */
+    dp_time callers_awake; /* how long they wait before they sleep */
+    dp_time lanes_awake;
     dp_fence *fence;
     dp_lane *lanes;
     dp_feed feed;
@@ -139,7 +140,7 @@ dp_status dp_lane_error(const dp_lane *lane, dp_status status);
 /* dispatch.c. On the lane's thread. It may take and serve later requests too. */
 void dp_serve_requests(dp_lane *lane, dp_request *requests);
 
-/* Waits for a signal: awake at first if `spins`, then asleep. */
-bool dp_await_signal(dp_signal *signal, uint32_t seen, bool spins, dp_time deadline);
+/* Waits for a signal: for `awake` without sleeping, and then asleep. */
+bool dp_await_signal(dp_signal *signal, uint32_t seen, dp_time awake, dp_time deadline);
 
 #endif

@@ -8,11 +8,10 @@
 /* A small batch is done within the first. Until the second a waiter offers its core to others,
  * since callers may outnumber the cores and one of them may be in a lane's way. */
 #define SPIN (25 * DP_MICROSECOND)
-#define STAY_AWAKE (300 * DP_MICROSECOND)
 
-bool dp_await_signal(dp_signal *signal, uint32_t seen, bool spins, dp_time deadline) {
+bool dp_await_signal(dp_signal *signal, uint32_t seen, dp_time awake, dp_time deadline) {
     dp_time start = dp_now();
-    dp_time bedtime = spins ? dp_min(deadline, start + STAY_AWAKE) : start;
+    dp_time bedtime = dp_min(deadline, start + awake);
     for (dp_time now = start; now < bedtime && dp_signal_count(signal) == seen; now = dp_now()) {
         if (now - start < SPIN) {
             dp_spin_pause();
@@ -121,8 +120,8 @@ static bool give_up(dp_request *request, bool expired) {
 }
 
 dp_status dp_request_await(dp_request *request) {
-    bool done = dp_await_signal(&request->finished, request->unfinished, request->pool->spins,
-                                request->deadline);
+    bool done = dp_await_signal(&request->finished, request->unfinished,
+                                request->pool->callers_awake, request->deadline);
     if (!done && give_up(request, true)) {
         return DP_ERROR_EXPIRED;
     }

@@ -15,6 +15,7 @@ TEST(bad_options_are_named) {
     ASSERT_REFUSED(try_pool(net, DP_POOL_OPTIONS(.max_batch_rows = 4097)), "dp_pool_create",
                    "max_batch_rows");
     ASSERT_REFUSED(try_pool(net, DP_POOL_OPTIONS(.queue_depth = -1)), "queue_depth");
+    ASSERT_REFUSED(try_pool(net, DP_POOL_OPTIONS(.awake_us = -1)), "awake_us");
     ASSERT_REFUSED(try_pool(net, DP_POOL_OPTIONS(.precision = 3)), "precision");
     ASSERT_REFUSED(try_pool(net, DP_POOL_OPTIONS(.timeout_ms = -1)), "timeout_ms");
     ASSERT_FAILS(try_pool(net, DP_POOL_OPTIONS(.devices = "cuda:63")), DP_ERROR_NO_DEVICE, "63");

@@ -241,3 +241,15 @@ TEST(an_idle_pool_and_its_server_use_no_cpu) {
     }
     ASSERT(used <= CLOCKS_PER_SEC / 1000);
 }
+
+TEST(a_pool_that_is_told_to_stay_awake_does_and_still_serves_and_closes) {
+    dp_pool *pool =
+        open_pool_with(turnstile_model(), DP_POOL_OPTIONS(.devices = "cpu", .awake_us = INT64_MAX));
+    (void)ask(pool, row_of(1), NULL);
+    const clock_t before = clock();
+    for (int naps = 0; naps < 200 && clock() - before < CLOCKS_PER_SEC / 2; naps++) {
+        nap_microseconds(100000);
+    }
+    ASSERT(clock() - before >= CLOCKS_PER_SEC / 2);
+    ASSERT_SAME_BITS(ask(pool, row_of(7), NULL).values, FLOATS(7));
+}

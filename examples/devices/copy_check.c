@@ -74,7 +74,7 @@ static dp_status check_indirect_copy(dp_device from, dp_device to) {
 static bool check_pair(dp_device from, dp_device to, bool direct) {
     printf("  %s to %s, %s: ", label_of(from).text, label_of(to).text,
            direct ? "direct" : "through the host");
-    dp_status status = direct ? dp_check_peer_copy(from, to) : check_indirect_copy(from, to);
+    dp_status status = direct ? dp_verify_peer_copy(from, to) : check_indirect_copy(from, to);
     if (status == DP_OK) {
         printf("ok\n");
     } else {

@@ -60,7 +60,7 @@ bool saved_schema(const saved_model *saved, schema *meaning) {
 }
 
 bool load_weights(const saved_model *saved, dp_module *module) {
-    return succeeded(dp_checkpoint_load(saved->checkpoint, module, NULL));
+    return succeeded(dp_checkpoint_load(module, saved->checkpoint, NULL));
 }
 
 static bool restore_history(const json_t *history, train_run *run) {
@@ -83,7 +83,7 @@ bool resume_run(const saved_model *saved, train_run *run) {
     }
     dp_loader_info position = DP_SIZED(dp_loader_info);
     if (!succeeded(dp_checkpoint_load(
-            saved->checkpoint, run->model.module,
+            run->model.module, saved->checkpoint,
             DP_LOAD_OPTIONS(.optimizer = run->model.optimizer, .loader = run->loader))) ||
         !succeeded(dp_get_loader_info(run->loader, &position)) ||
         !restore_history(json_object_get(saved->notes, "history"), run)) {

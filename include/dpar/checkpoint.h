@@ -97,7 +97,7 @@ typedef struct dp_load_options {
  * gradients that it has not used are dropped. Settings are the program's, and are neither saved nor
  * compared: give the same options again, and repeat dp_set_frozen, dp_set_weight_decay and
  * dp_set_learning_rate_scale. */
-DP_API dp_status dp_checkpoint_load(const dp_checkpoint *checkpoint, dp_module *module,
+DP_API dp_status dp_checkpoint_load(dp_module *module, const dp_checkpoint *checkpoint,
                                     const dp_load_options *options);
 
 DP_END_DECLARATIONS

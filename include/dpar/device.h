@@ -1,4 +1,4 @@
-/* Finding devices. Only dp_check_peer_copy makes a CUDA context. */
+/* Finding devices. Only dp_verify_peer_copy makes a CUDA context. */
 #ifndef DPAR_DEVICE_H
 #define DPAR_DEVICE_H
 
@@ -80,7 +80,7 @@ DP_API dp_status dp_can_access_peer(dp_device from, dp_device to, int32_t *can);
 
 /* Sends a known pattern from one GPU to another by a peer copy. DP_ERROR_DEVICE means that it
  * arrived wrong, and DP_ERROR_TIMEOUT that it did not arrive within ten seconds. */
-DP_API dp_status dp_check_peer_copy(dp_device from, dp_device to);
+DP_API dp_status dp_verify_peer_copy(dp_device from, dp_device to);
 
 DP_END_DECLARATIONS
 

@@ -36,7 +36,7 @@ typedef struct dp_trainer_options {
     /* Replaces `loss`; see dp_operation. It reads `output` or, without that, all the outputs. */
     const dp_operation *custom_loss;
     void *custom_loss_user;
-    int64_t custom_loss_targets; /* how many target tensors it takes; may be 0 */
+    int64_t custom_loss_target_count; /* how many target tensors it takes; may be 0 */
 } dp_trainer_options;
 #define DP_TRAINER_OPTIONS(...) DP_OPTIONS(dp_trainer_options, __VA_ARGS__)
 

@@ -145,6 +145,6 @@ dp_status dp_can_access_peer(dp_device from, dp_device to, int32_t *can) {
     return DP_PUBLIC(can_access_peer(from, to, can));
 }
 
-dp_status dp_check_peer_copy(dp_device from, dp_device to) {
+dp_status dp_verify_peer_copy(dp_device from, dp_device to) {
     return DP_PUBLIC(check_peer_copy(from, to));
 }

@@ -174,7 +174,7 @@ static dp_status load_into(const dp_checkpoint *checkpoint, dp_module *module,
     return status;
 }
 
-dp_status dp_checkpoint_load(const dp_checkpoint *checkpoint, dp_module *module,
+dp_status dp_checkpoint_load(dp_module *module, const dp_checkpoint *checkpoint,
                              const dp_load_options *options) {
     return DP_PUBLIC(load_into(checkpoint, module, options));
 }

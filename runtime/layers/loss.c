@@ -24,15 +24,15 @@ static dp_status choose_predictions(const dp_module *module, const dp_trainer_op
 
 static dp_status define_custom(const dp_trainer_options *options, dp_loss *loss) {
     int32_t room = DP_MAX_OP_INPUTS - loss->prediction_count;
-    DP_REQUIRE(options->custom_loss_targets >= 0 && options->custom_loss_targets <= room,
-               "`custom_loss_targets` is %" PRId64 ", but must be 0 to %d",
-               options->custom_loss_targets, room);
+    DP_REQUIRE(options->custom_loss_target_count >= 0 && options->custom_loss_target_count <= room,
+               "`custom_loss_target_count` is %" PRId64 ", but must be 0 to %d",
+               options->custom_loss_target_count, room);
     DP_TRY(dp_node_define(&loss->node, options->custom_loss, NULL, NULL));
     DP_REQUIRE(loss->node.operation.backward == NULL,
                "loss \"%s\" has a `backward`, but a loss writes its gradients in `forward`",
                loss->node.name);
     loss->node.user = options->custom_loss_user;
-    loss->target_count = (int32_t)options->custom_loss_targets;
+    loss->target_count = (int32_t)options->custom_loss_target_count;
     return DP_OK;
 }
 
@@ -48,8 +48,8 @@ dp_status dp_loss_define(const dp_module *module, const dp_trainer_options *opti
     if (options->custom_loss != NULL) {
         return define_custom(options, loss);
     }
-    DP_REQUIRE(options->custom_loss_targets == 0 && options->custom_loss_user == NULL,
-               "`custom_loss_targets` and `custom_loss_user` are only for a `custom_loss`");
+    DP_REQUIRE(options->custom_loss_target_count == 0 && options->custom_loss_user == NULL,
+               "`custom_loss_target_count` and `custom_loss_user` are only for a `custom_loss`");
     DP_REQUIRE(first->dtype == DP_F32, "the output that the loss reads holds integers");
     loss->target_count = 1;
     return cross_entropy ? dp_define_cross_entropy(options, first->shape, loss)

@@ -163,11 +163,11 @@ static dp_checkpoint *saved_mlp(void) {
 }
 
 OPTIONS(dp_load_options, .allow = DP_LOAD_ALLOW_EXTRA) {
-    return dp_checkpoint_load(saved_mlp(), mlp(), it);
+    return dp_checkpoint_load(mlp(), saved_mlp(), it);
 }
 
 RESULT(dp_load_report) {
-    return dp_checkpoint_load(saved_mlp(), mlp(), DP_LOAD_OPTIONS(.report = it));
+    return dp_checkpoint_load(mlp(), saved_mlp(), DP_LOAD_OPTIONS(.report = it));
 }
 
 RESULT(dp_checkpoint_info) {

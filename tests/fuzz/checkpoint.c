@@ -53,7 +53,7 @@ static void set_up(void) {
 
 static int loads(const dp_checkpoint *checkpoint, const dp_load_options *options) {
     uint64_t version = dp_module_version(subject.module);
-    dp_status status = dp_checkpoint_load(checkpoint, subject.module, options);
+    dp_status status = dp_checkpoint_load(subject.module, checkpoint, options);
     require(status == DP_OK || status == DP_ERROR_ARGUMENT || status == DP_ERROR_FORMAT);
     require((status == DP_OK) == (dp_module_version(subject.module) != version));
     return status == DP_OK;

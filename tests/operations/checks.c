@@ -54,7 +54,7 @@ static dp_status check_loss(check_function check, flaw chosen) {
     dp_tensor *target = random_tensor(&random, DP_SHAPE(5, WIDTH));
     const dp_trainer_options loss =
         DP_INIT(dp_trainer_options, .output = "y", .custom_loss = &weighted_error,
-                .custom_loss_user = new_witness(chosen), .custom_loss_targets = 1);
+                .custom_loss_user = new_witness(chosen), .custom_loss_target_count = 1);
     return run_check(check, built_in_model(),
                      (dp_check_options){.devices = devices(2), .loss = &loss, .targets = &target});
 }

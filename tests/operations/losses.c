@@ -4,7 +4,7 @@
 static void use_loss(rig *run, witness *user, int64_t targets) {
     use_plain_sgd(run, DP_ZERO);
     use_trainer(run, DP_TRAINER_OPTIONS(.custom_loss = &weighted_error, .custom_loss_user = user,
-                                        .custom_loss_targets = targets, .keep_gradients = 1));
+                                        .custom_loss_target_count = targets, .keep_gradients = 1));
 }
 
 static void assert_step(rig run, dp_tensor *const *targets, double loss, double gradient) {
@@ -49,7 +49,7 @@ TEST_EACH(a_loss_that_fails_applies_nothing, by_placement(2, 2, 0)) {
     rig run = start(scalar_model(1), 1 + iteration);
     use_plain_sgd(&run, 0.25);
     use_trainer(&run, DP_TRAINER_OPTIONS(.custom_loss = &weighted_error, .custom_loss_user = user,
-                                         .custom_loss_targets = 1));
+                                         .custom_loss_target_count = 1));
     dp_tensor *x = column_of(FLOATS(1, 1));
     dp_tensor *zeros = column_of(FLOATS(0, 0));
     ASSERT_FAILS(dp_train_step(run.trainer, &x, &zeros), DP_ERROR_CALLBACK, "weighted error",

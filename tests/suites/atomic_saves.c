@@ -107,7 +107,7 @@ TEST(links_permissions_and_open_checkpoints_survive_a_save) {
     ASSERT(value_in(path) == 2);
     struct stat facts;
     ASSERT(stat(path, &facts) == 0 && (facts.st_mode & ACCESSPERMS) == permissions);
-    ASSERT_OK(dp_checkpoint_load(earlier, net, NULL));
+    ASSERT_OK(dp_checkpoint_load(net, earlier, NULL));
     ASSERT_ALL(parameter_of(net, "w3"), 1);
 }
 

@@ -87,9 +87,9 @@ TEST(trainer_options) {
     ASSERT_REFUSED(try_trainer(run, (dp_trainer_options){.output = "absent"}), "absent");
     const dp_loss_kind classes = DP_LOSS_CROSS_ENTROPY;
     dp_trainer *trainer = NULL;
-    ASSERT_REFUSED(
-        dp_trainer_create(run.optimizer, DP_TRAINER_OPTIONS(.custom_loss_targets = 1), &trainer),
-        "only for a `custom_loss`");
+    ASSERT_REFUSED(dp_trainer_create(run.optimizer,
+                                     DP_TRAINER_OPTIONS(.custom_loss_target_count = 1), &trainer),
+                   "only for a `custom_loss`");
     ASSERT_REFUSED(try_class_weights(run, classes, FLOATS(1, 1, 1)), "3", "4");
     ASSERT_REFUSED(try_class_weights(run, classes, FLOATS(1, 1, NAN, 1)), "weight");
     ASSERT_REFUSED(try_class_weights(run, classes, FLOATS(1, 1, -1, 1)), "weight");

@@ -83,7 +83,7 @@ TEST(a_file_cut_anywhere_is_refused) {
     }
     dp_module *net = empty_module(1);
     dp_parameter(net, "0.bias", DP_SHAPE(4), NULL);
-    ASSERT_FAILS(dp_checkpoint_load(opened, net, DP_LOAD_OPTIONS(.allow = DP_LOAD_ALLOW_EXTRA)),
+    ASSERT_FAILS(dp_checkpoint_load(net, opened, DP_LOAD_OPTIONS(.allow = DP_LOAD_ALLOW_EXTRA)),
                  DP_ERROR_FORMAT, "truncated since");
 }
 
@@ -183,7 +183,7 @@ TEST(what_a_file_cannot_hold_is_refused) {
     ASSERT_REFUSED(dp_checkpoint_save(NULL, path, NULL), "`module` is NULL");
     ASSERT_REFUSED(dp_checkpoint_save(mlp(), NULL, NULL), "`path` is NULL");
     ASSERT_REFUSED(try_open(NULL), "`path` is NULL");
-    ASSERT_REFUSED(dp_checkpoint_load(NULL, mlp(), NULL), "`checkpoint` is NULL");
+    ASSERT_REFUSED(dp_checkpoint_load(mlp(), NULL, NULL), "`checkpoint` is NULL");
     ASSERT(dp_checkpoint_metadata(NULL, "key") == NULL &&
            dp_checkpoint_shape(NULL, "w").rank == -1);
     ASSERT_EQUAL(temporary_file_count(), 0);

@@ -58,7 +58,7 @@ TEST_EACH(a_state_dict_gives_pytorchs_output, COUNT_OF(stems)) {
     dp_tensor *x = tensor_of(DP_SHAPE(2, 3), FLOATS(1, -2, 3, 0.5, 4, -1));
     train_on(start_training(run.module, 1), (batch){x, labels_of(FLOATS(0, 1))});
     ASSERT_OK(dp_set_mode(run.parallel, DP_MODE_EVAL));
-    ASSERT_OK(dp_checkpoint_load(file, run.module, NULL));
+    ASSERT_OK(dp_checkpoint_load(run.module, file, NULL));
     ASSERT_CLOSE(forward(run, x), expected, ROUNDING);
     ASSERT_ALL(parameter_of(run.module, "1.num_batches_tracked"), 3);
     assert_saves_as(run.module, "dpar_network");

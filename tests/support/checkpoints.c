@@ -83,7 +83,7 @@ dp_status load_from(const char *path, dp_module *module, const dp_load_options *
     dp_checkpoint *checkpoint = NULL;
     dp_status status = dp_checkpoint_open(path, &checkpoint);
     if (status == DP_OK) {
-        status = dp_checkpoint_load(checkpoint, module, options);
+        status = dp_checkpoint_load(module, checkpoint, options);
     }
     dp_checkpoint_destroy(checkpoint);
     return status;

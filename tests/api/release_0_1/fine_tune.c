@@ -26,7 +26,7 @@ static dp_module *build_net(void) {
 static void load_body(dp_module *net, const char *path) {
     dp_checkpoint *checkpoint;
     check(dp_checkpoint_open(path, &checkpoint));
-    check(dp_checkpoint_load(checkpoint, net, DP_LOAD_OPTIONS(.skip = "head")));
+    check(dp_checkpoint_load(net, checkpoint, DP_LOAD_OPTIONS(.skip = "head")));
     dp_checkpoint_destroy(checkpoint);
 }
 

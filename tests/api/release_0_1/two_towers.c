@@ -93,7 +93,7 @@ int main(void) {
     make_data(data);
     dp_module *net = build_towers();
     const dp_trainer_options loss =
-        DP_INIT(dp_trainer_options, .custom_loss = &match, .custom_loss_targets = 1);
+        DP_INIT(dp_trainer_options, .custom_loss = &match, .custom_loss_target_count = 1);
     const dp_check_options probe = DP_INIT(dp_check_options, .loss = &loss, .targets = &data[2]);
     check(dp_check_gradients(net, data, &probe, NULL));
 

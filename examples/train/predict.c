@@ -63,11 +63,17 @@ static bool all_answered(const char *source, const answer *answers, int64_t rows
     return true;
 }
 
+/* Nine for the model's output, and those that a large mean puts before them. */
+static int digits_for(scaling scale) {
+    return 9 + (int)log10(fmin(fmax(fabs(scale.mean) / scale.deviation, 1), 1e8));
+}
+
 static void print_answers(const schema *meaning, const answer *answers, int64_t rows) {
     puts(meaning->regression ? "prediction" : "prediction,probability");
     for (const answer *next = answers; next < answers + rows; next++) {
         if (meaning->regression) {
-            printf("%.9g\n", meaning->target.mean + meaning->target.deviation * next->value);
+            printf("%.*g\n", digits_for(meaning->target),
+                   meaning->target.mean + meaning->target.deviation * next->value);
         } else {
             print_class_name(meaning->classes.entries[next->best]->text);
             printf(",%.6f\n", next->value);

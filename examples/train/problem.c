@@ -9,7 +9,6 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 #include <zlib.h>
 
 const char *fashion_mnist_folder(void) {
@@ -51,12 +50,6 @@ static bool read_tables(const train_options *options, const char *source, table 
     return options->has_holdout || !brings_test_set || read_part(source, PART_TEST, &request, test);
 }
 
-static void move_row(dataset *to, int64_t place, const dataset *from, int64_t row) {
-    memmove(&to->features[place * to->columns], &from->features[row * from->columns],
-            (size_t)from->columns * sizeof(float));
-    to->targets[place] = from->targets[row];
-}
-
 /* Every row has the same chance, and both sets keep their order. */
 static bool hold_out(const train_options *options, dataset *train, dataset *test) {
     if (options->holdout <= 0) {
@@ -76,7 +69,9 @@ static bool hold_out(const train_options *options, dataset *train, dataset *test
     train->rows = 0;
     for (int64_t row = 0; row < rows; row++) {
         dataset *to = random_below(&stream, rows - row) < wanted - test->rows ? test : train;
-        move_row(to, to->rows++, train, row);
+        if (!dataset_copy_row(to, to->rows++, train, row)) {
+            return false;
+        }
     }
     return true;
 }
@@ -89,7 +84,9 @@ static uint32_t checksum_of(const dataset *data) {
 }
 
 static bool scale_rows(const schema *meaning, const char *origin, dataset *data) {
-    return scale_features(meaning, origin, data) && scale_targets(meaning, origin, data);
+    bool scaled = scale_features(meaning, origin, data) && scale_targets(meaning, origin, data);
+    dataset_drop_remainders(data);
+    return scaled;
 }
 
 bool load_problem(const train_options *options, problem *task) {

@@ -78,7 +78,8 @@ static bool restore_history(const json_t *history, train_run *run) {
 bool resume_run(const saved_model *saved, train_run *run) {
     if (json_integer_value(json_object_get(saved->notes, "data_checksum")) != run->task.checksum) {
         return FAIL(
-            "%s was trained on other rows than these; to carry its weights over, use --init",
+            "%s was trained on other rows than these, or chose or scaled them by other options; "
+            "to carry its weights over, use --init",
             saved->path);
     }
     dp_loader_info position = DP_SIZED(dp_loader_info);

@@ -6,25 +6,31 @@
 #include <inttypes.h>
 #include <math.h>
 
-/* In two passes, so that a large mean does not swallow a small deviation. */
-static void measure(const float *values, int64_t rows, int64_t columns, scaling *scales) {
-    for (int64_t row = 0; row < rows; row++) {
-        for (int64_t column = 0; column < columns; column++) {
-            scales[column].mean += values[row * columns + column];
+/* A column that varies by less than this part of its mean holds only the rounding of doubles. */
+#define NOISE 0x1p-44
+
+/* Of `count` columns from `first` on. It sums distances, from the first row and then from the mean,
+ * so that a large mean does not swallow a small deviation. */
+static void measure(const dataset *data, int64_t first, int64_t count, scaling *scales) {
+    for (int64_t row = 0; row < data->rows; row++) {
+        for (int64_t i = 0; i < count; i++) {
+            scales[i].mean +=
+                dataset_value(data, row, first + i) - dataset_value(data, 0, first + i);
         }
     }
-    for (int64_t column = 0; column < columns; column++) {
-        scales[column].mean /= (double)rows;
+    for (int64_t i = 0; i < count; i++) {
+        scales[i].mean = dataset_value(data, 0, first + i) + scales[i].mean / (double)data->rows;
     }
-    for (int64_t row = 0; row < rows; row++) {
-        for (int64_t column = 0; column < columns; column++) {
-            double distance = values[row * columns + column] - scales[column].mean;
-            scales[column].deviation += distance * distance;
+    for (int64_t row = 0; row < data->rows; row++) {
+        for (int64_t i = 0; i < count; i++) {
+            double distance = dataset_value(data, row, first + i) - scales[i].mean;
+            scales[i].deviation += distance * distance;
         }
     }
-    for (int64_t column = 0; column < columns; column++) {
-        double deviation = sqrt(scales[column].deviation / (double)rows);
-        scales[column].deviation = deviation > 0 ? deviation : 1;
+    for (int64_t i = 0; i < count; i++) {
+        double deviation = sqrt(scales[i].deviation / (double)data->rows);
+        scales[i].deviation =
+            deviation > NOISE * fabs(scales[i].mean) ? deviation : fmax(deviation, 1);
     }
 }
 
@@ -33,21 +39,21 @@ bool measure_scalings(const dataset *data, schema *meaning) {
     if (!meaning->features) {
         return false;
     }
-    measure(data->features, data->rows, data->columns, meaning->features);
+    measure(data, 0, data->columns, meaning->features);
     if (meaning->regression) {
         meaning->target = (scaling){0};
-        measure(&data->targets->value, data->rows, 1, &meaning->target);
+        measure(data, data->columns, 1, &meaning->target);
     }
     return true;
 }
 
 /* False, with the value left as it was, if the result does not fit. */
-static bool apply(scaling scale, float *value) {
-    double standard = (*value - scale.mean) / scale.deviation;
+static bool apply(scaling scale, dataset *data, int64_t row, int64_t column) {
+    double standard = (dataset_value(data, row, column) - scale.mean) / scale.deviation;
     if (fabs(standard) > FLT_MAX) {
         return false;
     }
-    *value = (float)standard;
+    *dataset_cell(data, row, column) = (float)standard;
     return true;
 }
 
@@ -55,11 +61,10 @@ static bool apply(scaling scale, float *value) {
 
 bool scale_features(const schema *meaning, const char *origin, dataset *data) {
     for (int64_t row = 0; meaning->features && row < data->rows; row++) {
-        float *values = &data->features[row * data->columns];
         for (int64_t column = 0; column < data->columns; column++) {
-            if (!apply(meaning->features[column], &values[column])) {
+            if (!apply(meaning->features[column], data, row, column)) {
                 return FAIL("%s: row %" PRId64 ", feature %" PRId64 ": %g " TOO_FAR, origin,
-                            row + 1, column + 1, values[column]);
+                            row + 1, column + 1, dataset_value(data, row, column));
             }
         }
     }
@@ -68,9 +73,9 @@ bool scale_features(const schema *meaning, const char *origin, dataset *data) {
 
 bool scale_targets(const schema *meaning, const char *origin, dataset *data) {
     for (int64_t row = 0; meaning->regression && row < data->rows; row++) {
-        float *value = &data->targets[row].value;
-        if (!apply(meaning->target, value)) {
-            return FAIL("%s: row %" PRId64 ": the target %g " TOO_FAR, origin, row + 1, *value);
+        if (!apply(meaning->target, data, row, data->columns)) {
+            return FAIL("%s: row %" PRId64 ": the target %g " TOO_FAR, origin, row + 1,
+                        dataset_value(data, row, data->columns));
         }
     }
     return true;

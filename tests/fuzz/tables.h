@@ -20,7 +20,7 @@ static inline void check_and_free(bool accepted, const table_request *request, t
     const dataset *data = &content->data;
     require(!accepted || (data->rows > 0 && data->columns > 0));
     for (int64_t i = 0; accepted && i < data->rows * data->columns; i++) {
-        require(isfinite(data->features[i]));
+        require(isfinite(dataset_value(data, i / data->columns, i % data->columns)));
     }
     for (int64_t row = 0; accepted && !request->features_only && row < data->rows; row++) {
         target wanted = data->targets[row];

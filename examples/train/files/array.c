@@ -91,13 +91,11 @@ static int64_t column_offset(const array *source, int64_t column) {
     return offset * source->rows;
 }
 
-static bool store_finite(const array *source, int64_t row, int64_t column, double value,
-                         float *place) {
+static bool check_finite(const array *source, int64_t row, int64_t column, double value) {
     if (isnan(value) || fabs(value) > FLT_MAX) {
         return FAIL("%s: row %" PRId64 ", column %" PRId64 ": %g is not a finite fp32 number",
                     source->path, row + 1, column + 1, value);
     }
-    *place = (float)value;
     return true;
 }
 
@@ -107,12 +105,14 @@ static bool copy_features(const array *source, dataset *data) {
     for (int64_t column = 0; copied && column < data->columns; column++) {
         offsets[column] = column_offset(source, column);
     }
-    float *place = data->features;
     for (int64_t row = 0; copied && row < data->rows; row++) {
         int64_t start = source->fortran_order ? row : row * data->columns;
         for (int64_t column = 0; copied && column < data->columns; column++) {
             double value = element_value(source, start + offsets[column]);
-            copied = store_finite(source, row, column, value / source->divisor, place++);
+            /* A divided byte needs no remainder. */
+            value = source->divisor == 1 ? value : (float)(value / source->divisor);
+            copied =
+                check_finite(source, row, column, value) && dataset_store(data, row, column, value);
         }
     }
     free(offsets);
@@ -144,12 +144,15 @@ static bool set_target(const array *source, int64_t row, bool regression, table 
         return set_text_label(source, row, content);
     }
     double value = element_value(source, row);
-    if (!store_finite(source, row, 0, value, &content->data.targets[row].value)) {
+    if (!check_finite(source, row, 0, value)) {
         return false;
+    }
+    if (regression) {
+        return dataset_store(&content->data, row, content->data.columns, value);
     }
     char spelling[32];
     snprintf(spelling, sizeof spelling, "%.17g", value);
-    return regression || set_label(content, row, spelling, row + 1);
+    return set_label(content, row, spelling, row + 1);
 }
 
 static bool labels_suit(const array *features, const array *labels, bool regression) {

@@ -54,11 +54,13 @@ static bool mark_is_settled(const reader *from) {
                        excerpt(seen->first.text, seen->first.length).text);
 }
 
-static bool read_number(reader *from, int64_t column, float *value) {
+/* `place` is the number's column in the dataset. */
+static bool read_number(reader *from, int64_t column, int64_t place) {
+    dataset *data = &from->content->data;
     cell source = from->row.cells[column];
     number parsed;
     if (!parse_number(source.text, source.length, from->request->decimal_mark, &parsed)) {
-        bool may_be_header = !from->layout.has_header && from->content->data.rows == 0;
+        bool may_be_header = !from->layout.has_header && data->rows == 0;
         return refuse_cell(from->path, &from->row, column, "'%s' is not a number%s",
                            excerpt(source.text, source.length).text,
                            may_be_header ? "; if this line is the header, give --header yes" : "");
@@ -67,8 +69,8 @@ static bool read_number(reader *from, int64_t column, float *value) {
         return refuse_cell(from->path, &from->row, column, "'%s' is too large for fp32",
                            excerpt(source.text, source.length).text);
     }
-    *value = (float)parsed.value;
-    return !parsed.mark || note_mark(from, column, &parsed);
+    return dataset_store(data, data->rows, place, parsed.value) &&
+           (!parsed.mark || note_mark(from, column, &parsed));
 }
 
 static bool refuse_ragged_row(const reader *from, int64_t column) {
@@ -94,10 +96,10 @@ static bool read_cell(reader *from, int64_t column) {
         return refuse_cell(from->path, row, column, "the cell is empty");
     }
     if (role != ROLE_LABEL) {
-        return read_number(from, column, &data->features[data->rows * data->columns + role]);
+        return read_number(from, column, role);
     }
     if (from->request->regression) {
-        return read_number(from, column, &data->targets[data->rows].value);
+        return read_number(from, column, data->columns);
     }
     return set_label(from->content, data->rows, cell_text(row->cells[column]).text, row->line);
 }
@@ -115,16 +117,13 @@ static bool read_row(reader *from) {
 
 static bool read_rows(reader *from) {
     dataset *data = &from->content->data;
-    int64_t capacity = 0;
     while (next_record(&from->layout.rows, &from->row)) {
         if (!size_allowed(from->path, data->rows + 1, data->columns)) {
             return false;
         }
-        if (data->rows == capacity) {
-            capacity += capacity / 2 + 1;
-            if (!dataset_reserve(data, capacity)) {
-                return false;
-            }
+        if (data->rows == data->capacity &&
+            !dataset_reserve(data, data->rows + data->rows / 2 + 1)) {
+            return false;
         }
         if (!read_row(from)) {
             return false;

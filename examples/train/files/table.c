@@ -3,28 +3,7 @@
 #include "examples/common/program.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
-
-bool dataset_reserve(dataset *data, int64_t rows) {
-    float *features = reallocate(data->features, rows * data->columns, sizeof(float));
-    if (!features) {
-        return false;
-    }
-    data->features = features;
-    target *targets = reallocate(data->targets, rows, sizeof(target));
-    if (!targets) {
-        return false;
-    }
-    data->targets = targets;
-    return true;
-}
-
-void dataset_free(dataset *data) {
-    free(data->features);
-    free(data->targets);
-    *data = (dataset){0};
-}
 
 void table_free(table *content) {
     dataset_free(&content->data);

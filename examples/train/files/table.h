@@ -2,24 +2,13 @@
 #ifndef EXAMPLES_TRAIN_FILES_TABLE_H
 #define EXAMPLES_TRAIN_FILES_TABLE_H
 
+#include "examples/train/files/dataset.h"
 #include "examples/train/files/names.h"
 #include "examples/train/files/text.h"
 
 #define MAX_VALUES (INT64_C(1) << 30) /* rows times features */
 #define MAX_COLUMNS (1 << 20)
 #define MAX_CLASSES (1 << 16)
-
-typedef union target {
-    int32_t label;
-    float value; /* in a regression */
-} target;
-
-typedef struct dataset {
-    int64_t rows;
-    int64_t columns;
-    float *features; /* [rows, columns] */
-    target *targets; /* [rows] */
-} dataset;
 
 /* Where a file has its features and its label. */
 typedef struct column_scheme {
@@ -49,9 +38,6 @@ typedef struct table_request {
     char decimal_mark; /* 0 to find it out */
 } table_request;
 
-/* Makes room for `rows` rows, keeping those that are there. */
-bool dataset_reserve(dataset *data, int64_t rows);
-void dataset_free(dataset *data);
 void table_free(table *content);
 
 /* Whether a size is within the limits. */

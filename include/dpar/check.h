@@ -22,9 +22,9 @@ typedef struct dp_check_options {
 #define DP_CHECK_OPTIONS(...) DP_OPTIONS(dp_check_options, __VA_ARGS__)
 
 /* Both checks run in fp32 on a handle of their own, and leave the parameters and `inputs` as they
- * were. No other thread may use the module meanwhile. The inputs are host tensors, DP_F32 or
- * integers. A difference above the tolerance is DP_ERROR_MISMATCH, with a message that names the
- * array, the element and both values. `largest_error` may be NULL. */
+ * were. They fix the module's graph. No other thread may use the module meanwhile. The inputs are
+ * host tensors, DP_F32 or integers. A difference above the tolerance is DP_ERROR_MISMATCH, with a
+ * message that names the array, the element and both values. `largest_error` may be NULL. */
 
 /* Compares with central differences the gradient of each parameter that trains, and of each input
  * declared with `.gradient`. */

@@ -168,7 +168,7 @@ static dp_status add_batch_norm(dp_module *module, const char *name, dp_value x,
 dp_value dp_batch_norm(dp_module *module, const char *name, dp_value x,
                        const dp_batch_norm_options *options) {
     dp_value result = dp_no_value();
-    if (dp_build_begin(module)) {
+    if (dp_build_begin(module, __func__)) {
         dp_build_end(module, __func__, add_batch_norm(module, name, x, options, &result));
     }
     return result;

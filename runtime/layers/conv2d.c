@@ -160,7 +160,7 @@ static dp_status add_conv2d(dp_module *module, const char *name, dp_value x, dp_
 dp_value dp_conv2d(dp_module *module, const char *name, dp_value x, int64_t channels,
                    int64_t height, int64_t width, const dp_conv2d_options *options) {
     dp_value result = dp_no_value();
-    if (dp_build_begin(module)) {
+    if (dp_build_begin(module, __func__)) {
         dp_shape weight = DP_SHAPE(channels, 1, height, width);
         dp_build_end(module, __func__, add_conv2d(module, name, x, weight, options, &result));
     }
@@ -170,7 +170,7 @@ dp_value dp_conv2d(dp_module *module, const char *name, dp_value x, int64_t chan
 dp_value dp_conv2d_using(dp_module *module, dp_value x, dp_value weight, dp_value bias,
                          const dp_conv2d_options *options) {
     dp_value result = dp_no_value();
-    if (dp_build_begin(module)) {
+    if (dp_build_begin(module, __func__)) {
         const dp_value inputs[] = {x, weight, bias};
         dp_build_end(module, __func__, add_node(module, NULL, inputs, options, &result));
     }

@@ -118,7 +118,7 @@ static dp_status add_embedding(dp_module *module, const char *name, dp_value ind
 dp_value dp_embedding(dp_module *module, const char *name, dp_value indices, int64_t entries,
                       int64_t features, const dp_embedding_options *options) {
     dp_value result = dp_no_value();
-    if (dp_build_begin(module)) {
+    if (dp_build_begin(module, __func__)) {
         dp_build_end(
             module, __func__,
             add_embedding(module, name, indices, DP_SHAPE(entries, features), options, &result));
@@ -130,7 +130,7 @@ dp_value dp_embedding_using(dp_module *module, dp_value indices, dp_value table,
                             const dp_embedding_options *options) {
     dp_value result = dp_no_value();
     const dp_value inputs[] = {indices, table};
-    if (dp_build_begin(module)) {
+    if (dp_build_begin(module, __func__)) {
         dp_build_end(module, __func__, add_lookup(module, NULL, inputs, options, &result));
     }
     return result;

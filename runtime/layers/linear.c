@@ -134,7 +134,7 @@ static dp_status add_linear(dp_module *module, const char *name, dp_value x, int
 dp_value dp_linear_with(dp_module *module, const char *name, dp_value x, int64_t features,
                         const dp_linear_options *options) {
     dp_value result = dp_no_value();
-    if (dp_build_begin(module)) {
+    if (dp_build_begin(module, "dp_linear")) {
         dp_build_end(module, "dp_linear", add_linear(module, name, x, features, options, &result));
     }
     return result;

@@ -100,7 +100,7 @@ static dp_status add_pooling(dp_module *module, dp_value x, pooling settings,
 static dp_value pool(dp_module *module, const char *function, dp_value x, pooling settings,
                      const dp_pool2d_options *options) {
     dp_value result = dp_no_value();
-    if (dp_build_begin(module)) {
+    if (dp_build_begin(module, function)) {
         dp_build_end(module, function, add_pooling(module, x, settings, options, &result));
     }
     return result;

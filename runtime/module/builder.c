@@ -11,16 +11,26 @@
 
 enum { LONGEST_NAME = 255 };
 
-bool dp_build_begin(dp_module *module) {
+/* As dp_build_begin, for a function that leaves the graph as it is. */
+static bool begin_reading(dp_module *module) {
     if (dp_module_enter(module) != DP_OK) {
         return false;
     }
-    if (module->error.status == DP_OK && module->layouts != NULL) {
-        dp_set_message("the graph cannot change once a parallel handle has been made from it");
-        dp_error_keep(&module->error, DP_ERROR_STATE);
-    }
     if (module->error.status != DP_OK) {
         dp_module_leave(module, DP_OK);
+        return false;
+    }
+    return true;
+}
+
+bool dp_build_begin(dp_module *module, const char *function) {
+    if (!begin_reading(module)) {
+        return false;
+    }
+    if (module->layouts != NULL) {
+        dp_build_end(module, function,
+                     DP_FAIL(DP_ERROR_STATE, "the graph cannot change once it has been given to "
+                                             "a parallel handle, a pool or a check"));
         return false;
     }
     return true;
@@ -210,7 +220,7 @@ dp_status dp_build_node(dp_module *module, const dp_layer_call *call, dp_value *
 
 dp_value dp_build_layer(dp_module *module, const char *function, const dp_layer_call *call) {
     dp_value result = dp_no_value();
-    if (dp_build_begin(module)) {
+    if (dp_build_begin(module, function)) {
         dp_build_end(module, function, dp_build_node(module, call, &result));
     }
     return result;
@@ -219,7 +229,7 @@ dp_value dp_build_layer(dp_module *module, const char *function, const dp_layer_
 dp_value dp_input_with(dp_module *module, const char *name, dp_dtype dtype, dp_shape shape,
                        const dp_input_options *options) {
     dp_value result = dp_no_value();
-    if (dp_build_begin(module)) {
+    if (dp_build_begin(module, "dp_input")) {
         dp_build_end(module, "dp_input", add_input(module, name, dtype, shape, options, &result));
     }
     return result;
@@ -230,7 +240,7 @@ dp_value dp_input(dp_module *module, const char *name, dp_dtype dtype, dp_shape 
 }
 
 void dp_output(dp_module *module, const char *name, dp_value value) {
-    if (dp_build_begin(module)) {
+    if (dp_build_begin(module, __func__)) {
         dp_build_end(module, __func__, add_output(module, name, value));
     }
 }
@@ -238,7 +248,7 @@ void dp_output(dp_module *module, const char *name, dp_value value) {
 dp_value dp_parameter(dp_module *module, const char *name, dp_shape shape,
                       const dp_parameter_options *options) {
     dp_value result = dp_no_value();
-    if (dp_build_begin(module)) {
+    if (dp_build_begin(module, __func__)) {
         dp_build_end(module, __func__,
                      dp_build_parameter(module, name, "", shape, options, &result));
     }
@@ -255,7 +265,7 @@ static dp_status find_parameter(const dp_module *module, const char *name, dp_va
 
 dp_value dp_find_parameter(dp_module *module, const char *name) {
     dp_value result = dp_no_value();
-    if (dp_build_begin(module)) {
+    if (begin_reading(module)) {
         dp_build_end(module, __func__, find_parameter(module, name, &result));
     }
     return result;
@@ -269,7 +279,7 @@ static dp_status set_stage(dp_module *module, int32_t stage) {
 }
 
 void dp_set_stage(dp_module *module, int32_t stage) {
-    if (dp_build_begin(module)) {
+    if (dp_build_begin(module, __func__)) {
         dp_build_end(module, __func__, set_stage(module, stage));
     }
 }
@@ -297,7 +307,7 @@ dp_value dp_use_operation(dp_module *module, const dp_operation *operation, cons
     dp_value result = dp_no_value();
     const dp_layer_call call = {
         .operation = operation, .inputs = inputs, .input_count = input_count};
-    if (dp_build_begin(module)) {
+    if (dp_build_begin(module, __func__)) {
         dp_build_end(module, __func__, apply(module, call, options, &result));
     }
     return result;
@@ -317,7 +327,7 @@ static dp_status nth_output(const dp_module *module, dp_value first, int32_t ind
 
 dp_value dp_nth_output(dp_module *module, dp_value first, int32_t index) {
     dp_value result = dp_no_value();
-    if (dp_build_begin(module)) {
+    if (begin_reading(module)) {
         dp_build_end(module, __func__, nth_output(module, first, index, &result));
     }
     return result;

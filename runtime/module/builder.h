@@ -2,7 +2,7 @@
  *
  *     dp_value dp_layer(dp_module *module, ...) {
  *         dp_value result = dp_no_value();
- *         if (dp_build_begin(module)) {
+ *         if (dp_build_begin(module, __func__)) {
  *             dp_build_end(module, __func__, add_layer(module, ..., &result));
  *         }
  *         return result;
@@ -16,7 +16,7 @@
 #include "runtime/module/op.h"
 
 /* Takes the lock; false, without it, if the module cannot be built on. */
-bool dp_build_begin(dp_module *module);
+bool dp_build_begin(dp_module *module, const char *function);
 
 /* Makes a failure stick, and releases the lock. */
 void dp_build_end(dp_module *module, const char *function, dp_status status);

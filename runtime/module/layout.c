@@ -19,7 +19,8 @@ static int compare_places(const void *first, const void *second, void *context) 
     return later != 0 ? later : a - b;
 }
 
-static dp_status check_stages(const dp_module *module) {
+dp_status dp_check_graph(dp_module *module) {
+    DP_TRY(dp_report_builder_error(module));
     for (int32_t stage = 0; stage < module->stage_count && module->stage_count > 1; stage++) {
         bool used = false;
         for (int32_t i = 0; i < module->node_count; i++) {
@@ -32,11 +33,9 @@ static dp_status check_stages(const dp_module *module) {
 }
 
 dp_status dp_module_seal(dp_module *module) {
-    DP_TRY(dp_error_raise(&module->error));
     if (module->layouts != NULL) {
         return DP_OK;
     }
-    DP_TRY(check_stages(module));
     free(module->arena_order);
     DP_NEW(module->arena_order, module->parameter_count);
     DP_NEW(module->layouts, module->stage_count);

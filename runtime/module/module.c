@@ -81,9 +81,17 @@ dp_status dp_module_leave(dp_module *module, dp_status status) {
     return status;
 }
 
+dp_status dp_report_builder_error(dp_module *module) {
+    dp_status status = dp_error_raise(&module->error);
+    if (module->layouts != NULL) {
+        module->error.status = DP_OK;
+    }
+    return status;
+}
+
 dp_status dp_module_status(dp_module *module) {
     DP_TRY(DP_PUBLIC(dp_module_enter(module)));
-    return dp_module_leave(module, dp_error_raise(&module->error));
+    return dp_module_leave(module, dp_report_builder_error(module));
 }
 
 uint64_t dp_module_version(dp_module *module) {

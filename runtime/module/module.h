@@ -13,7 +13,13 @@ dp_status dp_module_enter(dp_module *module);
 /* Lets the followers catch up, releases the lock and passes `status` on. */
 dp_status dp_module_leave(dp_module *module, dp_status status);
 
-/* Fixes the graph and lays out the arenas, or reports what is wrong with it. */
+/* A fixed graph is whole in spite of a builder's error, so it reports that only once. */
+dp_status dp_report_builder_error(dp_module *module);
+
+/* Reports what is wrong with the graph, if anything. */
+dp_status dp_check_graph(dp_module *module);
+
+/* Fixes a graph that has been checked, and lays out the arenas. */
 dp_status dp_module_seal(dp_module *module);
 
 uint64_t dp_module_fingerprint(const dp_module *module);

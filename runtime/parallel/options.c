@@ -19,7 +19,7 @@ static dp_status fill_defaults(dp_parallel_options *options) {
     return DP_OK;
 }
 
-dp_status dp_check_precision(dp_device device, int32_t precision) {
+static dp_status check_precision(dp_device device, int32_t precision) {
     dp_device_info info;
     if (!dp_is_gpu(device) || precision == DP_PRECISION_FP32) {
         return DP_OK;
@@ -30,6 +30,17 @@ dp_status dp_check_precision(dp_device device, int32_t precision) {
                        "%s needs compute capability 8.0, but %s (%s) has %d.%d",
                        precision == DP_PRECISION_BF16 ? "bf16" : "tf32", info.label, info.name,
                        info.capability / 10, info.capability % 10);
+    }
+    return DP_OK;
+}
+
+dp_status dp_check_stage_device(const dp_module *module, int32_t stage, dp_device device,
+                                int32_t precision) {
+    DP_TRY(check_precision(device, precision));
+    for (int32_t n = 0; n < module->node_count; n++) {
+        if (module->nodes[n].stage == stage) {
+            DP_TRY(dp_node_check_device(&module->nodes[n], device));
+        }
     }
     return DP_OK;
 }
@@ -47,12 +58,8 @@ static dp_status assign_devices(dp_parallel *parallel) {
         dp_device device = list->devices[i];
         parallel->has_gpu |= dp_is_gpu(device);
         parallel->has_cpu |= !dp_is_gpu(device);
-        DP_TRY(dp_check_precision(device, parallel->options.precision));
-        for (int32_t n = 0; n < module->node_count; n++) {
-            if (module->nodes[n].stage == i % module->stage_count) {
-                DP_TRY(dp_node_check_device(&module->nodes[n], device));
-            }
-        }
+        DP_TRY(dp_check_stage_device(module, i % module->stage_count, device,
+                                     parallel->options.precision));
         if (i % module->stage_count == 0) {
             parallel->shares[i / module->stage_count] = list->shares[i];
         }
@@ -82,7 +89,7 @@ dp_status dp_configure(dp_parallel *parallel, const dp_parallel_options *options
         parallel->world.cluster = dp_cluster_retain(own->cluster);
     }
     dp_vote_open(parallel, DP_MOTION_CREATE);
-    DP_TRY(dp_module_seal(parallel->module));
+    DP_TRY(dp_check_graph(parallel->module));
     DP_TRY(fill_defaults(own));
     char own_gpus[4 * DP_MAX_DEVICES];
     DP_TRY(dp_world_divide_gpus(parallel, &own->devices, own_gpus, sizeof own_gpus));
@@ -91,7 +98,7 @@ dp_status dp_configure(dp_parallel *parallel, const dp_parallel_options *options
     DP_TRY(dp_within("`output_device`", choose_output_device(parallel, own->output_device)));
     own->devices = NULL;
     own->output_device = NULL;
-    return DP_OK;
+    return dp_module_seal(parallel->module);
 }
 
 int32_t dp_threads_for(const dp_parallel *parallel, int32_t index) {

@@ -4,11 +4,13 @@
 
 #include "runtime/parallel/handle.h"
 
-/* Seals the module, and sets the handle's options, devices, counts and shares. It touches no
- * device. */
+/* Sets the handle's options, devices, counts and shares and, if they are sound, seals the module.
+ * It touches no device. */
 dp_status dp_configure(dp_parallel *parallel, const dp_parallel_options *options);
 
-dp_status dp_check_precision(dp_device device, int32_t precision);
+/* Refuses a device that cannot run the stage's layers at this precision. */
+dp_status dp_check_stage_device(const dp_module *module, int32_t stage, dp_device device,
+                                int32_t precision);
 
 /* The OpenMP threads for the list's entry `index`, if it is a CPU replica. */
 int32_t dp_threads_for(const dp_parallel *parallel, int32_t index);

@@ -34,17 +34,6 @@ static dp_status fill_defaults(dp_pool_options *options) {
     return DP_OK;
 }
 
-static dp_status check_devices(const dp_pool *pool, const dp_device_list *list, int32_t *cpus) {
-    for (int32_t i = 0; i < list->count; i++) {
-        *cpus += !dp_is_gpu(list->devices[i]);
-        DP_TRY(dp_check_precision(list->devices[i], pool->options.precision));
-        for (int32_t n = 0; n < pool->module->node_count; n++) {
-            DP_TRY(dp_node_check_device(&pool->module->nodes[n], list->devices[i]));
-        }
-    }
-    return DP_OK;
-}
-
 static void choose_awake_times(dp_pool *pool, int32_t thread_count) {
     int64_t chosen_us = dp_min(pool->options.awake_us, DP_LONGEST_TIMEOUT_MS * 1000);
     pool->callers_awake = dp_core_count() > thread_count ? STAY_AWAKE : 0;
@@ -54,7 +43,10 @@ static void choose_awake_times(dp_pool *pool, int32_t thread_count) {
 static dp_status lay_out_lanes(dp_pool *pool, const dp_device_list *list) {
     int32_t count = (int32_t)list->count;
     int32_t cpus = 0;
-    DP_TRY(check_devices(pool, list, &cpus));
+    for (int32_t i = 0; i < count; i++) {
+        cpus += !dp_is_gpu(list->devices[i]);
+        DP_TRY(dp_check_stage_device(pool->module, 0, list->devices[i], pool->options.precision));
+    }
     int32_t threads = pool->options.cpu_threads != 0
                           ? pool->options.cpu_threads
                           : (int32_t)dp_max(1, dp_cpu_thread_budget() / dp_max(cpus, 1));
@@ -107,13 +99,14 @@ static dp_status start_lanes(dp_pool *pool) {
 static dp_status start(dp_pool *pool, const dp_pool_options *options) {
     dp_device_list list;
     uint64_t version = 0;
-    DP_TRY(dp_module_seal(pool->module));
+    DP_TRY(dp_check_graph(pool->module));
     DP_TRY(DP_READ_OPTIONS(options, pool->options));
     DP_TRY(fill_defaults(&pool->options));
     DP_TRY(dp_describe_module(pool->module, &pool->signature));
     DP_TRY(dp_parse_devices(pool->options.devices, &list));
     pool->options.devices = NULL;
     DP_TRY(lay_out_lanes(pool, &list));
+    DP_TRY(dp_module_seal(pool->module));
     dp_feed_open(&pool->feed, pool->module, pool->options.setup_timeout_ms * DP_MILLISECOND);
     DP_TRY(dp_feed_refresh(&pool->feed, &version));
     pool->feed.held = false;

@@ -216,8 +216,37 @@ TEST(forward_needs_an_output) {
 TEST(a_graph_in_use_is_fixed_and_its_handle_goes_on) {
     rig run = start(scalar_model(2), 2);
     ASSERT_EQUAL(dp_parameter(run.module, "late", DP_SHAPE(4), NULL).id, 0);
-    ASSERT_FAILS(dp_module_status(run.module), DP_ERROR_STATE, "graph", "parallel handle");
+    ASSERT_FAILS(dp_module_status(run.module), DP_ERROR_STATE, "dp_parameter", "graph");
+    ASSERT_OK(dp_module_status(run.module));
     ASSERT_EQUAL(dp_parameter_count(run.module), 1);
     ASSERT_ALL(forward(run, column_of(FLOATS(3))), 6);
     ASSERT_ALL(all_parameters(run.module), 2);
+}
+
+TEST(a_late_builder_call_fails_only_the_next_handle) {
+    rig run = start(scalar_model(2), 1);
+    dp_pool *pool = NULL;
+    dp_set_stage(run.module, 1);
+    ASSERT_FAILS(dp_pool_create(run.module, DP_POOL_OPTIONS(.devices = "cpu"), &pool),
+                 DP_ERROR_STATE, "dp_set_stage", "graph");
+    ASSERT_ALL(forward(start(run.module, 2), column_of(FLOATS(3))), 6);
+}
+
+TEST(a_fixed_graph_can_still_be_looked_at) {
+    rig run = start(mlp(), 1);
+    ASSERT_SHAPE(dp_value_shape(run.module, dp_find_parameter(run.module, "fc1.weight")),
+                 DP_SHAPE(MLP_HIDDEN, MLP_INPUTS));
+    ASSERT_OK(dp_module_status(run.module));
+}
+
+TEST(a_handle_that_is_refused_leaves_the_graph_open) {
+    begin();
+    dp_parallel *parallel = NULL;
+    dp_pool *pool = NULL;
+    ASSERT_REFUSED(dp_parallel_create(net, DP_PARALLEL_OPTIONS(.devices = "cpu,,"), &parallel),
+                   "cpu,,");
+    ASSERT_REFUSED(dp_pool_create(net, DP_POOL_OPTIONS(.devices = "cpu"), &pool), "no output");
+    dp_output(net, "y", dp_add(net, x, x));
+    ASSERT_OK(dp_module_status(net));
+    ASSERT_EQUAL(dp_output_count(start(net, 1).module), 1);
 }

@@ -36,7 +36,7 @@ typedef struct dp_client_info {
 } dp_client_info;
 
 /* Describe what is served. Initialise `info` with DP_SIZED. The client owns the names, which are
- * cut to 63 bytes. */
+ * cut to 63 bytes. Types are given as DP_F32 or DP_I64, also for inputs declared otherwise. */
 DP_API dp_status dp_get_client_info(const dp_client *client, dp_client_info *info);
 DP_API dp_status dp_get_client_input_info(const dp_client *client, int32_t index,
                                           dp_entry_info *info);

@@ -138,7 +138,12 @@ dp_status dp_client_forward(dp_client *client, dp_tensor *const *inputs,
 
 dp_status dp_get_client_info(const dp_client *client, dp_client_info *info) {
     DP_TRY(DP_PUBLIC(check_client(client)));
-    return DP_PUBLIC(DP_WRITE_INFO(info, client->signature.counts));
+    const dp_signature_counts *counts = &client->signature.counts;
+    const dp_client_info ours = {.input_count = counts->input_count,
+                                 .output_count = counts->output_count,
+                                 .device_count = counts->device_count,
+                                 .max_batch_rows = counts->max_batch_rows};
+    return DP_PUBLIC(DP_WRITE_INFO(info, ours));
 }
 
 static dp_status describe(dp_fields fields, int32_t index, dp_entry_info *info) {

@@ -54,7 +54,7 @@ dp_status dp_check_reply(const dp_frame *frame, const dp_signature *signature, i
 }
 
 static size_t signature_bytes(int32_t fields) {
-    return sizeof(dp_client_info) + (size_t)fields * sizeof(dp_field);
+    return sizeof(dp_signature_counts) + (size_t)fields * sizeof(dp_field);
 }
 
 dp_status dp_check_welcome(const dp_frame *frame) {
@@ -81,7 +81,7 @@ static bool within(int32_t count, int32_t largest) {
     return count >= 1 && count <= largest;
 }
 
-static dp_status parse_counts(const char *payload, size_t bytes, dp_client_info *counts) {
+static dp_status parse_counts(const char *payload, size_t bytes, dp_signature_counts *counts) {
     DP_REQUIRE(bytes >= sizeof *counts, "it has only %zu bytes", bytes);
     memcpy(counts, payload, sizeof *counts);
     DP_REQUIRE(within(counts->input_count, DP_MAX_FIELDS) &&
@@ -95,7 +95,7 @@ static dp_status parse_counts(const char *payload, size_t bytes, dp_client_info 
 }
 
 dp_status dp_parse_signature(const char *payload, size_t bytes, dp_signature *signature) {
-    dp_client_info *counts = &signature->counts;
+    dp_signature_counts *counts = &signature->counts;
     DP_TRY(malformed("a malformed welcome", parse_counts(payload, bytes, counts)));
     int32_t count = counts->input_count + counts->output_count;
     DP_NEW(signature->fields, count);
@@ -107,7 +107,7 @@ dp_status dp_parse_signature(const char *payload, size_t bytes, dp_signature *si
 }
 
 dp_status dp_encode_signature(const dp_signature *signature, dp_parcel *payload) {
-    const dp_client_info *counts = &signature->counts;
+    const dp_signature_counts *counts = &signature->counts;
     size_t bytes = signature_bytes(counts->input_count + counts->output_count);
     DP_TRY(dp_parcel_reserve(payload, bytes));
     memcpy(payload->data, counts, sizeof *counts);

@@ -12,7 +12,7 @@
 #define DP_FRAME_MAGIC UINT32_C(0x31617064)
 
 typedef enum dp_frame_kind {
-    DP_FRAME_WELCOME = 1, /* a dp_client_info, then a dp_field for each input and output */
+    DP_FRAME_WELCOME = 1, /* a dp_signature_counts, then a dp_field for each input and output */
     DP_FRAME_REQUEST = 2, /* packed inputs */
     DP_FRAME_REPLY = 3    /* packed outputs */
 } dp_frame_kind;

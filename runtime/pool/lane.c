@@ -13,7 +13,7 @@ dp_status dp_lane_error(const dp_lane *lane, dp_status status) {
 }
 
 static int32_t field_count(const dp_lane *lane) {
-    const dp_client_info *counts = &lane->pool->signature.counts;
+    const dp_signature_counts *counts = &lane->pool->signature.counts;
     return counts->input_count + counts->output_count;
 }
 

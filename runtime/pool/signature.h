@@ -25,8 +25,16 @@ typedef struct dp_fields {
     int32_t count;
 } dp_fields;
 
+/* A server sends this as it is too. It is not dp_client_info, since that may grow. */
+typedef struct dp_signature_counts {
+    int32_t input_count;
+    int32_t output_count;
+    int32_t device_count;
+    int32_t max_batch_rows;
+} dp_signature_counts;
+
 typedef struct dp_signature {
-    dp_client_info counts;
+    dp_signature_counts counts;
     dp_field *fields; /* for free(): the inputs, then the outputs */
 } dp_signature;
 

@@ -12,9 +12,9 @@ DP_BEGIN_DECLARATIONS
 /* What a callback may see and do. It is valid only during the callback. */
 typedef struct dp_op dp_op;
 
-/* Returns DP_OK, or dp_callback_error(...). Apart from `describe` and `prepare`, callbacks run on
- * the replicas' threads, several at once, each with its GPU current. They may call only the dp_op
- * functions. On a GPU they queue their work on dp_op_stream() and do not wait for it. */
+/* Returns DP_OK, or dp_callback_error(...). Apart from `describe`, callbacks run on the devices'
+ * threads, several at once, each with its GPU current. On a GPU they queue their work on
+ * dp_op_stream() and do not wait for it. No callback may use a module or its handles. */
 typedef dp_status (*dp_op_callback)(dp_op *op);
 
 typedef enum dp_op_flag {
@@ -87,9 +87,9 @@ DP_API void dp_op_reserve_scratch(dp_op *op, size_t bytes);
 DP_API int64_t dp_op_rows(const dp_op *op);       /* in this shard */
 DP_API int64_t dp_op_first_row(const dp_op *op);  /* where the shard starts in the batch */
 DP_API int64_t dp_op_total_rows(const dp_op *op); /* in the whole batch */
-DP_API int32_t dp_op_replica(const dp_op *op);
 DP_API int32_t dp_op_training(const dp_op *op);
 DP_API dp_device dp_op_device(const dp_op *op);
+DP_API int32_t dp_op_device_index(const dp_op *op); /* in the handle's or the pool's own list */
 
 /* In `forward` and `backward`. The pointers are valid on the replica's device, and aligned to 256
  * bytes. */

@@ -39,7 +39,7 @@ static void *serve(void *argument) {
     crew_member *member = argument;
     dp_crew *crew = member->crew;
     int32_t index = (int32_t)(member - crew->members);
-    dp_become_replica_thread();
+    dp_set_runs_callbacks(true);
     for (uint32_t jobs_done = 0;;) {
         await_job(crew, index, jobs_done);
         if (crew->dismissed) {

@@ -5,12 +5,14 @@
 #include <string.h>
 
 static _Thread_local char message[DP_MESSAGE_BYTES];
+static _Thread_local bool message_is_new; /* since the last callback began */
 
 /* Goes through a copy, because an argument may be the current message. */
 DP_PRINTF(1, 0) static void set_message(const char *format, va_list arguments) {
     char text[DP_MESSAGE_BYTES];
     (void)vsnprintf(text, sizeof text, format, arguments);
     memcpy(message, text, strlen(text) + 1);
+    message_is_new = true;
 }
 
 void dp_set_message(const char *format, ...) {
@@ -39,15 +41,15 @@ dp_status dp_callback_error(const char *format, ...) {
     return DP_ERROR_CALLBACK;
 }
 
-void dp_forget_message(void) {
-    message[0] = '\0';
+void dp_begin_callback(void) {
+    message_is_new = false;
 }
 
 dp_status dp_callback_status(dp_status returned) {
     if (returned == DP_OK) {
         return DP_OK;
     }
-    if (message[0] == '\0') {
+    if (!message_is_new || message[0] == '\0') {
         dp_set_message("the callback returned %s", dp_status_name(returned));
     }
     return DP_ERROR_CALLBACK;

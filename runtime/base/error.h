@@ -58,7 +58,7 @@ static inline dp_status dp_within(const char *context, dp_status status) {
 #define DP_PUBLIC(status) dp_within(__func__, (status))
 
 /* Around a caller's callback: any failure becomes DP_ERROR_CALLBACK, with a message of its own. */
-void dp_forget_message(void);
+void dp_begin_callback(void);
 dp_status dp_callback_status(dp_status returned);
 
 void dp_error_keep(dp_error *error, dp_status status);

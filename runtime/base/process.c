@@ -9,7 +9,7 @@
 static _Atomic uint32_t current_generation = 1;
 static dp_lock gpu_order;
 static _Thread_local int32_t gpu_order_depth;
-static _Thread_local bool replica_thread;
+static _Thread_local bool runs_callbacks;
 
 int32_t dp_core_count(void) {
     cpu_set_t cores;
@@ -58,12 +58,12 @@ dp_status dp_check_generation(uint32_t generation, const char *what) {
     return DP_OK;
 }
 
-bool dp_on_replica_thread(void) {
-    return replica_thread;
+bool dp_runs_callbacks(void) {
+    return runs_callbacks;
 }
 
-void dp_become_replica_thread(void) {
-    replica_thread = true;
+void dp_set_runs_callbacks(bool runs) {
+    runs_callbacks = runs;
 }
 
 void dp_gpu_order_acquire(void) {

@@ -19,9 +19,10 @@ uint32_t dp_process_generation(void);
 /* DP_ERROR_FORKED if `what` was made before a fork, whose threads and contexts did not survive. */
 dp_status dp_check_generation(uint32_t generation, const char *what);
 
-/* Whether this thread is a replica's. Its caller holds the module's lock for it. */
-bool dp_on_replica_thread(void);
-void dp_become_replica_thread(void);
+/* True on a replica's thread, and during `describe`. A module's lock is then held for this thread,
+ * so taking it would hang. */
+bool dp_runs_callbacks(void);
+void dp_set_runs_callbacks(bool runs);
 
 /* One lock for the process, held while collectives are being queued on several GPUs and around
  * every call that may wait for a whole GPU: allocating, freeing, and a kernel's first launch.

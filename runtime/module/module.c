@@ -59,9 +59,8 @@ void dp_module_destroy(dp_module *module) {
 
 dp_status dp_module_enter(dp_module *module) {
     DP_REQUIRE_POINTER(module);
-    if (dp_on_replica_thread()) {
-        return DP_FAIL(DP_ERROR_STATE,
-                       "a callback on a replica's thread cannot use a module or its handles");
+    if (dp_runs_callbacks()) {
+        return DP_FAIL(DP_ERROR_STATE, "a callback cannot use a module or its handles");
     }
     /* A module with no handles is plain host memory, which a forked child may go on with. */
     if (module->generation != dp_process_generation() && module->handle_count == 0) {

@@ -1,4 +1,5 @@
 /* A node of the graph: taking an operation's table, and asking it for its outputs. */
+#include "runtime/base/process.h"
 #include "runtime/base/sized.h"
 #include "runtime/module/op.h"
 
@@ -38,7 +39,11 @@ dp_status dp_node_describe(dp_node *node, int32_t node_index, const dp_graph_val
         op.inputs[i].parameter = inputs[i]->source == DP_SOURCE_PARAMETER ? inputs[i]->index : -1;
         has_rows |= dp_shape_has_rows(inputs[i]->shape);
     }
-    DP_TRY(dp_op_call(&op, node->operation.describe));
+    bool before = dp_runs_callbacks();
+    dp_set_runs_callbacks(true);
+    dp_status status = dp_op_call(&op, node->operation.describe);
+    dp_set_runs_callbacks(before);
+    DP_TRY(status);
     DP_REQUIRE(op.output_count > 0, "\"%s\" declared no output", node->name);
     for (int32_t i = 0; i < op.output_count; i++) {
         /* An output without rows from inputs with rows would depend on how the batch is split. */

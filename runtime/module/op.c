@@ -5,7 +5,7 @@ dp_status dp_op_call(dp_op *op, dp_op_callback callback) {
     if (op->node->built_in) {
         status = callback(op);
     } else {
-        dp_forget_message();
+        dp_begin_callback();
         status = dp_callback_status(callback(op));
     }
     if (status != DP_OK) {
@@ -97,8 +97,8 @@ int64_t dp_op_total_rows(const dp_op *op) {
     return op->shard.total_rows;
 }
 
-int32_t dp_op_replica(const dp_op *op) {
-    return op->shard.replica;
+int32_t dp_op_device_index(const dp_op *op) {
+    return op->device_index;
 }
 
 int32_t dp_op_training(const dp_op *op) {

@@ -43,6 +43,7 @@ struct dp_op {
     dp_slot outputs[DP_MAX_OP_OUTPUTS];
 
     dp_shard shard;
+    int32_t device_index;
     bool training;
     bool relu;       /* see dp_traits.fuses_relu */
     bool mask_input; /* see dp_traits.masks_input */

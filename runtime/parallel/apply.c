@@ -4,7 +4,7 @@
 static dp_status call_function(dp_worker *worker) {
     const dp_job_arguments *arguments = &worker->parallel->arguments;
     dp_error outcome;
-    dp_forget_message();
+    dp_begin_callback();
     dp_error_keep(&outcome, dp_callback_status(arguments->function(worker, arguments->user)));
     /* The function may have made another device current. */
     DP_TRY(worker->replica.backend->bind(dp_replica_device(&worker->replica)));

@@ -60,6 +60,7 @@ static dp_status prepare_op(dp_planner *planner, const dp_task *task, dp_op *op)
                   .node_index = task->node_index,
                   .output_count = task->output_count,
                   .shard = request->shard,
+                  .device_index = request->device_index,
                   .training = request->training,
                   .relu = task->relu,
                   .mask_input = task->mask_input,

@@ -17,6 +17,7 @@ typedef struct dp_plan_request {
     const dp_queue *queue;     /* for the operations' `prepare` */
     dp_purpose purpose;
     dp_shard shard;
+    int32_t device_index;
     int32_t stage;
     bool bf16;
     bool training;

@@ -142,7 +142,7 @@ static void serve(dp_lane *lane) {
 
 void *dp_run_lane(void *lane) {
     dp_lane *self = lane;
-    dp_become_replica_thread();
+    dp_set_runs_callbacks(true);
     dp_status status = dp_lane_error(self, in_gpu_order(self, open_lane));
     if (status != DP_OK) {
         dp_retire_lane(self, status);

@@ -5,6 +5,7 @@
 dp_status dp_program_plan(dp_replica *replica, dp_program *program, dp_plan_request request) {
     request.module = replica->module;
     request.queue = &replica->queue;
+    request.device_index = replica->index;
     request.stage = replica->stage;
     request.bf16 = replica->precision == DP_PRECISION_BF16;
     request.shares_memory = replica->siblings[0] != NULL;

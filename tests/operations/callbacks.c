@@ -110,6 +110,21 @@ TEST(it_sees_its_shard_and_its_failure_reaches_the_caller) {
     check_failure(run, user);
 }
 
+TEST(it_sees_which_of_a_pools_devices_it_is_on) {
+    witness *user = new_witness(NO_FLAW);
+    dp_pool *pool = NULL;
+    ASSERT_OK(dp_pool_create(squash_model(user, 0), DP_POOL_OPTIONS(.devices = devices(2)), &pool));
+    const int before[] = {user->replicas[0].calls, user->replicas[1].calls};
+    dp_status status =
+        dp_pool_forward(pool, TENSORS(rows_of_input(1)),
+                        DP_REQUEST_OPTIONS(.route = DP_ROUTE_NAMED, .device_index = 1), NULL, NULL);
+    dp_pool_destroy(pool);
+    ASSERT_OK(status);
+    ASSERT_EQUAL(user->replicas[0].calls, before[0]);
+    ASSERT_EQUAL(user->replicas[1].calls, before[1] + 1);
+    ASSERT_DEVICE(user->replicas[1].device, device_at(1));
+}
+
 static int calls_in_three_steps(uint64_t flags, int32_t eager) {
     witness *user = new_witness(NO_FLAW);
     rig run = start_with(squash_model(user, flags),

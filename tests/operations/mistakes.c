@@ -56,6 +56,28 @@ TEST_IF(bad_outputs_are_refused, on_cpu()) {
                  "copier");
 }
 
+static dp_module *module_in_reach;
+
+static dp_status describe_with_the_module(dp_op *op) {
+    dp_status status = dp_module_status(module_in_reach);
+    return status == DP_OK ? declare(op) : status;
+}
+
+TEST_IF(describe_cannot_use_the_module, on_cpu()) {
+    dp_operation nosy = copier;
+    nosy.describe = describe_with_the_module;
+    module_in_reach = empty_module(1);
+    dp_value x = dp_input(module_in_reach, "x", DP_F32, DP_SHAPE(1));
+    ASSERT_EQUAL(dp_use_operation(module_in_reach, &nosy, &x, 1, NULL).id, 0);
+    ASSERT_FAILS(dp_module_status(module_in_reach), DP_ERROR_CALLBACK, "cannot use a module");
+}
+
+TEST_IF(a_callback_that_succeeds_leaves_the_last_message, on_cpu()) {
+    ASSERT_REFUSED(dp_synchronize(NULL), "dp_synchronize");
+    ASSERT_OK(dp_module_status(model_with(copier, one_column())));
+    ASSERT_CONTAINS(dp_last_error(), "dp_synchronize");
+}
+
 TEST_IF(bad_tables_are_refused, on_cpu()) {
     dp_operation tables[] = {copier, copier, copier, copier};
     const char *causes[] = {"`name` is NULL", "`describe`", "`forward`", "unknown flags"};

@@ -57,15 +57,18 @@ static dp_status run_loop(const dp_op *op, loop_kind kind) {
 
 static dp_status observed_forward(const dp_op *op, loop_kind kind) {
     witness *user = dp_op_user(op);
-    sighting *seen = &user->replicas[dp_op_replica(op)];
+    sighting *seen = &user->replicas[dp_op_device_index(op)];
     uintptr_t addresses = (uintptr_t)dp_op_input(op, 0) | (uintptr_t)dp_op_input(op, 1) |
                           (uintptr_t)dp_op_output(op, 1) | (uintptr_t)dp_op_saved(op) |
                           (uintptr_t)dp_op_scratch(op);
     *seen = (sighting){seen->calls + 1,      dp_op_first_row(op),     dp_op_rows(op),
                        dp_op_total_rows(op), dp_op_training(op) != 0, addresses % 256 == 0,
                        dp_op_device(op),     dp_op_stream(op)};
-    if (user->flaw == FAILS_ON_REPLICA_1 && dp_op_replica(op) == 1) {
+    if (user->flaw == FAILS_ON_REPLICA_1 && dp_op_device_index(op) == 1) {
         return dp_callback_error("no luck with %d rows", (int)dp_op_rows(op));
+    }
+    if (dp_op_output_shape(op, 0).dims[0] != dp_op_rows(op)) {
+        return dp_callback_error("the output does not have the shard's rows");
     }
     return user->flaw == FAILS_WITH_NO_MESSAGE ? DP_ERROR_DEVICE : run_loop(op, kind);
 }

@@ -56,7 +56,7 @@ dp_status hazardous_function(dp_worker *worker, void *user) {
 
 /* The copy follows the trap, so a sanitizer sees it if a stalled replica's memory was freed. */
 static dp_status pass_and_copy(dp_op *op, hazard_place place, void *to, const void *from) {
-    const dp_status status = pass(place, dp_op_replica(op));
+    const dp_status status = pass(place, dp_op_device_index(op));
     if (status != DP_OK) {
         return status;
     }
@@ -77,7 +77,7 @@ static dp_status describe(dp_op *op) {
 }
 
 static dp_status prepare(dp_op *op) {
-    return pass(IN_PREPARE, dp_op_replica(op));
+    return pass(IN_PREPARE, dp_op_device_index(op));
 }
 
 static dp_status run_forward(dp_op *op) {

@@ -18,7 +18,6 @@ foreach(source IN LISTS program_suites)
     cmake_path(GET source STEM name)
     dpar_add_suite(program_${name} SOURCES "${source}" LIBRARIES dpar_test_commands LABELS programs)
 endforeach()
-set_tests_properties(program_fashion_cnn.gpu PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped:")
 add_dependencies(test_program_models dpar-custom-op dpar-encoder-decoder)
 
 # Open MPI's own threads are not built for ThreadSanitizer. cluster.cpu reports the skip.

@@ -49,3 +49,5 @@ TEST_EACH(one_replica_agrees_with_pytorch, can_convolve() ? COUNT_OF(cases) : 0)
 TEST_EACH(several_replicas_agree_with_pytorch, can_convolve() ? COUNT_OF(cases) : 0) {
     check_fixture("convolution", &cases[iteration], several());
 }
+
+SKIP_WITHOUT_CUDNN

@@ -41,7 +41,8 @@ function(dpar_add_suite name)
         add_test(NAME ${name}.${placement} COMMAND ${target} ${placement})
         set_tests_properties(${name}.${placement} PROPERTIES
             LABELS "${labels}" ENVIRONMENT "${suite_ENVIRONMENT}"
-            SKIP_RETURN_CODE 77 TIMEOUT ${suite_TIMEOUT})
+            SKIP_RETURN_CODE 77 SKIP_REGULAR_EXPRESSION "Skipped: this needs"
+            TIMEOUT ${suite_TIMEOUT})
     endforeach()
 endfunction()
 

@@ -55,6 +55,14 @@ static long required_gpus(void) {
     return *end == '\0' && count >= 0 ? count : 1;
 }
 
+void skip_for_want_of(const char *missing) {
+    if (required_gpus() > 0) {
+        FAIL("DPAR_REQUIRE_GPUS forbids skipping, but this needs %s", missing);
+    }
+    printf("Skipped: this needs %s\n", missing);
+    (void)fflush(stdout);
+}
+
 static int check_gpus(bool will_fork) {
     long required = required_gpus();
     const char *obstacle = find_gpus(will_fork);

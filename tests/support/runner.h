@@ -37,6 +37,16 @@
     }                                                                                              \
     static void name##_with(int replicas)
 
+/* Has CTest report the whole suite as skipped, so the test must be the only one on its placement.
+ * Fails if DPAR_REQUIRE_GPUS forbids skipping. */
+void skip_for_want_of(const char *missing);
+
+/* For a suite that has nothing to run on a GPU without cuDNN. */
+#define SKIP_WITHOUT_CUDNN                                                                         \
+    TEST_IF(needs_cudnn, !can_convolve()) {                                                        \
+        skip_for_want_of("cuDNN");                                                                 \
+    }
+
 void register_test(const TTest *test, int (*iterations)(void));
 
 /* Runs the registered tests on the placement that argv names, and returns the exit status. */

@@ -23,3 +23,5 @@ TEST_IF(the_cnn_refuses_unsuitable_data, on_cpu()) {
     assert_refused(shell("dpar-cnn --data oblong --devices cpu"), 1, "not square");
     assert_refused(shell("dpar-cnn --data absent --devices cpu"), 1, "absent");
 }
+
+SKIP_WITHOUT_CUDNN

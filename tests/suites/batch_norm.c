@@ -114,6 +114,20 @@ TEST_IF(a_skipped_update_leaves_the_statistics, !on_multi_gpu()) {
     ASSERT_REPLICAS_AGREE(run);
 }
 
+TEST_IF(a_fused_step_runs_only_the_layers_that_its_loss_reads, on_cpu()) {
+    dp_module *net = empty_module(1);
+    dp_value x = dp_input(net, "x", DP_F32, DP_SHAPE(1));
+    dp_output(net, "y", dp_linear(net, "fc", x, 1));
+    dp_output(net, "aside", dp_batch_norm(net, "bn", x, NULL));
+    rig run = start(net, 2);
+    use_plain_sgd(&run, 0.1);
+    use_trainer(&run, DP_TRAINER_OPTIONS(.loss = DP_LOSS_MEAN_SQUARED_ERROR, .output = "y"));
+    train_rows(run, 4);
+    ASSERT_EQUAL(batches_tracked(run), 0);
+    forward_all(run, TENSORS(column_of(FLOATS(0, 1))));
+    ASSERT_EQUAL(batches_tracked(run), 1);
+}
+
 TEST_IF(statistics_that_are_not_finite_are_not_tracked, !on_multi_gpu()) {
     rig run = start(norm_model(DP_SHAPE(3)), 2);
     forward(run, tensor_of(DP_SHAPE(2, 3), FLOATS(NAN, 1, 0, 1, INFINITY, 10)));

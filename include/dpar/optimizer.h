@@ -55,7 +55,8 @@ typedef struct dp_metrics {
                              skip_nonfinite, and otherwise 0 */
     int64_t updates;      /* applied */
     int64_t skipped_updates;
-    int64_t last_skipped; /* whether the last update was skipped */
+    int64_t last_skipped;   /* whether the last update was skipped */
+    int64_t gathered_steps; /* accumulated steps, or calls of dp_backward, that await an update */
 } dp_metrics;
 
 /* Waits for queued steps and fills `metrics`, which the caller initialised with DP_SIZED. */

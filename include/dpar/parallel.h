@@ -86,9 +86,14 @@ DP_API dp_status dp_forward(dp_parallel *parallel, dp_tensor *const *inputs, dp_
 DP_API dp_status dp_backward(dp_parallel *parallel, dp_tensor *const *output_gradients,
                              dp_tensor **input_gradients);
 
-/* Waits for queued work. If a device found a fault in it, such as a label out of range, this or any
- * other call that waits returns the error once and names the step. That step and those queued
- * behind it applied nothing. */
+/* Waits for queued work. If a device found a fault in it, such as a label out of range, this or the
+ * next call that waits for a result returns the error once and names the step. That step and those
+ * queued behind it applied nothing. The functions of trace.h, dp_broadcast and dp_all_reduce leave
+ * the error for a later call.
+ *
+ * Such a fault, or a failed callback, in dp_train_step or dp_backward also drops the gradients
+ * gathered since the last update, and the message says so. A call that is refused before it runs
+ * keeps them. `gathered_steps` in dp_metrics tells the two apart. */
 DP_API dp_status dp_synchronize(dp_parallel *parallel);
 
 /* Reads a parameter's gradient, waiting for queued work. After an update it is the gradient that

@@ -9,7 +9,8 @@ DP_BEGIN_DECLARATIONS
 typedef enum dp_status DP_DETAIL_OPEN_ENUM {
     DP_OK = 0,
 
-    /* After these, nothing was applied and every handle is still usable. */
+    /* After these, nothing was applied and every handle is still usable. A step that fails
+     * part-way drops the gradients gathered for its update; see dp_synchronize. */
     DP_ERROR_ARGUMENT = 1,      /* NULL, a wrong shape, type or name, a label out of range */
     DP_ERROR_STATE = 2,         /* a call out of order, such as backward with no forward */
     DP_ERROR_OUT_OF_MEMORY = 3, /* on the host or on a device */

@@ -43,6 +43,8 @@ typedef struct dp_trainer_options {
 /* The trainer keeps its optimizer alive. Read the loss with dp_get_metrics. */
 DP_API dp_status dp_trainer_create(dp_optimizer *optimizer, const dp_trainer_options *options,
                                    dp_trainer **trainer);
+
+/* Drops accumulated steps that have had no update; see dp_trainer_flush. */
 DP_API void dp_trainer_destroy(dp_trainer *trainer);
 
 /* Queues one step. `inputs` has an entry for each of the module's inputs, and `targets` one for a

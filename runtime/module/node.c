@@ -3,6 +3,7 @@
 #include "runtime/base/sized.h"
 #include "runtime/module/op.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 dp_status dp_node_define(dp_node *node, const dp_operation *operation, const dp_traits *traits,
@@ -56,6 +57,15 @@ dp_status dp_node_describe(dp_node *node, int32_t node_index, const dp_graph_val
     node->output_count = op.output_count;
     node->limit = op.limit;
     return DP_OK;
+}
+
+dp_status dp_index_error(const dp_module *module, const dp_fault *fault) {
+    const dp_node *node = fault->node < module->node_count ? &module->nodes[fault->node] : NULL;
+    return DP_FAIL(DP_ERROR_ARGUMENT,
+                   "\"%s\": %s %" PRId64 " is out of range: there are %" PRId64
+                   ", numbered 0 to %" PRId64,
+                   node != NULL ? node->name : "loss", node != NULL ? node->limit.noun : "label",
+                   fault->value, fault->limit, fault->limit - 1);
 }
 
 dp_status dp_node_check_device(const dp_node *node, dp_device device) {

@@ -106,15 +106,6 @@ static dp_status dispatch_run(dp_parallel *parallel, bool rehearses) {
     return dp_dispatch(parallel, run_program, ordered ? DP_JOB_ORDERED : DP_JOB_STEP);
 }
 
-/* The callback closed the gate. An earlier step's fault has the first claim to be reported. */
-static dp_status recover_from_callback(dp_parallel *parallel) {
-    dp_error failure;
-    dp_error_keep(&failure, DP_ERROR_CALLBACK);
-    parallel->unchecked = true;
-    DP_TRY(dp_settle(parallel));
-    return dp_error_raise(&failure);
-}
-
 dp_status dp_call_run(dp_parallel *parallel, dp_cached_plan *plan, dp_pass_kind pass,
                       dp_control control) {
     dp_call *call = &parallel->call;
@@ -142,7 +133,7 @@ dp_status dp_call_run(dp_parallel *parallel, dp_cached_plan *plan, dp_pass_kind 
     parallel->unchecked |= changes_progress;
     dp_status status = dispatch_run(parallel, run.rehearses);
     if (status == DP_ERROR_CALLBACK) {
-        return recover_from_callback(parallel);
+        return dp_recover_from_callback(parallel);
     }
     /* Even a run that failed may have got through the gate on some replica, which is then the
      * truth. */
@@ -152,7 +143,7 @@ dp_status dp_call_run(dp_parallel *parallel, dp_cached_plan *plan, dp_pass_kind 
     DP_TRY(status);
     plan->rehearsed[pass] = true;
     if (run.reads_progress) {
-        DP_TRY(dp_report_faults(parallel));
+        DP_TRY(dp_report_faults(parallel, NULL));
     }
     for (int32_t i = 0; i < call->entry_count + call->exit_count; i++) {
         DP_TRY(finish_tensor(parallel, i));

@@ -3,15 +3,33 @@
 
 #include <string.h>
 
+static bool is_gathering(const dp_parallel *parallel) {
+    return parallel->gradients == DP_GRADIENTS_GATHERED ||
+           parallel->gradients == DP_GRADIENTS_ACCUMULATING;
+}
+
 bool dp_begin_gathering(dp_parallel *parallel) {
-    bool starts = parallel->gradients != DP_GRADIENTS_GATHERED &&
-                  parallel->gradients != DP_GRADIENTS_ACCUMULATING;
+    bool starts = !is_gathering(parallel);
     if (starts) {
+        parallel->gathered_count = 0;
         parallel->gradients = DP_GRADIENTS_NONE;
         memset(parallel->reached, 0, (size_t)parallel->module->parameter_count * sizeof(bool));
     }
     memset(parallel->marks, 0, (size_t)parallel->module->value_count * sizeof(bool));
     return starts;
+}
+
+dp_status dp_run_gathering(dp_parallel *parallel, dp_cached_plan *plan, dp_pass_kind pass,
+                           dp_control control) {
+    parallel->gathered_step = control.step;
+    parallel->risks_gathered |= !control.starts_gathering;
+    DP_TRY(dp_call_run(parallel, plan, pass, control));
+    parallel->gathered_count++;
+    return DP_OK;
+}
+
+int64_t dp_gathered_count(const dp_parallel *parallel) {
+    return is_gathering(parallel) ? parallel->gathered_count : 0;
 }
 
 dp_status dp_refuse_while_accumulating(const dp_parallel *parallel) {

@@ -98,9 +98,11 @@ struct dp_parallel {
     uint64_t pending_version;
 
     dp_gradient_state gradients;
-    int64_t gathered_step; /* the last that added to them */
-    bool *reached;         /* for each parameter: it has a gradient */
-    bool *marks;           /* for each value: scratch for dp_mark_reached */
+    int64_t gathered_step;  /* the last that added to them */
+    int64_t gathered_count; /* the steps or backward passes in them */
+    bool risks_gathered;    /* a run whose faults are unchecked added to earlier ones' gradients */
+    bool *reached;          /* for each parameter: it has a gradient */
+    bool *marks;            /* for each value: scratch for dp_mark_reached */
     dp_parameter_settings *settings;
     bool settings_changed;
     struct dp_trainer *accumulator; /* whose steps are accumulating */
@@ -134,8 +136,11 @@ dp_status dp_drain_worker(dp_worker *worker);
 dp_status dp_drain(dp_parallel *parallel);
 /* Drains, and reports and clears a fault that a device found. */
 dp_status dp_settle(dp_parallel *parallel);
-/* The same, once the mailboxes are current. DP_OK if all that was wrong is a failed callback. */
-dp_status dp_report_faults(dp_parallel *parallel);
+/* The same, once the mailboxes are current. A callback's fault is reported as `callback` says, or
+ * as DP_OK if that is NULL. */
+dp_status dp_report_faults(dp_parallel *parallel, const dp_error *callback);
+/* After a run that ended in DP_ERROR_CALLBACK. An earlier step's fault has the first claim. */
+dp_status dp_recover_from_callback(dp_parallel *parallel);
 
 /* weights.c */
 dp_status dp_replicate_weights(dp_parallel *parallel);
@@ -154,6 +159,13 @@ dp_status dp_check_replica(const dp_parallel *parallel, int32_t replica);
 
 /* gradients.c: readies the state for more gradients. True if they start a new gathering. */
 bool dp_begin_gathering(dp_parallel *parallel);
+
+/* Runs a plan that adds to the gathered gradients. */
+dp_status dp_run_gathering(dp_parallel *parallel, dp_cached_plan *plan, dp_pass_kind pass,
+                           dp_control control);
+
+/* The steps or backward passes whose gradients await an update. */
+int64_t dp_gathered_count(const dp_parallel *parallel);
 dp_status dp_refuse_while_accumulating(const dp_parallel *parallel);
 
 /* trainer.c. The workers must have ended. */

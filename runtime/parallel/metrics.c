@@ -12,7 +12,8 @@ static dp_status get_metrics(dp_parallel *parallel, dp_metrics *metrics) {
         .gradient_norm = tally->gradient_norm,
         .updates = tally->updates,
         .skipped_updates = tally->skipped_updates,
-        .last_skipped = tally->last_skipped};
+        .last_skipped = tally->last_skipped,
+        .gathered_steps = dp_gathered_count(parallel)};
     return DP_WRITE_INFO(metrics, ours);
 }
 

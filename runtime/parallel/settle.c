@@ -42,52 +42,77 @@ static const dp_worker *first_at_fault(const dp_parallel *parallel) {
     return first;
 }
 
-static dp_status describe_fault(const dp_worker *worker) {
-    const dp_module *module = worker->parallel->module;
-    const dp_fault *fault = &trouble_of(worker)->fault;
-    if (fault->kind == DP_FAULT_CALLBACK) {
-        return DP_OK;
-    }
-    const dp_node *node = fault->node < module->node_count ? &module->nodes[fault->node] : NULL;
-    return DP_FAIL(
-        DP_ERROR_ARGUMENT,
-        "step %" PRId64 ": %s: \"%s\": %s %" PRId64 " is out of range: there are %" PRId64
-        ", numbered 0 to %" PRId64 "; that step and those queued behind it applied nothing",
-        fault->step, dp_worker_label(worker).text, node != NULL ? node->name : "loss",
-        node != NULL ? node->limit.noun : "label", fault->value, fault->limit, fault->limit - 1);
+/* A forward alone cannot have spoiled the gradients gathered before it. */
+static bool spoils_gradients(const dp_parallel *parallel, const dp_worker *culprit) {
+    int64_t step = culprit != NULL ? trouble_of(culprit)->fault.step
+                                   : trouble_of(parallel->workers)->held_step;
+    return step <= parallel->gathered_step;
 }
 
-dp_status dp_report_faults(dp_parallel *parallel) {
+static dp_status describe_fault(const dp_parallel *parallel, const dp_worker *culprit,
+                                const dp_error *callback) {
+    if (culprit == NULL) {
+        return DP_FAIL(DP_ERROR_STATE,
+                       "step %" PRId64 " and those queued behind it applied nothing, because of a "
+                       "fault in another process",
+                       trouble_of(parallel->workers)->held_step);
+    }
+    const dp_fault *fault = &trouble_of(culprit)->fault;
+    if (fault->kind == DP_FAULT_CALLBACK) {
+        return callback != NULL ? dp_error_raise(callback) : DP_OK;
+    }
+    dp_status status =
+        dp_within(dp_worker_label(culprit).text, dp_index_error(parallel->module, fault));
+    if (spoils_gradients(parallel, culprit)) {
+        dp_set_message("step %" PRId64 ": %s; that step and those queued behind it applied nothing",
+                       fault->step, dp_last_error());
+    }
+    return status;
+}
+
+dp_status dp_report_faults(dp_parallel *parallel, const dp_error *callback) {
     const dp_worker *culprit = first_at_fault(parallel);
     const dp_trouble trouble = *trouble_of(culprit != NULL ? culprit : parallel->workers);
+    bool risks_gathered = parallel->risks_gathered;
     parallel->unchecked = false;
+    parallel->risks_gathered = false;
     if (culprit == NULL && trouble.held_step == 0) {
         return DP_OK;
     }
+    dp_status status = describe_fault(parallel, culprit, callback);
+    if (spoils_gradients(parallel, culprit)) {
+        parallel->gradients = DP_GRADIENTS_NONE;
+        parallel->gathered_step = 0;
+        parallel->world.dropped_gradients = true;
+        if (status != DP_OK && risks_gathered) {
+            dp_set_message("%s; the gradients gathered since the last update were dropped",
+                           dp_last_error());
+        }
+    }
     dp_error fault;
-    dp_error_keep(&fault, culprit != NULL
-                              ? describe_fault(culprit)
-                              : DP_FAIL(DP_ERROR_STATE,
-                                        "step %" PRId64 " and those queued behind it "
-                                        "applied nothing, because of a fault in another process",
-                                        trouble.held_step));
+    dp_error_keep(&fault, status);
     parallel->module->draws = culprit != NULL ? trouble.fault.draw : trouble.held_draw;
     parallel->pending = NULL;
     parallel->world.cleared_fault = true;
-    /* A forward alone cannot have spoiled the gradients gathered before it. */
-    if (culprit == NULL || trouble.fault.step <= parallel->gathered_step) {
-        parallel->gradients = DP_GRADIENTS_NONE;
-    }
     DP_TRY(dp_dispatch(parallel, clear_trouble, DP_JOB_STEP));
     return dp_error_raise(&fault);
 }
 
-dp_status dp_settle(dp_parallel *parallel) {
-    if (!parallel->unchecked) {
-        return dp_check_usable(parallel);
-    }
+static dp_status settle(dp_parallel *parallel, const dp_error *callback) {
     DP_TRY(dp_dispatch(parallel, read_progress, DP_JOB_STEP));
-    return dp_report_faults(parallel);
+    return dp_report_faults(parallel, callback);
+}
+
+dp_status dp_settle(dp_parallel *parallel) {
+    return parallel->unchecked ? settle(parallel, NULL) : dp_check_usable(parallel);
+}
+
+dp_status dp_recover_from_callback(dp_parallel *parallel) {
+    dp_error failure;
+    dp_error_keep(&failure, DP_ERROR_CALLBACK);
+    parallel->unchecked = true;
+    DP_TRY(settle(parallel, &failure));
+    return dp_error_raise(&failure);
 }
 
 dp_status dp_synchronize(dp_parallel *parallel) {

@@ -9,7 +9,6 @@ struct dp_trainer {
     dp_trainer *next_abandoned;
     dp_loss loss;
     int32_t accumulate;
-    int32_t accumulated; /* steps so far, while the handle's accumulator is this trainer */
     bool keeps_gradients;
     dp_graph_value targets[DP_MAX_OP_INPUTS];          /* the types and shapes of this step's */
     dp_graph_value accepted_targets[DP_MAX_OP_INPUTS]; /* and of the last step that was queued */
@@ -139,9 +138,7 @@ static dp_status queue(dp_trainer *trainer, dp_cached_plan *plan, int64_t step) 
     if (plan->key.updates) {
         DP_TRY(dp_send_settings(parallel));
     }
-    parallel->gathered_step = step;
-    DP_TRY(dp_call_run(parallel, plan, DP_PASS_MAIN, control));
-    trainer->accumulated = control.starts_gathering ? 1 : trainer->accumulated + 1;
+    DP_TRY(dp_run_gathering(parallel, plan, DP_PASS_MAIN, control));
     parallel->accumulator = trainer;
     dp_gradient_state used = trainer->keeps_gradients ? DP_GRADIENTS_USED : DP_GRADIENTS_CONSUMED;
     parallel->gradients = plan->key.updates ? used : DP_GRADIENTS_ACCUMULATING;
@@ -162,11 +159,10 @@ static dp_status train_step(dp_trainer *trainer, dp_tensor *const *inputs,
     }
     if (!is_accumulating(trainer)) {
         DP_TRY(dp_refuse_while_accumulating(parallel));
-        trainer->accumulated = 0;
     }
     dp_cached_plan *plan = NULL;
-    DP_TRY(find_plan(trainer, trainer->targets, trainer->accumulated + 1 == trainer->accumulate,
-                     &plan));
+    DP_TRY(find_plan(trainer, trainer->targets,
+                     dp_gathered_count(parallel) + 1 == trainer->accumulate, &plan));
     DP_TRY(dp_call_check_indices(parallel, plan));
     DP_TRY(queue(trainer, plan, parallel->steps + 1));
     memcpy(trainer->accepted_targets, trainer->targets,

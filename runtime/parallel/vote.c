@@ -5,7 +5,8 @@ typedef struct ballot {
     int32_t motion;
     int32_t status;
     int32_t weights_set;
-    int32_t cleared_fault;
+    int16_t cleared_fault;
+    int16_t dropped_gradients;
     int64_t rows;
     uint64_t fingerprint;
     uint64_t seed;
@@ -127,6 +128,7 @@ dp_status dp_vote_on_batch(dp_parallel *parallel) {
     }
     const ballot own = {.weights_set = module->version != world->agreed_version,
                         .cleared_fault = world->cleared_fault,
+                        .dropped_gradients = world->dropped_gradients,
                         .rows = call->rows,
                         .seed = module->seed,
                         .draws = module->draws};
@@ -134,10 +136,12 @@ dp_status dp_vote_on_batch(dp_parallel *parallel) {
     DP_TRY(cast(parallel, own, &all));
     int32_t setter = -1;
     bool cleared_fault = false;
+    bool dropped_gradients = false;
     call->total_rows = 0;
     for (int32_t rank = dp_cluster_process_count(world->cluster) - 1; rank >= 0; rank--) {
         setter = all[rank].weights_set ? rank : setter;
         cleared_fault |= all[rank].cleared_fault != 0;
+        dropped_gradients |= all[rank].dropped_gradients != 0;
         call->first_row += rank < dp_cluster_rank(world->cluster) ? all[rank].rows : 0;
         call->total_rows += all[rank].rows;
     }
@@ -146,7 +150,15 @@ dp_status dp_vote_on_batch(dp_parallel *parallel) {
     /* A gate stays shut until every process has heard why, so those that have not yet do now. */
     dp_status status = cleared_fault ? dp_settle(parallel) : DP_OK;
     world->cleared_fault = false;
+    world->dropped_gradients = false;
     DP_TRY(status);
+    /* A step that only accumulates tells no other process of its fault. */
+    if (dropped_gradients && dp_gathered_count(parallel) > 0) {
+        parallel->gradients = DP_GRADIENTS_NONE;
+        return DP_FAIL(
+            DP_ERROR_STATE,
+            "a fault in one of the processes dropped the gradients gathered since the last update");
+    }
     return setter >= 0 ? dp_adopt_weights(parallel, setter) : DP_OK;
 }
 

@@ -34,6 +34,7 @@ typedef struct dp_world {
     dp_motion motion;        /* the call that this process owes a vote on */
     uint64_t agreed_version; /* the module's, when all last held the same weights */
     bool cleared_fault;      /* since the last vote */
+    bool dropped_gradients;  /* because of it */
 } dp_world;
 
 /* vote.c */

@@ -4,7 +4,6 @@
 
 #include "runtime/replica/express.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 static dp_run run_of(dp_lane *lane, const dp_program *program, int32_t desk) {
@@ -33,10 +32,7 @@ dp_status dp_run_plan(dp_lane *lane, const dp_program *program, int32_t desk) {
     dp_status status = dp_program_run(replica, program, &run);
     const dp_fault *fault = &replica->mailbox->progress.trouble.fault;
     if (status == DP_OK && fault->kind == DP_FAULT_INDEX) {
-        const dp_node *node = &replica->module->nodes[fault->node];
-        status =
-            DP_FAIL(DP_ERROR_ARGUMENT, "\"%s\": %s %" PRId64 " is out of range: there are %" PRId64,
-                    node->name, node->limit.noun, fault->value, fault->limit);
+        status = dp_index_error(replica->module, fault);
     }
     if (status != DP_OK && !dp_status_is_fatal(status)) {
         DP_TRY(dp_replica_clear_trouble(replica));

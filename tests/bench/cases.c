@@ -75,6 +75,15 @@ static const bench_workload one_row = {
     .precision = DP_PRECISION_FP32,
     .serves = true,
 };
+static const bench_workload one_row_paced = {
+    .name = "one-row-paced",
+    .build = mlp,
+    .widths = {784, 512, 256, 10},
+    .batch = 1,
+    .precision = DP_PRECISION_FP32,
+    .pause_us = 1000,
+    .serves = true,
+};
 
 const bench_case bench_cases[] = {
     {"small", &small, .route = &fused_route},
@@ -93,6 +102,9 @@ const bench_case bench_cases[] = {
     {"pool", &one_row, .route = &pool_route, .with_pool = true},
     {"pool-16", &one_row, .route = &crowd_route, .with_pool = true},
     {"forward", &one_row, .route = &forward_route},
+    {"pool-paced", &one_row_paced, .route = &pool_route, .with_pool = true},
+    {"awake-paced", &one_row_paced, .route = &pool_route, .with_pool = true, .awake_us = 5000},
+    {"forward-paced", &one_row_paced, .route = &forward_route},
     {"small-cpu", &small_fp32, .route = &fused_route, .on_cpu = true},
 };
 const int bench_case_count = COUNT_OF(bench_cases);

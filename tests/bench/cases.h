@@ -24,6 +24,7 @@ typedef struct bench_workload {
     int64_t widths[MAX_WIDTHS]; /* ends with 0 */
     int64_t batch;
     dp_precision precision;
+    int pause_us;   /* before each step, and not timed */
     bool serves;    /* a step is one forward, from host memory to host memory */
     bool needs_gpu; /* on a CPU it takes minutes, so there it runs only if named */
 } bench_workload;
@@ -52,6 +53,7 @@ typedef struct bench_case {
     const bench_workload *workload;
     const bench_route *route;
     int repeats;      /* of the first listed device; 0: the list as it is */
+    int awake_us;     /* the pool's */
     bool pinned_feed; /* the batch starts in pinned host memory, not on the device */
     bool with_pool;   /* on the same devices, following the module */
     bool needs_gpu;   /* even if its workload does not */

@@ -36,7 +36,8 @@ static bool start_serving(bench_job *job) {
     }
     const dp_pool_options options = {.size = sizeof options,
                                      .devices = job->devices.text,
-                                     .precision = (int32_t)workload->precision};
+                                     .precision = (int32_t)workload->precision,
+                                     .awake_us = job->definition->awake_us};
     return !job->definition->with_pool ||
            succeeded(dp_pool_create(job->model.module, &options, &job->pool));
 }

@@ -15,7 +15,8 @@ static const char summary[] =
     "calling thread's time for a step, and \"CPU\" that of all threads, polling included.\n"
     "A case that ends in -xN repeats the first listed device N times.\n"
     "In pool, pool-16 and forward, a step is one row's forward from host memory to host memory;\n"
-    "pool-16 has 16 calling threads. small-served trains while an idle pool follows.";
+    "pool-16 has 16 calling threads. The -paced cases sleep for 1 ms before each request, and\n"
+    "awake-paced is a pool that stays awake. small-served trains while an idle pool follows.";
 
 typedef struct command_line {
     const char *devices;

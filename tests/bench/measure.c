@@ -7,6 +7,9 @@
 
 #define FEWEST_STEPS 3
 
+/* A round is sized by the steps' time, which leaves out the far longer pauses. */
+#define MOST_PACED_STEPS 100
+
 /* Fewer than the steps that may be in flight, so that no call waits for room. */
 #define CALLS_IN_BURST 2
 
@@ -22,7 +25,24 @@ static bool drain(const bench_job *job) {
     return succeeded(dp_synchronize(job->model.parallel));
 }
 
+static bool time_paced_steps(bench_job *job, int64_t steps, double *seconds) {
+    const struct timespec pause = {.tv_nsec = 1000L * job->definition->workload->pause_us};
+    int64_t count = steps < MOST_PACED_STEPS ? steps : MOST_PACED_STEPS;
+    bool finished = true;
+    *seconds = 0;
+    for (int64_t i = 0; finished && i < count; i++) {
+        (void)nanosleep(&pause, NULL);
+        double start = seconds_now();
+        finished = queue_steps(job, 1);
+        *seconds += (seconds_now() - start) / (double)count;
+    }
+    return finished;
+}
+
 bool time_steps(bench_job *job, int64_t steps, double *seconds) {
+    if (job->definition->workload->pause_us > 0) {
+        return time_paced_steps(job, steps, seconds);
+    }
     if (job->definition->route->time) {
         return job->definition->route->time(job, steps, seconds);
     }
@@ -90,7 +110,7 @@ static bool measure_cpu(bench_job *job, int64_t steps, double *cpu_seconds) {
     double step_seconds = 0;
     bool finished = time_steps(job, steps, &step_seconds);
     double busy_cores = (double)(clock() - start) / CLOCKS_PER_SEC / (seconds_now() - began);
-    *cpu_seconds = busy_cores * step_seconds;
+    *cpu_seconds = busy_cores * (step_seconds + 1e-6 * job->definition->workload->pause_us);
     return finished;
 }
 

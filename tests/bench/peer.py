@@ -21,6 +21,8 @@ from workload import Workload
 
 Floats = NDArray[np.float32]
 
+MOST_PACED_STEPS = 100  # as in measure.c
+
 
 @dataclass(frozen=True)
 class Start:
@@ -68,11 +70,25 @@ class Peer(ABC):
 Maker = Callable[[Workload, Start], Peer]
 
 
-def answer(peer: Peer, verb: str, steps: int) -> Mapping[str, object]:
+def step_us(peer: Peer, steps: int) -> float:
+    began = time.perf_counter()
+    peer.run(steps)
+    return 1e6 * (time.perf_counter() - began) / steps
+
+
+def paced_step_us(peer: Peer, steps: int, pause_us: int) -> float:
+    times = []
+    for _ in range(min(steps, MOST_PACED_STEPS)):
+        time.sleep(1e-6 * pause_us)
+        times.append(step_us(peer, 1))
+    return sum(times) / len(times)
+
+
+def answer(peer: Peer, verb: str, steps: int, pause_us: int) -> Mapping[str, object]:
     if verb == "time":
-        began = time.perf_counter()
-        peer.run(steps)
-        return {"step_us": 1e6 * (time.perf_counter() - began) / steps}
+        return {
+            "step_us": paced_step_us(peer, steps, pause_us) if pause_us else step_us(peer, steps)
+        }
     if verb == "loss":
         peer.run(steps - 1)
         return {"loss": repr(peer.step_with_loss())}
@@ -92,13 +108,13 @@ def serve(makers: Mapping[str, Maker], version: str) -> None:
         reply: Mapping[str, object]
         try:
             verb, name, steps = line.split()
+            workload_name, kind = name.split("/")
+            workload = workloads[workload_name]
             if verb == "prepare":
-                workload_name, kind = name.split("/")
-                workload = workloads[workload_name]
                 peers[name] = makers[kind](workload, read_start(workload, arguments.starts))
                 reply = {"version": version}
             else:
-                reply = answer(peers[name], verb, int(steps))
+                reply = answer(peers[name], verb, int(steps), workload.pause_us)
         except Exception:  # The process's other peers may still work.
             traceback.print_exc()
             sys.stderr.flush()

@@ -31,7 +31,8 @@ bool list_cases(const bench_request *request) {
         print_numbers(workload->widths, width_count(workload));
         printf("], \"side\": %" PRId64 ", \"channels\": [", workload->side);
         print_numbers(workload->channels, workload->side > 0 ? CNN_BLOCKS : 0);
-        printf("], \"serves\": %s}}\n", workload->serves ? "true" : "false");
+        printf("], \"pause_us\": %d, \"serves\": %s}}\n", workload->pause_us,
+               workload->serves ? "true" : "false");
     }
     return true;
 }

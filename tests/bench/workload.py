@@ -20,6 +20,7 @@ class Workload:
     # block for each count: a 3 x 3 convolution, BatchNorm, ReLU and 2 x 2 max pooling.
     side: int = 0
     channels: tuple[int, ...] = ()
+    pause_us: int = 0  # before each step, and not timed
     serves: bool = False  # a step is one forward, from host memory to host memory
 
     @staticmethod
@@ -49,7 +50,8 @@ class Workload:
 
     def __str__(self) -> str:
         widths = "-".join([*(f"conv{count}" for count in self.channels), *map(str, self.widths)])
+        pause = f"after pauses of {self.pause_us} us, " if self.pause_us else ""
         return (
-            f"{self.name}: {widths}, batch {self.batch}, {self.precision}, "
+            f"{self.name}: {widths}, batch {self.batch}, {self.precision}, {pause}"
             f"on {self.device} ({self.device_name})"
         )

@@ -41,18 +41,19 @@ TEST_IF(both_routes_take_the_same_steps, on_cpu()) {
 }
 
 TEST_IF(the_serving_routes_give_the_same_result, on_cpu()) {
-    outcome result = SUCCEEDS("for name in forward pool pool-16; do "
+    outcome result = SUCCEEDS("for name in forward pool pool-16 awake-paced; do "
                               "  printf '%%s\\n' \"prepare $name\" \"loss $name 1\"; "
                               "done | dpar-bench --devices cpu --serve | grep loss | "
                               "sed -E 's/\"([0-9.]+)\"/\\1/'");
     floats loss = json_column(result, "loss");
-    ASSERT(loss.count == 3 && loss.at[0] > 1);
-    ASSERT_CLOSE(loss, filled(3, loss.at[0]), ROUNDING);
+    ASSERT(loss.count == 4 && loss.at[0] > 1);
+    ASSERT_CLOSE(loss, filled(4, loss.at[0]), ROUNDING);
 }
 
 TEST_IF(a_missing_peer_is_reported, on_cpu()) {
-    outcome result = SUCCEEDS(COMPARE_ALONE " --cases awkward,small-cpu");
+    outcome result = SUCCEEDS(COMPARE_ALONE " --cases awkward,small-cpu,pool-paced");
     ASSERT_CONTAINS(result.output, "dpar awkward");
+    ASSERT_CONTAINS(result.output, "dpar pool-paced");
     ASSERT_CONTAINS(result.output, "has no torch");
     ASSERT_CONTAINS(result.output, "has no jax");
     ASSERT_CONTAINS(result.output, "NOT MEASURED");

@@ -10,7 +10,6 @@
     <elf-symbol name='dp_can_access_peer' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_check_devices' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_check_gradients' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='dp_check_peer_copy' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_checkpoint_destroy' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_checkpoint_load' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_checkpoint_metadata' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -79,6 +78,7 @@
     <elf-symbol name='dp_nth_output' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_op_add_output' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_op_device' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_op_device_index' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_op_first_row' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_op_input' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_op_input_count' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -88,7 +88,6 @@
     <elf-symbol name='dp_op_output' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_op_output_gradient' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_op_output_shape' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='dp_op_replica' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_op_reserve_saved' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_op_reserve_scratch' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_op_rows' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -165,6 +164,7 @@
     <elf-symbol name='dp_trainer_flush' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_use_operation' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_value_shape' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_verify_peer_copy' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_version' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_worker_device' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_worker_index' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -770,7 +770,7 @@
         <var-decl name='value' type-id='80f4b756' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='dp_metrics' size-in-bits='448' is-struct='yes' visibility='default' id='2cb22277'>
+    <class-decl name='dp_metrics' size-in-bits='512' is-struct='yes' visibility='default' id='2cb22277'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='9c313c2d' visibility='default'/>
       </data-member>
@@ -791,6 +791,9 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='384'>
         <var-decl name='last_skipped' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='448'>
+        <var-decl name='gathered_steps' type-id='9da381c4' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='dp_module_options' size-in-bits='128' is-struct='yes' visibility='default' id='77e5391f'>
@@ -974,7 +977,7 @@
         <var-decl name='exclude_padding' type-id='9da381c4' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='dp_pool_options' size-in-bits='384' is-struct='yes' visibility='default' id='d1322ae5'>
+    <class-decl name='dp_pool_options' size-in-bits='448' is-struct='yes' visibility='default' id='d1322ae5'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='9c313c2d' visibility='default'/>
       </data-member>
@@ -998,6 +1001,9 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='320'>
         <var-decl name='setup_timeout_ms' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='awake_us' type-id='9da381c4' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='dp_pool_stats' size-in-bits='960' is-struct='yes' visibility='default' id='d8d03d2c'>
@@ -1177,7 +1183,7 @@
         <var-decl name='custom_loss_user' type-id='eaa32e2f' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='576'>
-        <var-decl name='custom_loss_targets' type-id='9da381c4' visibility='default'/>
+        <var-decl name='custom_loss_target_count' type-id='9da381c4' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='dp_value' size-in-bits='64' is-struct='yes' visibility='default' id='5bb2fce3'>
@@ -1588,14 +1594,9 @@
       <parameter type-id='7408d286'/>
       <return type-id='ed1309ef'/>
     </function-decl>
-    <function-decl name='dp_check_peer_copy' mangled-name='dp_check_peer_copy' visibility='default' binding='global' elf-symbol-id='dp_check_peer_copy'>
-      <parameter type-id='033808f3'/>
-      <parameter type-id='033808f3'/>
-      <return type-id='ed1309ef'/>
-    </function-decl>
     <function-decl name='dp_checkpoint_load' mangled-name='dp_checkpoint_load' visibility='default' binding='global' elf-symbol-id='dp_checkpoint_load'>
-      <parameter type-id='7e86d51f'/>
       <parameter type-id='3961e86c'/>
+      <parameter type-id='7e86d51f'/>
       <parameter type-id='46c32ea2'/>
       <return type-id='ed1309ef'/>
     </function-decl>
@@ -2019,6 +2020,11 @@
       <parameter type-id='7ddc2d47'/>
       <return type-id='ed1309ef'/>
     </function-decl>
+    <function-decl name='dp_verify_peer_copy' mangled-name='dp_verify_peer_copy' visibility='default' binding='global' elf-symbol-id='dp_verify_peer_copy'>
+      <parameter type-id='033808f3'/>
+      <parameter type-id='033808f3'/>
+      <return type-id='ed1309ef'/>
+    </function-decl>
     <function-decl name='dp_zero_gradients' mangled-name='dp_zero_gradients' visibility='default' binding='global' elf-symbol-id='dp_zero_gradients'>
       <parameter type-id='2ad3e315'/>
       <return type-id='ed1309ef'/>
@@ -2227,11 +2233,11 @@
       <parameter type-id='3961e86c'/>
       <return type-id='3ff5601b'/>
     </function-decl>
-    <function-decl name='dp_op_input_count' mangled-name='dp_op_input_count' visibility='default' binding='global' elf-symbol-id='dp_op_input_count'>
+    <function-decl name='dp_op_device_index' mangled-name='dp_op_device_index' visibility='default' binding='global' elf-symbol-id='dp_op_device_index'>
       <parameter type-id='95afc3f0'/>
       <return type-id='3ff5601b'/>
     </function-decl>
-    <function-decl name='dp_op_replica' mangled-name='dp_op_replica' visibility='default' binding='global' elf-symbol-id='dp_op_replica'>
+    <function-decl name='dp_op_input_count' mangled-name='dp_op_input_count' visibility='default' binding='global' elf-symbol-id='dp_op_input_count'>
       <parameter type-id='95afc3f0'/>
       <return type-id='3ff5601b'/>
     </function-decl>

@@ -9,6 +9,7 @@
 #include <pthread.h>
 
 enum { COLUMN_UNIT = DP_SMALL_PRODUCT_COLUMNS }; /* whole cache lines, too */
+enum { FEW_ROWS = 3 }; /* with more, reading b once for each costs more than copying it */
 
 /* OpenBLAS's serial build shares its buffers between threads without locks, and then gives wrong
  * products. The system may swap that build in at run time, so its calls take turns. */
@@ -27,20 +28,48 @@ void dp_cpu_prepare_blas(void) {
     omp_set_num_threads(1);
 }
 
-static void multiply_by_blas(const dp_cpu_product *product, dp_tile tile) {
+static const float *columns_of_b(const dp_cpu_product *product, dp_tile tile) {
+    return product->b + tile.column * (product->b_transposed ? product->k : 1);
+}
+
+static blasint stride_of_b(const dp_cpu_product *product) {
+    return (blasint)(product->b_transposed ? product->k : product->n);
+}
+
+static void multiply_matrices(const dp_cpu_product *product, dp_tile tile) {
     const float *a = product->a + tile.row * (product->a_transposed ? 1 : product->k);
-    const float *b = product->b + tile.column * (product->b_transposed ? product->k : 1);
     float *c = product->c + tile.row * product->n + tile.column;
     blasint a_stride = (blasint)(product->a_transposed ? product->m : product->k);
-    blasint b_stride = (blasint)(product->b_transposed ? product->k : product->n);
     float keep = product->accumulate ? 1 : 0;
+    cblas_sgemm(CblasRowMajor, product->a_transposed ? CblasTrans : CblasNoTrans,
+                product->b_transposed ? CblasTrans : CblasNoTrans, (blasint)tile.rows,
+                (blasint)tile.columns, (blasint)product->k, 1, a, a_stride,
+                columns_of_b(product, tile), stride_of_b(product), keep, c, (blasint)product->n);
+}
+
+/* Each row reads b where it lies. A product of matrices would copy it first, which costs more. */
+static void multiply_row_by_row(const dp_cpu_product *product, dp_tile tile) {
+    bool transposed = product->b_transposed;
+    for (int64_t row = tile.row; row < tile.row + tile.rows; row++) {
+        float *c = product->c + row * product->n + tile.column;
+        /* Cleared here, so as not to rely on how sgemv multiplies a stale NaN by 0. */
+        if (!product->accumulate) {
+            memset(c, 0, (size_t)tile.columns * sizeof *c);
+        }
+        cblas_sgemv(CblasRowMajor, transposed ? CblasNoTrans : CblasTrans,
+                    (blasint)(transposed ? tile.columns : product->k),
+                    (blasint)(transposed ? product->k : tile.columns), 1,
+                    columns_of_b(product, tile), stride_of_b(product),
+                    product->a + row * product->k, 1, 1, c, 1);
+    }
+}
+
+static void multiply_by_blas(const dp_cpu_product *product, dp_tile tile) {
+    bool few_rows = product->m <= FEW_ROWS && !product->a_transposed;
     if (blas_is_serial) {
         pthread_mutex_lock(&serial_blas);
     }
-    cblas_sgemm(CblasRowMajor, product->a_transposed ? CblasTrans : CblasNoTrans,
-                product->b_transposed ? CblasTrans : CblasNoTrans, (blasint)tile.rows,
-                (blasint)tile.columns, (blasint)product->k, 1, a, a_stride, b, b_stride, keep, c,
-                (blasint)product->n);
+    (few_rows ? multiply_row_by_row : multiply_matrices)(product, tile);
     if (blas_is_serial) {
         pthread_mutex_unlock(&serial_blas);
     }

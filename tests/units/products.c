@@ -1,11 +1,12 @@
-/* Both CPU product kernels against double precision, with every layout and ragged edges. */
+/* The CPU's product kernels against double precision, with every layout and ragged edges. */
 #include "kernels/cpu/product.h"
 #include "runtime/cpu/backend.h"
 #include "tests/support/support.h"
 
-/* The first has too few rows for our own kernel, and the last too much work. */
-static const int64_t sizes[][3] = {{3, 40, 70},   {8, 1, 1},      {9, 17, 15},
-                                   {77, 33, 257}, {300, 95, 530}, {700, 650, 600}};
+/* The first two go row by row. For our own kernel the third has too few rows, and the last too much
+ * work. */
+static const int64_t sizes[][3] = {{1, 301, 1500}, {3, 40, 70},   {5, 40, 70},    {8, 1, 1},
+                                   {9, 17, 15},    {77, 33, 257}, {300, 95, 530}, {700, 650, 600}};
 
 static float expected_at(const dp_cpu_product *product, int64_t row, int64_t column) {
     double sum = product->accumulate ? product->c[row * product->n + column] : 0;

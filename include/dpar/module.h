@@ -2,7 +2,7 @@
  *
  * Builder functions return a dp_value rather than a status. The first error sticks to the module,
  * later builder calls do nothing, and the module's first use reports it. The graph is fixed once a
- * parallel handle or a pool has been made from it, or a function of check.h has run. A builder's
+ * parallel handle, a pool or a function of check.h has started devices for it. A builder's
  * error after that changes nothing, and is reported once: by dp_module_status, or by the next
  * dp_parallel_create or dp_pool_create. */
 #ifndef DPAR_MODULE_H

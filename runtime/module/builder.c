@@ -16,7 +16,7 @@ static bool begin_reading(dp_module *module) {
     if (dp_module_enter(module) != DP_OK) {
         return false;
     }
-    if (module->error.status != DP_OK) {
+    if (module->error.status != DP_OK && module->layouts == NULL) {
         dp_module_leave(module, DP_OK);
         return false;
     }
@@ -37,7 +37,9 @@ bool dp_build_begin(dp_module *module, const char *function) {
 }
 
 void dp_build_end(dp_module *module, const char *function, dp_status status) {
-    dp_error_keep(&module->error, dp_within(function, status));
+    if (module->error.status == DP_OK) {
+        dp_error_keep(&module->error, dp_within(function, status));
+    }
     dp_module_leave(module, status);
 }
 

@@ -237,6 +237,9 @@ TEST(a_fixed_graph_can_still_be_looked_at) {
     ASSERT_SHAPE(dp_value_shape(run.module, dp_find_parameter(run.module, "fc1.weight")),
                  DP_SHAPE(MLP_HIDDEN, MLP_INPUTS));
     ASSERT_OK(dp_module_status(run.module));
+    ASSERT_EQUAL(dp_find_parameter(run.module, "misspelt").id, 0);
+    ASSERT(dp_find_parameter(run.module, "fc1.weight").id != 0);
+    ASSERT_REFUSED(dp_module_status(run.module), "misspelt");
 }
 
 TEST(a_handle_that_is_refused_leaves_the_graph_open) {

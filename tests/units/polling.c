@@ -15,7 +15,7 @@ static dp_status poll_device(void *subject, bool *done) {
     }
     if (self->alarm != NULL) {
         dp_alarm_raise(self->alarm, DP_FAIL(DP_ERROR_DEVICE, "another replica failed"));
-        dp_begin_callback();
+        dp_set_message("%s", "");
         return DP_OK;
     }
     *done = true;

@@ -129,6 +129,10 @@ dp_status dp_call_run(dp_parallel *parallel, dp_cached_plan *plan, dp_pass_kind 
     DP_TRY(dp_vote_on_run(parallel, &plan->key, &control));
 
     atomic_store(&call->callback_failed, false);
+    if (plan->key.purpose == DP_PLAN_TRAIN || pass == DP_PASS_BACKWARD) {
+        parallel->gathered_step = control.step;
+        parallel->gathered_count++;
+    }
     parallel->pending = NULL;
     parallel->unchecked |= changes_progress;
     dp_status status = dispatch_run(parallel, run.rehearses);

@@ -92,7 +92,7 @@ static dp_status backward(dp_parallel *parallel, dp_tensor *const *output_gradie
     }
     dp_control control = parallel->pending_control;
     control.starts_gathering = dp_begin_gathering(parallel);
-    DP_TRY(dp_run_gathering(parallel, parallel->pending, DP_PASS_BACKWARD, control));
+    DP_TRY(dp_call_run(parallel, parallel->pending, DP_PASS_BACKWARD, control));
     for (int32_t i = 0; i < module->output_count; i++) {
         parallel->marks[module->outputs[i].value] |= output_gradients[i] != NULL;
     }

@@ -19,15 +19,6 @@ bool dp_begin_gathering(dp_parallel *parallel) {
     return starts;
 }
 
-dp_status dp_run_gathering(dp_parallel *parallel, dp_cached_plan *plan, dp_pass_kind pass,
-                           dp_control control) {
-    parallel->gathered_step = control.step;
-    parallel->risks_gathered |= !control.starts_gathering;
-    DP_TRY(dp_call_run(parallel, plan, pass, control));
-    parallel->gathered_count++;
-    return DP_OK;
-}
-
 int64_t dp_gathered_count(const dp_parallel *parallel) {
     return is_gathering(parallel) ? parallel->gathered_count : 0;
 }

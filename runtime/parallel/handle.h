@@ -100,7 +100,6 @@ struct dp_parallel {
     dp_gradient_state gradients;
     int64_t gathered_step;  /* the last that added to them */
     int64_t gathered_count; /* the steps or backward passes in them */
-    bool risks_gathered;    /* a run whose faults are unchecked added to earlier ones' gradients */
     bool *reached;          /* for each parameter: it has a gradient */
     bool *marks;            /* for each value: scratch for dp_mark_reached */
     dp_parameter_settings *settings;
@@ -159,10 +158,6 @@ dp_status dp_check_replica(const dp_parallel *parallel, int32_t replica);
 
 /* gradients.c: readies the state for more gradients. True if they start a new gathering. */
 bool dp_begin_gathering(dp_parallel *parallel);
-
-/* Runs a plan that adds to the gathered gradients. */
-dp_status dp_run_gathering(dp_parallel *parallel, dp_cached_plan *plan, dp_pass_kind pass,
-                           dp_control control);
 
 /* The steps or backward passes whose gradients await an update. */
 int64_t dp_gathered_count(const dp_parallel *parallel);

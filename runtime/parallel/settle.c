@@ -33,20 +33,24 @@ static const dp_worker *first_at_fault(const dp_parallel *parallel) {
         if (fault->kind == DP_FAULT_NONE) {
             continue;
         }
-        int64_t earliest = first != NULL ? trouble_of(first)->fault.step : INT64_MAX;
-        if (fault->step < earliest ||
-            (fault->step == earliest && fault->kind == DP_FAULT_CALLBACK)) {
+        int64_t earliest = first != NULL ? trouble_of(first)->fault.control.step : INT64_MAX;
+        if (fault->control.step < earliest ||
+            (fault->control.step == earliest && fault->kind == DP_FAULT_CALLBACK)) {
             first = worker;
         }
     }
     return first;
 }
 
+/* Of the step in which the trouble began. With no culprit, that was in another process. */
+static const dp_control *control_at_fault(const dp_parallel *parallel, const dp_worker *culprit) {
+    return culprit != NULL ? &trouble_of(culprit)->fault.control
+                           : &trouble_of(parallel->workers)->held;
+}
+
 /* A forward alone cannot have spoiled the gradients gathered before it. */
 static bool spoils_gradients(const dp_parallel *parallel, const dp_worker *culprit) {
-    int64_t step = culprit != NULL ? trouble_of(culprit)->fault.step
-                                   : trouble_of(parallel->workers)->held_step;
-    return step <= parallel->gathered_step;
+    return control_at_fault(parallel, culprit)->step <= parallel->gathered_step;
 }
 
 static dp_status describe_fault(const dp_parallel *parallel, const dp_worker *culprit,
@@ -55,7 +59,7 @@ static dp_status describe_fault(const dp_parallel *parallel, const dp_worker *cu
         return DP_FAIL(DP_ERROR_STATE,
                        "step %" PRId64 " and those queued behind it applied nothing, because of a "
                        "fault in another process",
-                       trouble_of(parallel->workers)->held_step);
+                       trouble_of(parallel->workers)->held.step);
     }
     const dp_fault *fault = &trouble_of(culprit)->fault;
     if (fault->kind == DP_FAULT_CALLBACK) {
@@ -65,18 +69,16 @@ static dp_status describe_fault(const dp_parallel *parallel, const dp_worker *cu
         dp_within(dp_worker_label(culprit).text, dp_index_error(parallel->module, fault));
     if (spoils_gradients(parallel, culprit)) {
         dp_set_message("step %" PRId64 ": %s; that step and those queued behind it applied nothing",
-                       fault->step, dp_last_error());
+                       fault->control.step, dp_last_error());
     }
     return status;
 }
 
 dp_status dp_report_faults(dp_parallel *parallel, const dp_error *callback) {
     const dp_worker *culprit = first_at_fault(parallel);
-    const dp_trouble trouble = *trouble_of(culprit != NULL ? culprit : parallel->workers);
-    bool risks_gathered = parallel->risks_gathered;
+    const dp_control *control = control_at_fault(parallel, culprit);
     parallel->unchecked = false;
-    parallel->risks_gathered = false;
-    if (culprit == NULL && trouble.held_step == 0) {
+    if (culprit == NULL && control->step == 0) {
         return DP_OK;
     }
     dp_status status = describe_fault(parallel, culprit, callback);
@@ -84,14 +86,14 @@ dp_status dp_report_faults(dp_parallel *parallel, const dp_error *callback) {
         parallel->gradients = DP_GRADIENTS_NONE;
         parallel->gathered_step = 0;
         parallel->world.dropped_gradients = true;
-        if (status != DP_OK && risks_gathered) {
+        if (status != DP_OK && !control->starts_gathering) {
             dp_set_message("%s; the gradients gathered since the last update were dropped",
                            dp_last_error());
         }
     }
     dp_error fault;
     dp_error_keep(&fault, status);
-    parallel->module->draws = culprit != NULL ? trouble.fault.draw : trouble.held_draw;
+    parallel->module->draws = control->draw;
     parallel->pending = NULL;
     parallel->world.cleared_fault = true;
     DP_TRY(dp_dispatch(parallel, clear_trouble, DP_JOB_STEP));

@@ -117,6 +117,21 @@ dp_status dp_vote_close(dp_parallel *parallel, dp_status status) {
     return status;
 }
 
+/* A gate stays shut until every process has heard why, so those that have not yet do now. A step
+ * that only accumulates shuts no other process's gate, so the ballots tell of dropped gradients. */
+static dp_status catch_up_on_faults(dp_parallel *parallel, bool cleared, bool dropped) {
+    parallel->world.dropped_gradients = false; /* settling may set it for the next ballot */
+    dp_status status = cleared ? dp_settle(parallel) : DP_OK;
+    parallel->world.cleared_fault = false;
+    if (!dropped || dp_gathered_count(parallel) == 0) {
+        return status;
+    }
+    parallel->gradients = DP_GRADIENTS_NONE;
+    return status != DP_OK ? status
+                           : DP_FAIL(DP_ERROR_STATE, "a fault in one of the processes dropped the "
+                                                     "gradients gathered since the last update");
+}
+
 dp_status dp_vote_on_batch(dp_parallel *parallel) {
     dp_world *world = &parallel->world;
     dp_module *module = parallel->module;
@@ -147,18 +162,7 @@ dp_status dp_vote_on_batch(dp_parallel *parallel) {
     }
     module->seed = all[dp_max(setter, 0)].seed;
     module->draws = all[dp_max(setter, 0)].draws;
-    /* A gate stays shut until every process has heard why, so those that have not yet do now. */
-    dp_status status = cleared_fault ? dp_settle(parallel) : DP_OK;
-    world->cleared_fault = false;
-    world->dropped_gradients = false;
-    DP_TRY(status);
-    /* A step that only accumulates tells no other process of its fault. */
-    if (dropped_gradients && dp_gathered_count(parallel) > 0) {
-        parallel->gradients = DP_GRADIENTS_NONE;
-        return DP_FAIL(
-            DP_ERROR_STATE,
-            "a fault in one of the processes dropped the gradients gathered since the last update");
-    }
+    DP_TRY(catch_up_on_faults(parallel, cleared_fault, dropped_gradients));
     return setter >= 0 ? dp_adopt_weights(parallel, setter) : DP_OK;
 }
 

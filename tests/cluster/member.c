@@ -1,6 +1,7 @@
 #include "tests/cluster/member.h"
 
 #include <dpar/mpi.h>
+#include <mpi.h>
 #include <stdlib.h>
 
 static dp_cluster *joined_cluster;
@@ -67,4 +68,23 @@ dp_tensor *own_part(dp_tensor *whole, const int64_t *rows) {
 
 batch own_batch(batch whole, const int64_t *rows) {
     return (batch){own_part(whole.x, rows), own_part(whole.labels, rows)};
+}
+
+rig start_alone(dp_module *module) {
+    return start_with(module, DP_PARALLEL_OPTIONS(.devices = "cpu", .cpu_threads = 1));
+}
+
+void equip(rig *run, int32_t accumulate) {
+    use_optimizer(run, DP_OPTIMIZER_OPTIONS(.kind = DP_OPTIMIZER_SGD, .learning_rate = 0.05,
+                                            .momentum = 0.9, .clip_norm = 1));
+    use_trainer(run, DP_TRAINER_OPTIONS(.accumulate = accumulate));
+}
+
+void assert_matches(rig run, rig single) {
+    floats own = all_parameters(run.module);
+    floats first = scaled(own, 1);
+    ASSERT_EQUAL(MPI_Bcast(first.at, (int)first.count, MPI_FLOAT, 0, MPI_COMM_WORLD), MPI_SUCCESS);
+    ASSERT_SAME_BITS(own, first);
+    ASSERT_REPLICAS_AGREE(run);
+    ASSERT_CLOSE(own, all_parameters(single.module), ROUNDING);
 }

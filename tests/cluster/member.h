@@ -18,4 +18,13 @@ int64_t total_of(const int64_t *rows);
 dp_tensor *own_part(dp_tensor *whole, const int64_t *rows);
 batch own_batch(batch whole, const int64_t *rows);
 
+/* A handle on one CPU replica, outside the cluster. */
+rig start_alone(dp_module *module);
+
+/* Gives it SGD with momentum and clipping, and a trainer. */
+void equip(rig *run, int32_t accumulate);
+
+/* All processes hold the same bits, close to those of `single`. */
+void assert_matches(rig run, rig single);
+
 #endif

@@ -17,25 +17,6 @@ static dp_module *model(uint64_t seed) {
     return net;
 }
 
-static rig start_alone(dp_module *module) {
-    return start_with(module, DP_PARALLEL_OPTIONS(.devices = "cpu", .cpu_threads = 1));
-}
-
-static void equip(rig *run, int32_t accumulate) {
-    use_optimizer(run, DP_OPTIMIZER_OPTIONS(.kind = DP_OPTIMIZER_SGD, .learning_rate = 0.05,
-                                            .momentum = 0.9, .clip_norm = 1));
-    use_trainer(run, DP_TRAINER_OPTIONS(.accumulate = accumulate));
-}
-
-static void assert_matches(rig run, rig single) {
-    floats own = all_parameters(run.module);
-    floats first = scaled(own, 1);
-    ASSERT_EQUAL(MPI_Bcast(first.at, (int)first.count, MPI_FLOAT, 0, MPI_COMM_WORLD), MPI_SUCCESS);
-    ASSERT_SAME_BITS(own, first);
-    ASSERT_REPLICAS_AGREE(run);
-    ASSERT_CLOSE(own, all_parameters(single.module), ROUNDING);
-}
-
 static void train_both(rig run, rig single) {
     for (int i = 0; i < COUNT_OF(splits); i++) {
         set_context("split %d", i);
@@ -191,37 +172,6 @@ TEST(a_program_may_pass_the_bytes_itself_and_lists_may_differ) {
     equip(&single, 1);
     train_both(run, single);
     ASSERT(calls > 0);
-}
-
-/* The reshape hides the indices from the host, so that a device finds a bad one. */
-static dp_module *table_model(void) {
-    dp_module *net = empty_module(1);
-    dp_value indices = dp_reshape(net, dp_input(net, "indices", DP_I64, DP_SCALAR), DP_SHAPE(1));
-    dp_output(net, "y", dp_flatten(net, dp_embedding(net, "table", indices, 5, 2, NULL)));
-    return net;
-}
-
-static dp_status step_on_index(rig run, float index) {
-    return dp_train_step(run.trainer, TENSORS(labels_of(FLOATS(index))),
-                         TENSORS(labels_of(FLOATS(1))));
-}
-
-TEST(a_fault_in_one_process_drops_what_all_have_accumulated) {
-    rig run = join(table_model(), (dp_parallel_options){0});
-    rig single = start_alone(table_model());
-    equip(&run, 3);
-    equip(&single, 3);
-    ASSERT_OK(step_on_index(run, 0));
-    ASSERT_OK(step_on_index(run, own_rank() == 1 ? 99 : 1));
-    ASSERT_EQUAL(dp_synchronize(run.parallel), own_rank() == 1 ? DP_ERROR_ARGUMENT : DP_OK);
-    ASSERT_FAILS(step_on_index(run, 2), DP_ERROR_STATE, "dropped the gradients");
-    ASSERT_EQUAL(metrics_of(run).gathered_steps, 0);
-    for (int index = 2; index < 5; index++) {
-        ASSERT_OK(step_on_index(run, (float)index));
-        ASSERT_OK(step_on_index(single, (float)index));
-    }
-    ASSERT_EQUAL(metrics_of(run).updates, 1);
-    assert_matches(run, single);
 }
 
 TEST_IF(a_fault_on_one_gpu_holds_back_every_process, on_gpus()) {

@@ -74,6 +74,16 @@ TEST_REPLICAS(a_fault_on_a_device_drops_them_and_says_so) {
     finish_update(run);
 }
 
+TEST(a_fault_just_after_a_queued_update_drops_nothing_else) {
+    rig run = start_table(2, false);
+    for (int i = 0; i < 4; i++) {
+        train(run, labels_of(FLOATS(0, i < 3 ? 1 : ENTRIES)), labels_of(FLOATS(0, 1)));
+    }
+    ASSERT_REFUSED(dp_synchronize(run.parallel), "step 4", "index 7");
+    ASSERT(strstr(dp_last_error(), DROPPED) == NULL);
+    ASSERT_EQUAL(metrics_of(run).updates, 1);
+}
+
 TEST(a_refused_step_and_a_failed_forward_keep_them) {
     rig run = start_table(2, false);
     take_two_steps(run);

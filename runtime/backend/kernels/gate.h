@@ -80,7 +80,7 @@ DP_SHARED_MATH void dp_gate_seal(const dp_gate_args *args, double loss, double w
     }
     args->tail->loss = (float)loss;
     args->tail->weight = (float)weight;
-    bool troubled = trouble->fault.kind != DP_FAULT_NONE || trouble->held_step != 0;
+    bool troubled = trouble->fault.kind != DP_FAULT_NONE || trouble->held.step != 0;
     args->tail->faults = troubled || halted ? 1 : 0;
     args->tail->voices = 1;
     for (int32_t stage = 0; stage < args->stage_count; stage++) {
@@ -124,9 +124,8 @@ DP_SHARED_MATH void dp_gate_decide(const dp_gate_args *args, bool halted) {
     dp_progress *progress = args->progress;
     bool whole = args->tail->voices == (float)args->voices;
     bool open = !halted && whole && args->tail->faults == 0;
-    if (!open && progress->trouble.held_step == 0) {
-        progress->trouble.held_step = progress->control.step;
-        progress->trouble.held_draw = progress->control.draw;
+    if (!open && progress->trouble.held.step == 0) {
+        progress->trouble.held = progress->control;
     }
     progress->open = open && (!args->updates || dp_gate_measure(args));
 }

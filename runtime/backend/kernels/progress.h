@@ -26,15 +26,13 @@ typedef struct dp_fault {
     int32_t node;
     int64_t value;
     int64_t limit;
-    int64_t step;
-    uint64_t draw;
+    dp_control control; /* of its step */
 } dp_fault;
 
 /* What the host clears when it reports a fault. */
 typedef struct dp_trouble {
     dp_fault fault;
-    int64_t held_step; /* the first that the gate held back, for any replica's fault; or 0 */
-    uint64_t held_draw;
+    dp_control held; /* of the first step that the gate held back, for any replica's fault; or 0 */
 } dp_trouble;
 
 /* What the optimizer reports. */
@@ -71,8 +69,7 @@ DP_SHARED_MATH void dp_report_fault(dp_progress *progress, dp_fault_kind kind, i
         fault->node = node;
         fault->value = value;
         fault->limit = limit;
-        fault->step = progress->control.step;
-        fault->draw = progress->control.draw;
+        fault->control = progress->control;
     }
 }
 

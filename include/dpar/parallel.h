@@ -88,8 +88,8 @@ DP_API dp_status dp_backward(dp_parallel *parallel, dp_tensor *const *output_gra
 
 /* Waits for queued work. If a device found a fault in it, such as a label out of range, this or the
  * next call that waits for a result returns the error once and names the step. That step and those
- * queued behind it applied nothing. dp_trace_save, dp_broadcast and dp_all_reduce leave
- * the error for a later call.
+ * queued behind it applied nothing. dp_trace_save, dp_broadcast and dp_all_reduce leave the error
+ * for a later call.
  *
  * Such a fault, or a failed callback, in dp_train_step or dp_backward also drops the gradients
  * gathered since the last update, and the message says so. A call that is refused before it runs

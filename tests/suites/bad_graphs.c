@@ -216,7 +216,8 @@ TEST(forward_needs_an_output) {
 TEST(a_graph_in_use_is_fixed_and_its_handle_goes_on) {
     rig run = start(scalar_model(2), 2);
     ASSERT_EQUAL(dp_parameter(run.module, "late", DP_SHAPE(4), NULL).id, 0);
-    ASSERT_FAILS(dp_module_status(run.module), DP_ERROR_STATE, "dp_parameter", "graph");
+    ASSERT_FAILS(dp_module_status(run.module), DP_ERROR_STATE, "dp_parameter", "graph",
+                 "parallel handle");
     ASSERT_OK(dp_module_status(run.module));
     ASSERT_EQUAL(dp_parameter_count(run.module), 1);
     ASSERT_ALL(forward(run, column_of(FLOATS(3))), 6);

@@ -69,10 +69,11 @@ static int digits_for(scaling scale) {
 }
 
 static void print_answers(const schema *meaning, const answer *answers, int64_t rows) {
+    const int digits = digits_for(meaning->target);
     puts(meaning->regression ? "prediction" : "prediction,probability");
     for (const answer *next = answers; next < answers + rows; next++) {
         if (meaning->regression) {
-            printf("%.*g\n", digits_for(meaning->target),
+            printf("%.*g\n", digits,
                    meaning->target.mean + meaning->target.deviation * next->value);
         } else {
             print_class_name(meaning->classes.entries[next->best]->text);

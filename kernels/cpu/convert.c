@@ -34,8 +34,8 @@ dp_status dp_cpu_convert(const dp_queue *queue, const dp_convert_args *args) {
     for (int32_t i = 0; i < args->item_count; i++) {
         dp_share_loop(queue, args->items[i].count, DP_GRAIN, convert_range, &args->items[i]);
     }
-    if (args->receipt.flag != NULL) {
-        __atomic_store_n(args->receipt.flag, dp_receipt_value(&args->receipt), __ATOMIC_RELEASE);
+    if (args->done_flag.flag != NULL) {
+        __atomic_store_n(args->done_flag.flag, dp_done_value(&args->done_flag), __ATOMIC_RELEASE);
     }
     return DP_OK;
 }

@@ -27,8 +27,8 @@ DP_VECTORISED static void update_run(const dp_update_target *target, int64_t off
     } else {
         update_as(DP_UPDATE_PLAIN, target, offset, gradients, count);
     }
-    for (int64_t i = offset; target->rounded != NULL && i < offset + count; i++) {
-        target->rounded[i] = dp_round(target->weights[i]);
+    for (int64_t i = offset; target->bf16_weights != NULL && i < offset + count; i++) {
+        target->bf16_weights[i] = dp_round(target->weights[i]);
     }
 }
 
@@ -57,7 +57,7 @@ DP_VECTORISED static void update_range(const void *context, int64_t begin, int64
     const dp_update_arenas *own = &args->copies[0];
     const dp_update_target target = {args->rule,   &args->factors[job->item->parameter],
                                      own->weights, own->first,
-                                     own->second,  own->rounded};
+                                     own->second,  own->bf16_weights};
     for (int64_t start = begin; start < end; start += RUN) {
         int64_t count = dp_min(RUN, end - start);
         int64_t offset = job->item->offset + start;
@@ -76,7 +76,7 @@ DP_VECTORISED static void update_range(const void *context, int64_t begin, int64
             mirror(other->weights, own->weights, sizeof(float), offset, count);
             mirror(other->first, own->first, sizeof(float), offset, count);
             mirror(other->second, own->second, sizeof(float), offset, count);
-            mirror(other->rounded, own->rounded, sizeof(uint16_t), offset, count);
+            mirror(other->bf16_weights, own->bf16_weights, sizeof(uint16_t), offset, count);
         }
     }
 }

@@ -54,7 +54,7 @@ __device__ void convert_item(const dp_conversion &item) {
 }
 
 // The block that finishes last raises the flag. The count wraps to zero with it.
-__device__ void sign(const dp_receipt &receipt, int32_t value) {
+__device__ void set_done_flag(const dp_done_flag &done_flag, int32_t value) {
     __syncthreads();
     if (threadIdx.x != 0) {
         return;
@@ -62,12 +62,12 @@ __device__ void sign(const dp_receipt &receipt, int32_t value) {
     const unsigned last = gridDim.x * gridDim.y - 1;
     if (last > 0) {
         __threadfence();
-        if (atomicInc(receipt.arrivals, last) != last) {
+        if (atomicInc(done_flag.finished_blocks, last) != last) {
             return;
         }
     }
     __threadfence_system();
-    *static_cast<volatile int32_t *>(receipt.flag) = value;
+    *static_cast<volatile int32_t *>(done_flag.flag) = value;
 }
 
 // Each row of the grid takes one item.
@@ -76,13 +76,13 @@ __global__ void convert(const __grid_constant__ dp_convert_args args) {
     if (args.progress != nullptr && blockIdx.x == 0 && blockIdx.y == 0 && threadIdx.x == 0) {
         args.progress->control = args.control;
     }
-    const bool signs = args.receipt.flag != nullptr;
-    const int32_t value = signs ? dp_receipt_value(&args.receipt) : 0;
+    const bool sets_flag = args.done_flag.flag != nullptr;
+    const int32_t value = sets_flag ? dp_done_value(&args.done_flag) : 0;
     if (static_cast<int32_t>(blockIdx.y) < args.item_count) {
         convert_item(args.items[blockIdx.y]);
     }
-    if (signs) {
-        sign(args.receipt, value);
+    if (sets_flag) {
+        set_done_flag(args.done_flag, value);
     }
 }
 
@@ -96,7 +96,7 @@ __global__ void copy_quads(const float4 *from, float4 *to, int64_t quads) {
 
 bool is_plain_copy(const dp_convert_args &args) {
     const dp_conversion &item = args.items[0];
-    return args.item_count == 1 && args.progress == nullptr && args.receipt.flag == nullptr &&
+    return args.item_count == 1 && args.progress == nullptr && args.done_flag.flag == nullptr &&
            item.from != nullptr && item.from_type == DP_F32 && item.to_type == DP_F32 &&
            !item.add && item.count % 4 == 0 && takes_quads(item);
 }

@@ -14,26 +14,27 @@ struct loss_sums {
 };
 
 // One thread decides, in a long chain of reads and writes, so its state waits in shared memory.
-// Each thread carries one word of `progress` and `tail` there and back.
+// Each thread carries one word of `progress` and `summary` there and back.
 struct gate_state {
     dp_progress progress;
-    dp_tail tail;
+    dp_step_summary summary;
     loss_sums warps[team_threads / dp_warp];
 };
 
 constexpr unsigned progress_words = sizeof(dp_progress) / sizeof(uint32_t);
-constexpr unsigned carried_words = progress_words + DP_TAIL_FLOATS;
-static_assert(carried_words <= team_threads && offsetof(gate_state, tail) == sizeof(dp_progress));
+constexpr unsigned carried_words = progress_words + DP_SUMMARY_FLOATS;
+static_assert(carried_words <= team_threads &&
+              offsetof(gate_state, summary) == sizeof(dp_progress));
 
 __device__ uint32_t *home_of_word(const dp_gate_args &args) {
     return threadIdx.x < progress_words
                ? reinterpret_cast<uint32_t *>(args.progress) + threadIdx.x
-               : reinterpret_cast<uint32_t *>(args.tail) + (threadIdx.x - progress_words);
+               : reinterpret_cast<uint32_t *>(args.summary) + (threadIdx.x - progress_words);
 }
 
 __device__ dp_gate_args staged_args(dp_gate_args args, gate_state &state) {
     args.progress = &state.progress;
-    args.tail = &state.tail;
+    args.summary = &state.summary;
     return args;
 }
 

@@ -15,7 +15,7 @@ __device__ __forceinline__ void dp_admit_next() {
 
 // Every kernel calls this, in every block, before it touches global memory: on sm_90 and later the
 // kernel before it in the stream may still be running until then. The one exception is to read
-// what is settled: written before an earlier kernel that does not call dp_admit_next before it
+// what is ready: written before an earlier kernel that does not call dp_admit_next before it
 // waits, such as the conversion that begins each run.
 __device__ __forceinline__ void dp_await_inputs() {
 #if __CUDA_ARCH__ >= 900

@@ -51,8 +51,8 @@ __global__ void update(const __grid_constant__ dp_update_args args,
         if (Kind == DP_UPDATE_ADAMW) {
             dp_store_quad(arenas.second, DP_F32, i, end, second);
         }
-        if (arenas.rounded != nullptr) {
-            dp_store_quad(arenas.rounded, DP_BF16, i, end, weights);
+        if (arenas.bf16_weights != nullptr) {
+            dp_store_quad(arenas.bf16_weights, DP_BF16, i, end, weights);
         }
     }
 }

@@ -61,8 +61,8 @@ static inline bool dp_same_device(dp_device a, dp_device b) {
 }
 
 static inline dp_status dp_wait_for_stream(const dp_backend *backend, void *stream,
-                                           const dp_watch *watch) {
-    return dp_poll_until(watch, "the device's queued work", backend->poll_stream, stream);
+                                           const dp_deadline *deadline) {
+    return dp_poll_until(deadline, "the device's queued work", backend->poll_stream, stream);
 }
 
 /* Orders what `follower` is given from now on after what `leader` has been given so far. */

@@ -13,7 +13,7 @@ typedef struct dp_member {
     int32_t index; /* among this process's members; its rank is group->first_rank + index */
     const dp_backend *backend;
     dp_queue queue;
-    const dp_watch *watch;
+    const dp_deadline *deadline;
 } dp_member;
 
 /* From the member's device to the host, and the other way. Complete on return. */
@@ -21,14 +21,14 @@ static inline dp_status dp_member_download(const dp_member *member, void *to, co
                                            size_t bytes) {
     const dp_queue *queue = &member->queue;
     DP_TRY(member->backend->copy(to, dp_cpu(), from, queue->device, bytes, queue->stream));
-    return dp_wait_for_stream(member->backend, queue->stream, member->watch);
+    return dp_wait_for_stream(member->backend, queue->stream, member->deadline);
 }
 
 static inline dp_status dp_member_upload(const dp_member *member, void *to, const void *from,
                                          size_t bytes) {
     const dp_queue *queue = &member->queue;
     DP_TRY(member->backend->copy(to, queue->device, from, dp_cpu(), bytes, queue->stream));
-    return dp_wait_for_stream(member->backend, queue->stream, member->watch);
+    return dp_wait_for_stream(member->backend, queue->stream, member->deadline);
 }
 
 typedef struct dp_group_methods {

@@ -22,21 +22,22 @@ void dp_alarm_attach(dp_alarm *alarm, int32_t index, _Atomic int32_t *flag) {
     dp_lock_release(&alarm->lock);
 }
 
-dp_status dp_watch_check(const dp_watch *watch, const char *what) {
-    if (watch->alarm != NULL) {
-        DP_TRY(dp_alarm_check(watch->alarm));
+dp_status dp_deadline_check(const dp_deadline *deadline, const char *what) {
+    if (deadline->alarm != NULL) {
+        DP_TRY(dp_alarm_check(deadline->alarm));
     }
-    if (watch->check != NULL) {
-        DP_TRY(watch->check(watch->context));
+    if (deadline->check != NULL) {
+        DP_TRY(deadline->check(deadline->context));
     }
-    if (dp_now() >= watch->deadline) {
+    if (dp_now() >= deadline->due) {
         return DP_FAIL(DP_ERROR_TIMEOUT, "timed out at the deadline of %g s, waiting for %s",
-                       (double)watch->timeout / DP_SECOND, what);
+                       (double)deadline->timeout / DP_SECOND, what);
     }
     return DP_OK;
 }
 
-dp_status dp_poll_until(const dp_watch *watch, const char *what, dp_poll poll, void *subject) {
+dp_status dp_poll_until(const dp_deadline *deadline, const char *what, dp_poll poll,
+                        void *subject) {
     dp_time start = dp_now();
     for (;;) {
         bool done = false;
@@ -44,9 +45,9 @@ dp_status dp_poll_until(const dp_watch *watch, const char *what, dp_poll poll, v
         if (done) {
             return DP_OK;
         }
-        DP_TRY(dp_watch_check(watch, what));
+        DP_TRY(dp_deadline_check(deadline, what));
         dp_time waited = dp_now() - start;
-        if (waited > watch->spin) {
+        if (waited > deadline->spin) {
             /* Naps grow with the wait, so they add a small fraction to it. */
             struct timespec nap = dp_timespec(dp_min(waited / 64, DP_MILLISECOND));
             nanosleep(&nap, NULL);

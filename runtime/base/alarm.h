@@ -1,4 +1,5 @@
-/* The first fatal error among threads that work together, and how they watch for it. */
+/* The first fatal error among threads that work together, and the deadline that ends their waits.
+ */
 #ifndef DP_BASE_ALARM_H
 #define DP_BASE_ALARM_H
 
@@ -31,25 +32,25 @@ static inline dp_status dp_alarm_check(const dp_alarm *alarm) {
 void dp_alarm_attach(dp_alarm *alarm, int32_t index, _Atomic int32_t *flag);
 
 /* What ends a wait early. */
-typedef struct dp_watch {
-    dp_time deadline;
+typedef struct dp_deadline {
+    dp_time due;
     dp_time timeout;                   /* for the message */
     dp_time spin;                      /* how long to spin before sleeping */
     const dp_alarm *alarm;             /* may be NULL */
     dp_status (*check)(void *context); /* may be NULL */
     void *context;
-} dp_watch;
+} dp_deadline;
 
-static inline void dp_watch_restart(dp_watch *watch, dp_time timeout) {
-    watch->timeout = timeout;
-    watch->deadline = dp_now() + timeout;
+static inline void dp_deadline_restart(dp_deadline *deadline, dp_time timeout) {
+    deadline->timeout = timeout;
+    deadline->due = dp_now() + timeout;
 }
 
 /* DP_OK if the wait may go on. `what` completes "timed out waiting for ...". */
-dp_status dp_watch_check(const dp_watch *watch, const char *what);
+dp_status dp_deadline_check(const dp_deadline *deadline, const char *what);
 
-/* Calls `poll` until it sets `done`, fails, or the watch ends the wait. */
+/* Calls `poll` until it sets `done`, fails, or the deadline ends the wait. */
 typedef dp_status (*dp_poll)(void *subject, bool *done);
-dp_status dp_poll_until(const dp_watch *watch, const char *what, dp_poll poll, void *subject);
+dp_status dp_poll_until(const dp_deadline *deadline, const char *what, dp_poll poll, void *subject);
 
 #endif

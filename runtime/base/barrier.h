@@ -1,5 +1,5 @@
-/* A meeting point for threads. At each meeting either all of them pass or none does, and after a
- * failed meeting every later one fails. */
+/* A barrier for threads. In each round either all of them pass or none does, and after a
+ * failed round every later one fails. */
 #ifndef DP_BASE_BARRIER_H
 #define DP_BASE_BARRIER_H
 
@@ -12,6 +12,6 @@ typedef struct dp_barrier {
     dp_signal changed;
 } dp_barrier;
 
-dp_status dp_barrier_wait(dp_barrier *barrier, const dp_watch *watch);
+dp_status dp_barrier_wait(dp_barrier *barrier, const dp_deadline *deadline);
 
 #endif

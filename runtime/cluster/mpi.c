@@ -41,7 +41,7 @@ static dp_status check(transport *mpi, int result) {
 
 static dp_status complete(transport *mpi, int started, MPI_Request *request, dp_time deadline) {
     const struct timespec nap = dp_timespec(200 * DP_MICROSECOND);
-    const dp_time patience = dp_now() + 20 * DP_MILLISECOND;
+    const dp_time grace = dp_now() + 20 * DP_MILLISECOND;
     int done = 0;
     dp_status status = check(mpi, started);
     while (status == DP_OK && !done) {
@@ -52,7 +52,7 @@ static dp_status complete(transport *mpi, int started, MPI_Request *request, dp_
         }
         /* MPI makes progress only while it is polled, so naps start late. */
         if (!done) {
-            (void)(dp_now() < patience ? sched_yield() : nanosleep(&nap, NULL));
+            (void)(dp_now() < grace ? sched_yield() : nanosleep(&nap, NULL));
         }
     }
     return status;

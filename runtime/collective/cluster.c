@@ -55,8 +55,8 @@ void dp_cluster_destroy(dp_cluster *cluster) {
         return;
     }
     if (cluster->transport.release != NULL) {
-        dp_time patience = cluster->suspect ? 3 * DP_SECOND : DP_DEFAULT_TIMEOUT;
-        cluster->transport.release(cluster->transport.user, patience / DP_MILLISECOND);
+        dp_time grace = cluster->suspect ? 3 * DP_SECOND : DP_DEFAULT_TIMEOUT;
+        cluster->transport.release(cluster->transport.user, grace / DP_MILLISECOND);
     }
     free(cluster->gathered);
     free(cluster);

@@ -29,7 +29,7 @@ static dp_status exchange(const dp_member *member, char *data, size_t bytes, int
     for (size_t start = 0; start < bytes; start += STAGING_BYTES) {
         size_t length = (size_t)dp_min(STAGING_BYTES, (int64_t)(bytes - start));
         DP_TRY(dp_member_download(member, group->staging, data + start, length));
-        dp_time timeout = member->watch->deadline - dp_now();
+        dp_time timeout = member->deadline->due - dp_now();
         DP_TRY(root == SUM
                    ? dp_cluster_sum(group->cluster, group->staging,
                                     (int64_t)(length / sizeof(float)), timeout)

@@ -8,7 +8,7 @@
 
 enum { STAGING_BYTES = 4 << 20 };
 
-/* What a member shows the others. They read it only between two meetings. */
+/* What a member shows the others. They read it only between two barriers. */
 typedef struct seat {
     dp_device device;
     void *data;
@@ -32,16 +32,16 @@ static seat *seat_of(const dp_member *member) {
     return &group_of(member)->seats[member->index];
 }
 
-static dp_status meet(const dp_member *member) {
-    return dp_barrier_wait(&group_of(member)->barrier, member->watch);
+static dp_status barrier(const dp_member *member) {
+    return dp_barrier_wait(&group_of(member)->barrier, member->deadline);
 }
 
 /* Orders this member's stream after what every member has queued so far. */
-static dp_status meet_on_streams(const dp_member *member, bool opening) {
+static dp_status barrier_on_streams(const dp_member *member, bool opening) {
     const copy_group *group = group_of(member);
     const seat *own = seat_of(member);
     DP_TRY(member->backend->record(opening ? own->ready : own->done, member->queue.stream));
-    DP_TRY(meet(member));
+    DP_TRY(barrier(member));
     for (const seat *other = group->seats; other < group->seats + group->base.size; other++) {
         if (other != own) {
             DP_TRY(
@@ -66,12 +66,12 @@ static dp_sum_copies_args part_of_sum(const dp_member *member, int64_t count) {
 
 static dp_status all_reduce_directly(const dp_member *member, float *values, int64_t count) {
     seat_of(member)->data = values;
-    DP_TRY(meet_on_streams(member, true));
+    DP_TRY(barrier_on_streams(member, true));
     const dp_sum_copies_args sum = part_of_sum(member, count);
     if (sum.count > 0) {
         DP_TRY(DP_KERNEL(sum_copies, &member->queue, &sum));
     }
-    return meet_on_streams(member, false);
+    return barrier_on_streams(member, false);
 }
 
 static dp_status all_reduce_through_host(const dp_member *member, float *values, int64_t count) {
@@ -83,10 +83,10 @@ static dp_status all_reduce_through_host(const dp_member *member, float *values,
         int64_t length = dp_min(piece, count - start);
         DP_TRY(dp_member_download(member, own->staging, values + start,
                                   (size_t)length * sizeof(float)));
-        DP_TRY(meet(member));
+        DP_TRY(barrier(member));
         const dp_sum_copies_args sum = part_of_sum(member, length);
         DP_TRY(dp_cpu_sum_copies(&host, &sum));
-        DP_TRY(meet(member));
+        DP_TRY(barrier(member));
         DP_TRY(
             dp_member_upload(member, values + start, own->staging, (size_t)length * sizeof(float)));
     }
@@ -102,12 +102,12 @@ static dp_status broadcast_directly(const dp_member *member, void *data, size_t 
                                     int32_t root) {
     const seat *source = &group_of(member)->seats[root];
     seat_of(member)->data = data;
-    DP_TRY(meet_on_streams(member, true));
+    DP_TRY(barrier_on_streams(member, true));
     if (member->index != root && data != NULL) {
         DP_TRY(member->backend->copy(data, member->queue.device, source->data, source->device,
                                      bytes, member->queue.stream));
     }
-    return meet_on_streams(member, false);
+    return barrier_on_streams(member, false);
 }
 
 static dp_status broadcast_through_host(const dp_member *member, void *data, size_t bytes,
@@ -118,11 +118,11 @@ static dp_status broadcast_through_host(const dp_member *member, void *data, siz
         if (member->index == root) {
             DP_TRY(dp_member_download(member, source->staging, (char *)data + start, length));
         }
-        DP_TRY(meet(member));
+        DP_TRY(barrier(member));
         if (member->index != root && data != NULL) {
             DP_TRY(dp_member_upload(member, (char *)data + start, source->staging, length));
         }
-        DP_TRY(meet(member));
+        DP_TRY(barrier(member));
     }
     return DP_OK;
 }

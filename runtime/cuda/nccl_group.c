@@ -44,7 +44,7 @@ static dp_status finish(const dp_member *member, const char *call, ncclResult_t 
     if (result != ncclInProgress) {
         return nccl_status(call, result);
     }
-    return dp_poll_until(member->watch, call, poll_communicator, *communicator_of(member));
+    return dp_poll_until(member->deadline, call, poll_communicator, *communicator_of(member));
 }
 
 static dp_status advise(dp_status status) {
@@ -94,7 +94,7 @@ static void abort_member(const dp_member *member) {
 
 static void leave(const dp_member *member) {
     ncclComm_t *communicator = communicator_of(member);
-    if (*communicator != NULL && dp_watch_check(member->watch, "NCCL") == DP_OK &&
+    if (*communicator != NULL && dp_deadline_check(member->deadline, "NCCL") == DP_OK &&
         finish(member, "ncclCommFinalize", ncclCommFinalize(*communicator)) == DP_OK) {
         (void)ncclCommDestroy(*communicator);
         *communicator = NULL;

@@ -3,7 +3,7 @@
 #include "runtime/base/memory.h"
 #include "runtime/base/process.h"
 #include "runtime/cuda/backend.h"
-#include "runtime/device/errand.h"
+#include "runtime/device/device_call.h"
 
 enum { PATTERN_WORDS = 1 << 16, PATTERN_BYTES = PATTERN_WORDS * sizeof(uint32_t) };
 enum { UNTRIED, SOUND, CORRUPTS };
@@ -23,20 +23,20 @@ static uint32_t pattern_at(uint32_t i) {
     return (i + 1) * 2654435761U;
 }
 
-static dp_status reach_destination(const dp_errand *errand, void *context) {
+static dp_status reach_destination(const dp_device_call *device_call, void *context) {
     const trial *test = context;
-    return errand->backend->reach_peer(test->from, test->to);
+    return device_call->backend->reach_peer(test->from, test->to);
 }
 
-static dp_status copy_directly(const dp_errand *errand, void *context) {
+static dp_status copy_directly(const dp_device_call *device_call, void *context) {
     const trial *test = context;
-    const dp_backend *backend = errand->backend;
-    dp_watch watch = errand->watch;
-    dp_watch_restart(&watch, test->timeout);
+    const dp_backend *backend = device_call->backend;
+    dp_deadline deadline = device_call->deadline;
+    dp_deadline_restart(&deadline, test->timeout);
     DP_TRY(backend->reach_peer(test->to, test->from));
     DP_TRY(backend->copy(test->destination, test->to, test->source, test->from, PATTERN_BYTES,
-                         errand->stream));
-    return dp_wait_for_stream(backend, errand->stream, &watch);
+                         device_call->stream));
+    return dp_wait_for_stream(backend, device_call->stream, &deadline);
 }
 
 static dp_status send_pattern(trial *test, bool *sound) {
@@ -47,8 +47,8 @@ static dp_status send_pattern(trial *test, bool *sound) {
     DP_TRY(dp_device_allocate(test->from, false, PATTERN_BYTES, &test->source));
     DP_TRY(dp_device_allocate(test->to, false, PATTERN_BYTES, &test->destination));
     DP_TRY(dp_device_copy(test->source, test->from, test->words, dp_cpu(), PATTERN_BYTES));
-    DP_TRY(dp_run_errand(test->from, reach_destination, test));
-    DP_TRY(dp_run_errand(test->to, copy_directly, test));
+    DP_TRY(dp_call_on_device(test->from, reach_destination, test));
+    DP_TRY(dp_call_on_device(test->to, copy_directly, test));
     DP_TRY(dp_device_copy(test->words, dp_cpu(), test->destination, test->to, PATTERN_BYTES));
     *sound = true;
     for (uint32_t i = 0; i < PATTERN_WORDS; i++) {

@@ -2,7 +2,7 @@
 
 #include "runtime/base/memory.h"
 #include "runtime/base/process.h"
-#include "runtime/device/errand.h"
+#include "runtime/device/device_call.h"
 #include "runtime/device/peer.h"
 
 #include <inttypes.h>
@@ -84,8 +84,8 @@ dp_status dp_new_tensor(dp_device device, dp_dtype dtype, dp_shape shape, dp_ten
     return create(device, false, dtype, shape, tensor);
 }
 
-static dp_status check_pointer(const dp_errand *errand, void *pointer) {
-    return errand->backend->check_pointer(errand->device, pointer);
+static dp_status check_pointer(const dp_device_call *device_call, void *pointer) {
+    return device_call->backend->check_pointer(device_call->device, pointer);
 }
 
 static dp_status wrap(dp_device device, dp_dtype dtype, dp_shape shape, void *data,
@@ -98,7 +98,7 @@ static dp_status wrap(dp_device device, dp_dtype dtype, dp_shape shape, void *da
     DP_REQUIRE_POINTER(data);
     DP_REQUIRE((uintptr_t)data % dp_dtype_size(dtype) == 0, "`data` is not aligned for %s elements",
                dp_dtype_name(dtype));
-    DP_TRY(dp_run_errand(device, check_pointer, data));
+    DP_TRY(dp_call_on_device(device, check_pointer, data));
     return new_view((dp_tensor){NULL, data, device, dtype, shape}, tensor);
 }
 
@@ -147,10 +147,10 @@ dp_status dp_check_tensor(const dp_tensor *tensor) {
     return DP_OK;
 }
 
-static dp_status retire(storage_reader *reader, dp_device device, const dp_watch *watch) {
+static dp_status retire(storage_reader *reader, dp_device device, const dp_deadline *deadline) {
     dp_status status = DP_OK;
     if (reader->fence != NULL) {
-        status = dp_fence_wait(reader->fence, reader->step, device, watch);
+        status = dp_fence_wait(reader->fence, reader->step, device, deadline);
         dp_fence_release(reader->fence);
         reader->fence = NULL;
     }
@@ -176,10 +176,10 @@ dp_status dp_tensor_note_reader(const dp_tensor *tensor, dp_fence *fence, int64_
 }
 
 dp_status dp_tensor_await_readers(const dp_tensor *tensor) {
-    return dp_tensor_watch_readers(tensor, NULL);
+    return dp_tensor_await_readers_until(tensor, NULL);
 }
 
-dp_status dp_tensor_watch_readers(const dp_tensor *tensor, const dp_watch *watch) {
+dp_status dp_tensor_await_readers_until(const dp_tensor *tensor, const dp_deadline *deadline) {
     dp_storage *storage = tensor->storage;
     dp_status status = DP_OK;
     if (!dp_is_gpu(tensor->device)) {
@@ -187,7 +187,7 @@ dp_status dp_tensor_watch_readers(const dp_tensor *tensor, const dp_watch *watch
     }
     dp_lock_acquire(&storage->lock);
     for (size_t i = 0; i < DP_LENGTH(storage->readers); i++) {
-        dp_status waited = retire(&storage->readers[i], tensor->device, watch);
+        dp_status waited = retire(&storage->readers[i], tensor->device, deadline);
         status = waited != DP_OK ? waited : status;
     }
     dp_lock_release(&storage->lock);

@@ -27,7 +27,7 @@ dp_status dp_tensor_note_reader(const dp_tensor *tensor, dp_fence *fence, int64_
 dp_status dp_tensor_await_readers(const dp_tensor *tensor);
 
 /* The same from a thread that is bound to the tensor's device, which saves starting one. */
-dp_status dp_tensor_watch_readers(const dp_tensor *tensor, const dp_watch *watch);
+dp_status dp_tensor_await_readers_until(const dp_tensor *tensor, const dp_deadline *deadline);
 
 /* Whether dp_tensor_resize may be used: the tensor owns all of its memory and has no views. */
 bool dp_tensor_is_resizable(const dp_tensor *tensor);

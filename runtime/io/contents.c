@@ -81,13 +81,13 @@ dp_status dp_contents_add_training(dp_contents *contents, const dp_optimizer *op
         {"random.seed", DP_STORED_I64, &state->seed},
         {"random.draws", DP_STORED_I64, &state->draws},
         {"optimizer.learning_rate", DP_STORED_F64, &state->learning_rate},
-        {"optimizer.updates", DP_STORED_I64, &state->tally.updates},
-        {"optimizer.skipped_updates", DP_STORED_I64, &state->tally.skipped_updates},
-        {"optimizer.last_skipped", DP_STORED_I64, &state->tally.last_skipped},
-        {"optimizer.loss", DP_STORED_F64, &state->tally.loss},
-        {"optimizer.gradient_norm", DP_STORED_F64, &state->tally.gradient_norm},
-        {"optimizer.total_loss", DP_STORED_F64, &state->tally.total_loss},
-        {"optimizer.total_weight", DP_STORED_F64, &state->tally.total_weight}};
+        {"optimizer.updates", DP_STORED_I64, &state->stats.updates},
+        {"optimizer.skipped_updates", DP_STORED_I64, &state->stats.skipped_updates},
+        {"optimizer.last_skipped", DP_STORED_I64, &state->stats.last_skipped},
+        {"optimizer.loss", DP_STORED_F64, &state->stats.loss},
+        {"optimizer.gradient_norm", DP_STORED_F64, &state->stats.gradient_norm},
+        {"optimizer.total_loss", DP_STORED_F64, &state->stats.total_loss},
+        {"optimizer.total_weight", DP_STORED_F64, &state->stats.total_weight}};
     return add_scalars(contents, scalars, DP_LENGTH(scalars));
 }
 

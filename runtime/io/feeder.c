@@ -28,7 +28,7 @@ static dp_status open_queue(dp_feeder *feeder) {
     DP_TRY(backend->describe_queue(&feeder->queue));
     DP_TRY(backend->create_stream(false, &feeder->queue.stream));
     DP_TRY(DP_KERNEL(pick, &feeder->queue, &nothing));
-    return dp_wait_for_stream(backend, feeder->queue.stream, &feeder->watch);
+    return dp_wait_for_stream(backend, feeder->queue.stream, &feeder->deadline);
 }
 
 static dp_status close_queue(dp_feeder *feeder) {
@@ -42,7 +42,7 @@ static dp_status gather(dp_feeder *feeder, const dp_batch_window *window, int64_
     const dp_queue *queue = &feeder->queue;
     const int64_t *indices = window->indices->data;
     for (int32_t i = 0; i < feeder->array_count; i++) {
-        DP_TRY(dp_tensor_watch_readers(window->buffers[i], &feeder->watch));
+        DP_TRY(dp_tensor_await_readers_until(window->buffers[i], &feeder->deadline));
     }
     if (on_gpu(feeder)) {
         DP_TRY(backend_of(feeder)->copy(feeder->device_indices->data, queue->device, indices,
@@ -55,7 +55,7 @@ static dp_status gather(dp_feeder *feeder, const dp_batch_window *window, int64_
                                    (int64_t)dp_tensor_row_bytes(array)};
         DP_TRY(DP_KERNEL(pick, queue, &args));
     }
-    return dp_wait_for_stream(backend_of(feeder), queue->stream, &feeder->watch);
+    return dp_wait_for_stream(backend_of(feeder), queue->stream, &feeder->deadline);
 }
 
 /* An epoch's windows are of one length: after a short one, the next would not be ready in time. */
@@ -79,12 +79,12 @@ static dp_status fill_spare(dp_feeder *feeder) {
 static void work(void *context, int32_t member) {
     dp_feeder *feeder = context;
     (void)member;
-    dp_watch_restart(&feeder->watch, DP_DEFAULT_TIMEOUT);
+    dp_deadline_restart(&feeder->deadline, DP_DEFAULT_TIMEOUT);
     dp_error_keep(&feeder->error,
                   dp_within(dp_device_label(feeder->queue.device).text, feeder->job(feeder)));
 }
 
-static bool watch_nothing(void *context, int32_t member) {
+static bool poll_nothing(void *context, int32_t member) {
     (void)context;
     (void)member;
     return false;
@@ -92,11 +92,11 @@ static bool watch_nothing(void *context, int32_t member) {
 
 static void start_job(dp_feeder *feeder, dp_status (*job)(dp_feeder *)) {
     feeder->job = job;
-    dp_crew_start(feeder->crew);
+    dp_worker_threads_start(feeder->threads);
 }
 
 static dp_status await_thread(dp_feeder *feeder) {
-    if (!dp_crew_wait(feeder->crew, dp_now() + DP_DEFAULT_TIMEOUT + DP_SECOND)) {
+    if (!dp_worker_threads_wait(feeder->threads, dp_now() + DP_DEFAULT_TIMEOUT + DP_SECOND)) {
         return DP_FAIL(DP_ERROR_TIMEOUT, "timed out waiting for the loader's thread on %s",
                        dp_device_label(feeder->queue.device).text);
     }
@@ -199,9 +199,9 @@ static dp_status open_windows(dp_feeder *feeder) {
 
 static dp_status open_thread(dp_feeder *feeder) {
     /* Only waits for a GPU are short enough to spin through. */
-    feeder->watch.spin = on_gpu(feeder) ? SPIN : 0;
-    const dp_crew_duties duties = {work, watch_nothing, feeder, 0, feeder->watch.spin};
-    DP_TRY(dp_crew_create(1, &duties, &feeder->crew));
+    feeder->deadline.spin = on_gpu(feeder) ? SPIN : 0;
+    const dp_worker_callbacks callbacks = {work, poll_nothing, feeder, 0, feeder->deadline.spin};
+    DP_TRY(dp_worker_threads_create(1, &callbacks, &feeder->threads));
     if (!on_gpu(feeder)) {
         return DP_OK;
     }
@@ -233,12 +233,12 @@ static dp_status close_thread(dp_feeder *feeder) {
     DP_TRY(await_thread(feeder));
     start_job(feeder, close_queue);
     DP_TRY(await_thread(feeder));
-    dp_crew_destroy(feeder->crew);
+    dp_worker_threads_destroy(feeder->threads);
     return DP_OK;
 }
 
 bool dp_feeder_close(dp_feeder *feeder) {
-    if (feeder->crew != NULL && close_thread(feeder) != DP_OK) {
+    if (feeder->threads != NULL && close_thread(feeder) != DP_OK) {
         return false;
     }
     for (size_t i = 0; i < DP_LENGTH(feeder->windows); i++) {

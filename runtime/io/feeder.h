@@ -3,7 +3,7 @@
 #ifndef DP_IO_FEEDER_H
 #define DP_IO_FEEDER_H
 
-#include "runtime/base/crew.h"
+#include "runtime/base/worker_threads.h"
 #include "runtime/device/tensor.h"
 #include "runtime/io/schedule.h"
 
@@ -33,9 +33,9 @@ struct dp_feeder {
     dp_batch_window *current;
     dp_batch_window *spare; /* the thread's, while it has a job */
 
-    dp_crew *crew;
+    dp_worker_threads *threads;
     dp_status (*job)(dp_feeder *feeder);
-    dp_watch watch;
+    dp_deadline deadline;
     dp_error error; /* of the last job */
 };
 

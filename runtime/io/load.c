@@ -82,8 +82,8 @@ static dp_status read_exactly(const dp_checkpoint *checkpoint, const dp_named_ar
 static dp_status check_numbers(loading *load) {
     const dp_training_state *state = load->contents.state;
     DP_TRY(dp_check_not_negative("learning_rate", state->learning_rate));
-    DP_TRY(dp_check_range("updates", state->tally.updates, LARGEST_COUNT));
-    DP_TRY(dp_check_range("skipped_updates", state->tally.skipped_updates, LARGEST_COUNT));
+    DP_TRY(dp_check_range("updates", state->stats.updates, LARGEST_COUNT));
+    DP_TRY(dp_check_range("skipped_updates", state->stats.skipped_updates, LARGEST_COUNT));
     for (int32_t i = 0; i < load->module->parameter_count; i++) {
         DP_TRY(dp_check_range("steps", state->steps[i], LARGEST_COUNT));
     }

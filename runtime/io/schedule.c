@@ -49,7 +49,7 @@ dp_position dp_position_after(const dp_schedule *schedule, dp_position position)
 }
 
 dp_status dp_order_open(dp_order *order, const dp_schedule *schedule) {
-    *order = (dp_order){.settled.epoch = -1};
+    *order = (dp_order){.shuffled.epoch = -1};
     if (schedule->shuffles) {
         DP_NEW(order->rows, schedule->rows);
     }
@@ -61,15 +61,15 @@ void dp_order_close(dp_order *order) {
 }
 
 /* Fisher and Yates's shuffle, from the front. Checkpoints rely on its never changing. */
-static void settle(dp_order *order, int64_t count, dp_position end) {
+static void shuffle_up_to(dp_order *order, int64_t count, dp_position end) {
     int64_t *rows = order->rows;
-    if (order->settled.seed != end.seed || order->settled.epoch != end.epoch) {
+    if (order->shuffled.seed != end.seed || order->shuffled.epoch != end.epoch) {
         for (int64_t i = 0; i < count; i++) {
             rows[i] = i;
         }
-        order->settled = (dp_position){end.seed, end.epoch, 0};
+        order->shuffled = (dp_position){end.seed, end.epoch, 0};
     }
-    for (int64_t i = order->settled.row; i < end.row && i < count; i++) {
+    for (int64_t i = order->shuffled.row; i < end.row && i < count; i++) {
         dp_random_words words = dp_philox(end.seed ^ SHUFFLE_KEY, (uint64_t)end.epoch, (uint64_t)i);
         uint64_t random = (uint64_t)words.word[1] << 32 | words.word[0];
         int64_t chosen = i + (int64_t)(random % (uint64_t)(count - i));
@@ -77,7 +77,7 @@ static void settle(dp_order *order, int64_t count, dp_position end) {
         rows[i] = rows[chosen];
         rows[chosen] = displaced;
     }
-    order->settled.row = dp_max(order->settled.row, end.row);
+    order->shuffled.row = dp_max(order->shuffled.row, end.row);
 }
 
 int64_t dp_order_read(dp_order *order, const dp_schedule *schedule, dp_position position,
@@ -85,7 +85,7 @@ int64_t dp_order_read(dp_order *order, const dp_schedule *schedule, dp_position 
     dp_places part = dp_own_part(schedule, position.row);
     if (schedule->shuffles) {
         position.row = part.first + part.count;
-        settle(order, schedule->rows, position);
+        shuffle_up_to(order, schedule->rows, position);
     }
     for (int64_t i = 0; i < part.count; i++) {
         indices[i] = schedule->shuffles ? order->rows[part.first + i] : part.first + i;

@@ -44,8 +44,8 @@ dp_position dp_position_after(const dp_schedule *schedule, dp_position position)
 
 /* One epoch's order, drawn only as far as it is needed, so that no epoch starts with a pause. */
 typedef struct dp_order {
-    int64_t *rows;       /* NULL without shuffling */
-    dp_position settled; /* places before this one are final */
+    int64_t *rows;        /* NULL without shuffling */
+    dp_position shuffled; /* places before this one are final */
 } dp_order;
 
 dp_status dp_order_open(dp_order *order, const dp_schedule *schedule);

@@ -47,7 +47,7 @@ static dp_linear_args args_of(const dp_op *op) {
                             .bias = bias->data,
                             .y = op->outputs[0].data,
                             .relu = op->relu,
-                            .weight_settled = weight->parameter >= 0,
+                            .weight_ready = weight->parameter >= 0,
                             .dy = op->outputs[0].gradient,
                             .dx = x->gradient,
                             .mask_dx = op->mask_input,

@@ -36,7 +36,7 @@ typedef struct dp_traits {
     bool masks_input;  /* backward can apply the gradient of the ReLU that made input 0 */
 
     /* Whether forward stores each element of its one output once and never reads it, so that the
-     * host can watch for them. NULL means no. */
+     * host can poll for them. NULL means no. */
     bool (*writes_once)(const dp_op *op);
 
     /* For statistics over the whole batch. If `prepare` asks for an exchange, these fill it before

@@ -14,7 +14,7 @@ static dp_status call_function(dp_worker *worker) {
 
 static dp_status apply(dp_parallel *parallel, dp_worker_function function, void *user) {
     DP_REQUIRE_POINTER(function);
-    DP_TRY(dp_settle(parallel));
+    DP_TRY(dp_sync_and_report(parallel));
     DP_TRY(dp_replicate_weights(parallel));
     parallel->arguments.function = function;
     parallel->arguments.user = user;

@@ -36,7 +36,7 @@ static dp_status check_fit(const dp_parallel *parallel, const dp_tensor *tensor,
         dp_shapes_equal(tensor->shape, dp_shape_with_rows(value->shape, tensor->shape.dims[0])),
         "its shape is %s, but must be %s", dp_shape_label(tensor->shape).text,
         dp_shape_label(value->shape).text);
-    bool others_may_have_rows = parallel->world.motion != DP_MOTION_NONE;
+    bool others_may_have_rows = parallel->topology.call_kind != DP_CALL_NONE;
     DP_REQUIRE(!dp_shape_has_rows(value->shape) || tensor->shape.dims[0] > 0 ||
                    others_may_have_rows,
                "the batch is empty: it has 0 rows");
@@ -80,7 +80,7 @@ dp_status dp_call_take_inputs(dp_parallel *parallel, dp_tensor *const *inputs) {
 }
 
 dp_status dp_call_place_batch(dp_parallel *parallel) {
-    DP_TRY(dp_vote_on_batch(parallel));
+    DP_TRY(dp_agree_on_batch(parallel));
     DP_REQUIRE(parallel->call.total_rows > 0, "the batch is empty: every process has 0 rows");
     return DP_OK;
 }

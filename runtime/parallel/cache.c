@@ -81,8 +81,8 @@ static dp_status plan_program(dp_worker *worker) {
                                      .flushes = shard->total_rows == 0,
                                      .needs_norm = key->needs_norm,
                                      .keeps_gradients = key->keeps_gradients,
-                                     .mixed_devices =
-                                         parallel->world.mixed_devices && shard->replica_count > 1,
+                                     .mixed_devices = parallel->topology.mixed_devices &&
+                                                      shard->replica_count > 1,
                                      .bucket_bytes = parallel->options.bucket_bytes};
     dp_program_release(&worker->replica, dp_job_program(worker));
     return dp_program_plan(&worker->replica, dp_job_program(worker), request);
@@ -121,8 +121,8 @@ static void assign_shards(const dp_parallel *parallel, dp_cached_plan *plan) {
     int64_t first_row = plan->key.first_row;
     for (int32_t i = 0; i < parallel->replica_count; i++) {
         plan->shards[i] =
-            (dp_shard){rows[i], first_row, plan->key.total_rows, parallel->world.first_replica + i,
-                       parallel->world.replica_count};
+            (dp_shard){rows[i], first_row, plan->key.total_rows,
+                       parallel->topology.first_replica + i, parallel->topology.replica_count};
         first_row += rows[i];
     }
 }
@@ -156,8 +156,8 @@ static dp_status build(dp_parallel *parallel, const dp_plan_key *key, dp_cached_
     }
     plan->key = *key;
     plan->key.targets = NULL;
-    plan->rehearsed[DP_PASS_MAIN] = false;
-    plan->rehearsed[DP_PASS_BACKWARD] = false;
+    plan->warmed_up[DP_PASS_MAIN] = false;
+    plan->warmed_up[DP_PASS_BACKWARD] = false;
     assign_shards(parallel, plan);
     DP_TRY(dp_drain(parallel));
     parallel->arguments.plan = plan;

@@ -26,7 +26,7 @@ typedef struct dp_cached_plan {
     bool ready;
     dp_plan_key key;
     uint64_t last_used;
-    bool rehearsed[DP_PASS_KINDS];
+    bool warmed_up[DP_PASS_KINDS];
     dp_loss_graph loss;
     dp_shard shards[DP_MAX_DEVICES]; /* for each replica */
     dp_program *programs;            /* for each worker */

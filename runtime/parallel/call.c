@@ -1,4 +1,4 @@
-#include "runtime/device/errand.h"
+#include "runtime/device/device_call.h"
 #include "runtime/parallel/handle.h"
 
 dp_status dp_call_open(dp_call *call, const dp_module *module) {
@@ -79,7 +79,7 @@ static dp_status run_program(dp_worker *worker) {
                : DP_ERROR_DEVICE;
 }
 
-static dp_status brief_workers(dp_parallel *parallel, const dp_cached_plan *plan, dp_run run) {
+static dp_status prepare_runs(dp_parallel *parallel, const dp_cached_plan *plan, dp_run run) {
     bool lacks_staging = false;
     for (int32_t i = 0; i < parallel->worker_count; i++) {
         dp_worker *worker = &parallel->workers[i];
@@ -95,9 +95,9 @@ static dp_status brief_workers(dp_parallel *parallel, const dp_cached_plan *plan
     return DP_OK;
 }
 
-static dp_status dispatch_run(dp_parallel *parallel, bool rehearses) {
+static dp_status dispatch_run(dp_parallel *parallel, bool warms_up) {
     bool spins = parallel->collective == DP_COLLECTIVE_NCCL;
-    bool ordered = parallel->has_gpu && (spins || rehearses);
+    bool ordered = parallel->has_gpu && (spins || warms_up);
     /* Waiting for room must not hold up other handles. */
     if (ordered) {
         DP_TRY(dp_dispatch(parallel, await_room, DP_JOB_STEP));
@@ -118,15 +118,15 @@ dp_status dp_call_run(dp_parallel *parallel, dp_cached_plan *plan, dp_pass_kind 
                         .ticket = parallel->tickets + 1,
                         .entries = call->views,
                         .exits = waits ? call->views + call->entry_count : NULL,
-                        .rehearses = !plan->rehearsed[pass],
+                        .warms_up = !plan->warmed_up[pass],
                         .reads_progress = waits && (changes_progress || parallel->unchecked),
                         .callback_failed = &call->callback_failed};
     for (int32_t i = 0; i < call->entry_count + call->exit_count; i++) {
         DP_TRY(make_view(parallel, i));
     }
     parallel->arguments.plan = plan;
-    DP_TRY(brief_workers(parallel, plan, run));
-    DP_TRY(dp_vote_on_run(parallel, &plan->key, &control));
+    DP_TRY(prepare_runs(parallel, plan, run));
+    DP_TRY(dp_agree_on_run(parallel, &plan->key, &control));
 
     atomic_store(&call->callback_failed, false);
     if (plan->key.purpose == DP_PLAN_TRAIN || pass == DP_PASS_BACKWARD) {
@@ -135,7 +135,7 @@ dp_status dp_call_run(dp_parallel *parallel, dp_cached_plan *plan, dp_pass_kind 
     }
     parallel->pending = NULL;
     parallel->unchecked |= changes_progress;
-    dp_status status = dispatch_run(parallel, run.rehearses);
+    dp_status status = dispatch_run(parallel, run.warms_up);
     if (status == DP_ERROR_CALLBACK) {
         return dp_recover_from_callback(parallel);
     }
@@ -145,7 +145,7 @@ dp_status dp_call_run(dp_parallel *parallel, dp_cached_plan *plan, dp_pass_kind 
         dp_note_weights_changed(parallel, true);
     }
     DP_TRY(status);
-    plan->rehearsed[pass] = true;
+    plan->warmed_up[pass] = true;
     if (run.reads_progress) {
         DP_TRY(dp_report_faults(parallel, NULL));
     }

@@ -78,21 +78,21 @@ static const char *obstacle_to_nccl(const dp_parallel *parallel) {
 }
 
 static dp_status choose_collective(dp_parallel *parallel) {
-    const dp_world *world = &parallel->world;
+    const dp_topology *topology = &parallel->topology;
     const char *obstacle = obstacle_to_nccl(parallel);
-    DP_TRY(dp_world_count(parallel, obstacle == NULL));
-    obstacle = obstacle != NULL ? obstacle : world->nccl_obstacle;
+    DP_TRY(dp_topology_count(parallel, obstacle == NULL));
+    obstacle = obstacle != NULL ? obstacle : topology->nccl_obstacle;
     dp_collective wanted = (dp_collective)parallel->options.collective;
     if (wanted == DP_COLLECTIVE_NCCL && obstacle != NULL) {
         return DP_FAIL(DP_ERROR_UNSUPPORTED, "NCCL was demanded, but %s", obstacle);
     }
-    if (world->replica_count == 1) {
+    if (topology->replica_count == 1) {
         parallel->collective = DP_COLLECTIVE_NONE;
     } else if (wanted != DP_COLLECTIVE_COPIES && obstacle == NULL) {
         parallel->collective = DP_COLLECTIVE_NCCL;
     } else {
         parallel->collective =
-            world->cluster != NULL ? DP_COLLECTIVE_CLUSTER : DP_COLLECTIVE_COPIES;
+            topology->cluster != NULL ? DP_COLLECTIVE_CLUSTER : DP_COLLECTIVE_COPIES;
     }
     if (parallel->collective == DP_COLLECTIVE_CLUSTER && parallel->module->stage_count > 1) {
         return DP_FAIL(DP_ERROR_UNSUPPORTED, "across processes, a module with stages needs NCCL");
@@ -103,19 +103,19 @@ static dp_status choose_collective(dp_parallel *parallel) {
 #if DP_WITH_NCCL
 static dp_status make_nccl_id(dp_worker *worker) {
     dp_parallel *parallel = worker->parallel;
-    bool first = worker->replica.index == 0 && parallel->world.first_replica == 0;
+    bool first = worker->replica.index == 0 && parallel->topology.first_replica == 0;
     return first ? dp_nccl_make_id(&parallel->nccl_id) : DP_OK;
 }
 
 static dp_status create_nccl_group(dp_parallel *parallel, dp_group **group) {
-    const dp_world *world = &parallel->world;
+    const dp_topology *topology = &parallel->topology;
     const void *id = &parallel->nccl_id;
     DP_TRY(dp_dispatch(parallel, make_nccl_id, DP_JOB_SETUP));
-    if (world->cluster != NULL) {
-        DP_TRY(dp_vote_ready(parallel, false));
-        DP_TRY(dp_world_gather(parallel, &parallel->nccl_id, sizeof parallel->nccl_id, &id));
+    if (topology->cluster != NULL) {
+        DP_TRY(dp_agree_ready(parallel, false));
+        DP_TRY(dp_topology_gather(parallel, &parallel->nccl_id, sizeof parallel->nccl_id, &id));
     }
-    return dp_nccl_group_create(id, world->replica_count, world->first_replica, group);
+    return dp_nccl_group_create(id, topology->replica_count, topology->first_replica, group);
 }
 #endif
 
@@ -131,8 +131,8 @@ static dp_status create_stage_group(dp_parallel *parallel, int32_t stage, dp_gro
     }
     dp_group *local = NULL;
     DP_TRY(dp_copy_group_create(parallel->replica_count, path, &local));
-    return dp_cluster_group_create(parallel->world.cluster, parallel->world.first_ranks, local,
-                                   group);
+    return dp_cluster_group_create(parallel->topology.cluster, parallel->topology.first_ranks,
+                                   local, group);
 }
 
 static dp_status create_groups(dp_parallel *parallel) {
@@ -155,8 +155,9 @@ static void seat_worker(dp_parallel *parallel, dp_worker *worker) {
     replica->stages =
         (dp_member){.group = parallel->replica_groups[dp_replica_of(worker)], .index = stage};
     if (parallel->collective == DP_COLLECTIVE_NCCL) {
-        replica->rehearsal.meeting = &parallel->meetings[stage];
-        replica->rehearsal.floor = parallel->module->stage_count > 1 ? &parallel->floor : NULL;
+        replica->warm_up.barrier = &parallel->barriers[stage];
+        replica->warm_up.launch_lock =
+            parallel->module->stage_count > 1 ? &parallel->launch_lock : NULL;
     }
     bool shares_memory = parallel->collective == DP_COLLECTIVE_COPIES &&
                          parallel->replica_count <= DP_UPDATE_COPIES &&
@@ -188,12 +189,12 @@ static dp_status test_stage_group(dp_worker *worker) {
 dp_status dp_connect(dp_parallel *parallel) {
     DP_TRY(choose_collective(parallel));
     for (int32_t stage = 0; stage < parallel->module->stage_count; stage++) {
-        parallel->meetings[stage].parties = parallel->replica_count;
+        parallel->barriers[stage].parties = parallel->replica_count;
     }
     DP_TRY(create_groups(parallel));
-    DP_TRY(dp_vote_ready(parallel, false));
+    DP_TRY(dp_agree_ready(parallel, false));
     DP_TRY(dp_dispatch(parallel, join_groups, DP_JOB_SETUP));
     DP_TRY(dp_dispatch(parallel, test_replica_group, DP_JOB_SETUP));
-    DP_TRY(dp_vote_ready(parallel, false));
+    DP_TRY(dp_agree_ready(parallel, false));
     return dp_dispatch(parallel, test_stage_group, DP_JOB_SETUP);
 }

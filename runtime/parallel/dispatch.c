@@ -30,7 +30,7 @@ dp_label dp_worker_label(const dp_worker *worker) {
         (void)snprintf(stage, sizeof stage, ", stage %d", worker->replica.stage);
     }
     (void)snprintf(label.text, sizeof label.text, "replica %d%s (%.16s)",
-                   worker->parallel->world.first_replica + dp_replica_of(worker), stage,
+                   worker->parallel->topology.first_replica + dp_replica_of(worker), stage,
                    dp_device_label(dp_replica_device(&worker->replica)).text);
     return label;
 }
@@ -49,7 +49,7 @@ static dp_status conclude(dp_worker *worker, dp_status status) {
 static void work(void *context, int32_t index) {
     dp_parallel *parallel = context;
     dp_worker *worker = &parallel->workers[index];
-    dp_watch_restart(&worker->replica.watch, timeout_of(parallel, parallel->job_kind));
+    dp_deadline_restart(&worker->replica.deadline, timeout_of(parallel, parallel->job_kind));
     dp_gpu_order_lend(parallel->job_kind != DP_JOB_STEP && parallel->has_gpu);
     dp_error_keep(&worker->error, conclude(worker, parallel->job(worker)));
     if (dp_alarm_raised(&parallel->alarm)) {
@@ -59,14 +59,14 @@ static void work(void *context, int32_t index) {
 
 /* Queued steps have a deadline even if nobody waits for them: a collective that spun for ever would
  * hang the next cudaFree anywhere in the process. */
-static bool keep_watch(void *context, int32_t index) {
+static bool poll_idle(void *context, int32_t index) {
     dp_parallel *parallel = context;
     dp_worker *worker = &parallel->workers[index];
     bool busy = false;
     dp_status status =
         worker->replica.backend != NULL ? dp_replica_poll(&worker->replica, &busy) : DP_OK;
     if (status == DP_OK && busy) {
-        status = dp_watch_check(&worker->replica.watch, "a queued step");
+        status = dp_deadline_check(&worker->replica.deadline, "a queued step");
     }
     if (conclude(worker, status) != DP_OK) {
         dp_replica_abort_groups(&worker->replica);
@@ -74,27 +74,29 @@ static bool keep_watch(void *context, int32_t index) {
     return busy && status == DP_OK;
 }
 
-dp_status dp_start_crew(dp_parallel *parallel) {
+dp_status dp_start_workers(dp_parallel *parallel) {
     /* A spinning thread must have a core to itself, and CPU replicas leave none for the caller. */
     dp_time spin = dp_core_count() > parallel->worker_count ? SPIN : 0;
-    const dp_crew_duties duties = {work, keep_watch, parallel, spin, parallel->has_cpu ? 0 : spin};
+    const dp_worker_callbacks callbacks = {work, poll_idle, parallel, spin,
+                                           parallel->has_cpu ? 0 : spin};
     for (int32_t i = 0; i < parallel->worker_count; i++) {
-        parallel->workers[i].replica.watch = (dp_watch){.spin = spin, .alarm = &parallel->alarm};
+        parallel->workers[i].replica.deadline =
+            (dp_deadline){.spin = spin, .alarm = &parallel->alarm};
     }
-    return dp_crew_create(parallel->worker_count, &duties, &parallel->crew);
+    return dp_worker_threads_create(parallel->worker_count, &callbacks, &parallel->threads);
 }
 
 static dp_status report_failure(dp_parallel *parallel) {
     dp_status status = dp_error_raise(&parallel->alarm.error);
     if (status != DP_ERROR_DEVICE &&
-        (parallel->worker_count > 1 || parallel->world.cluster != NULL)) {
+        (parallel->worker_count > 1 || parallel->topology.cluster != NULL)) {
         bool between_gpus = parallel->collective == DP_COLLECTIVE_NCCL;
         dp_set_message("%s (devices %s%s)", dp_last_error(),
                        dp_device_list_label(&parallel->devices).text,
                        between_gpus ? "; " DP_PEER_ADVICE : "");
     }
     for (int32_t i = 0; status == DP_ERROR_TIMEOUT && i < parallel->worker_count; i++) {
-        if (dp_crew_member_busy(parallel->crew, i)) {
+        if (dp_worker_thread_busy(parallel->threads, i)) {
             dp_set_message("%s; %s has not returned", dp_last_error(),
                            dp_worker_label(&parallel->workers[i]).text);
         }
@@ -118,8 +120,8 @@ bool dp_dispatch_regardless(dp_parallel *parallel, dp_job job, dp_job_kind kind)
     }
     parallel->job = job;
     parallel->job_kind = kind;
-    dp_crew_start(parallel->crew);
-    bool finished = dp_crew_wait(parallel->crew, dp_now() + timeout + GRACE);
+    dp_worker_threads_start(parallel->threads);
+    bool finished = dp_worker_threads_wait(parallel->threads, dp_now() + timeout + GRACE);
     if (!finished) {
         dp_set_message("timed out at the deadline of %g s", (double)timeout / DP_SECOND);
         dp_alarm_raise(&parallel->alarm, DP_ERROR_TIMEOUT);
@@ -141,11 +143,11 @@ dp_status dp_dispatch(dp_parallel *parallel, dp_job job, dp_job_kind kind) {
 }
 
 bool dp_await_stragglers(dp_parallel *parallel) {
-    dp_time patience = dp_min(dp_step_timeout(parallel), 5 * DP_SECOND);
-    if (parallel->stragglers_due == 0 && !dp_crew_wait(parallel->crew, dp_now())) {
-        parallel->stragglers_due = dp_now() + patience;
+    dp_time grace = dp_min(dp_step_timeout(parallel), 5 * DP_SECOND);
+    if (parallel->stragglers_due == 0 && !dp_worker_threads_wait(parallel->threads, dp_now())) {
+        parallel->stragglers_due = dp_now() + grace;
     }
-    return dp_crew_wait(parallel->crew, parallel->stragglers_due);
+    return dp_worker_threads_wait(parallel->threads, parallel->stragglers_due);
 }
 
 dp_status dp_parallel_enter(dp_parallel *parallel) {
@@ -156,5 +158,5 @@ dp_status dp_parallel_enter(dp_parallel *parallel) {
 }
 
 dp_status dp_parallel_leave(dp_parallel *parallel, dp_status status) {
-    return dp_module_leave(parallel->module, dp_vote_close(parallel, status));
+    return dp_module_leave(parallel->module, dp_agreement_end(parallel, status));
 }

@@ -4,7 +4,7 @@
 
 static dp_status forward(dp_parallel *parallel, dp_tensor *const *inputs, dp_tensor **outputs) {
     dp_module *module = parallel->module;
-    dp_vote_open(parallel, parallel->mode != DP_MODE_EVAL ? DP_MOTION_FORWARD : DP_MOTION_NONE);
+    dp_agreement_begin(parallel, parallel->mode != DP_MODE_EVAL ? DP_CALL_FORWARD : DP_CALL_NONE);
     DP_REQUIRE_POINTER(outputs);
     DP_TRY(dp_call_take_inputs(parallel, inputs));
     DP_TRY(dp_call_place_batch(parallel));
@@ -83,7 +83,7 @@ static dp_status give_input_gradients(dp_parallel *parallel, dp_tensor **gradien
 static dp_status backward(dp_parallel *parallel, dp_tensor *const *output_gradients,
                           dp_tensor **input_gradients) {
     const dp_module *module = parallel->module;
-    dp_vote_open(parallel, DP_MOTION_BACKWARD);
+    dp_agreement_begin(parallel, DP_CALL_BACKWARD);
     DP_REQUIRE_POINTER(output_gradients);
     DP_TRY(check_pending(parallel));
     DP_TRY(take_output_gradients(parallel, output_gradients));

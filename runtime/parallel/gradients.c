@@ -36,7 +36,7 @@ static dp_status get_gradient(dp_parallel *parallel, int32_t replica, const char
     int32_t parameter = 0;
     DP_TRY(dp_check_replica(parallel, replica));
     DP_TRY(dp_locate_parameter(parallel->module, name, values, count, &parameter));
-    DP_TRY(dp_settle(parallel));
+    DP_TRY(dp_sync_and_report(parallel));
     DP_TRY(dp_refuse_while_accumulating(parallel));
     if (parallel->gradients == DP_GRADIENTS_CONSUMED) {
         return DP_FAIL(DP_ERROR_STATE, "the training step did not keep its gradients; set the "
@@ -48,7 +48,7 @@ static dp_status get_gradient(dp_parallel *parallel, int32_t replica, const char
         return DP_OK;
     }
     DP_TRY(dp_read_slice(parallel, replica, DP_ARENA_GRADIENTS, parameter, values));
-    float scale = dp_worker_at(parallel, replica, 0)->replica.mailbox->progress.gradient_scale;
+    float scale = dp_worker_at(parallel, replica, 0)->replica.pinned->progress.gradient_scale;
     for (int64_t i = 0; parallel->gradients == DP_GRADIENTS_USED && i < count; i++) {
         values[i] *= scale;
     }
@@ -80,11 +80,11 @@ static dp_status set_gradient(dp_parallel *parallel, const char *name, const flo
     DP_TRY(dp_locate_parameter(parallel->module, name, values, count, &parameter));
     DP_REQUIRE(dp_parameter_trains(&parallel->module->parameters[parameter]),
                "\"%s\" is frozen or a buffer, so it has no gradient", name);
-    if (parallel->world.cluster != NULL) {
+    if (parallel->topology.cluster != NULL) {
         return DP_FAIL(DP_ERROR_UNSUPPORTED,
                        "in a cluster, one process cannot set a gradient that all share");
     }
-    DP_TRY(dp_settle(parallel));
+    DP_TRY(dp_sync_and_report(parallel));
     DP_TRY(dp_refuse_while_accumulating(parallel));
     DP_TRY(dp_dispatch(parallel, reserve_gradients, DP_JOB_SETUP));
     parallel->arguments.index = parameter;

@@ -4,14 +4,14 @@
 #ifndef DP_PARALLEL_HANDLE_H
 #define DP_PARALLEL_HANDLE_H
 
-#include "runtime/base/crew.h"
+#include "runtime/base/worker_threads.h"
 #include "runtime/cuda/backend.h"
 #include "runtime/device/list.h"
 #include "runtime/device/tensor.h"
 #include "runtime/module/module.h"
 #include "runtime/parallel/cache.h"
 #include "runtime/parallel/call.h"
-#include "runtime/parallel/world.h"
+#include "runtime/parallel/topology.h"
 
 #include <dpar/primitives.h>
 
@@ -65,16 +65,16 @@ struct dp_parallel {
     bool peers_sound;
     char notice[256];
 
-    dp_world world;
+    dp_topology topology;
     dp_collective collective;
     dp_group *stage_groups[DP_MAX_STAGES];    /* each over one stage's replicas */
     dp_group *replica_groups[DP_MAX_DEVICES]; /* each over one replica's stages */
     dp_nccl_id nccl_id;
-    dp_barrier meetings[DP_MAX_STAGES];
-    dp_lock floor;
+    dp_barrier barriers[DP_MAX_STAGES];
+    dp_lock launch_lock;
 
     dp_worker *workers;
-    dp_crew *crew;
+    dp_worker_threads *threads;
     dp_job job;
     dp_job_kind job_kind;
     dp_job_arguments arguments;
@@ -90,7 +90,7 @@ struct dp_parallel {
     int64_t tickets;
     int64_t steps;
     bool change_is_gated; /* the one that made `version` */
-    bool unchecked;       /* the mailboxes' progress is behind the queued work */
+    bool unchecked;       /* the pinned states' progress is behind the queued work */
 
     /* The forward that dp_backward would follow. */
     dp_cached_plan *pending;
@@ -109,7 +109,7 @@ struct dp_parallel {
 };
 
 /* dispatch.c */
-dp_status dp_start_crew(dp_parallel *parallel);
+dp_status dp_start_workers(dp_parallel *parallel);
 /* Runs the job on every worker. Returns the handle's failure if it has one, else the first
  * worker's. */
 dp_status dp_dispatch(dp_parallel *parallel, dp_job job, dp_job_kind kind);
@@ -130,13 +130,13 @@ dp_status dp_parallel_leave(dp_parallel *parallel, dp_status status);
 dp_status dp_check_peers(dp_parallel *parallel);
 dp_status dp_connect(dp_parallel *parallel);
 
-/* settle.c. The first is a job, and passes over a replica that never opened. */
+/* sync.c. The first is a job, and passes over a replica that never opened. */
 dp_status dp_drain_worker(dp_worker *worker);
 dp_status dp_drain(dp_parallel *parallel);
 /* Drains, and reports and clears a fault that a device found. */
-dp_status dp_settle(dp_parallel *parallel);
-/* The same, once the mailboxes are current. A callback's fault is reported as `callback` says, or
- * as DP_OK if that is NULL. */
+dp_status dp_sync_and_report(dp_parallel *parallel);
+/* The same, once the pinned states are current. A callback's fault is reported as `callback` says,
+ * or as DP_OK if that is NULL. */
 dp_status dp_report_faults(dp_parallel *parallel, const dp_error *callback);
 /* After a run that ended in DP_ERROR_CALLBACK. An earlier step's fault has the first claim. */
 dp_status dp_recover_from_callback(dp_parallel *parallel);
@@ -149,8 +149,8 @@ void dp_note_weights_changed(dp_parallel *parallel, bool gated);
 /* Gives every replica in the cluster the weights of `process`. All processes call it together. */
 dp_status dp_adopt_weights(dp_parallel *parallel, int32_t process);
 /* Queues a copy of the first replica's weights, as the queued work will leave them, to memory on
- * its device. `receipt` is pinned; see dp_receipt. The module must have one stage. */
-dp_status dp_export_weights(dp_parallel *parallel, float *weights, int32_t *receipt);
+ * its device. `done flag` is pinned; see dp_done_flag. The module must have one stage. */
+dp_status dp_export_weights(dp_parallel *parallel, float *weights, int32_t *done_flag);
 /* Reads a parameter's slice of one replica's arena. The replica must have drained. */
 dp_status dp_read_slice(dp_parallel *parallel, int32_t replica, dp_arena arena, int32_t parameter,
                         float *values);

@@ -26,7 +26,7 @@ dp_status dp_get_parallel_info(dp_parallel *parallel, dp_parallel_info *info) {
 static dp_status get_usage(dp_parallel *parallel, int32_t index, dp_device_usage *usage) {
     DP_REQUIRE(index >= 0 && index < parallel->worker_count,
                "index %d is out of range: the list has %d devices", index, parallel->worker_count);
-    if (dp_crew_member_busy(parallel->crew, index)) {
+    if (dp_worker_thread_busy(parallel->threads, index)) {
         return dp_check_usable(parallel);
     }
     return DP_WRITE_INFO(usage, parallel->workers[index].replica.usage);

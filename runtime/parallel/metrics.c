@@ -1,18 +1,18 @@
-/* Reading and resetting what the gate tallies for an optimizer. */
+/* Reading and resetting what the gate counts for an optimizer. */
 #include "runtime/base/sized.h"
 #include "runtime/parallel/optimizer.h"
 
 static dp_status get_metrics(dp_parallel *parallel, dp_metrics *metrics) {
     DP_REQUIRE_POINTER(metrics);
-    DP_TRY(dp_settle(parallel));
-    const dp_tally *tally = &parallel->workers[0].replica.mailbox->progress.tally;
+    DP_TRY(dp_sync_and_report(parallel));
+    const dp_update_stats *stats = &parallel->workers[0].replica.pinned->progress.stats;
     const dp_metrics ours = {
-        .loss = tally->loss,
-        .mean_loss = tally->total_weight != 0 ? tally->total_loss / tally->total_weight : 0,
-        .gradient_norm = tally->gradient_norm,
-        .updates = tally->updates,
-        .skipped_updates = tally->skipped_updates,
-        .last_skipped = tally->last_skipped,
+        .loss = stats->loss,
+        .mean_loss = stats->total_weight != 0 ? stats->total_loss / stats->total_weight : 0,
+        .gradient_norm = stats->gradient_norm,
+        .updates = stats->updates,
+        .skipped_updates = stats->skipped_updates,
+        .last_skipped = stats->last_skipped,
         .gathered_steps = dp_gathered_count(parallel)};
     return DP_WRITE_INFO(metrics, ours);
 }
@@ -25,15 +25,15 @@ dp_status dp_get_metrics(dp_optimizer *optimizer, dp_metrics *metrics) {
 
 static dp_status clear_totals(dp_worker *worker) {
     dp_replica *replica = &worker->replica;
-    dp_tally *tally = &replica->mailbox->progress.tally;
-    tally->total_loss = 0;
-    tally->total_weight = 0;
-    return dp_replica_write(replica, &replica->progress->tally, tally, sizeof *tally);
+    dp_update_stats *stats = &replica->pinned->progress.stats;
+    stats->total_loss = 0;
+    stats->total_weight = 0;
+    return dp_replica_write(replica, &replica->progress->stats, stats, sizeof *stats);
 }
 
 dp_status dp_reset_mean_loss(dp_optimizer *optimizer) {
     DP_TRY(DP_PUBLIC(dp_optimizer_enter(optimizer)));
-    dp_status status = dp_settle(optimizer->parallel);
+    dp_status status = dp_sync_and_report(optimizer->parallel);
     if (status == DP_OK) {
         status = dp_dispatch(optimizer->parallel, clear_totals, DP_JOB_STEP);
     }

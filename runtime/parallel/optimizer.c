@@ -35,7 +35,7 @@ static dp_status create(dp_parallel *parallel, const dp_optimizer_options *optio
             DP_ERROR_STATE,
             "the module already has an optimizer; destroy that one, and its trainers, first");
     }
-    DP_TRY(dp_settle(parallel));
+    DP_TRY(dp_sync_and_report(parallel));
     dp_optimizer *made = NULL;
     DP_NEW(made, 1);
     parallel->arguments.policy = policy;
@@ -100,9 +100,9 @@ dp_status dp_send_settings(dp_parallel *parallel) {
 
 static dp_status step(dp_optimizer *optimizer) {
     dp_parallel *parallel = optimizer->parallel;
-    dp_vote_open(parallel, DP_MOTION_OPTIMIZER_STEP);
+    dp_agreement_begin(parallel, DP_CALL_OPTIMIZER_STEP);
     dp_call_begin(&parallel->call);
-    DP_TRY(dp_vote_on_batch(parallel));
+    DP_TRY(dp_agree_on_batch(parallel));
     DP_TRY(dp_refuse_while_accumulating(parallel));
     if (parallel->gradients != DP_GRADIENTS_GATHERED) {
         return DP_FAIL(DP_ERROR_STATE,

@@ -86,13 +86,13 @@ dp_status dp_configure(dp_parallel *parallel, const dp_parallel_options *options
     DP_TRY(DP_CHECK_RANGE(own, setup_timeout_ms, INT64_MAX));
     own->setup_timeout_ms = dp_timeout_or_default(own->setup_timeout_ms);
     if (dp_cluster_process_count(own->cluster) > 1) {
-        parallel->world.cluster = dp_cluster_retain(own->cluster);
+        parallel->topology.cluster = dp_cluster_retain(own->cluster);
     }
-    dp_vote_open(parallel, DP_MOTION_CREATE);
+    dp_agreement_begin(parallel, DP_CALL_CREATE);
     DP_TRY(dp_check_graph(parallel->module));
     DP_TRY(fill_defaults(own));
     char own_gpus[4 * DP_MAX_DEVICES];
-    DP_TRY(dp_world_divide_gpus(parallel, &own->devices, own_gpus, sizeof own_gpus));
+    DP_TRY(dp_topology_divide_gpus(parallel, &own->devices, own_gpus, sizeof own_gpus));
     DP_TRY(dp_parse_devices(own->devices, &parallel->devices));
     DP_TRY(assign_devices(parallel));
     DP_TRY(dp_within("`output_device`", choose_output_device(parallel, own->output_device)));
@@ -107,11 +107,11 @@ int32_t dp_threads_for(const dp_parallel *parallel, int32_t index) {
     }
     /* One replica's stages take turns, so only those of one stage compete. */
     int32_t stages = parallel->module->stage_count;
-    int32_t rivals = 0;
+    int32_t sharers = 0;
     for (int32_t i = index % stages; i < parallel->worker_count; i += stages) {
-        rivals += !dp_is_gpu(parallel->devices.devices[i]);
+        sharers += !dp_is_gpu(parallel->devices.devices[i]);
     }
-    int64_t budget =
-        dp_min(dp_cpu_thread_budget(), sysconf(_SC_NPROCESSORS_ONLN) / parallel->world.neighbours);
-    return (int32_t)dp_max(1, budget / dp_max(rivals, 1));
+    int64_t budget = dp_min(dp_cpu_thread_budget(),
+                            sysconf(_SC_NPROCESSORS_ONLN) / parallel->topology.neighbours);
+    return (int32_t)dp_max(1, budget / dp_max(sharers, 1));
 }

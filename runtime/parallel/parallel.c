@@ -39,23 +39,23 @@ static dp_status open_replica(dp_worker *worker) {
 static dp_status start(dp_parallel *parallel, const dp_parallel_options *options) {
     DP_TRY(dp_configure(parallel, options));
     DP_TRY(allocate_tables(parallel));
-    DP_TRY(dp_start_crew(parallel));
+    DP_TRY(dp_start_workers(parallel));
     DP_TRY(dp_dispatch(parallel, open_replica, DP_JOB_SETUP));
     DP_TRY(dp_check_peers(parallel));
     DP_TRY(dp_connect(parallel));
     /* Each process counts as having set its weights, so all take the first one's. */
-    DP_TRY(dp_vote_on_batch(parallel));
-    return dp_vote_ready(parallel, true);
+    DP_TRY(dp_agree_on_batch(parallel));
+    return dp_agree_ready(parallel, true);
 }
 
 /* This wait ignores the alarm: memory cannot be freed while a kernel may use it. */
 static dp_status quiesce(dp_worker *worker) {
     dp_replica *replica = &worker->replica;
-    const dp_watch watch = replica->watch;
-    replica->watch = (dp_watch){0};
-    dp_watch_restart(&replica->watch, watch.timeout);
+    const dp_deadline deadline = replica->deadline;
+    replica->deadline = (dp_deadline){0};
+    dp_deadline_restart(&replica->deadline, deadline.timeout);
     dp_status status = dp_drain_worker(worker);
-    replica->watch = watch;
+    replica->deadline = deadline;
     return status;
 }
 
@@ -72,16 +72,16 @@ static dp_status close_replica(dp_worker *worker) {
 
 /* False if a thread or a device is stuck. What they may still use is then left alone. */
 static bool stop(dp_parallel *parallel) {
-    dp_time patience = dp_max(dp_step_timeout(parallel), 5 * DP_SECOND);
+    dp_time grace = dp_max(dp_step_timeout(parallel), 5 * DP_SECOND);
     if (!dp_await_stragglers(parallel)) {
         return false;
     }
     if (!dp_dispatch_regardless(parallel, dp_drain_worker, DP_JOB_STEP) &&
-        !dp_crew_wait(parallel->crew, dp_now() + patience)) {
+        !dp_worker_threads_wait(parallel->threads, dp_now() + grace)) {
         return false;
     }
     if (dp_alarm_raised(&parallel->alarm)) {
-        parallel->options.timeout_ms = patience / DP_MILLISECOND;
+        parallel->options.timeout_ms = grace / DP_MILLISECOND;
         if (!dp_dispatch_regardless(parallel, quiesce, DP_JOB_STEP)) {
             return false;
         }
@@ -104,15 +104,15 @@ static void destroy_groups(dp_group **groups, size_t count) {
 }
 
 static void free_handle(dp_parallel *parallel) {
-    dp_crew_destroy(parallel->crew);
+    dp_worker_threads_destroy(parallel->threads);
     destroy_groups(parallel->stage_groups, DP_LENGTH(parallel->stage_groups));
     destroy_groups(parallel->replica_groups, DP_LENGTH(parallel->replica_groups));
     dp_free_abandoned_trainers(parallel);
-    if (parallel->world.cluster != NULL && dp_alarm_raised(&parallel->alarm)) {
-        dp_cluster_suspect(parallel->world.cluster);
+    if (parallel->topology.cluster != NULL && dp_alarm_raised(&parallel->alarm)) {
+        dp_cluster_suspect(parallel->topology.cluster);
     }
-    dp_cluster_destroy(parallel->world.cluster);
-    free(parallel->world.first_ranks);
+    dp_cluster_destroy(parallel->topology.cluster);
+    free(parallel->topology.first_ranks);
     dp_cache_close(&parallel->cache);
     dp_call_close(&parallel->call);
     dp_fence_release(parallel->fence);
@@ -126,7 +126,7 @@ static void free_handle(dp_parallel *parallel) {
 
 static void *release_when_unstuck(void *argument) {
     dp_parallel *parallel = argument;
-    dp_crew_wait(parallel->crew, DP_NEVER);
+    dp_worker_threads_wait(parallel->threads, DP_NEVER);
     if (stop(parallel)) {
         free_handle(parallel);
     }
@@ -154,7 +154,7 @@ void dp_parallel_destroy(dp_parallel *parallel) {
             dp_error_keep(&module->lost, dp_module_pull(module, false));
             module->holder = (dp_weight_holder){0};
         }
-        bool stopped = parallel->crew == NULL || stop(parallel);
+        bool stopped = parallel->threads == NULL || stop(parallel);
         module->handle_count--;
         dp_module_leave(module, DP_OK);
         if (stopped) {

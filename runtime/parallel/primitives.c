@@ -145,21 +145,21 @@ static dp_status run_collective(dp_worker *worker) {
 
 static dp_status start_collective(dp_parallel *parallel, int32_t root) {
     uint64_t fingerprint = DP_HASH_NUMBERS(DP_HASH_START, root, (double)parallel->arguments.bytes);
-    DP_TRY(dp_vote_on(parallel, fingerprint, "the tensors' size or the root", true));
+    DP_TRY(dp_agree_on(parallel, fingerprint, "the tensors' size or the root", true));
     parallel->arguments.index = root;
     return dp_dispatch(parallel, run_collective, DP_JOB_ORDERED);
 }
 
 static dp_status broadcast(dp_parallel *parallel, dp_tensor *const *tensors, int32_t root) {
-    dp_vote_open(parallel, DP_MOTION_BROADCAST);
+    dp_agreement_begin(parallel, DP_CALL_BROADCAST);
     DP_TRY(take_one_each(parallel, tensors));
-    DP_REQUIRE(root >= 0 && root < parallel->world.replica_count,
-               "`root` is %d, but there are %d devices", root, parallel->world.replica_count);
+    DP_REQUIRE(root >= 0 && root < parallel->topology.replica_count,
+               "`root` is %d, but there are %d devices", root, parallel->topology.replica_count);
     return start_collective(parallel, root);
 }
 
 static dp_status all_reduce(dp_parallel *parallel, dp_tensor *const *tensors) {
-    dp_vote_open(parallel, DP_MOTION_ALL_REDUCE);
+    dp_agreement_begin(parallel, DP_CALL_ALL_REDUCE);
     DP_TRY(take_one_each(parallel, tensors));
     DP_REQUIRE(tensors[0]->dtype == DP_F32, "the tensors' type is %s, but must be f32",
                dp_dtype_name(tensors[0]->dtype));

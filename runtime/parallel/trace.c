@@ -25,7 +25,7 @@ static dp_status start(dp_parallel *parallel, const dp_trace_options *options) {
     dp_trace_options settings;
     DP_TRY(DP_READ_OPTIONS(options, settings));
     DP_TRY(DP_CHECK_RANGE(&settings, spans, 1000000));
-    DP_TRY(dp_settle(parallel));
+    DP_TRY(dp_sync_and_report(parallel));
     parallel->arguments.index = settings.spans != 0 ? (int32_t)settings.spans : 4096;
     dp_status status = dp_dispatch(parallel, start_trace, DP_JOB_SETUP);
     if (status != DP_OK && !dp_alarm_raised(&parallel->alarm)) {

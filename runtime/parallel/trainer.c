@@ -148,7 +148,7 @@ static dp_status queue(dp_trainer *trainer, dp_cached_plan *plan, int64_t step) 
 static dp_status train_step(dp_trainer *trainer, dp_tensor *const *inputs,
                             dp_tensor *const *targets) {
     dp_parallel *parallel = trainer->optimizer->parallel;
-    dp_vote_open(parallel, DP_MOTION_TRAIN_STEP);
+    dp_agreement_begin(parallel, DP_CALL_TRAIN_STEP);
     DP_TRY(dp_call_take_inputs(parallel, inputs));
     DP_TRY(take_targets(trainer, targets));
     DP_TRY(dp_call_place_batch(parallel));
@@ -175,10 +175,10 @@ static dp_status train_step(dp_trainer *trainer, dp_tensor *const *inputs,
 /* A step with no rows on any replica. */
 static dp_status flush(dp_trainer *trainer) {
     dp_parallel *parallel = trainer->optimizer->parallel;
-    dp_vote_open(parallel, DP_MOTION_FLUSH);
-    DP_TRY(dp_vote_on_batch(parallel));
+    dp_agreement_begin(parallel, DP_CALL_FLUSH);
+    DP_TRY(dp_agree_on_batch(parallel));
     if (!is_accumulating(trainer)) {
-        return dp_vote_on(parallel, 0, "whether they have accumulated gradients", true);
+        return dp_agree_on(parallel, 0, "whether they have accumulated gradients", true);
     }
     for (int32_t i = 0; i < parallel->module->input_count + trainer->loss.target_count; i++) {
         dp_call_take_nothing(&parallel->call);

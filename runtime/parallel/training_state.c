@@ -52,7 +52,8 @@ static dp_status move_state(dp_worker *worker) {
     }
     DP_TRY(move(replica, writes, replica->steps, state->steps,
                 (size_t)replica->module->parameter_count * sizeof(int64_t)));
-    DP_TRY(move(replica, writes, &replica->progress->tally, &state->tally, sizeof(dp_tally)));
+    DP_TRY(
+        move(replica, writes, &replica->progress->stats, &state->stats, sizeof(dp_update_stats)));
     return dp_replica_read_progress(replica);
 }
 
@@ -66,7 +67,7 @@ static dp_status dispatch_move(dp_parallel *parallel, dp_training_state *state, 
 
 dp_status dp_training_state_read(dp_optimizer *optimizer, dp_training_state *state) {
     dp_parallel *parallel = optimizer->parallel;
-    DP_TRY(dp_settle(parallel));
+    DP_TRY(dp_sync_and_report(parallel));
     DP_TRY(dp_refuse_while_accumulating(parallel));
     if (parallel->gradients == DP_GRADIENTS_GATHERED) {
         return DP_FAIL(DP_ERROR_STATE, "gradients are waiting, which a file cannot hold; call "
@@ -80,7 +81,7 @@ dp_status dp_training_state_read(dp_optimizer *optimizer, dp_training_state *sta
 
 dp_status dp_training_state_write(dp_optimizer *optimizer, dp_training_state *state) {
     dp_parallel *parallel = optimizer->parallel;
-    DP_TRY(dp_settle(parallel));
+    DP_TRY(dp_sync_and_report(parallel));
     DP_TRY(dispatch_move(parallel, state, true));
     parallel->module->seed = state->seed;
     parallel->module->draws = state->draws;

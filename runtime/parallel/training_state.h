@@ -9,7 +9,7 @@ typedef struct dp_training_state {
     uint64_t seed;
     uint64_t draws;
     double learning_rate;
-    dp_tally tally;
+    dp_update_stats stats;
     int64_t *steps; /* for each parameter */
     int32_t moment_count;
     float *moments[DP_MAX_STAGES][2]; /* laid out as the arenas are */
@@ -23,7 +23,7 @@ void dp_training_state_destroy(dp_training_state *state);
 /* Waits for queued steps. Refuses if there are gradients that no update has used. */
 dp_status dp_training_state_read(dp_optimizer *optimizer, dp_training_state *state);
 
-/* Drops such gradients. Once the handle has settled, this fails only if the handle does. */
+/* Drops such gradients. Once the handle has synchronised, this fails only if the handle does. */
 dp_status dp_training_state_write(dp_optimizer *optimizer, dp_training_state *state);
 
 #endif

@@ -1,5 +1,5 @@
 /* Keeping the module's weights and the replicas' in step, in both directions. */
-#include "runtime/device/errand.h"
+#include "runtime/device/device_call.h"
 #include "runtime/parallel/handle.h"
 
 #include <string.h>
@@ -21,9 +21,9 @@ dp_status dp_replicate_weights(dp_parallel *parallel) {
 }
 
 static dp_status download_stage(dp_parallel *parallel, const dp_replica *replica, void *stream,
-                                const dp_watch *watch) {
+                                const dp_deadline *deadline) {
     const dp_module *module = parallel->module;
-    DP_TRY(dp_wait_for_stream(replica->backend, replica->queue.stream, watch));
+    DP_TRY(dp_wait_for_stream(replica->backend, replica->queue.stream, deadline));
     for (int32_t i = 0; i < module->parameter_count; i++) {
         dp_graph_parameter *parameter = &module->parameters[i];
         if (parameter->stage == replica->stage) {
@@ -34,7 +34,7 @@ static dp_status download_stage(dp_parallel *parallel, const dp_replica *replica
             parameter->version = parallel->version;
         }
     }
-    return dp_wait_for_stream(replica->backend, stream, watch);
+    return dp_wait_for_stream(replica->backend, stream, deadline);
 }
 
 /* This takes no memory and no new thread, so destroying a handle cannot fail for want of them. */
@@ -43,21 +43,22 @@ static dp_status download_first_replica(dp_worker *worker) {
     if (dp_replica_of(worker) > 0) {
         return DP_OK;
     }
-    return download_stage(worker->parallel, replica, replica->queue.stream, &replica->watch);
+    return download_stage(worker->parallel, replica, replica->queue.stream, &replica->deadline);
 }
 
 /* After a failure the workers may be stuck, so the reading is done from outside them. */
-static dp_status download_from_outside(const dp_errand *errand, void *context) {
+static dp_status download_from_outside(const dp_device_call *device_call, void *context) {
     const dp_worker *worker = context;
-    dp_watch watch = errand->watch;
-    dp_watch_restart(&watch, dp_step_timeout(worker->parallel));
-    return download_stage(worker->parallel, &worker->replica, errand->stream, &watch);
+    dp_deadline deadline = device_call->deadline;
+    dp_deadline_restart(&deadline, dp_step_timeout(worker->parallel));
+    return download_stage(worker->parallel, &worker->replica, device_call->stream, &deadline);
 }
 
 static dp_status download_replica(dp_parallel *parallel, int32_t index) {
     for (int32_t stage = 0; stage < parallel->module->stage_count; stage++) {
         dp_worker *worker = dp_worker_at(parallel, index, stage);
-        DP_TRY(dp_run_errand(dp_replica_device(&worker->replica), download_from_outside, worker));
+        DP_TRY(
+            dp_call_on_device(dp_replica_device(&worker->replica), download_from_outside, worker));
     }
     return DP_OK;
 }
@@ -65,8 +66,8 @@ static dp_status download_replica(dp_parallel *parallel, int32_t index) {
 static bool is_busy(const dp_parallel *parallel, int32_t replica) {
     bool busy = false;
     for (int32_t stage = 0; stage < parallel->module->stage_count; stage++) {
-        busy |= dp_crew_member_busy(parallel->crew,
-                                    dp_worker_at(parallel, replica, stage)->replica.index);
+        busy |= dp_worker_thread_busy(parallel->threads,
+                                      dp_worker_at(parallel, replica, stage)->replica.index);
     }
     return busy;
 }
@@ -90,7 +91,7 @@ static dp_status salvage(dp_parallel *parallel) {
 static dp_status pull(void *owner, bool report) {
     dp_parallel *parallel = owner;
     if (!parallel->failure_reported) {
-        dp_status status = report ? dp_settle(parallel) : dp_drain(parallel);
+        dp_status status = report ? dp_sync_and_report(parallel) : dp_drain(parallel);
         if (report) {
             DP_TRY(status);
         }
@@ -104,7 +105,7 @@ static dp_status pull(void *owner, bool report) {
 void dp_note_weights_changed(dp_parallel *parallel, bool gated) {
     parallel->change_is_gated = gated;
     parallel->version = ++parallel->module->version;
-    parallel->world.agreed_version = parallel->version;
+    parallel->topology.agreed_version = parallel->version;
     parallel->module->holder = (dp_weight_holder){pull, parallel};
 }
 
@@ -128,8 +129,8 @@ static dp_status round_weights(dp_worker *worker) {
 dp_status dp_adopt_weights(dp_parallel *parallel, int32_t process) {
     DP_TRY(dp_replicate_weights(parallel));
     DP_TRY(dp_drain(parallel));
-    DP_TRY(dp_vote_ready(parallel, false));
-    parallel->arguments.index = parallel->world.first_ranks[process];
+    DP_TRY(dp_agree_ready(parallel, false));
+    parallel->arguments.index = parallel->topology.first_ranks[process];
     DP_TRY(dp_dispatch(parallel, receive_weights, DP_JOB_SETUP));
     DP_TRY(dp_dispatch(parallel, round_weights, DP_JOB_STEP));
     dp_note_weights_changed(parallel, false);
@@ -143,7 +144,7 @@ static dp_status export_weights(dp_worker *worker) {
         return DP_OK;
     }
     const dp_convert_args args = {
-        .receipt = dp_replica_receipt(replica, parallel->arguments.data[1]),
+        .done_flag = dp_replica_done_flag(replica, parallel->arguments.data[1]),
         .item_count = 1,
         .items = {{dp_replica_floats(replica, DP_ARENA_WEIGHTS), parallel->arguments.data[0],
                    dp_replica_layout(replica)->elements, DP_F32, DP_F32, false}}};
@@ -152,9 +153,9 @@ static dp_status export_weights(dp_worker *worker) {
     return parallel->unchecked ? DP_OK : dp_replica_drain(replica);
 }
 
-dp_status dp_export_weights(dp_parallel *parallel, float *weights, int32_t *receipt) {
+dp_status dp_export_weights(dp_parallel *parallel, float *weights, int32_t *done_flag) {
     parallel->arguments.data[0] = weights;
-    parallel->arguments.data[1] = receipt;
+    parallel->arguments.data[1] = done_flag;
     /* A failure stays for the handle's own caller to hear of. */
     dp_dispatch_regardless(parallel, export_weights, DP_JOB_STEP);
     DP_TRY(dp_alarm_check(&parallel->alarm));
@@ -180,7 +181,7 @@ static dp_status get_replica_parameter(dp_parallel *parallel, int32_t replica, c
     int32_t parameter = 0;
     DP_TRY(dp_check_replica(parallel, replica));
     DP_TRY(dp_locate_parameter(parallel->module, name, values, count, &parameter));
-    DP_TRY(dp_settle(parallel));
+    DP_TRY(dp_sync_and_report(parallel));
     DP_TRY(dp_replicate_weights(parallel));
     return dp_read_slice(parallel, replica, DP_ARENA_WEIGHTS, parameter, values);
 }

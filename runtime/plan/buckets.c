@@ -1,5 +1,5 @@
 /* Gradients lie in the order that backward finishes them, so a bucket is a range of their arena.
- * The tail follows the last of them, and travels with the last bucket. */
+ * The step summary follows the last of them, and travels with the last bucket. */
 #include "runtime/backend/kernels/gate.h"
 #include "runtime/plan/planner.h"
 
@@ -22,7 +22,7 @@ static bool reduces_gradients(const dp_planner *planner) {
            (request->updates || request->purpose == DP_PLAN_FORWARD);
 }
 
-static void close_bucket(dp_planner *planner, int64_t tail_floats) {
+static void close_bucket(dp_planner *planner, int64_t summary_floats) {
     int64_t begin = planner->bucket_begin;
     int64_t end = planner->bucket_end;
     planner->bucket_begin = end;
@@ -34,8 +34,8 @@ static void close_bucket(dp_planner *planner, int64_t tail_floats) {
     }
     if (reduces_gradients(planner)) {
         dp_emit(planner,
-                (dp_step){DP_STEP_REDUCE, .to = arena_range(planner, begin, end + tail_floats),
-                          .count = end + tail_floats - begin, .overlapped = tail_floats == 0,
+                (dp_step){DP_STEP_REDUCE, .to = arena_range(planner, begin, end + summary_floats),
+                          .count = end + summary_floats - begin, .overlapped = summary_floats == 0,
                           .sums_gradients = true});
     }
 }
@@ -83,12 +83,12 @@ void dp_reduce_full_bucket(dp_planner *planner) {
 
 void dp_reduce_last_bucket(dp_planner *planner) {
     const dp_plan_request *request = planner->request;
-    bool carries_tail =
+    bool carries_summary =
         reduces_gradients(planner) && planner->bucket_begin < planner->bucket_end &&
         planner->bucket_end == request->module->layouts[request->stage].weight_elements;
-    close_bucket(planner, carries_tail ? DP_TAIL_FLOATS : 0);
-    if (!carries_tail && dp_planner_has_peers(planner)) {
-        dp_emit(planner,
-                (dp_step){DP_STEP_REDUCE, .to = planner->plan->tail, .count = DP_TAIL_FLOATS});
+    close_bucket(planner, carries_summary ? DP_SUMMARY_FLOATS : 0);
+    if (!carries_summary && dp_planner_has_peers(planner)) {
+        dp_emit(planner, (dp_step){DP_STEP_REDUCE, .to = planner->plan->summary,
+                                   .count = DP_SUMMARY_FLOATS});
     }
 }

@@ -115,7 +115,7 @@ static dp_status connect_input(dp_flow *flow, dp_task *task, int32_t input) {
     /* Only an optimizer keeps the bf16 copy current, so buffers are cast like any other value. */
     if (source.parameter >= 0 && wanted.gradient_type == DP_F32 &&
         flow->request->module->parameters[source.parameter].kind == DP_PARAMETER_WEIGHT) {
-        task->rounded_inputs |= 1U << input;
+        task->bf16_inputs |= 1U << input;
         return DP_OK;
     }
     return derive(flow, DP_TASK_CAST, wanted, tensor);

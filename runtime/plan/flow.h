@@ -34,7 +34,7 @@ typedef struct dp_task {
     int32_t stage; /* of its outputs */
     int32_t input_count;
     int32_t inputs[DP_MAX_OP_INPUTS];
-    uint32_t rounded_inputs; /* parameters that are read from their bf16 copy */
+    uint32_t bf16_inputs; /* parameters that are read from their bf16 copy */
     int32_t first_output;
     int32_t output_count;
     bool is_loss;

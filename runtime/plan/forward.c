@@ -1,12 +1,13 @@
 #include "runtime/plan/planner.h"
 
-static int32_t leaf_buffer(dp_planner *planner, const dp_flow_tensor *tensor, bool rounded) {
-    size_t size = dp_dtype_size(rounded ? DP_BF16 : tensor->dtype);
+static int32_t leaf_buffer(dp_planner *planner, const dp_flow_tensor *tensor, bool as_bf16) {
+    size_t size = dp_dtype_size(as_bf16 ? DP_BF16 : tensor->dtype);
     size_t bytes = (size_t)tensor->count * size;
     if (tensor->parameter >= 0) {
         size_t offset =
             (size_t)planner->request->module->parameters[tensor->parameter].offset * size;
-        return dp_add_buffer(planner, rounded ? DP_SPACE_ROUNDED : DP_SPACE_WEIGHTS, offset, bytes);
+        return dp_add_buffer(planner, as_bf16 ? DP_SPACE_BF16_WEIGHTS : DP_SPACE_WEIGHTS, offset,
+                             bytes);
     }
     bool constants = tensor->value->source == DP_SOURCE_CONSTANTS;
     return dp_add_buffer(planner, constants ? DP_SPACE_CONSTANTS : DP_SPACE_ACTIVATIONS, 0, bytes);
@@ -72,7 +73,7 @@ static dp_status prepare_op(dp_planner *planner, const dp_task *task, dp_op *op)
         *slot = slot_of(planner, input);
         slot->wants_gradient = task->runs_backward && input->has_gradient;
         slot->updated = dp_has_bit(updated, i);
-        if (dp_has_bit(task->rounded_inputs, i)) {
+        if (dp_has_bit(task->bf16_inputs, i)) {
             slot->dtype = DP_BF16;
             slot->buffer = leaf_buffer(planner, input, true);
         }

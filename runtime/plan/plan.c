@@ -30,13 +30,14 @@ static void survey_tasks(dp_planner *planner) {
                                 (request->with_backward || request->purpose == DP_PLAN_UPDATE);
 }
 
-static void add_tail(dp_planner *planner) {
+static void add_summary(dp_planner *planner) {
     const dp_plan_request *request = planner->request;
     size_t offset =
         (size_t)request->module->layouts[request->stage].weight_elements * sizeof(float);
-    planner->plan->tail = planner->plan->uses_gradient_arena
-                              ? dp_add_buffer(planner, DP_SPACE_GRADIENTS, offset, sizeof(dp_tail))
-                              : dp_add_array(planner, DP_TAIL_FLOATS, DP_F32);
+    planner->plan->summary =
+        planner->plan->uses_gradient_arena
+            ? dp_add_buffer(planner, DP_SPACE_GRADIENTS, offset, sizeof(dp_step_summary))
+            : dp_add_array(planner, DP_SUMMARY_FLOATS, DP_F32);
 }
 
 /* Sealing and deciding are one launch when nothing comes between them. */
@@ -50,15 +51,16 @@ static void emit_gate(dp_planner *planner, bool seals) {
     }
     dp_touch(planner, seals ? plan->losses : 0);
     dp_touch(planner, seals ? plan->loss_weights : 0);
-    dp_emit(planner, (dp_step){DP_STEP_GATE, .to = plan->tail, .seals = seals, .decides = !seals});
+    dp_emit(planner,
+            (dp_step){DP_STEP_GATE, .to = plan->summary, .seals = seals, .decides = !seals});
 }
 
 static void emit_norm(dp_planner *planner) {
     dp_plan *plan = planner->plan;
     int32_t parts = dp_add_buffer(planner, DP_SPACE_ACTIVATIONS, 0, DP_NORM_PARTS * sizeof(double));
-    dp_emit(planner, (dp_step){DP_STEP_NORM, .to = plan->tail, .scratch = parts});
+    dp_emit(planner, (dp_step){DP_STEP_NORM, .to = plan->summary, .scratch = parts});
     if (planner->request->mixed_devices) {
-        dp_emit(planner, (dp_step){DP_STEP_AGREE, .to = plan->tail, .count = DP_TAIL_FLOATS});
+        dp_emit(planner, (dp_step){DP_STEP_AGREE, .to = plan->summary, .count = DP_SUMMARY_FLOATS});
     }
 }
 
@@ -70,8 +72,8 @@ static void plan_gate(dp_planner *planner) {
         emit_norm(planner);
     }
     if (request->module->stage_count > 1) {
-        dp_emit(planner, (dp_step){DP_STEP_REDUCE_STAGES, .to = planner->plan->tail,
-                                   .count = DP_TAIL_FLOATS});
+        dp_emit(planner, (dp_step){DP_STEP_REDUCE_STAGES, .to = planner->plan->summary,
+                                   .count = DP_SUMMARY_FLOATS});
     }
     emit_gate(planner, false);
 }
@@ -110,7 +112,7 @@ static void plan_update(dp_planner *planner) {
     }
     /* No replica may go on while another still writes its weights or reads its gradients. */
     if (plan->style == DP_STYLE_SHARED) {
-        dp_emit(planner, (dp_step){DP_STEP_REDUCE, .to = plan->tail, .count = 0});
+        dp_emit(planner, (dp_step){DP_STEP_REDUCE, .to = plan->summary, .count = 0});
     }
 }
 
@@ -213,7 +215,7 @@ static dp_status plan_all(dp_planner *planner) {
     DP_TRY(dp_flow_build(request, &planner->flow));
     survey_tasks(planner);
     dp_add_buffer(planner, DP_SPACE_NONE, 0, 0);
-    add_tail(planner);
+    add_summary(planner);
     if (request->purpose == DP_PLAN_FORWARD) {
         DP_TRY(plan_forward_call(planner));
     } else if (request->purpose == DP_PLAN_TRAIN) {

@@ -36,7 +36,7 @@ typedef enum dp_space {
     DP_SPACE_NONE,
     DP_SPACE_ACTIVATIONS,
     DP_SPACE_WEIGHTS,
-    DP_SPACE_ROUNDED, /* the weights in bf16 */
+    DP_SPACE_BF16_WEIGHTS, /* the weights in bf16 */
     DP_SPACE_GRADIENTS,
     DP_SPACE_CONSTANTS
 } dp_space;
@@ -53,8 +53,8 @@ typedef struct dp_buffer {
 typedef enum dp_step_kind {
     DP_STEP_CALL,          /* `callback` on `op`, with `scratch` */
     DP_STEP_CONVERT,       /* `to` gets, or adds, `from`; zeros if there is no `from` */
-    DP_STEP_GATE,          /* seals the tail, decides from it, or both */
-    DP_STEP_NORM,          /* of the gradients, into the tail */
+    DP_STEP_GATE,          /* seals the step summary, decides from it, or both */
+    DP_STEP_NORM,          /* of the gradients, into the step summary */
     DP_STEP_UPDATE,        /* of the plan's `updates` */
     DP_STEP_REDUCE,        /* `to`, over the stage's replicas */
     DP_STEP_AGREE,         /* `to` becomes the first replica's */
@@ -128,7 +128,7 @@ typedef struct dp_plan {
     bool commits;       /* some stage changes buffers */
     bool may_fault;     /* some stage checks indices */
     bool has_callbacks; /* some stage runs an operation of the caller's */
-    int32_t tail;
+    int32_t summary;
     int32_t losses;
     int32_t loss_weights;
     int64_t loss_count;

@@ -61,7 +61,7 @@ int32_t dp_parameter_gradient_buffer(dp_planner *planner, int32_t parameter);
 /* Gathers the gradients that are finished once every task from `task` on has run backward. */
 void dp_sweep_gradients(dp_planner *planner, int32_t task);
 void dp_reduce_full_bucket(dp_planner *planner);
-/* Reduces what is left, together with the tail. */
+/* Reduces what is left, together with the step summary. */
 void dp_reduce_last_bucket(dp_planner *planner);
 
 #endif

@@ -2,54 +2,54 @@
  * and handed back. */
 #include "runtime/pool/batch.h"
 
-#include "runtime/replica/express.h"
+#include "runtime/replica/fast_forward.h"
 
 #include <string.h>
 
-static dp_run run_of(dp_lane *lane, const dp_program *program, int32_t desk) {
+static dp_run run_of(dp_pool_worker *worker, const dp_program *program, int32_t slot) {
     return (dp_run){.pass = DP_PASS_MAIN,
                     .control = {.step = 1},
-                    .ticket = lane->replica.queued + 1,
-                    .entries = lane->views[desk],
-                    .exits = lane->views[desk] + lane->pool->signature.counts.input_count,
+                    .ticket = worker->replica.queued + 1,
+                    .entries = worker->views[slot],
+                    .exits = worker->views[slot] + worker->pool->signature.counts.input_count,
                     .delivers_unsplit = true,
                     .reads_progress = program->plan->may_fault,
-                    .callback_failed = &lane->callback_failed,
-                    .desk = desk,
+                    .callback_failed = &worker->callback_failed,
+                    .slot = slot,
                     .meanwhile = dp_preview_queue,
-                    .meanwhile_context = lane};
+                    .meanwhile_context = worker};
 }
 
-size_t dp_lane_staging_bytes(dp_lane *lane, const dp_program *program) {
-    const dp_run run = run_of(lane, program, 0);
-    return dp_staging_bytes(&lane->replica, program, &run);
+size_t dp_pool_staging_bytes(dp_pool_worker *worker, const dp_program *program) {
+    const dp_run run = run_of(worker, program, 0);
+    return dp_staging_bytes(&worker->replica, program, &run);
 }
 
-dp_status dp_run_plan(dp_lane *lane, const dp_program *program, int32_t desk) {
-    dp_replica *replica = &lane->replica;
-    const dp_run run = run_of(lane, program, desk);
-    atomic_store(&lane->callback_failed, false);
+dp_status dp_run_plan(dp_pool_worker *worker, const dp_program *program, int32_t slot) {
+    dp_replica *replica = &worker->replica;
+    const dp_run run = run_of(worker, program, slot);
+    atomic_store(&worker->callback_failed, false);
     dp_status status = dp_program_run(replica, program, &run);
-    const dp_fault *fault = &replica->mailbox->progress.trouble.fault;
+    const dp_fault *fault = &replica->pinned->progress.faults.fault;
     if (status == DP_OK && fault->kind == DP_FAULT_INDEX) {
         status = dp_index_error(replica->module, fault);
     }
     if (status != DP_OK && !dp_status_is_fatal(status)) {
-        DP_TRY(dp_replica_clear_trouble(replica));
+        DP_TRY(dp_replica_clear_faults(replica));
     }
     return status;
 }
 
-static const dp_program *program_of(const dp_lane_batch *batch) {
-    return &batch->lane->programs[batch->plan];
+static const dp_program *program_of(const dp_pool_batch *batch) {
+    return &batch->worker->programs[batch->plan];
 }
 
-static int64_t padded_rows(const dp_lane_batch *batch) {
+static int64_t padded_rows(const dp_pool_batch *batch) {
     return program_of(batch)->plan->request.shard.rows;
 }
 
-dp_lane_batch dp_form_batch(dp_lane *lane, dp_request *requests, int32_t desk) {
-    dp_lane_batch batch = {.lane = lane, .requests = requests, .desk = desk};
+dp_pool_batch dp_form_batch(dp_pool_worker *worker, dp_request *requests, int32_t slot) {
+    dp_pool_batch batch = {.worker = worker, .requests = requests, .slot = slot};
     for (const dp_request *request = requests; request != NULL; request = request->next) {
         batch.rows += request->rows;
     }
@@ -60,31 +60,31 @@ dp_lane_batch dp_form_batch(dp_lane *lane, dp_request *requests, int32_t desk) {
 }
 
 /* Copies a request's rows to or from the batch, where they start at `first_row`. */
-static void move_rows(const dp_lane_batch *batch, dp_request *request, int64_t first_row,
-                      bool leaving) {
-    const dp_signature *signature = &batch->lane->pool->signature;
-    const dp_fields fields = leaving ? dp_outputs_of(signature) : dp_inputs_of(signature);
-    const dp_view *views = batch->lane->views[batch->desk] + (fields.at - signature->fields);
-    char *packed = leaving ? request->outputs.data : request->inputs.data;
+static void move_rows(const dp_pool_batch *batch, dp_request *request, int64_t first_row,
+                      bool is_output) {
+    const dp_signature *signature = &batch->worker->pool->signature;
+    const dp_fields fields = is_output ? dp_outputs_of(signature) : dp_inputs_of(signature);
+    const dp_view *views = batch->worker->views[batch->slot] + (fields.at - signature->fields);
+    char *packed = is_output ? request->outputs.data : request->inputs.data;
     for (int32_t i = 0; i < fields.count; i++) {
         char *batched = (char *)views[i].data + dp_field_bytes(&fields.at[i], first_row);
-        memcpy(leaving ? packed : batched, leaving ? batched : packed,
+        memcpy(is_output ? packed : batched, is_output ? batched : packed,
                dp_field_bytes(&fields.at[i], request->rows));
         packed += dp_padded_bytes(&fields.at[i], request->rows);
     }
 }
 
 /* An earlier request's rows could make this batch fail. */
-static void clear_padding(const dp_lane_batch *batch) {
-    const dp_fields fields = dp_inputs_of(&batch->lane->pool->signature);
-    const dp_view *views = batch->lane->views[batch->desk];
+static void clear_padding(const dp_pool_batch *batch) {
+    const dp_fields fields = dp_inputs_of(&batch->worker->pool->signature);
+    const dp_view *views = batch->worker->views[batch->slot];
     for (int32_t i = 0; i < fields.count; i++) {
         memset((char *)views[i].data + dp_field_bytes(&fields.at[i], batch->rows), 0,
                dp_field_bytes(&fields.at[i], padded_rows(batch) - batch->rows));
     }
 }
 
-static void gather(const dp_lane_batch *batch) {
+static void gather(const dp_pool_batch *batch) {
     int32_t first_row = 0;
     for (dp_request *request = batch->requests; request != NULL; request = request->next) {
         if (!request->in_place) {
@@ -95,43 +95,43 @@ static void gather(const dp_lane_batch *batch) {
     clear_padding(batch);
 }
 
-static void hand_back(const dp_lane_batch *batch) {
+static void hand_back(const dp_pool_batch *batch) {
     int32_t first_row = 0;
     for (dp_request *request = batch->requests; request != NULL; request = request->next) {
         move_rows(batch, request, first_row, true);
         first_row += request->rows;
-        request->reply = (dp_reply)DP_INIT(dp_reply, .version = batch->lane->version,
-                                           .device_index = batch->lane->replica.index,
+        request->reply = (dp_reply)DP_INIT(dp_reply, .version = batch->worker->version,
+                                           .device_index = batch->worker->replica.index,
                                            .batch_rows = batch->rows);
     }
 }
 
-dp_status dp_compute_batch(const dp_lane_batch *batch) {
+dp_status dp_compute_batch(const dp_pool_batch *batch) {
     gather(batch);
-    DP_TRY(dp_run_plan(batch->lane, program_of(batch), batch->desk));
+    DP_TRY(dp_run_plan(batch->worker, program_of(batch), batch->slot));
     hand_back(batch);
     return DP_OK;
 }
 
 /* A fault is kept in one place for the whole device, so it could not be traced to its batch. */
-bool dp_batch_can_overlap(const dp_lane_batch *batch) {
-    const dp_run run = run_of(batch->lane, program_of(batch), batch->desk);
-    return dp_express_takes(program_of(batch), &run) && !program_of(batch)->plan->may_fault;
+bool dp_batch_can_overlap(const dp_pool_batch *batch) {
+    const dp_run run = run_of(batch->worker, program_of(batch), batch->slot);
+    return dp_fast_forward_takes(program_of(batch), &run) && !program_of(batch)->plan->may_fault;
 }
 
-dp_status dp_launch_batch(const dp_lane_batch *batch) {
-    const dp_run run = run_of(batch->lane, program_of(batch), batch->desk);
+dp_status dp_launch_batch(const dp_pool_batch *batch) {
+    const dp_run run = run_of(batch->worker, program_of(batch), batch->slot);
     gather(batch);
-    return dp_express_start(&batch->lane->replica, program_of(batch), &run);
+    return dp_fast_forward_start(&batch->worker->replica, program_of(batch), &run);
 }
 
-bool dp_batch_has_arrived(const dp_lane_batch *batch) {
-    return dp_express_has_arrived(&batch->lane->replica, program_of(batch), batch->desk);
+bool dp_batch_is_done(const dp_pool_batch *batch) {
+    return dp_fast_forward_is_done(&batch->worker->replica, program_of(batch), batch->slot);
 }
 
-dp_status dp_land_batch(const dp_lane_batch *batch) {
-    const dp_run run = run_of(batch->lane, program_of(batch), batch->desk);
-    DP_TRY(dp_express_finish(&batch->lane->replica, program_of(batch), &run));
+dp_status dp_finish_batch(const dp_pool_batch *batch) {
+    const dp_run run = run_of(batch->worker, program_of(batch), batch->slot);
+    DP_TRY(dp_fast_forward_finish(&batch->worker->replica, program_of(batch), &run));
     hand_back(batch);
     return DP_OK;
 }

@@ -15,7 +15,7 @@ struct dp_client {
 
     dp_lock lock; /* for what follows */
     int socket;
-    dp_parcel payload;
+    dp_byte_buffer payload;
     dp_error broken;
 };
 
@@ -39,7 +39,7 @@ static dp_status connect_to(dp_client *client, const char *path) {
     DP_TRY(dp_check_peer_user(client->socket));
     DP_TRY(dp_receive(client->socket, &frame, sizeof frame, deadline));
     DP_TRY(dp_check_welcome(&frame));
-    DP_TRY(dp_parcel_reserve(&client->payload, frame.payload_bytes));
+    DP_TRY(dp_byte_buffer_reserve(&client->payload, frame.payload_bytes));
     DP_TRY(receive_payload(client, &frame, deadline));
     return dp_parse_signature(client->payload.data, frame.payload_bytes, &client->signature);
 }
@@ -106,8 +106,9 @@ static dp_status forward(dp_client *client, dp_tensor *const *inputs,
                               .device_index = settings.device_index,
                               .timeout_us = dp_request_timeout(&settings, client->timeout_ms) /
                                             DP_MICROSECOND};
-    DP_TRY(dp_parcel_reserve(&client->payload, request.payload_bytes));
-    DP_TRY(dp_parcel_reserve(&client->payload, dp_packed_bytes(dp_outputs_of(signature), rows)));
+    DP_TRY(dp_byte_buffer_reserve(&client->payload, request.payload_bytes));
+    DP_TRY(
+        dp_byte_buffer_reserve(&client->payload, dp_packed_bytes(dp_outputs_of(signature), rows)));
     dp_pack_inputs(signature, inputs, client->payload.data);
     dp_frame answer;
     dp_status status = exchange(client, &request, &answer);

@@ -106,10 +106,10 @@ dp_status dp_parse_signature(const char *payload, size_t bytes, dp_signature *si
     return DP_OK;
 }
 
-dp_status dp_encode_signature(const dp_signature *signature, dp_parcel *payload) {
+dp_status dp_encode_signature(const dp_signature *signature, dp_byte_buffer *payload) {
     const dp_signature_counts *counts = &signature->counts;
     size_t bytes = signature_bytes(counts->input_count + counts->output_count);
-    DP_TRY(dp_parcel_reserve(payload, bytes));
+    DP_TRY(dp_byte_buffer_reserve(payload, bytes));
     memcpy(payload->data, counts, sizeof *counts);
     memcpy(payload->data + sizeof *counts, signature->fields, bytes - sizeof *counts);
     return DP_OK;

@@ -37,6 +37,6 @@ dp_status dp_check_welcome(const dp_frame *frame);
 
 /* Reads a welcome's payload. The caller frees `signature->fields`, even after a failure. */
 dp_status dp_parse_signature(const char *payload, size_t bytes, dp_signature *signature);
-dp_status dp_encode_signature(const dp_signature *signature, dp_parcel *payload);
+dp_status dp_encode_signature(const dp_signature *signature, dp_byte_buffer *payload);
 
 #endif

@@ -64,13 +64,13 @@ dp_status dp_unpack_outputs(const dp_signature *signature, const char *packed, i
     return DP_OK;
 }
 
-dp_status dp_parcel_reserve(dp_parcel *parcel, size_t bytes) {
-    if (bytes <= parcel->capacity) {
+dp_status dp_byte_buffer_reserve(dp_byte_buffer *buffer, size_t bytes) {
+    if (bytes <= buffer->capacity) {
         return DP_OK;
     }
-    free(parcel->data);
-    *parcel = (dp_parcel){0};
-    DP_NEW(parcel->data, bytes);
-    parcel->capacity = bytes;
+    free(buffer->data);
+    *buffer = (dp_byte_buffer){0};
+    DP_NEW(buffer->data, bytes);
+    buffer->capacity = bytes;
     return DP_OK;
 }

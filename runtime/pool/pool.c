@@ -6,9 +6,9 @@
 #include "runtime/cpu/backend.h"
 #include "runtime/parallel/options.h"
 
-enum { LANE_READY = 1, LANE_ENDED = 2 };
+enum { WORKER_READY = 1, WORKER_ENDED = 2 };
 
-/* How long a lane's thread polls its GPU before it takes naps. */
+/* How long a worker's thread polls its GPU before it takes naps. */
 #define DEVICE_SPIN (500 * DP_MICROSECOND)
 
 /* Longer than a small request takes, and than the gaps in a steady stream of them. */
@@ -37,10 +37,10 @@ static dp_status fill_defaults(dp_pool_options *options) {
 static void choose_awake_times(dp_pool *pool, int32_t thread_count) {
     int64_t chosen_us = dp_min(pool->options.awake_us, DP_LONGEST_TIMEOUT_MS * 1000);
     pool->callers_awake = dp_core_count() > thread_count ? STAY_AWAKE : 0;
-    pool->lanes_awake = chosen_us != 0 ? chosen_us * DP_MICROSECOND : pool->callers_awake;
+    pool->workers_awake = chosen_us != 0 ? chosen_us * DP_MICROSECOND : pool->callers_awake;
 }
 
-static dp_status lay_out_lanes(dp_pool *pool, const dp_device_list *list) {
+static dp_status lay_out_workers(dp_pool *pool, const dp_device_list *list) {
     int32_t count = (int32_t)list->count;
     int32_t cpus = 0;
     for (int32_t i = 0; i < count; i++) {
@@ -52,46 +52,47 @@ static dp_status lay_out_lanes(dp_pool *pool, const dp_device_list *list) {
                           : (int32_t)dp_max(1, dp_cpu_thread_budget() / dp_max(cpus, 1));
     choose_awake_times(pool, count - cpus + cpus * threads);
     DP_TRY(dp_fence_create(count, &pool->fence));
-    DP_NEW(pool->lanes, count);
+    DP_NEW(pool->workers, count);
     for (int32_t i = 0; i < count; i++) {
-        dp_lane *lane = &pool->lanes[i];
-        lane->pool = pool;
-        lane->replica = (dp_replica){.module = pool->module,
-                                     .index = i,
-                                     .precision = (dp_precision)pool->options.precision,
-                                     .overlaps_runs = true,
-                                     .queue = {.device = list->devices[i], .processors = threads},
-                                     .watch = {.spin = DEVICE_SPIN},
-                                     .alarm = &lane->alarm,
-                                     .fence = pool->fence};
+        dp_pool_worker *worker = &pool->workers[i];
+        worker->pool = pool;
+        worker->replica = (dp_replica){.module = pool->module,
+                                       .index = i,
+                                       .precision = (dp_precision)pool->options.precision,
+                                       .overlaps_runs = true,
+                                       .queue = {.device = list->devices[i], .processors = threads},
+                                       .deadline = {.spin = DEVICE_SPIN},
+                                       .alarm = &worker->alarm,
+                                       .fence = pool->fence};
     }
     pool->signature.counts.device_count = count;
     pool->signature.counts.max_batch_rows = pool->options.max_batch_rows;
     return DP_OK;
 }
 
-static bool await_phase(dp_lane *lane, uint32_t phase, dp_time deadline) {
-    for (uint32_t seen = dp_signal_count(&lane->phase); seen < phase;
-         seen = dp_signal_count(&lane->phase)) {
-        if (!dp_signal_wait(&lane->phase, seen, 0, deadline)) {
+static bool await_phase(dp_pool_worker *worker, uint32_t phase, dp_time deadline) {
+    for (uint32_t seen = dp_signal_count(&worker->phase); seen < phase;
+         seen = dp_signal_count(&worker->phase)) {
+        if (!dp_signal_wait(&worker->phase, seen, 0, deadline)) {
             return false;
         }
     }
     return true;
 }
 
-static dp_status start_lanes(dp_pool *pool) {
+static dp_status start_workers(dp_pool *pool) {
     dp_time timeout = pool->options.setup_timeout_ms * DP_MILLISECOND;
     dp_time deadline = dp_now() + timeout;
-    for (dp_lane *lane = pool->lanes; lane < pool->lanes + dp_lane_count(pool); lane++) {
-        DP_TRY(dp_thread_start(&lane->thread, dp_run_lane, lane));
-        lane->started = true;
-        if (!await_phase(lane, LANE_READY, deadline)) {
-            return dp_lane_error(lane, DP_FAIL(DP_ERROR_TIMEOUT,
-                                               "timed out at the deadline of %g s, starting up",
-                                               (double)timeout / DP_SECOND));
+    for (dp_pool_worker *worker = pool->workers;
+         worker < pool->workers + dp_pool_worker_count(pool); worker++) {
+        DP_TRY(dp_thread_start(&worker->thread, dp_run_pool_worker, worker));
+        worker->started = true;
+        if (!await_phase(worker, WORKER_READY, deadline)) {
+            return dp_pool_worker_error(
+                worker, DP_FAIL(DP_ERROR_TIMEOUT, "timed out at the deadline of %g s, starting up",
+                                (double)timeout / DP_SECOND));
         }
-        DP_TRY(dp_error_raise(&lane->queue.failure));
+        DP_TRY(dp_error_raise(&worker->queue.failure));
     }
     return DP_OK;
 }
@@ -105,32 +106,33 @@ static dp_status start(dp_pool *pool, const dp_pool_options *options) {
     DP_TRY(dp_describe_module(pool->module, &pool->signature));
     DP_TRY(dp_parse_devices(pool->options.devices, &list));
     pool->options.devices = NULL;
-    DP_TRY(lay_out_lanes(pool, &list));
+    DP_TRY(lay_out_workers(pool, &list));
     DP_TRY(dp_module_seal(pool->module));
-    dp_feed_open(&pool->feed, pool->module, pool->options.setup_timeout_ms * DP_MILLISECOND);
-    DP_TRY(dp_feed_refresh(&pool->feed, &version));
-    pool->feed.held = false;
-    return start_lanes(pool);
+    dp_snapshots_open(&pool->snapshots, pool->module,
+                      pool->options.setup_timeout_ms * DP_MILLISECOND);
+    DP_TRY(dp_snapshots_refresh(&pool->snapshots, &version));
+    pool->snapshots.held = false;
+    return start_workers(pool);
 }
 
 /* False if a thread or a device is stuck. What it may still use is then left alone, for good. */
-static bool stop_lanes(dp_pool *pool) {
-    dp_latch_acquire(&pool->latch);
-    for (int32_t i = 0; i < dp_lane_count(pool); i++) {
-        pool->lanes[i].queue.closing = true;
+static bool stop_workers(dp_pool *pool) {
+    dp_spinlock_acquire(&pool->lock);
+    for (int32_t i = 0; i < dp_pool_worker_count(pool); i++) {
+        pool->workers[i].queue.closing = true;
     }
-    dp_latch_release(&pool->latch);
-    for (int32_t i = 0; i < dp_lane_count(pool); i++) {
-        dp_signal_raise(&pool->lanes[i].work);
+    dp_spinlock_release(&pool->lock);
+    for (int32_t i = 0; i < dp_pool_worker_count(pool); i++) {
+        dp_signal_raise(&pool->workers[i].work);
     }
-    dp_time patience = dp_max(pool->options.setup_timeout_ms * DP_MILLISECOND, 5 * DP_SECOND);
-    dp_time deadline = dp_now() + patience;
+    dp_time grace = dp_max(pool->options.setup_timeout_ms * DP_MILLISECOND, 5 * DP_SECOND);
+    dp_time deadline = dp_now() + grace;
     bool stopped = true;
-    for (int32_t i = 0; i < dp_lane_count(pool) && pool->lanes[i].started; i++) {
-        dp_lane *lane = &pool->lanes[i];
-        bool ended = await_phase(lane, LANE_ENDED, deadline);
-        (void)(ended ? pthread_join(lane->thread, NULL) : pthread_detach(lane->thread));
-        stopped &= ended && !lane->stuck;
+    for (int32_t i = 0; i < dp_pool_worker_count(pool) && pool->workers[i].started; i++) {
+        dp_pool_worker *worker = &pool->workers[i];
+        bool ended = await_phase(worker, WORKER_ENDED, deadline);
+        (void)(ended ? pthread_join(worker->thread, NULL) : pthread_detach(worker->thread));
+        stopped &= ended && !worker->stuck;
     }
     return stopped;
 }
@@ -144,20 +146,20 @@ void dp_pool_free(dp_pool *pool) {
         free(request);
     }
     dp_fence_release(pool->fence);
-    free(pool->lanes);
+    free(pool->workers);
     free(pool->signature.fields);
     free(pool);
 }
 
 static void shut_down(dp_pool *pool) {
     dp_module *module = pool->module;
-    bool stopped = stop_lanes(pool);
+    bool stopped = stop_workers(pool);
     if (dp_module_enter(module) != DP_OK) {
         return;
     }
-    dp_feed_detach(&pool->feed);
+    dp_snapshots_detach(&pool->snapshots);
     if (stopped) {
-        dp_feed_close(&pool->feed);
+        dp_snapshots_close(&pool->snapshots);
     }
     module->handle_count--;
     dp_module_leave(module, DP_OK);
@@ -165,9 +167,9 @@ static void shut_down(dp_pool *pool) {
         return;
     }
     dp_module_destroy(module);
-    dp_latch_acquire(&pool->latch);
+    dp_spinlock_acquire(&pool->lock);
     bool last = --pool->holders == 0;
-    dp_latch_release(&pool->latch);
+    dp_spinlock_release(&pool->lock);
     if (last) {
         dp_pool_free(pool);
     }
@@ -215,9 +217,10 @@ static dp_status refresh(dp_pool *pool, afterwards then, uint64_t *version) {
     uint64_t unwanted = 0;
     DP_TRY(dp_check_pool(pool));
     DP_TRY(dp_module_enter(pool->module));
-    dp_status status = dp_feed_refresh(&pool->feed, version != NULL ? version : &unwanted);
+    dp_status status =
+        dp_snapshots_refresh(&pool->snapshots, version != NULL ? version : &unwanted);
     if (status == DP_OK && then != STAY_AS_BEFORE) {
-        pool->feed.held = then == HOLD;
+        pool->snapshots.held = then == HOLD;
     }
     return dp_module_leave(pool->module, status);
 }
@@ -235,5 +238,5 @@ dp_status dp_pool_follow(dp_pool *pool, uint64_t *version) {
 }
 
 int32_t dp_pool_device_count(const dp_pool *pool) {
-    return pool != NULL ? dp_lane_count(pool) : 0;
+    return pool != NULL ? dp_pool_worker_count(pool) : 0;
 }

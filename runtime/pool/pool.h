@@ -1,31 +1,31 @@
-/* What a pool holds. Each entry of the device list is a lane: a thread, a replica and a queue. */
+/* What a pool holds. Each entry of the device list is a worker: a thread, a replica and a queue. */
 #ifndef DP_POOL_POOL_H
 #define DP_POOL_POOL_H
 
-#include "runtime/pool/feed.h"
 #include "runtime/pool/histogram.h"
 #include "runtime/pool/signature.h"
+#include "runtime/pool/snapshots.h"
 #include "runtime/replica/program.h"
 
 #include <pthread.h>
 
 /* Plans are for 1, 2, 4 and so on rows, and last for `max_batch_rows`. */
-#define DP_MAX_LANE_PLANS 13
+#define DP_MAX_POOL_PLANS 13
 
 typedef enum dp_request_state {
     DP_REQUEST_QUEUED,
     DP_REQUEST_RUNNING,
-    DP_REQUEST_ABANDONED, /* running, but expired or destroyed: the lane disposes of it */
+    DP_REQUEST_ABANDONED, /* running, but expired or destroyed: the worker disposes of it */
     DP_REQUEST_DONE
 } dp_request_state;
 
-typedef struct dp_lane dp_lane;
+typedef struct dp_pool_worker dp_pool_worker;
 
-/* Requests are recycled and freed only with the pool, so a lane may signal one that has gone. */
+/* Requests are recycled and freed only with the pool, so a worker may signal one that has gone. */
 struct dp_request {
     dp_pool *pool;
     dp_request *next; /* in a queue, a batch or the spares */
-    dp_lane *lane;
+    dp_pool_worker *worker;
     dp_request_state state;
     dp_request_options options;
     int32_t rows;
@@ -33,16 +33,16 @@ struct dp_request {
     dp_time deadline;
     dp_signal finished;
     uint32_t unfinished; /* the signal's count until then */
-    bool in_place;       /* its inputs go straight to the first rows of its lane's views */
+    bool in_place;       /* its inputs go straight to the first rows of its worker's views */
     atomic_bool arrived; /* they are there, or in `inputs` */
-    dp_parcel inputs;
-    dp_parcel outputs;
+    dp_byte_buffer inputs;
+    dp_byte_buffer outputs;
     dp_reply reply;
     dp_error error;
 };
 
-/* What the pool's latch guards in a lane. */
-typedef struct dp_lane_queue {
+/* What the pool's lock guards in a worker. */
+typedef struct dp_request_queue {
     dp_request *first;
     dp_request *last;
     int32_t waiting;
@@ -50,57 +50,58 @@ typedef struct dp_lane_queue {
     uint64_t chosen; /* as the least busy */
     bool closing;
     dp_error failure;
-} dp_lane_queue;
+} dp_request_queue;
 
-struct dp_lane {
+struct dp_pool_worker {
     dp_pool *pool;
     pthread_t thread;
     bool started;
     bool stuck;      /* its thread has ended, but its device never finished */
     dp_signal phase; /* raised once when it is ready or has failed to be, and again when it ends */
     dp_signal work;
-    dp_lane_queue queue;
-    dp_pool_stats counts; /* under the latch, as is `latencies` */
+    dp_request_queue queue;
+    dp_pool_stats counts; /* under the lock, as is `latencies` */
     dp_histogram latencies;
 
     /* The thread's own. */
     dp_replica replica;
-    dp_alarm alarm; /* never raised: a lane fails alone */
-    dp_program programs[DP_MAX_LANE_PLANS];
+    dp_alarm alarm; /* never raised: a worker fails alone */
+    dp_program programs[DP_MAX_POOL_PLANS];
     int32_t program_count;
-    dp_time run_times[DP_MAX_LANE_PLANS]; /* each program's last, if it can overlap */
-    /* Pinned memory for a batch: the inputs, then the outputs. Desks share all but the first
-     * input's, since an express run copies the others as it starts and as it finishes. */
-    dp_view *views[DP_DESKS];
+    dp_time run_times[DP_MAX_POOL_PLANS]; /* each program's last, if it can overlap */
+    /* Pinned memory for a batch: the inputs, then the outputs. I/O slots share all but the first
+     * input's, since a fast forward copies the others as it starts and as it finishes. */
+    dp_view *views[DP_IO_SLOTS];
     uint64_t version;
     uint32_t previewed; /* the count of `work` at the last look ahead */
     atomic_bool callback_failed;
 };
 
 struct dp_pool {
-    _Atomic int32_t users; /* the caller and the servers, who keep the lanes running */
+    _Atomic int32_t users; /* the caller and the servers, who keep the workers running */
     uint32_t generation;
     dp_module *module;
     dp_pool_options options; /* with the defaults filled in, and without the string */
     dp_signature signature;
     dp_time callers_awake; /* how long they wait before they sleep */
-    dp_time lanes_awake;
+    dp_time workers_awake;
     dp_fence *fence;
-    dp_lane *lanes;
-    dp_feed feed;
+    dp_pool_worker *workers;
+    dp_snapshots snapshots;
 
-    dp_latch latch;  /* for the queues, the counts, and what follows */
-    int64_t holders; /* one while there are users, and one for each request that is out */
+    dp_spinlock lock; /* for the queues, the counts, and what follows */
+    int64_t holders;  /* one while there are users, and one for each request that is out */
     dp_request *spares;
-    int32_t turn; /* the next lane in round robin */
+    int32_t turn; /* the next worker in round robin */
 };
 
-static inline int32_t dp_lane_count(const dp_pool *pool) {
+static inline int32_t dp_pool_worker_count(const dp_pool *pool) {
     return pool->signature.counts.device_count;
 }
 
-static inline void dp_restart_lane_watch(dp_lane *lane) {
-    dp_watch_restart(&lane->replica.watch, lane->pool->options.setup_timeout_ms * DP_MILLISECOND);
+static inline void dp_restart_worker_deadline(dp_pool_worker *worker) {
+    dp_deadline_restart(&worker->replica.deadline,
+                        worker->pool->options.setup_timeout_ms * DP_MILLISECOND);
 }
 
 /* pool.c */
@@ -115,30 +116,30 @@ dp_status dp_request_launch(dp_request *request);
 dp_status dp_request_await(dp_request *request);
 void dp_request_dispose(dp_request *request);
 
-/* queue.c. Each takes the latch. */
+/* queue.c. Each takes the lock. */
 dp_status dp_enqueue(dp_request *request);
-/* Queues the request only if its lane is idle. The lane's views are then the caller's, until it
- * sets `arrived` and raises `work`. They are those of desk 0, where a batch runs if none is ahead
- * of it. */
-dp_lane *dp_enqueue_in_place(dp_request *request);
+/* Queues the request only if its worker is idle. The worker's views are then the caller's, until it
+ * sets `arrived` and raises `work`. They are those of I/O slot 0, where a batch runs if none is
+ * ahead of it. */
+dp_pool_worker *dp_enqueue_in_place(dp_request *request);
 /* Starts fetching the waiting requests' rows from their callers' caches into this thread's. */
-void dp_preview_queue(void *lane);
+void dp_preview_queue(void *worker);
 /* Takes as many requests as fit in a batch, as a list. NULL if there are none. */
-dp_request *dp_take_batch(dp_lane *lane, bool *closing);
+dp_request *dp_take_batch(dp_pool_worker *worker, bool *closing);
 /* Counts a list of requests whose `error` is set, and wakes their callers. */
-void dp_finish_requests(dp_lane *lane, dp_request *requests);
+void dp_finish_requests(dp_pool_worker *worker, dp_request *requests);
 /* Counts the request as expired or cancelled, and it is gone. False if it is done after all. */
 bool dp_withdraw(dp_request *request, bool expired);
-/* Puts the lane out of service, and moves its requests to the others. */
-void dp_retire_lane(dp_lane *lane, dp_status status);
+/* Puts the worker out of service, and moves its requests to the others. */
+void dp_retire_pool_worker(dp_pool_worker *worker, dp_status status);
 dp_status dp_deadline_error(const dp_request *request, bool started);
 
-/* lane.c: the thread's function. */
-void *dp_run_lane(void *lane);
-dp_status dp_lane_error(const dp_lane *lane, dp_status status);
+/* worker.c: the thread's function. */
+void *dp_run_pool_worker(void *worker);
+dp_status dp_pool_worker_error(const dp_pool_worker *worker, dp_status status);
 
-/* dispatch.c. On the lane's thread. It may take and serve later requests too. */
-void dp_serve_requests(dp_lane *lane, dp_request *requests);
+/* dispatch.c. On the worker's thread. It may take and serve later requests too. */
+void dp_serve_requests(dp_pool_worker *worker, dp_request *requests);
 
 /* Waits for a signal: for `awake` without sleeping, and then asleep. */
 bool dp_await_signal(dp_signal *signal, uint32_t seen, dp_time awake, dp_time deadline);

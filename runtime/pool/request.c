@@ -6,7 +6,7 @@
 #include <sched.h>
 
 /* A small batch is done within the first. Until the second a waiter offers its core to others,
- * since callers may outnumber the cores and one of them may be in a lane's way. */
+ * since callers may outnumber the cores and one of them may be in a worker's way. */
 #define SPIN (25 * DP_MICROSECOND)
 
 bool dp_await_signal(dp_signal *signal, uint32_t seen, dp_time awake, dp_time deadline) {
@@ -23,31 +23,31 @@ bool dp_await_signal(dp_signal *signal, uint32_t seen, dp_time awake, dp_time de
 }
 
 static dp_status take_spare(dp_pool *pool, dp_request **request) {
-    dp_latch_acquire(&pool->latch);
+    dp_spinlock_acquire(&pool->lock);
     *request = pool->spares;
     if (*request != NULL) {
         pool->spares = (*request)->next;
         pool->holders++;
     }
-    dp_latch_release(&pool->latch);
+    dp_spinlock_release(&pool->lock);
     if (*request != NULL) {
         return DP_OK;
     }
     DP_NEW(*request, 1);
     (*request)->pool = pool;
-    dp_latch_acquire(&pool->latch);
+    dp_spinlock_acquire(&pool->lock);
     pool->holders++;
-    dp_latch_release(&pool->latch);
+    dp_spinlock_release(&pool->lock);
     return DP_OK;
 }
 
 void dp_request_dispose(dp_request *request) {
     dp_pool *pool = request->pool;
-    dp_latch_acquire(&pool->latch);
+    dp_spinlock_acquire(&pool->lock);
     request->next = pool->spares;
     pool->spares = request;
     bool last = --pool->holders == 0;
-    dp_latch_release(&pool->latch);
+    dp_spinlock_release(&pool->lock);
     if (last) {
         dp_pool_free(pool);
     }
@@ -62,10 +62,10 @@ static dp_status dispose_on_failure(dp_request *request, dp_status status) {
 
 static dp_status make_room(dp_request *request) {
     const dp_signature *signature = &request->pool->signature;
-    DP_TRY(dp_parcel_reserve(&request->inputs,
-                             dp_packed_bytes(dp_inputs_of(signature), request->rows)));
-    return dp_parcel_reserve(&request->outputs,
-                             dp_packed_bytes(dp_outputs_of(signature), request->rows));
+    DP_TRY(dp_byte_buffer_reserve(&request->inputs,
+                                  dp_packed_bytes(dp_inputs_of(signature), request->rows)));
+    return dp_byte_buffer_reserve(&request->outputs,
+                                  dp_packed_bytes(dp_outputs_of(signature), request->rows));
 }
 
 dp_status dp_request_new(dp_pool *pool, int32_t rows, const dp_request_options *options,
@@ -93,19 +93,19 @@ dp_status dp_request_launch(dp_request *request) {
     return dispose_on_failure(request, dp_enqueue(request));
 }
 
-/* The rows then reach the device without passing through the cache of the lane's thread. */
+/* The rows then reach the device without passing through the cache of the worker's thread. */
 static bool launch_in_place(dp_request *request, dp_tensor *const *inputs) {
     const dp_fields fields = dp_inputs_of(&request->pool->signature);
     start_clock(request);
-    dp_lane *lane = dp_enqueue_in_place(request);
-    if (lane == NULL) {
+    dp_pool_worker *worker = dp_enqueue_in_place(request);
+    if (worker == NULL) {
         return false;
     }
     for (int32_t i = 0; i < fields.count; i++) {
-        dp_pack_input(&fields.at[i], inputs[i], lane->views[0][i].data);
+        dp_pack_input(&fields.at[i], inputs[i], worker->views[0][i].data);
     }
     atomic_store_explicit(&request->arrived, true, memory_order_release);
-    dp_signal_raise(&lane->work);
+    dp_signal_raise(&worker->work);
     return true;
 }
 
@@ -114,7 +114,7 @@ static bool give_up(dp_request *request, bool expired) {
     if (dp_withdraw(request, expired)) {
         return true;
     }
-    /* The lane may be about to signal, which must not be taken for the next request's reply. */
+    /* The worker may be about to signal, which must not be taken for the next request's reply. */
     dp_signal_wait(&request->finished, request->unfinished, 0, DP_NEVER);
     return false;
 }

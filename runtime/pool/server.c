@@ -22,7 +22,7 @@ typedef struct connection {
 struct dp_server {
     dp_pool *pool;
     dp_server_options options;
-    dp_parcel welcome;
+    dp_byte_buffer welcome;
     dp_listener listener;
     int bell; /* an eventfd that wakes the accepting thread */
     atomic_bool stopping;

@@ -73,11 +73,11 @@ dp_status dp_unpack_outputs(const dp_signature *signature, const char *packed, i
                             dp_tensor **outputs);
 
 /* Grow-only memory for packed rows. It starts as zeros, and `data` is for free(). */
-typedef struct dp_parcel {
+typedef struct dp_byte_buffer {
     char *data;
     size_t capacity;
-} dp_parcel;
+} dp_byte_buffer;
 
-dp_status dp_parcel_reserve(dp_parcel *parcel, size_t bytes);
+dp_status dp_byte_buffer_reserve(dp_byte_buffer *buffer, size_t bytes);
 
 #endif

@@ -15,15 +15,15 @@ static dp_status join(dp_replica *replica, dp_member *member) {
     member->backend = replica->backend;
     member->queue = replica->queue;
     member->queue.stream = replica->collective_stream;
-    member->watch = &replica->watch;
+    member->deadline = &replica->deadline;
     return member->group->methods->join(member);
 }
 
 dp_status dp_replica_join(dp_replica *replica) {
     DP_TRY(join(replica, &replica->stages));
     DP_TRY(join(replica, &replica->peers));
-    replica->watch.check = check_groups;
-    replica->watch.context = replica;
+    replica->deadline.check = check_groups;
+    replica->deadline.context = replica;
     return DP_OK;
 }
 
@@ -31,7 +31,7 @@ dp_status dp_replica_test_group(dp_replica *replica, const dp_member *member) {
     if (member->group == NULL) {
         return DP_OK;
     }
-    float *values = (float *)replica->mailbox->leaving;
+    float *values = (float *)replica->pinned->outputs;
     for (int32_t i = 0; i < DP_PROBE_FLOATS; i++) {
         values[i] = 1;
     }

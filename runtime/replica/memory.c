@@ -27,8 +27,8 @@ dp_status dp_replica_reserve(dp_replica *replica, dp_block *block, size_t bytes)
 }
 
 dp_status dp_replica_reserve_gradients(dp_replica *replica) {
-    size_t bytes =
-        (size_t)dp_replica_layout(replica)->weight_elements * sizeof(float) + sizeof(dp_tail);
+    size_t bytes = (size_t)dp_replica_layout(replica)->weight_elements * sizeof(float) +
+                   sizeof(dp_step_summary);
     return dp_replica_reserve(replica, &replica->arenas[DP_ARENA_GRADIENTS], bytes);
 }
 
@@ -37,7 +37,7 @@ static dp_status copy(dp_replica *replica, void *to, dp_device to_device, const 
                       dp_device from_device, size_t bytes) {
     DP_TRY(dp_replica_drain(replica));
     DP_TRY(replica->backend->copy(to, to_device, from, from_device, bytes, replica->queue.stream));
-    return dp_wait_for_stream(replica->backend, replica->queue.stream, &replica->watch);
+    return dp_wait_for_stream(replica->backend, replica->queue.stream, &replica->deadline);
 }
 
 dp_status dp_replica_write(dp_replica *replica, void *to, const void *from, size_t bytes) {
@@ -49,14 +49,14 @@ dp_status dp_replica_read(dp_replica *replica, void *to, const void *from, size_
 }
 
 dp_status dp_replica_round_weights(dp_replica *replica, int64_t offset, int64_t count) {
-    uint16_t *rounded = (uint16_t *)replica->arenas[DP_ARENA_ROUNDED].data;
-    if (rounded == NULL) {
+    uint16_t *bf16_weights = (uint16_t *)replica->arenas[DP_ARENA_BF16_WEIGHTS].data;
+    if (bf16_weights == NULL) {
         return DP_OK;
     }
     const float *weights = dp_replica_floats(replica, DP_ARENA_WEIGHTS);
     const dp_convert_args args = {
         .item_count = 1,
-        .items = {{weights + offset, rounded + offset, count, DP_F32, DP_BF16, false}}};
+        .items = {{weights + offset, bf16_weights + offset, count, DP_F32, DP_BF16, false}}};
     return DP_KERNEL(convert, &replica->queue, &args);
 }
 
@@ -77,21 +77,21 @@ dp_status dp_replica_load_weights(dp_replica *replica, uint64_t version) {
 }
 
 dp_status dp_replica_read_progress(dp_replica *replica) {
-    DP_TRY(replica->backend->copy(&replica->mailbox->progress, dp_cpu(), replica->progress,
+    DP_TRY(replica->backend->copy(&replica->pinned->progress, dp_cpu(), replica->progress,
                                   dp_replica_device(replica), sizeof(dp_progress),
                                   replica->queue.stream));
     return dp_replica_drain(replica);
 }
 
-dp_status dp_replica_clear_trouble(dp_replica *replica) {
-    DP_TRY(replica->backend->clear(&replica->progress->trouble, sizeof(dp_trouble),
+dp_status dp_replica_clear_faults(dp_replica *replica) {
+    DP_TRY(replica->backend->clear(&replica->progress->faults, sizeof(dp_fault_state),
                                    replica->queue.stream));
     return dp_replica_read_progress(replica);
 }
 
-dp_receipt dp_replica_receipt(const dp_replica *replica, int32_t *flag) {
-    *flag = DP_RECEIPT_PENDING;
-    return (dp_receipt){flag, replica->progress, replica->arrivals};
+dp_done_flag dp_replica_done_flag(const dp_replica *replica, int32_t *flag) {
+    *flag = DP_DONE_PENDING;
+    return (dp_done_flag){flag, replica->progress, replica->finished_blocks};
 }
 
 dp_status dp_replica_set_optimizer(dp_replica *replica, const dp_update_policy *policy) {
@@ -109,7 +109,7 @@ dp_status dp_replica_set_optimizer(dp_replica *replica, const dp_update_policy *
     }
     size_t step_bytes = (size_t)replica->module->parameter_count * sizeof(int64_t);
     DP_TRY(replica->backend->clear(replica->steps, step_bytes, replica->queue.stream));
-    DP_TRY(replica->backend->clear(&replica->progress->tally, sizeof(dp_tally),
+    DP_TRY(replica->backend->clear(&replica->progress->stats, sizeof(dp_update_stats),
                                    replica->queue.stream));
     return dp_replica_read_progress(replica);
 }

@@ -1,6 +1,6 @@
 #include "runtime/replica/program.h"
 
-#include "runtime/replica/express.h"
+#include "runtime/replica/fast_forward.h"
 
 dp_status dp_program_plan(dp_replica *replica, dp_program *program, dp_plan_request request) {
     request.module = replica->module;
@@ -32,7 +32,7 @@ void *dp_program_address(const dp_replica *replica, const dp_program *program, i
     char *const bases[] = {[DP_SPACE_NONE] = NULL,
                            [DP_SPACE_ACTIVATIONS] = replica->arenas[DP_ARENA_ACTIVATIONS].data,
                            [DP_SPACE_WEIGHTS] = replica->arenas[DP_ARENA_WEIGHTS].data,
-                           [DP_SPACE_ROUNDED] = replica->arenas[DP_ARENA_ROUNDED].data,
+                           [DP_SPACE_BF16_WEIGHTS] = replica->arenas[DP_ARENA_BF16_WEIGHTS].data,
                            [DP_SPACE_GRADIENTS] = replica->arenas[DP_ARENA_GRADIENTS].data,
                            [DP_SPACE_CONSTANTS] = program->constants.data};
     const dp_buffer *entry = &program->plan->buffers[buffer];
@@ -54,7 +54,7 @@ static void bind_slot(const dp_replica *replica, const dp_program *program, dp_s
                                slice_of(replica, DP_ARENA_WEIGHTS, offset * sizeof(float)),
                                slice_of(replica, DP_ARENA_FIRST_MOMENTS, offset * sizeof(float)),
                                slice_of(replica, DP_ARENA_SECOND_MOMENTS, offset * sizeof(float)),
-                               slice_of(replica, DP_ARENA_ROUNDED, offset * sizeof(uint16_t))};
+                               slice_of(replica, DP_ARENA_BF16_WEIGHTS, offset * sizeof(uint16_t))};
     }
 }
 
@@ -111,10 +111,10 @@ static dp_status cut_segments(dp_replica *replica, dp_program *program, dp_pass_
 }
 
 static void unbind(const dp_replica *replica, dp_program *program) {
-    for (int32_t desk = 0; desk < DP_DESKS; desk++) {
-        if (program->express[desk] != NULL) {
-            replica->backend->destroy_graph(program->express[desk]);
-            program->express[desk] = NULL;
+    for (int32_t slot = 0; slot < DP_IO_SLOTS; slot++) {
+        if (program->fast_forward[slot] != NULL) {
+            replica->backend->destroy_graph(program->fast_forward[slot]);
+            program->fast_forward[slot] = NULL;
         }
     }
     for (int32_t kind = 0; kind < DP_PASS_KINDS; kind++) {
@@ -139,7 +139,7 @@ dp_status dp_program_bind(dp_replica *replica, dp_program *program) {
     }
     DP_TRY(cut_segments(replica, program, DP_PASS_MAIN));
     DP_TRY(cut_segments(replica, program, DP_PASS_BACKWARD));
-    DP_TRY(dp_express_record(replica, program));
+    DP_TRY(dp_fast_forward_record(replica, program));
     return dp_replica_drain(replica);
 }
 

@@ -2,8 +2,8 @@
  *
  * A rank whose collective spins on the GPU hangs for good if its peer's thread is meanwhile in a
  * call that waits for the GPU, as a kernel's first launch can. So everything that can be is
- * allocated and loaded before a run, and each pass's first run is a rehearsal: a real step in which
- * the replicas drain and meet on the host before and after each collective. */
+ * allocated and loaded before a run, and each pass's first run is a warm-up: a real step in which
+ * the replicas drain and pass a host barrier before and after each collective. */
 #ifndef DP_REPLICA_PROGRAM_H
 #define DP_REPLICA_PROGRAM_H
 
@@ -22,7 +22,7 @@ typedef struct dp_program {
     dp_segment *segments[DP_PASS_KINDS];
     int32_t segment_counts[DP_PASS_KINDS];
     dp_block constants;
-    void *express[DP_DESKS]; /* a graph, or NULL; see express.h */
+    void *fast_forward[DP_IO_SLOTS]; /* a graph, or NULL; see fast_forward.h */
 } dp_program;
 
 /* A caller's tensor: on the host, on the replica's device, or on a GPU that it can copy from. */
@@ -40,11 +40,11 @@ typedef struct dp_run {
     const dp_view *entries;
     const dp_view *exits;  /* NULL if there are none to wait for */
     bool delivers_unsplit; /* results that every replica has are this one's to write */
-    bool rehearses;
-    bool reads_progress;              /* drain afterwards, and fill the mailbox */
+    bool warms_up;
+    bool reads_progress;              /* drain afterwards, and fill the pinned state */
     atomic_bool *callback_failed;     /* on any replica; the rest then skip theirs */
-    int32_t desk;                     /* of an express run */
-    void (*meanwhile)(void *context); /* optional: brief work for while an express run waits */
+    int32_t slot;                     /* of a fast forward */
+    void (*meanwhile)(void *context); /* optional: brief work for while a fast forward waits */
     void *meanwhile_context;
 } dp_run;
 

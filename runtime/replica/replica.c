@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-static dp_fence_lane *lane_of(const dp_replica *replica) {
-    return &replica->fence->lanes[replica->index];
+static dp_timeline *timeline_of(const dp_replica *replica) {
+    return &replica->fence->timelines[replica->index];
 }
 
 static dp_status open_streams(dp_replica *replica) {
@@ -15,7 +15,7 @@ static dp_status open_streams(dp_replica *replica) {
     DP_TRY(backend->create_stream(false, &replica->transfer_stream));
     DP_TRY(backend->create_event(false, &replica->handover));
     for (int32_t i = 0; i < DP_STEPS_IN_FLIGHT; i++) {
-        DP_TRY(backend->create_event(false, &lane_of(replica)->events[i]));
+        DP_TRY(backend->create_event(false, &timeline_of(replica)->events[i]));
     }
     return DP_OK;
 }
@@ -26,20 +26,20 @@ static dp_status open_state(dp_replica *replica) {
     size_t steps = settings + dp_align(parameters * sizeof(dp_parameter_settings));
     size_t factors = steps + dp_align(parameters * sizeof(int64_t));
     size_t probe = factors + dp_align(parameters * sizeof(dp_update_factors));
-    size_t arrivals = probe + dp_align(DP_PROBE_FLOATS * sizeof(float));
+    size_t finished_blocks = probe + dp_align(DP_PROBE_FLOATS * sizeof(float));
     dp_block *state = &replica->arenas[DP_ARENA_STATE];
-    DP_TRY(dp_replica_reserve(replica, state, arrivals + sizeof(uint32_t)));
+    DP_TRY(dp_replica_reserve(replica, state, finished_blocks + sizeof(uint32_t)));
     replica->progress = (dp_progress *)state->data;
     replica->settings = (dp_parameter_settings *)(state->data + settings);
     replica->steps = (int64_t *)(state->data + steps);
     replica->factors = (dp_update_factors *)(state->data + factors);
     replica->probe = (float *)(state->data + probe);
-    replica->arrivals = (uint32_t *)(state->data + arrivals);
+    replica->finished_blocks = (uint32_t *)(state->data + finished_blocks);
 
-    void *mailbox = NULL;
-    DP_TRY(replica->backend->allocate_pinned(sizeof(dp_mailbox), &mailbox));
-    replica->mailbox = memset(mailbox, 0, sizeof(dp_mailbox));
-    dp_alarm_attach(replica->alarm, replica->index, &replica->mailbox->halt);
+    void *pinned = NULL;
+    DP_TRY(replica->backend->allocate_pinned(sizeof(dp_pinned_state), &pinned));
+    replica->pinned = memset(pinned, 0, sizeof(dp_pinned_state));
+    dp_alarm_attach(replica->alarm, replica->index, &replica->pinned->halt);
     return DP_OK;
 }
 
@@ -66,7 +66,7 @@ dp_status dp_replica_open(dp_replica *replica) {
     DP_TRY(
         dp_replica_reserve(replica, &replica->arenas[DP_ARENA_WEIGHTS], elements * sizeof(float)));
     if (replica->precision == DP_PRECISION_BF16) {
-        DP_TRY(dp_replica_reserve(replica, &replica->arenas[DP_ARENA_ROUNDED],
+        DP_TRY(dp_replica_reserve(replica, &replica->arenas[DP_ARENA_BF16_WEIGHTS],
                                   elements * sizeof(uint16_t)));
     }
     DP_TRY(load_kernels(replica));
@@ -75,7 +75,7 @@ dp_status dp_replica_open(dp_replica *replica) {
 
 void dp_replica_close(dp_replica *replica) {
     const dp_backend *backend = replica->backend;
-    dp_fence_close_lane(replica->fence, replica->index);
+    dp_fence_close_timeline(replica->fence, replica->index);
     if (backend == NULL) {
         return;
     }
@@ -84,9 +84,9 @@ void dp_replica_close(dp_replica *replica) {
         dp_replica_release(replica, &replica->arenas[i]);
     }
     dp_alarm_attach(replica->alarm, replica->index, NULL);
-    backend->release_pinned(replica->mailbox);
+    backend->release_pinned(replica->pinned);
     for (int32_t i = 0; i < DP_STEPS_IN_FLIGHT; i++) {
-        backend->destroy_event(lane_of(replica)->events[i]);
+        backend->destroy_event(timeline_of(replica)->events[i]);
     }
     backend->destroy_event(replica->handover);
     backend->destroy_stream(replica->transfer_stream);
@@ -97,11 +97,11 @@ void dp_replica_close(dp_replica *replica) {
 }
 
 dp_status dp_replica_await(dp_replica *replica, int64_t ticket) {
-    dp_fence_lane *lane = lane_of(replica);
-    if (lane->finished < ticket) {
-        DP_TRY(dp_poll_until(&replica->watch, "a queued step", replica->backend->poll_event,
-                             lane->events[ticket % DP_STEPS_IN_FLIGHT]));
-        lane->finished = ticket;
+    dp_timeline *timeline = timeline_of(replica);
+    if (timeline->finished < ticket) {
+        DP_TRY(dp_poll_until(&replica->deadline, "a queued step", replica->backend->poll_event,
+                             timeline->events[ticket % DP_STEPS_IN_FLIGHT]));
+        timeline->finished = ticket;
     }
     return DP_OK;
 }
@@ -109,19 +109,19 @@ dp_status dp_replica_await(dp_replica *replica, int64_t ticket) {
 dp_status dp_replica_drain(dp_replica *replica) {
     void *streams[] = {replica->queue.stream, replica->collective_stream, replica->transfer_stream};
     for (size_t i = 0; i < DP_LENGTH(streams) && streams[i] != NULL; i++) {
-        DP_TRY(dp_wait_for_stream(replica->backend, streams[i], &replica->watch));
+        DP_TRY(dp_wait_for_stream(replica->backend, streams[i], &replica->deadline));
     }
-    lane_of(replica)->finished = replica->queued;
+    timeline_of(replica)->finished = replica->queued;
     return DP_OK;
 }
 
 dp_status dp_replica_poll(dp_replica *replica, bool *busy) {
-    dp_fence_lane *lane = lane_of(replica);
+    dp_timeline *timeline = timeline_of(replica);
     bool done = true;
-    if (lane->finished < replica->queued) {
-        DP_TRY(replica->backend->poll_event(lane->events[replica->queued % DP_STEPS_IN_FLIGHT],
+    if (timeline->finished < replica->queued) {
+        DP_TRY(replica->backend->poll_event(timeline->events[replica->queued % DP_STEPS_IN_FLIGHT],
                                             &done));
-        lane->finished = done ? replica->queued : lane->finished;
+        timeline->finished = done ? replica->queued : timeline->finished;
     }
     *busy = !done;
     return DP_OK;

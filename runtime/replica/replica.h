@@ -10,7 +10,7 @@
 #include "runtime/base/memory.h"
 #include "runtime/device/fence.h"
 #include "runtime/module/graph.h"
-#include "runtime/replica/desk.h"
+#include "runtime/replica/io_slot.h"
 #include "runtime/replica/trace.h"
 
 #include <dpar/parallel.h>
@@ -18,7 +18,7 @@
 typedef enum dp_arena {
     DP_ARENA_STATE, /* progress, and the optimizer's tables */
     DP_ARENA_WEIGHTS,
-    DP_ARENA_ROUNDED,
+    DP_ARENA_BF16_WEIGHTS,
     DP_ARENA_GRADIENTS,
     DP_ARENA_FIRST_MOMENTS,
     DP_ARENA_SECOND_MOMENTS,
@@ -32,45 +32,45 @@ typedef struct dp_block {
     size_t bytes;
 } dp_block;
 
-/* Host tensors up to this size skip the copy engines: a kernel reaches them in the mailbox. */
-#define DP_MAIL_BYTES 65536
+/* Host tensors up to this size skip the copy engines: a kernel reaches them in the pinned state. */
+#define DP_PINNED_IO_BYTES 65536
 
 /* What a trial all-reduce sums. */
 #define DP_PROBE_FLOATS 64
 
 /* Pinned memory that both the host and the device use. */
-typedef struct dp_mailbox {
-    dp_desk desks[DP_DESKS];
-    char arriving[DP_STEPS_IN_FLIGHT][DP_MAIL_BYTES];
-    char leaving[DP_MAIL_BYTES];
+typedef struct dp_pinned_state {
+    dp_io_slot slots[DP_IO_SLOTS];
+    char inputs[DP_STEPS_IN_FLIGHT][DP_PINNED_IO_BYTES];
+    char outputs[DP_PINNED_IO_BYTES];
     dp_progress progress; /* as of the last dp_replica_read_progress */
     _Atomic int32_t halt;
-    int32_t receipt;
-} dp_mailbox;
+    int32_t done_flag;
+} dp_pinned_state;
 
 /* How a stage's replicas take turns in a plan's first run; see program.h. */
-typedef struct dp_rehearsal {
-    dp_barrier *meeting; /* NULL where collectives never spin on a device */
-    dp_lock *floor;      /* NULL with one stage */
-} dp_rehearsal;
+typedef struct dp_warm_up {
+    dp_barrier *barrier;  /* NULL where collectives never spin on a device */
+    dp_lock *launch_lock; /* NULL with one stage */
+} dp_warm_up;
 
 struct dp_replica {
     /* The owner sets these before dp_replica_open. */
     const dp_module *module;
-    int32_t index; /* in the device list, and among the fence's lanes and the alarm's flags */
+    int32_t index; /* in the device list, and among the fence's timelines and the alarm's flags */
     int32_t stage;
     dp_precision precision;
     bool eager;
-    bool overlaps_runs; /* express runs use every desk, not only the first */
+    bool overlaps_runs; /* fast forwards use every I/O slot, not only the first */
     dp_queue queue;     /* its device, and for the CPU its threads */
-    dp_watch watch;
+    dp_deadline deadline;
     dp_alarm *alarm;
     dp_fence *fence;
 
     /* And these before dp_replica_join. A member's group is NULL if it would be alone in it. */
     dp_member peers;  /* the same stage of every replica */
     dp_member stages; /* every stage of this replica */
-    dp_rehearsal rehearsal;
+    dp_warm_up warm_up;
     const dp_replica *siblings[DP_UPDATE_COPIES]; /* the peers, if they share an address space */
 
     const dp_backend *backend;
@@ -79,7 +79,7 @@ struct dp_replica {
     void *handover; /* an event, for one stream to follow another */
     int64_t queued; /* the last run's ticket */
     dp_block arenas[DP_ARENAS];
-    dp_mailbox *mailbox;
+    dp_pinned_state *pinned;
     dp_update_policy policy;
 
     /* In DP_ARENA_STATE. */
@@ -88,7 +88,7 @@ struct dp_replica {
     int64_t *steps;
     dp_update_factors *factors;
     float *probe;
-    uint32_t *arrivals; /* for receipts */
+    uint32_t *finished_blocks; /* for done flags */
 
     dp_device_usage usage;
     dp_trace trace;
@@ -140,14 +140,14 @@ dp_status dp_replica_load_weights(dp_replica *replica, uint64_t version);
 /* Refreshes the bf16 copy of a range of the weights, if there is one. */
 dp_status dp_replica_round_weights(dp_replica *replica, int64_t offset, int64_t count);
 
-/* Drains, and copies the progress into the mailbox. */
+/* Drains, and copies the progress into the pinned state. */
 dp_status dp_replica_read_progress(dp_replica *replica);
 
 /* Forgets a fault, which lets the gate open again, and reads the progress. */
-dp_status dp_replica_clear_trouble(dp_replica *replica);
+dp_status dp_replica_clear_faults(dp_replica *replica);
 
 /* Marks `flag`, which is in pinned memory, as pending, for a conversion on the main stream. */
-dp_receipt dp_replica_receipt(const dp_replica *replica, int32_t *flag);
+dp_done_flag dp_replica_done_flag(const dp_replica *replica, int32_t *flag);
 
 /* Gives a new optimizer zeroed state, or with NULL releases it. */
 dp_status dp_replica_set_optimizer(dp_replica *replica, const dp_update_policy *policy);

@@ -1,12 +1,12 @@
 /* One run of a program: entries, segments and collectives in order, then exits. It looks at the
  * alarm before each use of the caller's tensors, which after a timeout may have gone. */
-#include "runtime/replica/express.h"
+#include "runtime/replica/fast_forward.h"
 
 typedef struct runner {
     dp_replica *replica;
     const dp_program *program;
     const dp_run *run;
-    dp_rehearsal rehearsal; /* all NULL in an ordinary run */
+    dp_warm_up warm_up; /* all NULL in an ordinary run */
     dp_error callback_failure;
 } runner;
 
@@ -48,25 +48,25 @@ static dp_status queue_collective(const runner *state, const dp_step *step) {
 
 static dp_status collect_in_step(const runner *state, const dp_step *step) {
     dp_replica *replica = state->replica;
-    DP_TRY(dp_barrier_wait(state->rehearsal.meeting, &replica->watch));
+    DP_TRY(dp_barrier_wait(state->warm_up.barrier, &replica->deadline));
     DP_TRY(queue_collective(state, step));
     DP_TRY(dp_replica_drain(replica));
-    return dp_barrier_wait(state->rehearsal.meeting, &replica->watch);
+    return dp_barrier_wait(state->warm_up.barrier, &replica->deadline);
 }
 
-/* The stage's first replica holds the floor for all, so that no other stage loads a kernel
+/* The stage's first replica holds the launch lock for all, so that no other stage loads a kernel
  * meanwhile. */
-static dp_status rehearse_collective(const runner *state, const dp_step *step) {
+static dp_status warm_up_collective(const runner *state, const dp_step *step) {
     dp_replica *replica = state->replica;
-    dp_lock *floor = replica->peers.index == 0 ? state->rehearsal.floor : NULL;
+    dp_lock *launch_lock = replica->peers.index == 0 ? state->warm_up.launch_lock : NULL;
     DP_TRY(dp_replica_drain(replica));
-    DP_TRY(dp_barrier_wait(state->rehearsal.meeting, &replica->watch));
-    if (floor != NULL) {
-        dp_lock_acquire(floor);
+    DP_TRY(dp_barrier_wait(state->warm_up.barrier, &replica->deadline));
+    if (launch_lock != NULL) {
+        dp_lock_acquire(launch_lock);
     }
     dp_status status = collect_in_step(state, step);
-    if (floor != NULL) {
-        dp_lock_release(floor);
+    if (launch_lock != NULL) {
+        dp_lock_release(launch_lock);
     }
     return status;
 }
@@ -117,18 +117,18 @@ static const char *name_of(const runner *state, const dp_step *steps, const dp_s
 static dp_status run_segment(runner *state, const dp_step *steps, const dp_segment *segment) {
     const dp_step *first = &steps[segment->first_step];
     if (dp_step_is_collective(first)) {
-        bool rehearsed = state->rehearsal.meeting != NULL && first->kind == DP_STEP_REDUCE;
-        return (rehearsed ? rehearse_collective : queue_collective)(state, first);
+        bool warming_up = state->warm_up.barrier != NULL && first->kind == DP_STEP_REDUCE;
+        return (warming_up ? warm_up_collective : queue_collective)(state, first);
     }
-    dp_lock *floor = state->rehearsal.floor;
-    if (floor != NULL) {
-        dp_lock_acquire(floor);
+    dp_lock *launch_lock = state->warm_up.launch_lock;
+    if (launch_lock != NULL) {
+        dp_lock_acquire(launch_lock);
     }
     dp_span_begin(state->replica, DP_TRACK_COMPUTE, name_of(state, steps, segment),
                   state->run->control.step, 0);
     dp_status status = dp_span_end(state->replica, compute(state, steps, segment));
-    if (floor != NULL) {
-        dp_lock_release(floor);
+    if (launch_lock != NULL) {
+        dp_lock_release(launch_lock);
     }
     return status;
 }
@@ -154,39 +154,39 @@ static dp_status queue_pass(runner *state, bool *reads_host) {
 }
 
 dp_status dp_program_run(dp_replica *replica, const dp_program *program, const dp_run *run) {
-    if (dp_express_takes(program, run)) {
+    if (dp_fast_forward_takes(program, run)) {
         DP_TRY(dp_alarm_check(replica->alarm));
-        DP_TRY(dp_express_start(replica, program, run));
-        return dp_express_finish(replica, program, run);
+        DP_TRY(dp_fast_forward_start(replica, program, run));
+        return dp_fast_forward_finish(replica, program, run);
     }
     runner state;
     state.replica = replica;
     state.program = program;
     state.run = run;
-    state.rehearsal = run->rehearses ? replica->rehearsal : (dp_rehearsal){0};
+    state.warm_up = run->warms_up ? replica->warm_up : (dp_warm_up){0};
     state.callback_failure.status = DP_OK;
     bool reads_host = false;
     DP_TRY(queue_pass(&state, &reads_host));
     replica->usage.rows +=
         run->pass == DP_PASS_MAIN ? (uint64_t)program->plan->request.shard.rows : 0;
 
-    dp_fence_lane *lane = &replica->fence->lanes[replica->index];
+    dp_timeline *timeline = &replica->fence->timelines[replica->index];
     bool delivers = run->exits != NULL && !atomic_load(run->callback_failed);
     if (delivers) {
         DP_TRY(dp_alarm_check(replica->alarm));
         DP_TRY(dp_deliver_exits(replica, program, run));
     }
     if (delivers || !replica->backend->asynchronous) {
-        lane->finished = run->ticket;
+        timeline->finished = run->ticket;
     } else {
-        DP_TRY(replica->backend->record(lane->events[run->ticket % DP_STEPS_IN_FLIGHT],
+        DP_TRY(replica->backend->record(timeline->events[run->ticket % DP_STEPS_IN_FLIGHT],
                                         replica->queue.stream));
     }
     replica->queued = run->ticket;
     if (run->reads_progress) {
         DP_TRY(dp_replica_read_progress(replica));
     } else if (reads_host) {
-        DP_TRY(dp_wait_for_stream(replica->backend, replica->transfer_stream, &replica->watch));
+        DP_TRY(dp_wait_for_stream(replica->backend, replica->transfer_stream, &replica->deadline));
     }
     return dp_error_raise(&state.callback_failure);
 }

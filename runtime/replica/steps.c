@@ -14,8 +14,9 @@ static dp_status queue_conversion(dp_replica *replica, const dp_program *program
 }
 
 /* Reading the host's flag takes a GPU over a microsecond, so a step that nothing can stall skips
- * it. Replicas that share an update must decide alike, so they heed it only through the tail. */
-static bool heeds_halt(const dp_replica *replica, const dp_plan *plan, const dp_step *step) {
+ * it. Replicas that share an update must decide alike, so they read it only from the step summary.
+ */
+static bool reads_halt_flag(const dp_replica *replica, const dp_plan *plan, const dp_step *step) {
     if (plan->style == DP_STYLE_SHARED && step->decides) {
         return false;
     }
@@ -28,7 +29,7 @@ static dp_status queue_gate(dp_replica *replica, const dp_program *program, cons
     const dp_module *module = replica->module;
     const dp_gate_args args = {
         .progress = replica->progress,
-        .tail = dp_program_address(replica, program, plan->tail),
+        .summary = dp_program_address(replica, program, plan->summary),
         .seals = step->seals,
         .decides = step->decides,
         .updates = plan->request.updates,
@@ -37,10 +38,11 @@ static dp_status queue_gate(dp_replica *replica, const dp_program *program, cons
         .losses = dp_program_address(replica, program, plan->losses),
         .loss_weights = dp_program_address(replica, program, plan->loss_weights),
         .loss_count = plan->loss_count,
-        .voices = plan->request.shard.replica_count * module->stage_count,
+        .device_count = plan->request.shard.replica_count * module->stage_count,
         .stage_count = module->stage_count,
-        .halt = heeds_halt(replica, plan, step) ? (const volatile int32_t *)&replica->mailbox->halt
-                                                : NULL,
+        .halt = reads_halt_flag(replica, plan, step)
+                    ? (const volatile int32_t *)&replica->pinned->halt
+                    : NULL,
         .policy = replica->policy,
         .parameter_count = module->parameter_count,
         .settings = replica->settings,
@@ -65,14 +67,14 @@ static int32_t take_items(const dp_replica *replica, const dp_plan *plan, int32_
 
 static dp_status queue_norm(dp_replica *replica, const dp_program *program, const dp_step *step) {
     const dp_plan *plan = program->plan;
-    dp_tail *tail = dp_program_address(replica, program, plan->tail);
+    dp_step_summary *summary = dp_program_address(replica, program, plan->summary);
     dp_norm_args args = {.gradients = dp_replica_floats(replica, DP_ARENA_GRADIENTS),
                          .settings = replica->settings,
                          .parts = dp_program_address(replica, program, step->scratch)};
     for (int32_t next = 0; next < plan->update_count;) {
         args.first = next == 0;
         args.item_count = take_items(replica, plan, &next, args.items);
-        args.norm = next == plan->update_count ? &tail->norms[replica->stage] : NULL;
+        args.norm = next == plan->update_count ? &summary->norms[replica->stage] : NULL;
         DP_TRY(DP_KERNEL(gradient_norm, &replica->queue, &args));
     }
     return DP_OK;
@@ -85,7 +87,7 @@ static dp_update_arenas arenas_of(const dp_replica *replica, const dp_plan *plan
                               dp_replica_floats(replica, DP_ARENA_WEIGHTS),
                               dp_replica_floats(replica, DP_ARENA_FIRST_MOMENTS),
                               dp_replica_floats(replica, DP_ARENA_SECOND_MOMENTS),
-                              (uint16_t *)replica->arenas[DP_ARENA_ROUNDED].data};
+                              (uint16_t *)replica->arenas[DP_ARENA_BF16_WEIGHTS].data};
 }
 
 /* Cuts the item down to one replica's part, on cache lines. */

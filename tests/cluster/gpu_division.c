@@ -54,12 +54,12 @@ TEST_EACH(each_process_gets_its_part, COUNT_OF(divisions)) {
         const char *named = "cuda:1";
         ASSERT_OK(dp_cluster_create(
             DP_CLUSTER_OPTIONS(.rank = rank, .process_count = processes, .all_gather = echo),
-            &parallel.world.cluster));
-        ASSERT_OK(dp_world_divide_gpus(&parallel, &chosen, list, sizeof list));
+            &parallel.topology.cluster));
+        ASSERT_OK(dp_topology_divide_gpus(&parallel, &chosen, list, sizeof list));
         ASSERT(chosen != NULL && strcmp(chosen, divisions[current].lists[rank]) == 0);
-        ASSERT_EQUAL(parallel.world.neighbours, processes);
-        ASSERT_OK(dp_world_divide_gpus(&parallel, &named, list, sizeof list));
+        ASSERT_EQUAL(parallel.topology.neighbours, processes);
+        ASSERT_OK(dp_topology_divide_gpus(&parallel, &named, list, sizeof list));
         ASSERT_EQUAL(strcmp(named, "cuda:1"), 0);
-        dp_cluster_destroy(parallel.world.cluster);
+        dp_cluster_destroy(parallel.topology.cluster);
     }
 }

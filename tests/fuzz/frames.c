@@ -20,7 +20,7 @@ static bool accepted(dp_status status) {
     return status == DP_OK;
 }
 
-/* Reads the payload as a lane does. It has exactly the announced size, for the sanitizer. */
+/* Reads the payload as a worker does. It has exactly the announced size, for the sanitizer. */
 static void use_request(const dp_frame *frame, const dp_signature *signature) {
     dp_request_options options;
     if (!accepted(dp_parse_request(frame, signature, &options))) {

@@ -7,7 +7,7 @@ target_link_libraries(dpar_serving_support PUBLIC dpar_test_support)
 foreach(name pool pool_arguments pool_queues pool_sockets)
     dpar_add_suite(${name} SOURCES ${name}.c LIBRARIES dpar_serving_support)
 endforeach()
-foreach(name pool_bad_peers pool_express)
+foreach(name pool_bad_peers pool_fast_forward)
     dpar_add_suite(${name} SOURCES ${name}.c PRIVATE_API
         LIBRARIES dpar_serving_support dpar_test_support)
 endforeach()

@@ -44,7 +44,7 @@ TEST_IF(a_million_requests_lose_and_tear_none, !on_multi_gpu()) {
     send_traffic(&model, pool, (traffic){.threads = 5, .requests = 200000, .window = 64});
 }
 
-/* The wide rows outgrow the mailbox from 8 on, and so take the other way to the device. */
+/* The wide rows outgrow the pinned state from 8 on, and so take the other way to the device. */
 TEST_EACH(every_size_of_request_matches_forward, by_placement(3, 3, 1)) {
     enum { MAX_BATCH = 11 };
     const int64_t width = iteration == 1 ? 5000 : MLP_INPUTS;
@@ -170,17 +170,17 @@ TEST(an_index_out_of_range_fails_only_its_own_request) {
     }
 }
 
-typedef struct errand {
+typedef struct client_job {
     const char *path;
     dp_pool *pool;
     dp_tensor *x;
     dp_tensor *y;
     uint64_t version;
-} errand;
+} client_job;
 
 /* Returns the number of the first thing that went wrong, or 0. */
 static int query_from_child(const void *context) {
-    errand job = *(const errand *)context;
+    client_job job = *(const client_job *)context;
     dp_client *client = NULL;
     dp_reply reply = DP_SIZED(dp_reply);
     if (dp_pool_forward(job.pool, &job.x, NULL, &job.y, NULL) != DP_ERROR_FORKED) {
@@ -205,9 +205,9 @@ static int query_from_child(const void *context) {
 TEST_IF(forked_children_call_through_the_socket, !on_multi_gpu()) {
     const counter model = start_counting(devices(1));
     const dp_shape row = DP_SHAPE(1, COUNTING_WIDTH);
-    const errand job = {new_socket_path(), open_pool(model.run.module, 2),
-                        zeros_on(dp_cpu(), DP_F32, row), zeros_on(dp_cpu(), DP_F32, row),
-                        model.first_version + 3};
+    const client_job job = {new_socket_path(), open_pool(model.run.module, 2),
+                            zeros_on(dp_cpu(), DP_F32, row), zeros_on(dp_cpu(), DP_F32, row),
+                            model.first_version + 3};
     open_server(job.pool, job.path, NULL);
     count_steps(&model, 3);
     ASSERT_OK(dp_synchronize(model.run.parallel));

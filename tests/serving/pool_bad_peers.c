@@ -205,7 +205,7 @@ static void *greet(void *argument) {
     dp_field fields[] = {{"x", DP_SHAPE(DP_BATCH, 1), DP_F32},
                          {"y", DP_SHAPE(DP_BATCH, 1), DP_F32}};
     const dp_signature signature = {{1, 1, 1, 1}, fields};
-    dp_parcel payload = {0};
+    dp_byte_buffer payload = {0};
     (void)dp_encode_signature(&signature, &payload);
     (void)dp_await_readable(mock->listener.socket, PATIENCE);
     mock->socket = accept(mock->listener.socket, NULL, NULL);

@@ -25,7 +25,7 @@ static dp_request *submit_rows(const scene *state, int64_t rows, float value) {
     return request;
 }
 
-/* Queues two full batches while the lane waits for a lone row, which is left to the test. */
+/* Queues two full batches while the worker waits for a lone row, which is left to the test. */
 static dp_request *queue_two_batches(scene *state) {
     dp_module *net = empty_module(1);
     dp_value x = dp_input(net, "x", DP_F32, DP_SHAPE(1));
@@ -38,7 +38,7 @@ static dp_request *queue_two_batches(scene *state) {
     dp_request *lone = submit_rows(state, 1, 1);
     await_launches(state, 1);
 
-    /* Once the lane asks the stream, it has stopped looking for requests to follow the row. */
+    /* Once the worker asks the stream, it has stopped looking for requests to follow the row. */
     const int64_t queries = vgpu_find()->usage(GPU).stream_queries;
     EVENTUALLY(vgpu_find()->usage(GPU).stream_queries > queries);
     state->ahead = submit_rows(state, ROWS, 2);

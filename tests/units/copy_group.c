@@ -38,12 +38,13 @@ static void run_on_all(dp_copy_path path, dp_status (*collective)(const dp_membe
                        floats results[MEMBERS]) {
     dp_group *group = NULL;
     ASSERT_OK(dp_copy_group_create(MEMBERS, path, &group));
-    dp_watch watch = {0};
-    dp_watch_restart(&watch, 60 * DP_SECOND);
+    dp_deadline deadline = {0};
+    dp_deadline_restart(&deadline, 60 * DP_SECOND);
     participant all[MEMBERS];
     for (int i = 0; i < MEMBERS; i++) {
         results[i] = pattern_times(i + 1);
-        const dp_member member = {group, i, &dp_cpu_backend, {dp_cpu(), .processors = 1}, &watch};
+        const dp_member member = {
+            group, i, &dp_cpu_backend, {dp_cpu(), .processors = 1}, &deadline};
         all[i] = (participant){member, collective, results[i], DP_OK};
         ASSERT_OK(group->methods->join(&member));
     }

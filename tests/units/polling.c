@@ -22,26 +22,27 @@ static dp_status poll_device(void *subject, bool *done) {
     return self->outcome;
 }
 
-static dp_status wait_for(device subject, dp_watch watch, dp_time timeout) {
-    dp_watch_restart(&watch, timeout);
-    return dp_poll_until(&watch, "the device", poll_device, &subject);
+static dp_status wait_for(device subject, dp_deadline deadline, dp_time timeout) {
+    dp_deadline_restart(&deadline, timeout);
+    return dp_poll_until(&deadline, "the device", poll_device, &subject);
 }
 
 TEST(the_work_finishes_or_fails) {
-    ASSERT_OK(wait_for((device){.polls_left = 5}, (dp_watch){0}, 60 * DP_SECOND));
-    ASSERT_EQUAL(wait_for((device){5, DP_ERROR_DEVICE, NULL}, (dp_watch){0}, 60 * DP_SECOND),
+    ASSERT_OK(wait_for((device){.polls_left = 5}, (dp_deadline){0}, 60 * DP_SECOND));
+    ASSERT_EQUAL(wait_for((device){5, DP_ERROR_DEVICE, NULL}, (dp_deadline){0}, 60 * DP_SECOND),
                  DP_ERROR_DEVICE);
 }
 
 TEST(the_deadline_passes) {
-    ASSERT_FAILS(wait_for((device){.polls_left = -1}, (dp_watch){0}, 2 * DP_MILLISECOND),
+    ASSERT_FAILS(wait_for((device){.polls_left = -1}, (dp_deadline){0}, 2 * DP_MILLISECOND),
                  DP_ERROR_TIMEOUT, "0.002 s", "waiting for the device");
 }
 
 TEST(the_alarm_is_raised) {
     dp_alarm alarm = {0};
-    ASSERT_FAILS(wait_for((device){5, DP_OK, &alarm}, (dp_watch){.alarm = &alarm}, 60 * DP_SECOND),
-                 DP_ERROR_DEVICE, "another replica failed");
+    ASSERT_FAILS(
+        wait_for((device){5, DP_OK, &alarm}, (dp_deadline){.alarm = &alarm}, 60 * DP_SECOND),
+        DP_ERROR_DEVICE, "another replica failed");
 }
 
 static dp_status find_broken_link(void *context) {
@@ -50,7 +51,7 @@ static dp_status find_broken_link(void *context) {
 }
 
 TEST(a_group_fails_in_the_background) {
-    const dp_watch watch = {.check = find_broken_link};
-    ASSERT_FAILS(wait_for((device){.polls_left = -1}, watch, 60 * DP_SECOND), DP_ERROR_COLLECTIVE,
-                 "a link broke");
+    const dp_deadline deadline = {.check = find_broken_link};
+    ASSERT_FAILS(wait_for((device){.polls_left = -1}, deadline, 60 * DP_SECOND),
+                 DP_ERROR_COLLECTIVE, "a link broke");
 }

@@ -74,9 +74,9 @@ template <use How> class open_sink {
         values.w = combine(values.w, sums.w, &first.w, &second.w);
         each_of<written>(
             [&](int array) { store_streaming(address(array, index), held.of[array]); });
-        if (updates && target_.rounded != nullptr) {
-            *reinterpret_cast<uint2 *>(target_.rounded + index) = {round_pair(values.x, values.y),
-                                                                   round_pair(values.z, values.w)};
+        if (updates && target_.bf16_weights != nullptr) {
+            *reinterpret_cast<uint2 *>(target_.bf16_weights + index) = {
+                round_pair(values.x, values.y), round_pair(values.z, values.w)};
         }
     }
 

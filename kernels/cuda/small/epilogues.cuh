@@ -148,8 +148,9 @@ class gradient_sink {
         if (target.first != nullptr) {
             store_packet(target.first, index, state.first);
         }
-        if (target.rounded != nullptr) {
-            store_packet(reinterpret_cast<__nv_bfloat16 *>(target.rounded), index, state.values);
+        if (target.bf16_weights != nullptr) {
+            store_packet(reinterpret_cast<__nv_bfloat16 *>(target.bf16_weights), index,
+                         state.values);
         }
     }
 

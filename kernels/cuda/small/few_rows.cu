@@ -14,7 +14,7 @@ struct few_rows {
     const uint32_t *weight;
     int row_words;
     int out;
-    bool weight_settled;
+    bool weight_ready;
 };
 
 template <int Width>
@@ -43,7 +43,7 @@ template <typename T, int Width>
 __global__ void __launch_bounds__(32 * block_warps, 1)
     few_rows_kernel(const few_rows operands, const forward_epilogue<T> epilogue) {
     // So every layer of a chain loads its weights while the input is still on its way. They are
-    // settled by the conversion that begins each run.
+    // made ready by the conversion that begins each run.
     dp_admit_next();
     const int lane = thread_index() % 32;
     const int wanted_column = block_column() * block_warps + thread_index() / 32;
@@ -54,11 +54,11 @@ __global__ void __launch_bounds__(32 * block_warps, 1)
 
     uint32_t x_words[lane_words];
     uint32_t weight_words[lane_words];
-    if (!operands.weight_settled) {
+    if (!operands.weight_ready) {
         dp_await_inputs();
     }
     fetch<Width>(weight_words, weight, words_left);
-    if (operands.weight_settled) {
+    if (operands.weight_ready) {
         dp_await_inputs();
     }
     fetch<Width>(x_words, x, words_left);
@@ -85,7 +85,7 @@ __global__ void __launch_bounds__(32 * block_warps, 1)
 template <typename T> dp_status launch_few_rows(const dp_queue *queue, const dp_linear_args &args) {
     const few_rows operands = {
         static_cast<const uint32_t *>(args.x), static_cast<const uint32_t *>(args.weight),
-        static_cast<int>(args.in * sizeof(T) / 4), static_cast<int>(args.out), args.weight_settled};
+        static_cast<int>(args.in * sizeof(T) / 4), static_cast<int>(args.out), args.weight_ready};
     const dim3 blocks(static_cast<unsigned>(dp_blocks_for(args.out, block_warps)),
                       static_cast<unsigned>(args.rows));
     const auto kernel = operands.row_words % 4 == 0 ? few_rows_kernel<T, 4> : few_rows_kernel<T, 1>;

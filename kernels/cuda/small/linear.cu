@@ -101,15 +101,15 @@ matrix matrix_of(const void *data, int64_t lines, int64_t terms) {
 
 product forward_product(const dp_linear_args &args) {
     return {matrix_of(args.x, args.rows, args.in), matrix_of(args.weight, args.out, args.in),
-            args.weight_settled};
+            args.weight_ready};
 }
 
 product input_gradient_product(const dp_linear_args &args) {
     return {matrix_of(args.dy, args.rows, args.out), matrix_of(args.weight, args.in, args.out),
-            args.weight_settled};
+            args.weight_ready};
 }
 
-// x is settled: the forward, and whatever began the backward, have run since it was written.
+// x is ready: the forward, and whatever began the backward, have run since it was written.
 product weight_gradient_product(const dp_linear_args &args) {
     return {matrix_of(args.dy, args.out, args.rows), matrix_of(args.x, args.in, args.rows), true};
 }

@@ -134,11 +134,11 @@ __global__ void __launch_bounds__(Tile::threads, Tile::resident)
     using layout = product_layout<Tile, Epilogue, Wide>;
     extern __shared__ __align__(16) float shared[];
     warp_product<layout> warp(operands);
-    if (!operands.b_settled) {
+    if (!operands.b_ready) {
         dp_await_inputs();
     }
     warp.start_b();
-    if (operands.b_settled) {
+    if (operands.b_ready) {
         dp_await_inputs();
     }
     warp.start_a();

@@ -11,7 +11,7 @@ namespace dp_small {
 struct product {
     matrix a;
     matrix b;
-    bool b_settled; // b may be read while the kernel before this one still runs
+    bool b_ready; // b may be read while the kernel before this one still runs
 };
 
 // A block's tile, a warp's part of it, the slices, the chunks that a warp has in flight, and the

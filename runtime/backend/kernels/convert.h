@@ -16,31 +16,31 @@ typedef struct dp_conversion {
     bool add; /* to what is there; floats only */
 } dp_conversion;
 
-typedef enum dp_receipt_state {
-    DP_RECEIPT_PENDING = 0,
-    DP_RECEIPT_GATE_OPEN = 1, /* the items are written, and the last gate let state change */
-    DP_RECEIPT_GATE_CLOSED = 2
-} dp_receipt_state;
+typedef enum dp_done_state {
+    DP_DONE_PENDING = 0,
+    DP_DONE_GATE_OPEN = 1, /* the items are written, and the last gate let state change */
+    DP_DONE_GATE_CLOSED = 2
+} dp_done_state;
 
 /* Tells the host that the items are written, which it learns sooner than by asking the stream. */
-typedef struct dp_receipt {
-    int32_t *flag; /* a dp_receipt_state in pinned memory; NULL if none is wanted */
+typedef struct dp_done_flag {
+    int32_t *flag; /* a dp_done_state in pinned memory; NULL if none is wanted */
     const dp_progress *progress;
-    uint32_t *arrivals; /* on the device, and zero between launches */
-} dp_receipt;
+    uint32_t *finished_blocks; /* on the device, and zero between launches */
+} dp_done_flag;
 
-static inline dp_receipt_state dp_read_receipt(const int32_t *flag) {
-    return (dp_receipt_state)__atomic_load_n(flag, __ATOMIC_ACQUIRE);
+static inline dp_done_state dp_read_done_flag(const int32_t *flag) {
+    return (dp_done_state)__atomic_load_n(flag, __ATOMIC_ACQUIRE);
 }
 
-DP_SHARED_MATH int32_t dp_receipt_value(const dp_receipt *receipt) {
-    return receipt->progress->open ? DP_RECEIPT_GATE_OPEN : DP_RECEIPT_GATE_CLOSED;
+DP_SHARED_MATH int32_t dp_done_value(const dp_done_flag *done_flag) {
+    return done_flag->progress->open ? DP_DONE_GATE_OPEN : DP_DONE_GATE_CLOSED;
 }
 
 typedef struct dp_convert_args {
     dp_progress *progress; /* if set, receives `control`, which saves a step a launch */
     dp_control control;
-    dp_receipt receipt;
+    dp_done_flag done_flag;
     bool recorded; /* in a graph, so it may use a kernel that was not loaded with the replica */
     int32_t item_count;
     dp_conversion items[DP_CONVERT_ITEMS];

@@ -8,15 +8,15 @@
 #define DP_MAX_STAGES 32
 
 /* Summed over the replicas together with the gradients, and then over the stages. */
-typedef struct dp_tail {
+typedef struct dp_step_summary {
     float loss;
     float weight; /* the loss's denominator */
     float faults;
-    float voices; /* one from each device, so a collective cut short does not pass for whole */
+    float device_count; /* each device adds 1, which exposes a collective that was cut short */
     float norms[DP_MAX_STAGES]; /* of each stage's gradient sums */
-} dp_tail;
+} dp_step_summary;
 
-#define DP_TAIL_FLOATS ((int64_t)(sizeof(dp_tail) / sizeof(float)))
+#define DP_SUMMARY_FLOATS ((int64_t)(sizeof(dp_step_summary) / sizeof(float)))
 
 typedef struct dp_parameter_settings {
     double rate_scale;
@@ -34,10 +34,11 @@ typedef struct dp_update_policy {
     bool skip_nonfinite;
 } dp_update_policy;
 
-/* The kernel seals the tail, decides from it, or, with no collective between them, does both. */
+/* The kernel seals the step summary, decides from it, or, with no collective between them, does
+ * both. */
 typedef struct dp_gate_args {
     dp_progress *progress;
-    dp_tail *tail;
+    dp_step_summary *summary;
     bool seals;
     bool decides;
     bool updates;     /* an update follows; otherwise the losses only accumulate */
@@ -48,7 +49,7 @@ typedef struct dp_gate_args {
     const float *loss_weights; /* NULL: each loss counts once */
     int64_t loss_count;
 
-    int32_t voices;
+    int32_t device_count;
     int32_t stage_count;
     const volatile int32_t *halt; /* in host memory; set before any collective is aborted */
     dp_update_policy policy;
@@ -70,7 +71,7 @@ DP_DECLARE_KERNEL(dp_status, report_callback_fault, dp_fault_args)
 /* Takes the sums of this step's losses and of their weights. */
 DP_SHARED_MATH void dp_gate_seal(const dp_gate_args *args, double loss, double weight,
                                  bool halted) {
-    dp_trouble *trouble = &args->progress->trouble;
+    dp_fault_state *faults = &args->progress->faults;
     if (args->accumulates) {
         dp_progress *progress = args->progress;
         loss += progress->control.starts_gathering ? 0 : progress->pending_loss;
@@ -78,38 +79,38 @@ DP_SHARED_MATH void dp_gate_seal(const dp_gate_args *args, double loss, double w
         progress->pending_loss = loss;
         progress->pending_weight = weight;
     }
-    args->tail->loss = (float)loss;
-    args->tail->weight = (float)weight;
-    bool troubled = trouble->fault.kind != DP_FAULT_NONE || trouble->held.step != 0;
-    args->tail->faults = troubled || halted ? 1 : 0;
-    args->tail->voices = 1;
+    args->summary->loss = (float)loss;
+    args->summary->weight = (float)weight;
+    bool faulted = faults->fault.kind != DP_FAULT_NONE || faults->held.step != 0;
+    args->summary->faults = faulted || halted ? 1 : 0;
+    args->summary->device_count = 1;
     for (int32_t stage = 0; stage < args->stage_count; stage++) {
-        args->tail->norms[stage] = 0;
+        args->summary->norms[stage] = 0;
     }
 }
 
 /* Returns whether the update is to be applied. */
 DP_SHARED_MATH bool dp_gate_measure(const dp_gate_args *args) {
-    const dp_tail *tail = args->tail;
-    dp_tally *tally = &args->progress->tally;
+    const dp_step_summary *summary = args->summary;
+    dp_update_stats *stats = &args->progress->stats;
     double scale = 1;
     if (args->averages) {
-        scale = tail->weight != 0 ? 1 / (double)tail->weight : 0;
+        scale = summary->weight != 0 ? 1 / (double)summary->weight : 0;
     }
     double squares = 0;
     for (int32_t stage = 0; stage < args->stage_count; stage++) {
-        squares += (double)tail->norms[stage] * tail->norms[stage];
+        squares += (double)summary->norms[stage] * summary->norms[stage];
     }
     double norm = squares == 0 ? 0 : sqrt(squares) * fabs(scale);
     bool skipped = args->policy.skip_nonfinite && !isfinite(norm);
-    tally->loss = tail->loss * scale;
-    tally->gradient_norm = norm;
-    tally->last_skipped = skipped;
-    tally->skipped_updates += skipped;
-    tally->updates += !skipped;
+    stats->loss = summary->loss * scale;
+    stats->gradient_norm = norm;
+    stats->last_skipped = skipped;
+    stats->skipped_updates += skipped;
+    stats->updates += !skipped;
     if (!skipped) {
-        tally->total_loss += tail->loss;
-        tally->total_weight += tail->weight;
+        stats->total_loss += summary->loss;
+        stats->total_weight += summary->weight;
     }
     if (args->policy.clip_norm > 0) {
         /* The small term is PyTorch's. A NaN norm spreads to the gradients, as it does there. */
@@ -122,10 +123,10 @@ DP_SHARED_MATH bool dp_gate_measure(const dp_gate_args *args) {
 
 DP_SHARED_MATH void dp_gate_decide(const dp_gate_args *args, bool halted) {
     dp_progress *progress = args->progress;
-    bool whole = args->tail->voices == (float)args->voices;
-    bool open = !halted && whole && args->tail->faults == 0;
-    if (!open && progress->trouble.held.step == 0) {
-        progress->trouble.held = progress->control;
+    bool whole = args->summary->device_count == (float)args->device_count;
+    bool open = !halted && whole && args->summary->faults == 0;
+    if (!open && progress->faults.held.step == 0) {
+        progress->faults.held = progress->control;
     }
     progress->open = open && (!args->updates || dp_gate_measure(args));
 }

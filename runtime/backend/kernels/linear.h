@@ -16,7 +16,7 @@ typedef struct dp_linear_args {
     const float *bias;  /* [out], or NULL */
     void *y;            /* [rows, out] */
     bool relu;
-    bool weight_settled; /* it was written before this run began, so it may be read early */
+    bool weight_ready; /* it was written before this run began, so it may be read early */
 
     const void *dy; /* [rows, out] */
     void *dx;       /* [rows, in] */

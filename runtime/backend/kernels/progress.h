@@ -30,13 +30,13 @@ typedef struct dp_fault {
 } dp_fault;
 
 /* What the host clears when it reports a fault. */
-typedef struct dp_trouble {
+typedef struct dp_fault_state {
     dp_fault fault;
     dp_control held; /* of the first step that the gate held back, for any replica's fault; or 0 */
-} dp_trouble;
+} dp_fault_state;
 
 /* What the optimizer reports. */
-typedef struct dp_tally {
+typedef struct dp_update_stats {
     double total_loss;
     double total_weight;
     double loss;
@@ -44,12 +44,12 @@ typedef struct dp_tally {
     int64_t updates;
     int64_t skipped_updates;
     int64_t last_skipped;
-} dp_tally;
+} dp_update_stats;
 
 typedef struct dp_progress {
     dp_control control;
-    dp_trouble trouble;
-    dp_tally tally;
+    dp_fault_state faults;
+    dp_update_stats stats;
     double pending_loss; /* this replica's sums over the steps accumulated so far */
     double pending_weight;
     float gradient_scale; /* what the last update multiplied the gradient sums by */
@@ -59,7 +59,7 @@ typedef struct dp_progress {
 /* Kernels may call this from many threads: the first one wins. */
 DP_SHARED_MATH void dp_report_fault(dp_progress *progress, dp_fault_kind kind, int32_t node,
                                     int64_t value, int64_t limit) {
-    dp_fault *fault = &progress->trouble.fault;
+    dp_fault *fault = &progress->faults.fault;
 #ifdef __CUDA_ARCH__
     bool first = atomicCAS(&fault->kind, DP_FAULT_NONE, kind) == DP_FAULT_NONE;
 #else

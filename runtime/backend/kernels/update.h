@@ -37,9 +37,9 @@ typedef struct dp_update_target {
     dp_update_rule rule;
     const dp_update_factors *factors;
     float *weights;
-    float *first;      /* NULL for DP_UPDATE_PLAIN */
-    float *second;     /* NULL but for DP_UPDATE_ADAMW */
-    uint16_t *rounded; /* the weights' bf16 copy, or NULL */
+    float *first;           /* NULL for DP_UPDATE_PLAIN */
+    float *second;          /* NULL but for DP_UPDATE_ADAMW */
+    uint16_t *bf16_weights; /* the weights' bf16 copy, or NULL */
 } dp_update_target;
 
 /* Returns the new weight. Each operation is correctly rounded and the build never contracts them,
@@ -78,7 +78,7 @@ typedef struct dp_update_arenas {
     float *weights;
     float *first;
     float *second;
-    uint16_t *rounded;
+    uint16_t *bf16_weights;
 } dp_update_arenas;
 
 /* Updates several parameters in one launch. With more than one copy, which replicas that share an
@@ -99,7 +99,7 @@ DP_DECLARE_KERNEL(dp_status, update, dp_update_args)
 static inline void dp_update_of_target(const dp_update_target *target, const float *gradient,
                                        int64_t count, dp_update_args *args) {
     const dp_update_arenas arenas = {gradient, target->weights, target->first, target->second,
-                                     target->rounded};
+                                     target->bf16_weights};
     const dp_update_item item = {0, count, 0, 0};
     args->rule = target->rule;
     args->factors = target->factors;

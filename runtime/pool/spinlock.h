@@ -1,21 +1,21 @@
 /* A lock for sections of a few dozen instructions, where sleeping would cost far more than the
  * wait. It starts as zeros. */
-#ifndef DP_POOL_LATCH_H
-#define DP_POOL_LATCH_H
+#ifndef DP_POOL_SPINLOCK_H
+#define DP_POOL_SPINLOCK_H
 
 #include "runtime/base/clock.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>
 
-typedef struct dp_latch {
+typedef struct dp_spinlock {
     atomic_bool taken;
-} dp_latch;
+} dp_spinlock;
 
-static inline void dp_latch_acquire(dp_latch *latch) {
+static inline void dp_spinlock_acquire(dp_spinlock *lock) {
     enum { SPINS = 256 };
-    for (int tries = 0; atomic_load_explicit(&latch->taken, memory_order_relaxed) ||
-                        atomic_exchange_explicit(&latch->taken, true, memory_order_acquire);) {
+    for (int tries = 0; atomic_load_explicit(&lock->taken, memory_order_relaxed) ||
+                        atomic_exchange_explicit(&lock->taken, true, memory_order_acquire);) {
         if (tries < SPINS) {
             tries++;
             dp_spin_pause();
@@ -27,8 +27,8 @@ static inline void dp_latch_acquire(dp_latch *latch) {
     }
 }
 
-static inline void dp_latch_release(dp_latch *latch) {
-    atomic_store_explicit(&latch->taken, false, memory_order_release);
+static inline void dp_spinlock_release(dp_spinlock *lock) {
+    atomic_store_explicit(&lock->taken, false, memory_order_release);
 }
 
 #endif

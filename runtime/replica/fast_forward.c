@@ -1,7 +1,7 @@
 /* For a few rows, launches, trips over the bus and asking the stream cost more than the maths. An
- * express run makes one launch and then watches for its results. A graph's addresses are fixed, so
- * the tensors pass through a desk. */
-#include "runtime/replica/express.h"
+ * fast forward makes one launch and then polls memory for its results. A graph's addresses are
+ * fixed, so the tensors pass through an I/O slot. */
+#include "runtime/replica/fast_forward.h"
 
 #include <string.h>
 
@@ -26,10 +26,10 @@ static const dp_pass *pass_of(const dp_program *program) {
     return &program->plan->passes[DP_PASS_MAIN];
 }
 
-/* A few floats are watched for one by one, as they reach the host a microsecond before a receipt
+/* A few floats are polled one by one, as they reach the host a microsecond before a done flag
  * would, which has to wait for them. */
-static bool needs_receipt(const dp_pass *pass) {
-    enum { MOST_WATCHED = 256 };
+static bool needs_done_flag(const dp_pass *pass) {
+    enum { MOST_POLLED = 256 };
     int64_t count = 0;
     for (int32_t i = 0; i < pass->exit_count; i++) {
         if (outer_type(&pass->exits[i]) != DP_F32) {
@@ -37,7 +37,7 @@ static bool needs_receipt(const dp_pass *pass) {
         }
         count += pass->exits[i].count;
     }
-    return count == 0 || count > MOST_WATCHED;
+    return count == 0 || count > MOST_POLLED;
 }
 
 static bool ports_fit(const dp_port *ports, int32_t count, size_t room) {
@@ -55,48 +55,47 @@ static bool suits(const dp_replica *replica, const dp_program *program) {
     return plan->request.purpose == DP_PLAN_FORWARD && !plan->has_callbacks && !replica->eager &&
            program->segment_counts[DP_PASS_MAIN] == 1 &&
            program->segments[DP_PASS_MAIN][0].graph != NULL &&
-           ports_fit(pass->entries, pass->entry_count, DP_DESK_INPUT_BYTES) &&
-           ports_fit(pass->exits, pass->exit_count, DP_DESK_OUTPUT_BYTES);
+           ports_fit(pass->entries, pass->entry_count, DP_SLOT_INPUT_BYTES) &&
+           ports_fit(pass->exits, pass->exit_count, DP_SLOT_OUTPUT_BYTES);
 }
 
-static void add_ports(const dp_replica *replica, const dp_program *program, dp_desk *desk,
-                      bool leaving, dp_convert_args *args) {
+static void add_ports(const dp_replica *replica, const dp_program *program, dp_io_slot *slot,
+                      bool is_output, dp_convert_args *args) {
     const dp_pass *pass = pass_of(program);
-    const dp_port *ports = leaving ? pass->exits : pass->entries;
-    char *outside = leaving ? desk->outputs : desk->inputs;
-    for (int32_t i = 0; i < (leaving ? pass->exit_count : pass->entry_count); i++) {
+    const dp_port *ports = is_output ? pass->exits : pass->entries;
+    char *outside = is_output ? slot->outputs : slot->inputs;
+    for (int32_t i = 0; i < (is_output ? pass->exit_count : pass->entry_count); i++) {
         const dp_port *port = &ports[i];
         void *inside = dp_program_address(replica, program, port->buffer);
         dp_dtype outer = outer_type(port);
         args->items[args->item_count++] =
-            leaving ? (dp_conversion){inside, outside, port->count, port->dtype, outer, false}
-                    : (dp_conversion){outside, inside, port->count, outer, port->dtype, false};
+            is_output ? (dp_conversion){inside, outside, port->count, port->dtype, outer, false}
+                      : (dp_conversion){outside, inside, port->count, outer, port->dtype, false};
         outside += dp_align(outer_bytes(port));
     }
 }
 
-static dp_status queue_arrival(dp_replica *replica, const dp_program *program, dp_desk *desk) {
-    dp_convert_args arriving = {.recorded = true};
+static dp_status queue_inputs(dp_replica *replica, const dp_program *program, dp_io_slot *slot) {
+    dp_convert_args args = {.recorded = true};
     /* Only dropout and the report of a fault read the control. */
     if (program->plan->request.training || program->plan->may_fault) {
-        arriving.items[arriving.item_count++] =
-            (dp_conversion){&desk->control,
-                            &replica->progress->control,
-                            sizeof(dp_control) / sizeof(int64_t),
-                            DP_I64,
-                            DP_I64,
-                            .add = false};
+        args.items[args.item_count++] = (dp_conversion){&slot->control,
+                                                        &replica->progress->control,
+                                                        sizeof(dp_control) / sizeof(int64_t),
+                                                        DP_I64,
+                                                        DP_I64,
+                                                        .add = false};
     }
-    add_ports(replica, program, desk, false, &arriving);
-    return DP_KERNEL(convert, &replica->queue, &arriving);
+    add_ports(replica, program, slot, false, &args);
+    return DP_KERNEL(convert, &replica->queue, &args);
 }
 
-/* Whether the last step can write to the desk, which saves a kernel. */
+/* Whether the last step can write to the I/O slot, which saves a kernel. */
 static bool delivers_itself(const dp_program *program) {
     const dp_pass *pass = pass_of(program);
     const dp_step *last = &pass->steps[pass->step_count - 1];
     if (program->plan->request.with_backward || last->kind != DP_STEP_CALL ||
-        pass->exit_count != 1 || pass->exits[0].dtype != DP_F32 || needs_receipt(pass)) {
+        pass->exit_count != 1 || pass->exits[0].dtype != DP_F32 || needs_done_flag(pass)) {
         return false;
     }
     const dp_traits *traits = last->op->node->traits;
@@ -104,51 +103,52 @@ static bool delivers_itself(const dp_program *program) {
            traits->writes_once(last->op);
 }
 
-static dp_status queue_last_step(dp_replica *replica, const dp_program *program, dp_desk *desk) {
+static dp_status queue_last_step(dp_replica *replica, const dp_program *program, dp_io_slot *slot) {
     const dp_pass *pass = pass_of(program);
     dp_step last = pass->steps[pass->step_count - 1];
     if (delivers_itself(program)) {
         dp_op redirected = *last.op;
-        redirected.outputs[0].data = desk->outputs;
+        redirected.outputs[0].data = slot->outputs;
         last.op = &redirected;
         return dp_queue_step(replica, program, &last);
     }
     DP_TRY(dp_queue_step(replica, program, &last));
-    dp_convert_args leaving = {.recorded = true};
-    if (needs_receipt(pass)) {
-        leaving.receipt = dp_replica_receipt(replica, &desk->receipt);
+    dp_convert_args args = {.recorded = true};
+    if (needs_done_flag(pass)) {
+        args.done_flag = dp_replica_done_flag(replica, &slot->done_flag);
     }
-    add_ports(replica, program, desk, true, &leaving);
-    return DP_KERNEL(convert, &replica->queue, &leaving);
+    add_ports(replica, program, slot, true, &args);
+    return DP_KERNEL(convert, &replica->queue, &args);
 }
 
-static dp_status queue_everything(dp_replica *replica, const dp_program *program, dp_desk *desk) {
+static dp_status queue_everything(dp_replica *replica, const dp_program *program,
+                                  dp_io_slot *slot) {
     const dp_pass *pass = pass_of(program);
-    DP_TRY(queue_arrival(replica, program, desk));
+    DP_TRY(queue_inputs(replica, program, slot));
     for (int32_t i = 0; i < pass->step_count - 1; i++) {
         DP_TRY(dp_queue_step(replica, program, &pass->steps[i]));
     }
-    return queue_last_step(replica, program, desk);
+    return queue_last_step(replica, program, slot);
 }
 
-static dp_status record(dp_replica *replica, dp_program *program, int32_t desk) {
+static dp_status record(dp_replica *replica, dp_program *program, int32_t slot) {
     const dp_backend *backend = replica->backend;
     DP_TRY(backend->begin_capture(replica->queue.stream));
     dp_error failure;
-    dp_error_keep(&failure, queue_everything(replica, program, &replica->mailbox->desks[desk]));
+    dp_error_keep(&failure, queue_everything(replica, program, &replica->pinned->slots[slot]));
     if (failure.status == DP_OK) {
-        return backend->end_capture(replica->queue.stream, &program->express[desk]);
+        return backend->end_capture(replica->queue.stream, &program->fast_forward[slot]);
     }
     (void)backend->end_capture(replica->queue.stream, NULL);
     return dp_error_raise(&failure);
 }
 
-dp_status dp_express_record(dp_replica *replica, dp_program *program) {
+dp_status dp_fast_forward_record(dp_replica *replica, dp_program *program) {
     if (!suits(replica, program)) {
         return DP_OK;
     }
-    for (int32_t desk = 0; desk < (replica->overlaps_runs ? DP_DESKS : 1); desk++) {
-        DP_TRY(record(replica, program, desk));
+    for (int32_t slot = 0; slot < (replica->overlaps_runs ? DP_IO_SLOTS : 1); slot++) {
+        DP_TRY(record(replica, program, slot));
     }
     return DP_OK;
 }
@@ -163,15 +163,15 @@ static bool views_fit(const dp_port *ports, const dp_view *views, int32_t count)
     return true;
 }
 
-bool dp_express_takes(const dp_program *program, const dp_run *run) {
+bool dp_fast_forward_takes(const dp_program *program, const dp_run *run) {
     const dp_pass *pass = pass_of(program);
-    return program->express[run->desk] != NULL && run->pass == DP_PASS_MAIN && run->exits != NULL &&
-           views_fit(pass->entries, run->entries, pass->entry_count) &&
+    return program->fast_forward[run->slot] != NULL && run->pass == DP_PASS_MAIN &&
+           run->exits != NULL && views_fit(pass->entries, run->entries, pass->entry_count) &&
            views_fit(pass->exits, run->exits, pass->exit_count);
 }
 
-static void post_entries(dp_desk *desk, const dp_pass *pass, const dp_run *run) {
-    char *place = desk->inputs;
+static void post_entries(dp_io_slot *slot, const dp_pass *pass, const dp_run *run) {
+    char *place = slot->inputs;
     for (int32_t i = 0; i < pass->entry_count; i++) {
         size_t bytes = outer_bytes(&pass->entries[i]);
         const char *source = dp_shard_address(run, &pass->entries[i], &run->entries[i]);
@@ -180,35 +180,35 @@ static void post_entries(dp_desk *desk, const dp_pass *pass, const dp_run *run) 
         }
         place += dp_align(bytes);
     }
-    desk->control = run->control;
+    slot->control = run->control;
 }
 
-static void expect_exits(dp_desk *desk, const dp_pass *pass) {
-    if (needs_receipt(pass)) {
-        desk->receipt = DP_RECEIPT_PENDING;
+static void expect_exits(dp_io_slot *slot, const dp_pass *pass) {
+    if (needs_done_flag(pass)) {
+        slot->done_flag = DP_DONE_PENDING;
         return;
     }
-    uint32_t *words = (uint32_t *)desk->outputs;
+    uint32_t *words = (uint32_t *)slot->outputs;
     size_t count = packed_bytes(pass->exits, pass->exit_count) / sizeof *words;
     for (size_t i = 0; i < count; i++) {
         words[i] = DP_UNWRITTEN;
     }
 }
 
-dp_status dp_express_start(dp_replica *replica, const dp_program *program, const dp_run *run) {
+dp_status dp_fast_forward_start(dp_replica *replica, const dp_program *program, const dp_run *run) {
     const dp_pass *pass = pass_of(program);
-    dp_desk *desk = &replica->mailbox->desks[run->desk];
-    post_entries(desk, pass, run);
-    expect_exits(desk, pass);
-    return replica->backend->launch_graph(program->express[run->desk], replica->queue.stream);
+    dp_io_slot *slot = &replica->pinned->slots[run->slot];
+    post_entries(slot, pass, run);
+    expect_exits(slot, pass);
+    return replica->backend->launch_graph(program->fast_forward[run->slot], replica->queue.stream);
 }
 
-bool dp_express_has_arrived(const dp_replica *replica, const dp_program *program, int32_t desk) {
+bool dp_fast_forward_is_done(const dp_replica *replica, const dp_program *program, int32_t slot) {
     const dp_pass *pass = pass_of(program);
-    if (needs_receipt(pass)) {
-        return dp_read_receipt(&replica->mailbox->desks[desk].receipt) != DP_RECEIPT_PENDING;
+    if (needs_done_flag(pass)) {
+        return dp_read_done_flag(&replica->pinned->slots[slot].done_flag) != DP_DONE_PENDING;
     }
-    const char *place = replica->mailbox->desks[desk].outputs;
+    const char *place = replica->pinned->slots[slot].outputs;
     for (int32_t i = 0; i < pass->exit_count; i++) {
         for (int64_t k = 0; k < pass->exits[i].count; k++) {
             if (__atomic_load_n((const uint32_t *)place + k, __ATOMIC_ACQUIRE) == DP_UNWRITTEN) {
@@ -223,24 +223,24 @@ bool dp_express_has_arrived(const dp_replica *replica, const dp_program *program
 typedef struct delivery {
     const dp_replica *replica;
     const dp_program *program;
-    int32_t desk;
+    int32_t slot;
 } delivery;
 
 /* The stream alone would also wait for a later run. */
 static dp_status poll_delivery(void *subject, bool *done) {
     const delivery *awaited = subject;
     const dp_replica *replica = awaited->replica;
-    *done = dp_express_has_arrived(replica, awaited->program, awaited->desk);
+    *done = dp_fast_forward_is_done(replica, awaited->program, awaited->slot);
     return *done ? DP_OK : replica->backend->poll_stream(replica->queue.stream, done);
 }
 
 static dp_status await_exits(const dp_replica *replica, const dp_program *program,
                              const dp_run *run) {
-    dp_time patience = dp_now() + dp_min(DP_EXPRESS_PATIENCE, replica->watch.spin);
-    while (!dp_express_has_arrived(replica, program, run->desk)) {
-        if (dp_now() > patience) {
-            return dp_poll_until(&replica->watch, "the device's queued work", poll_delivery,
-                                 &(delivery){replica, program, run->desk});
+    dp_time spin_until = dp_now() + dp_min(DP_FAST_FORWARD_SPIN, replica->deadline.spin);
+    while (!dp_fast_forward_is_done(replica, program, run->slot)) {
+        if (dp_now() > spin_until) {
+            return dp_poll_until(&replica->deadline, "the device's queued work", poll_delivery,
+                                 &(delivery){replica, program, run->slot});
         }
         if (run->meanwhile != NULL) {
             run->meanwhile(run->meanwhile_context);
@@ -249,8 +249,8 @@ static dp_status await_exits(const dp_replica *replica, const dp_program *progra
     return DP_OK;
 }
 
-static void collect_exits(const dp_desk *desk, const dp_pass *pass, const dp_run *run) {
-    const char *place = desk->outputs;
+static void collect_exits(const dp_io_slot *slot, const dp_pass *pass, const dp_run *run) {
+    const char *place = slot->outputs;
     for (int32_t i = 0; i < pass->exit_count; i++) {
         size_t bytes = outer_bytes(&pass->exits[i]);
         memcpy(dp_shard_address(run, &pass->exits[i], &run->exits[i]), place, bytes);
@@ -258,14 +258,15 @@ static void collect_exits(const dp_desk *desk, const dp_pass *pass, const dp_run
     }
 }
 
-dp_status dp_express_finish(dp_replica *replica, const dp_program *program, const dp_run *run) {
+dp_status dp_fast_forward_finish(dp_replica *replica, const dp_program *program,
+                                 const dp_run *run) {
     DP_TRY(await_exits(replica, program, run));
     /* After a timeout the caller may have gone, and its tensors with it. */
     DP_TRY(dp_alarm_check(replica->alarm));
-    collect_exits(&replica->mailbox->desks[run->desk], pass_of(program), run);
+    collect_exits(&replica->pinned->slots[run->slot], pass_of(program), run);
     replica->usage.graph_launches++;
     replica->usage.rows += (uint64_t)program->plan->request.shard.rows;
-    replica->fence->lanes[replica->index].finished = run->ticket;
+    replica->fence->timelines[replica->index].finished = run->ticket;
     replica->queued = run->ticket;
     return run->reads_progress ? dp_replica_read_progress(replica) : DP_OK;
 }

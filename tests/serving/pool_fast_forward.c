@@ -1,6 +1,6 @@
 /* Small batches, which on a GPU are one graph each and may be in flight two at a time. */
 /* Placements: cpu gpu */
-#include "runtime/replica/desk.h"
+#include "runtime/replica/io_slot.h"
 #include "tests/serving/support/service.h"
 
 #include <string.h>
@@ -23,8 +23,8 @@ typedef struct variant {
     dp_precision precision;
 } variant;
 
-/* Up to 256 floats are watched for, and the last layer delivers them unless it is a sum. More come
- * with a receipt. The widest rows outgrow a desk. */
+/* Up to 256 floats are polled, and the last layer delivers them unless it is a sum. More come
+ * with a done flag. The widest rows outgrow an I/O slot. */
 static const variant variants[] = {
     {5, 3, unchanged, DP_PRECISION_FP32},    {784, 10, dp_relu, DP_PRECISION_FP32},
     {33, 10, dp_softmax, DP_PRECISION_FP32}, {300, 64, dp_sigmoid, DP_PRECISION_FP32},

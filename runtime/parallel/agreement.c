@@ -1,8 +1,8 @@
 #include "runtime/base/hash.h"
 #include "runtime/parallel/handle.h"
 
-typedef struct ballot {
-    int32_t motion;
+typedef struct proposal {
+    int32_t call_kind;
     int32_t status;
     int32_t weights_set;
     int16_t cleared_fault;
@@ -11,20 +11,21 @@ typedef struct ballot {
     uint64_t fingerprint;
     uint64_t seed;
     uint64_t draws;
-} ballot;
+} proposal;
 
-void dp_vote_open(dp_parallel *parallel, dp_motion motion) {
-    parallel->world.motion = parallel->world.cluster != NULL ? motion : DP_MOTION_NONE;
+void dp_agreement_begin(dp_parallel *parallel, dp_call_kind call_kind) {
+    parallel->topology.call_kind = parallel->topology.cluster != NULL ? call_kind : DP_CALL_NONE;
 }
 
-dp_status dp_world_gather(dp_parallel *parallel, const void *own, size_t bytes, const void **all) {
-    dp_world *world = &parallel->world;
-    int64_t timeout_ms = world->motion == DP_MOTION_CREATE ? parallel->options.setup_timeout_ms
-                                                           : parallel->options.timeout_ms;
+dp_status dp_topology_gather(dp_parallel *parallel, const void *own, size_t bytes,
+                             const void **all) {
+    dp_topology *topology = &parallel->topology;
+    int64_t timeout_ms = topology->call_kind == DP_CALL_CREATE ? parallel->options.setup_timeout_ms
+                                                               : parallel->options.timeout_ms;
     dp_status status =
-        dp_cluster_gather(world->cluster, own, bytes, timeout_ms * DP_MILLISECOND, all);
+        dp_cluster_gather(topology->cluster, own, bytes, timeout_ms * DP_MILLISECOND, all);
     if (status != DP_OK) {
-        world->motion = DP_MOTION_NONE;
+        topology->call_kind = DP_CALL_NONE;
         dp_alarm_raise(&parallel->alarm, status);
         parallel->failure_reported = true;
     }
@@ -37,7 +38,7 @@ static dp_status share_failure(dp_parallel *parallel, dp_status own, int32_t ran
     dp_error failure = {own, ""};
     const void *all = NULL;
     dp_error_keep(&failure, own);
-    dp_status passed = dp_world_gather(parallel, &failure, sizeof failure, &all);
+    dp_status passed = dp_topology_gather(parallel, &failure, sizeof failure, &all);
     if (own != DP_OK || passed != DP_OK) {
         return own != DP_OK ? dp_error_raise(&failure) : passed;
     }
@@ -49,15 +50,16 @@ static dp_status share_failure(dp_parallel *parallel, dp_status own, int32_t ran
     return status;
 }
 
-static dp_status count(dp_parallel *parallel, const ballot *own, const ballot *all) {
+static dp_status count(dp_parallel *parallel, const proposal *own, const proposal *all) {
     static const char *const calls[] = {
-        [DP_MOTION_CREATE] = "dp_parallel_create", [DP_MOTION_FORWARD] = "dp_forward",
-        [DP_MOTION_BACKWARD] = "dp_backward",      [DP_MOTION_OPTIMIZER_STEP] = "dp_optimizer_step",
-        [DP_MOTION_TRAIN_STEP] = "dp_train_step",  [DP_MOTION_FLUSH] = "dp_trainer_flush",
-        [DP_MOTION_BROADCAST] = "dp_broadcast",    [DP_MOTION_ALL_REDUCE] = "dp_all_reduce"};
-    int32_t processes = dp_cluster_process_count(parallel->world.cluster);
+        [DP_CALL_CREATE] = "dp_parallel_create", [DP_CALL_FORWARD] = "dp_forward",
+        [DP_CALL_BACKWARD] = "dp_backward",      [DP_CALL_OPTIMIZER_STEP] = "dp_optimizer_step",
+        [DP_CALL_TRAIN_STEP] = "dp_train_step",  [DP_CALL_FLUSH] = "dp_trainer_flush",
+        [DP_CALL_BROADCAST] = "dp_broadcast",    [DP_CALL_ALL_REDUCE] = "dp_all_reduce"};
+    int32_t processes = dp_cluster_process_count(parallel->topology.cluster);
     for (int32_t rank = 0; rank < processes; rank++) {
-        if (all[rank].motion <= DP_MOTION_NONE || all[rank].motion >= (int32_t)DP_LENGTH(calls)) {
+        if (all[rank].call_kind <= DP_CALL_NONE ||
+            all[rank].call_kind >= (int32_t)DP_LENGTH(calls)) {
             return DP_FAIL(DP_ERROR_STATE, "process %d sent nonsense; do all run the same dpar?",
                            rank);
         }
@@ -67,62 +69,63 @@ static dp_status count(dp_parallel *parallel, const ballot *own, const ballot *a
         }
     }
     for (int32_t rank = 1; rank < processes; rank++) {
-        if (all[rank].motion != all[0].motion) {
+        if (all[rank].call_kind != all[0].call_kind) {
             return DP_FAIL(DP_ERROR_STATE, "process 0 called %s, but process %d called %s",
-                           calls[all[0].motion], rank, calls[all[rank].motion]);
+                           calls[all[0].call_kind], rank, calls[all[rank].call_kind]);
         }
     }
     return DP_OK;
 }
 
-/* On success `*all` holds every process's ballot. On failure no vote is owed any more. */
-static dp_status cast(dp_parallel *parallel, ballot own, const ballot **all) {
+/* On success `*all` holds every process's proposal. On failure no exchange is owed any more. */
+static dp_status cast(dp_parallel *parallel, proposal own, const proposal **all) {
     const void *gathered = NULL;
-    own.motion = (int32_t)parallel->world.motion;
-    DP_TRY(dp_world_gather(parallel, &own, sizeof own, &gathered));
+    own.call_kind = (int32_t)parallel->topology.call_kind;
+    DP_TRY(dp_topology_gather(parallel, &own, sizeof own, &gathered));
     *all = gathered;
     dp_status status = count(parallel, &own, *all);
-    parallel->world.motion = status == DP_OK ? parallel->world.motion : DP_MOTION_NONE;
+    parallel->topology.call_kind = status == DP_OK ? parallel->topology.call_kind : DP_CALL_NONE;
     return status;
 }
 
-dp_status dp_vote_on(dp_parallel *parallel, uint64_t fingerprint, const char *subject, bool last) {
-    dp_world *world = &parallel->world;
-    const ballot *all = NULL;
-    if (world->motion == DP_MOTION_NONE) {
+dp_status dp_agree_on(dp_parallel *parallel, uint64_t fingerprint, const char *subject, bool last) {
+    dp_topology *topology = &parallel->topology;
+    const proposal *all = NULL;
+    if (topology->call_kind == DP_CALL_NONE) {
         return DP_OK;
     }
-    DP_TRY(cast(parallel, (ballot){.fingerprint = fingerprint}, &all));
-    for (int32_t rank = 1; rank < dp_cluster_process_count(world->cluster); rank++) {
+    DP_TRY(cast(parallel, (proposal){.fingerprint = fingerprint}, &all));
+    for (int32_t rank = 1; rank < dp_cluster_process_count(topology->cluster); rank++) {
         if (all[rank].fingerprint != all[0].fingerprint) {
-            world->motion = DP_MOTION_NONE;
+            topology->call_kind = DP_CALL_NONE;
             return DP_FAIL(DP_ERROR_ARGUMENT, "processes 0 and %d differ in %s", rank, subject);
         }
     }
-    world->motion = last ? DP_MOTION_NONE : world->motion;
+    topology->call_kind = last ? DP_CALL_NONE : topology->call_kind;
     return DP_OK;
 }
 
-dp_status dp_vote_close(dp_parallel *parallel, dp_status status) {
-    const ballot *all = NULL;
+dp_status dp_agreement_end(dp_parallel *parallel, dp_status status) {
+    const proposal *all = NULL;
     /* A worker that is stuck may be using the cluster. The others then meet their deadline. */
-    bool can_vote = parallel->crew == NULL || dp_crew_wait(parallel->crew, 0);
-    if (parallel->world.motion != DP_MOTION_NONE && status != DP_OK && can_vote) {
+    bool can_exchange = parallel->threads == NULL || dp_worker_threads_wait(parallel->threads, 0);
+    if (parallel->topology.call_kind != DP_CALL_NONE && status != DP_OK && can_exchange) {
         dp_error failure;
         dp_error_keep(&failure, status);
-        (void)cast(parallel, (ballot){.status = (int32_t)status}, &all);
+        (void)cast(parallel, (proposal){.status = (int32_t)status}, &all);
         dp_error_raise(&failure);
     }
-    parallel->world.motion = DP_MOTION_NONE;
+    parallel->topology.call_kind = DP_CALL_NONE;
     return status;
 }
 
 /* A gate stays shut until every process has heard why, so those that have not yet do now. A step
- * that only accumulates shuts no other process's gate, so the ballots tell of dropped gradients. */
+ * that only accumulates shuts no other process's gate, so the proposals tell of dropped gradients.
+ */
 static dp_status catch_up_on_faults(dp_parallel *parallel, bool cleared, bool dropped) {
-    parallel->world.dropped_gradients = false; /* settling may set it for the next ballot */
-    dp_status status = cleared ? dp_settle(parallel) : DP_OK;
-    parallel->world.cleared_fault = false;
+    parallel->topology.dropped_gradients = false; /* the sync may set it for the next proposal */
+    dp_status status = cleared ? dp_sync_and_report(parallel) : DP_OK;
+    parallel->topology.cleared_fault = false;
     if (!dropped || dp_gathered_count(parallel) == 0) {
         return status;
     }
@@ -132,32 +135,32 @@ static dp_status catch_up_on_faults(dp_parallel *parallel, bool cleared, bool dr
                                                      "gradients gathered since the last update");
 }
 
-dp_status dp_vote_on_batch(dp_parallel *parallel) {
-    dp_world *world = &parallel->world;
+dp_status dp_agree_on_batch(dp_parallel *parallel) {
+    dp_topology *topology = &parallel->topology;
     dp_module *module = parallel->module;
     dp_call *call = &parallel->call;
     call->first_row = 0;
     call->total_rows = call->rows;
-    if (world->motion == DP_MOTION_NONE) {
+    if (topology->call_kind == DP_CALL_NONE) {
         return DP_OK;
     }
-    const ballot own = {.weights_set = module->version != world->agreed_version,
-                        .cleared_fault = world->cleared_fault,
-                        .dropped_gradients = world->dropped_gradients,
-                        .rows = call->rows,
-                        .seed = module->seed,
-                        .draws = module->draws};
-    const ballot *all = NULL;
+    const proposal own = {.weights_set = module->version != topology->agreed_version,
+                          .cleared_fault = topology->cleared_fault,
+                          .dropped_gradients = topology->dropped_gradients,
+                          .rows = call->rows,
+                          .seed = module->seed,
+                          .draws = module->draws};
+    const proposal *all = NULL;
     DP_TRY(cast(parallel, own, &all));
     int32_t setter = -1;
     bool cleared_fault = false;
     bool dropped_gradients = false;
     call->total_rows = 0;
-    for (int32_t rank = dp_cluster_process_count(world->cluster) - 1; rank >= 0; rank--) {
+    for (int32_t rank = dp_cluster_process_count(topology->cluster) - 1; rank >= 0; rank--) {
         setter = all[rank].weights_set ? rank : setter;
         cleared_fault |= all[rank].cleared_fault != 0;
         dropped_gradients |= all[rank].dropped_gradients != 0;
-        call->first_row += rank < dp_cluster_rank(world->cluster) ? all[rank].rows : 0;
+        call->first_row += rank < dp_cluster_rank(topology->cluster) ? all[rank].rows : 0;
         call->total_rows += all[rank].rows;
     }
     module->seed = all[dp_max(setter, 0)].seed;
@@ -177,8 +180,9 @@ static uint64_t hash_optimizer(uint64_t hash, const dp_parallel *parallel) {
 }
 
 /* Processes that differed in any of this would drift apart, or wait in different collectives. */
-dp_status dp_vote_on_run(dp_parallel *parallel, const dp_plan_key *key, const dp_control *control) {
-    if (parallel->world.motion == DP_MOTION_NONE) {
+dp_status dp_agree_on_run(dp_parallel *parallel, const dp_plan_key *key,
+                          const dp_control *control) {
+    if (parallel->topology.call_kind == DP_CALL_NONE) {
         return DP_OK;
     }
     const dp_module *module = parallel->module;
@@ -191,7 +195,7 @@ dp_status dp_vote_on_run(dp_parallel *parallel, const dp_plan_key *key, const dp
     if (key->loss != NULL) {
         hash = DP_HASH_NUMBERS(dp_hash_text(hash, key->loss->node.name), key->loss->node.inputs[0]);
     }
-    return dp_vote_on(
+    return dp_agree_on(
         parallel, key->updates ? hash_optimizer(hash, parallel) : hash,
         "their mode, loss, frozen parameters, accumulation, learning rate or optimizer settings",
         true);

@@ -1,25 +1,25 @@
-/* The pinned memory through which an express run's tensors pass; see express.c. */
-#ifndef DP_REPLICA_DESK_H
-#define DP_REPLICA_DESK_H
+/* The pinned memory through which a fast forward's tensors pass; see fast_forward.c. */
+#ifndef DP_REPLICA_IO_SLOT_H
+#define DP_REPLICA_IO_SLOT_H
 
 #include "runtime/backend/kernels/progress.h"
 
-#define DP_DESK_INPUT_BYTES 131072
-#define DP_DESK_OUTPUT_BYTES 65536
+#define DP_SLOT_INPUT_BYTES 131072
+#define DP_SLOT_OUTPUT_BYTES 65536
 
 /* With two, the host fills one while the device works from the other. */
-#define DP_DESKS 2
+#define DP_IO_SLOTS 2
 
 /* The bits of a float that the device has yet to write: a NaN that no arithmetic gives. A result
  * that does have them is only slower to deliver. */
 #define DP_UNWRITTEN UINT32_C(0xFFD9A7E1)
 
 /* Tensors are packed in the order of their ports, each aligned as a device's memory is. */
-typedef struct dp_desk {
-    _Alignas(256) char inputs[DP_DESK_INPUT_BYTES]; /* the first input may be there already */
-    char outputs[DP_DESK_OUTPUT_BYTES];
+typedef struct dp_io_slot {
+    _Alignas(256) char inputs[DP_SLOT_INPUT_BYTES]; /* the first input may be there already */
+    char outputs[DP_SLOT_OUTPUT_BYTES];
     dp_control control;
-    int32_t receipt;
-} dp_desk;
+    int32_t done_flag;
+} dp_io_slot;
 
 #endif

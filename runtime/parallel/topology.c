@@ -1,0 +1,137 @@
+/* What a new handle learns about the other processes: who shares its host, and their replicas. */
+#include "runtime/base/hash.h"
+#include "runtime/parallel/handle.h"
+
+#include <stdio.h>
+#include <strings.h>
+#include <unistd.h>
+
+typedef struct process_info {
+    uint64_t host;
+    int32_t device_count;
+    int32_t replica_count;
+    int32_t has_cpu;
+    int32_t has_gpu;
+    int64_t can_use_nccl;
+    uint64_t gpus[DP_MAX_DEVICES]; /* hashes of their UUIDs; 0 for the CPU */
+} process_info;
+
+/* NCCL_HOSTID tells NCCL which processes share a host, so it tells us too. */
+static uint64_t host_identity(void) {
+    char name[256] = "";
+    const char *stated = secure_getenv("NCCL_HOSTID");
+    (void)gethostname(name, sizeof name - 1);
+    return dp_hash_text(DP_HASH_START, stated != NULL ? stated : name);
+}
+
+static dp_status gather_process_info(dp_parallel *parallel, const dp_device_list *list,
+                                     process_info own, const process_info **all) {
+    own.host = host_identity();
+    own.device_count = (int32_t)list->count;
+    for (int32_t i = 0; i < list->count; i++) {
+        dp_device_info info;
+        if (dp_is_gpu(list->devices[i])) {
+            DP_TRY(dp_describe_device(list->devices[i], &info));
+            own.gpus[i] = dp_hash_text(own.host, info.uuid);
+        }
+    }
+    const void *gathered = NULL;
+    DP_TRY(dp_agree_on(parallel, dp_hash_text(DP_HASH_START, dp_version()), "their version of dpar",
+                       false));
+    DP_TRY(dp_topology_gather(parallel, &own, sizeof own, &gathered));
+    *all = gathered;
+    return DP_OK;
+}
+
+dp_status dp_topology_divide_gpus(dp_parallel *parallel, const char **devices, char *text,
+                                  size_t size) {
+    dp_topology *topology = &parallel->topology;
+    topology->neighbours = 1;
+    if (topology->cluster == NULL) {
+        return DP_OK;
+    }
+    dp_device_list visible = {0};
+    const process_info *all = NULL;
+    if (*devices == NULL || strcasecmp(*devices, "auto") == 0) {
+        DP_TRY(dp_parse_devices("auto", &visible));
+    }
+    DP_TRY(gather_process_info(parallel, &visible, (process_info){0}, &all));
+
+    /* A launcher that gives each process its own GPUs has divided them already. */
+    const process_info *own = &all[dp_cluster_rank(topology->cluster)];
+    int64_t sharers = 1; /* this process included */
+    int64_t place = 0;
+    for (const process_info *other = all; other < all + dp_cluster_process_count(topology->cluster);
+         other++) {
+        bool shares_gpus = memcmp(other->gpus, own->gpus, sizeof own->gpus) == 0;
+        topology->neighbours += other != own && other->host == own->host;
+        sharers += shares_gpus && other != own;
+        place += shares_gpus && other < own;
+    }
+    if (own->gpus[0] == 0) {
+        return DP_OK;
+    }
+    int64_t first = visible.count * place / sharers;
+    int64_t end = dp_max(first + 1, visible.count * (place + 1) / sharers);
+    size_t used = 0;
+    for (int64_t i = first; i < end && used < size; i++) {
+        used += (size_t)snprintf(text + used, size - used, "%s%d", i > first ? "," : "",
+                                 visible.devices[i].index);
+    }
+    *devices = text;
+    return DP_OK;
+}
+
+static bool share_a_gpu(const process_info *a, const process_info *b) {
+    bool shared = false;
+    for (int32_t i = 0; a->host == b->host && i < a->device_count; i++) {
+        for (int32_t j = 0; j < b->device_count; j++) {
+            shared |= a->gpus[i] != 0 && a->gpus[i] == b->gpus[j];
+        }
+    }
+    return shared;
+}
+
+dp_status dp_topology_count(dp_parallel *parallel, bool can_use_nccl) {
+    dp_topology *topology = &parallel->topology;
+    topology->replica_count = parallel->replica_count;
+    topology->mixed_devices = parallel->has_cpu && parallel->has_gpu;
+    if (topology->cluster == NULL) {
+        return DP_OK;
+    }
+    const dp_parallel_options *options = &parallel->options;
+    int32_t processes = dp_cluster_process_count(topology->cluster);
+    DP_NEW(topology->first_ranks, processes + 1);
+    DP_TRY(dp_agree_on(
+        parallel, dp_module_fingerprint(parallel->module),
+        "their modules: the layers, their settings, or the parameters' names or shapes", false));
+    DP_TRY(dp_agree_on(parallel,
+                       DP_HASH_NUMBERS(DP_HASH_START, options->precision, options->collective,
+                                       (double)options->bucket_bytes),
+                       "`precision`, `collective` or `bucket_bytes`", false));
+    const process_info own = {.replica_count = parallel->replica_count,
+                              .has_cpu = parallel->has_cpu,
+                              .has_gpu = parallel->has_gpu,
+                              .can_use_nccl = can_use_nccl};
+    const process_info *all = NULL;
+    DP_TRY(gather_process_info(parallel, &parallel->devices, own, &all));
+    bool has_cpu = false;
+    bool has_gpu = false;
+    for (int32_t rank = 0; rank < processes; rank++) {
+        topology->first_ranks[rank + 1] = topology->first_ranks[rank] + all[rank].replica_count;
+        has_cpu |= all[rank].has_cpu != 0;
+        has_gpu |= all[rank].has_gpu != 0;
+        if (!all[rank].can_use_nccl) {
+            topology->nccl_obstacle = "another process cannot use it";
+        }
+        for (int32_t other = 0; other < rank; other++) {
+            if (share_a_gpu(&all[rank], &all[other])) {
+                topology->nccl_obstacle = "two processes share a GPU, and NCCL needs distinct ones";
+            }
+        }
+    }
+    topology->first_replica = topology->first_ranks[dp_cluster_rank(topology->cluster)];
+    topology->replica_count = topology->first_ranks[processes];
+    topology->mixed_devices = has_cpu && has_gpu;
+    return DP_OK;
+}

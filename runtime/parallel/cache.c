@@ -99,10 +99,11 @@ static dp_status bind_programs(dp_worker *worker) {
     for (int32_t i = 0; parallel->arguments.flag && i < parallel->cache.slot_count; i++) {
         const dp_cached_plan *plan = &parallel->cache.plans[i];
         if (plan->ready) {
-            DP_TRY(dp_program_bind(&worker->replica, &plan->programs[worker->replica.index]));
+            DP_TRY(dp_program_bind(&worker->replica, &plan->programs[worker->replica.index],
+                                   worker->slots));
         }
     }
-    return dp_program_bind(&worker->replica, dp_job_program(worker));
+    return dp_program_bind(&worker->replica, dp_job_program(worker), worker->slots);
 }
 
 /* After a failure no plan is known to be bound, and a smaller batch should find room on every

@@ -3,6 +3,7 @@
 #define DP_PARALLEL_CALL_H
 
 #include "runtime/parallel/cache.h"
+#include "runtime/replica/run_args.h"
 
 typedef struct dp_call_tensor {
     const dp_tensor *tensor; /* NULL for an absent gradient or an unwanted result */

@@ -12,12 +12,20 @@
 #include "runtime/parallel/cache.h"
 #include "runtime/parallel/call.h"
 #include "runtime/parallel/topology.h"
+#include "runtime/replica/bind.h"
+#include "runtime/replica/groups.h"
+#include "runtime/replica/memory.h"
+#include "runtime/replica/run.h"
+#include "runtime/replica/setup.h"
+#include "runtime/replica/trace.h"
+#include "runtime/replica/transfer.h"
 
 #include <dpar/primitives.h>
 
 struct dp_worker {
     dp_parallel *parallel;
     dp_replica replica;
+    dp_io_slots slots;
     dp_run run;
     dp_error error; /* of the last job */
 };

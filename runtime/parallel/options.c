@@ -19,32 +19,6 @@ static dp_status fill_defaults(dp_parallel_options *options) {
     return DP_OK;
 }
 
-static dp_status check_precision(dp_device device, int32_t precision) {
-    dp_device_info info;
-    if (!dp_is_gpu(device) || precision == DP_PRECISION_FP32) {
-        return DP_OK;
-    }
-    DP_TRY(dp_describe_device(device, &info));
-    if (info.capability < 80) {
-        return DP_FAIL(DP_ERROR_UNSUPPORTED,
-                       "%s needs compute capability 8.0, but %s (%s) has %d.%d",
-                       precision == DP_PRECISION_BF16 ? "bf16" : "tf32", info.label, info.name,
-                       info.capability / 10, info.capability % 10);
-    }
-    return DP_OK;
-}
-
-dp_status dp_check_stage_device(const dp_module *module, int32_t stage, dp_device device,
-                                int32_t precision) {
-    DP_TRY(check_precision(device, precision));
-    for (int32_t n = 0; n < module->node_count; n++) {
-        if (module->nodes[n].stage == stage) {
-            DP_TRY(dp_node_check_device(&module->nodes[n], device));
-        }
-    }
-    return DP_OK;
-}
-
 static dp_status assign_devices(dp_parallel *parallel) {
     const dp_module *module = parallel->module;
     const dp_device_list *list = &parallel->devices;

@@ -8,10 +8,6 @@
  * It touches no device. */
 dp_status dp_configure(dp_parallel *parallel, const dp_parallel_options *options);
 
-/* Refuses a device that cannot run the stage's layers at this precision. */
-dp_status dp_check_stage_device(const dp_module *module, int32_t stage, dp_device device,
-                                int32_t precision);
-
 /* The OpenMP threads for the list's entry `index`, if it is a CPU replica. */
 int32_t dp_threads_for(const dp_parallel *parallel, int32_t index);
 

@@ -33,7 +33,8 @@ static dp_status allocate_tables(dp_parallel *parallel) {
 }
 
 static dp_status open_replica(dp_worker *worker) {
-    return dp_replica_open(&worker->replica);
+    DP_TRY(dp_replica_open(&worker->replica));
+    return dp_io_slots_open(&worker->slots, worker->replica.backend, 1);
 }
 
 static dp_status start(dp_parallel *parallel, const dp_parallel_options *options) {
@@ -66,6 +67,7 @@ static dp_status leave_groups(dp_worker *worker) {
 
 static dp_status close_replica(dp_worker *worker) {
     dp_cache_release_programs(worker, true);
+    dp_io_slots_close(&worker->slots, worker->replica.backend);
     dp_replica_close(&worker->replica);
     return DP_OK;
 }

@@ -3,6 +3,9 @@
 #include "runtime/pool/batch.h"
 
 #include "runtime/replica/fast_forward.h"
+#include "runtime/replica/memory.h"
+#include "runtime/replica/run.h"
+#include "runtime/replica/transfer.h"
 
 #include <string.h>
 
@@ -126,7 +129,7 @@ dp_status dp_launch_batch(const dp_pool_batch *batch) {
 }
 
 bool dp_batch_is_done(const dp_pool_batch *batch) {
-    return dp_fast_forward_is_done(&batch->worker->replica, program_of(batch), batch->slot);
+    return dp_fast_forward_is_done(program_of(batch), batch->slot);
 }
 
 dp_status dp_finish_batch(const dp_pool_batch *batch) {

@@ -116,8 +116,8 @@ static dp_request *relay(dp_pool_batch ahead) {
     dp_pool_worker *worker = ahead.worker;
     for (;;) {
         dp_time began = dp_now();
-        const dp_pool_batch next =
-            dp_form_batch(worker, take_followers(&ahead, began), (ahead.slot + 1) % DP_IO_SLOTS);
+        const dp_pool_batch next = dp_form_batch(worker, take_followers(&ahead, began),
+                                                 (ahead.slot + 1) % DP_MAX_IO_SLOTS);
         bool overlaps = next.requests != NULL && dp_batch_can_overlap(&next) &&
                         dp_snapshots_is_current(&worker->pool->snapshots, worker->version);
         bool launched = overlaps && launch(&next);

@@ -4,7 +4,9 @@
 #include "runtime/base/process.h"
 #include "runtime/base/sized.h"
 #include "runtime/cpu/backend.h"
-#include "runtime/parallel/options.h"
+#include "runtime/device/list.h"
+#include "runtime/module/module.h"
+#include "runtime/replica/setup.h"
 
 enum { WORKER_READY = 1, WORKER_ENDED = 2 };
 
@@ -59,7 +61,6 @@ static dp_status lay_out_workers(dp_pool *pool, const dp_device_list *list) {
         worker->replica = (dp_replica){.module = pool->module,
                                        .index = i,
                                        .precision = (dp_precision)pool->options.precision,
-                                       .overlaps_runs = true,
                                        .queue = {.device = list->devices[i], .processors = threads},
                                        .deadline = {.spin = DEVICE_SPIN},
                                        .alarm = &worker->alarm,

@@ -6,6 +6,7 @@
 #include "runtime/pool/signature.h"
 #include "runtime/pool/snapshots.h"
 #include "runtime/replica/program.h"
+#include "runtime/replica/run_args.h"
 
 #include <pthread.h>
 
@@ -65,13 +66,14 @@ struct dp_pool_worker {
 
     /* The thread's own. */
     dp_replica replica;
+    dp_io_slots slots;
     dp_alarm alarm; /* never raised: a worker fails alone */
     dp_program programs[DP_MAX_POOL_PLANS];
     int32_t program_count;
     dp_time run_times[DP_MAX_POOL_PLANS]; /* each program's last, if it can overlap */
     /* Pinned memory for a batch: the inputs, then the outputs. I/O slots share all but the first
      * input's, since a fast forward copies the others as it starts and as it finishes. */
-    dp_view *views[DP_IO_SLOTS];
+    dp_view *views[DP_MAX_IO_SLOTS];
     uint64_t version;
     uint32_t previewed; /* the count of `work` at the last look ahead */
     atomic_bool callback_failed;

@@ -4,6 +4,7 @@
 #include "runtime/device/device_call.h"
 #include "runtime/device/peer.h"
 #include "runtime/parallel/handle.h"
+#include "runtime/replica/memory.h"
 
 #include <string.h>
 

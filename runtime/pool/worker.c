@@ -2,6 +2,9 @@
  */
 #include "runtime/base/process.h"
 #include "runtime/pool/batch.h"
+#include "runtime/replica/bind.h"
+#include "runtime/replica/memory.h"
+#include "runtime/replica/setup.h"
 
 #include <string.h>
 
@@ -29,7 +32,7 @@ static bool lies_in_slot(const dp_pool_worker *worker, int32_t field) {
 }
 
 static dp_status allocate_views(dp_pool_worker *worker) {
-    for (int32_t slot = 0; slot < DP_IO_SLOTS; slot++) {
+    for (int32_t slot = 0; slot < DP_MAX_IO_SLOTS; slot++) {
         DP_NEW(worker->views[slot], field_count(worker));
     }
     for (int32_t i = 0; i < field_count(worker); i++) {
@@ -38,9 +41,9 @@ static dp_status allocate_views(dp_pool_worker *worker) {
             DP_TRY(worker->replica.backend->allocate_pinned(view_bytes(worker, i), &own));
             memset(own, 0, view_bytes(worker, i));
         }
-        for (int32_t slot = 0; slot < DP_IO_SLOTS; slot++) {
+        for (int32_t slot = 0; slot < DP_MAX_IO_SLOTS; slot++) {
             worker->views[slot][i] =
-                (dp_view){own != NULL ? own : worker->replica.pinned->slots[slot].inputs, dp_cpu(),
+                (dp_view){own != NULL ? own : worker->slots.at[slot].inputs, dp_cpu(),
                           (dp_dtype)worker->pool->signature.fields[i].dtype};
         }
     }
@@ -53,7 +56,7 @@ static void release_views(dp_pool_worker *worker) {
             worker->replica.backend->release_pinned(worker->views[0][i].data);
         }
     }
-    for (int32_t slot = 0; slot < DP_IO_SLOTS; slot++) {
+    for (int32_t slot = 0; slot < DP_MAX_IO_SLOTS; slot++) {
         free(worker->views[slot]);
     }
 }
@@ -73,7 +76,8 @@ static dp_status add_program(dp_pool_worker *worker, int64_t rows) {
 /* A first launch may wait for the whole GPU, so each plan has it now. An operation is free to
  * refuse these rows of zeros. */
 static dp_status warm_up(dp_pool_worker *worker, const dp_program *program) {
-    for (int32_t slot = 0; worker->replica.backend->asynchronous && slot < DP_IO_SLOTS; slot++) {
+    for (int32_t slot = 0; worker->replica.backend->asynchronous && slot < DP_MAX_IO_SLOTS;
+         slot++) {
         if (slot == 0 || program->fast_forward[slot] != NULL) {
             dp_status status = dp_run_plan(worker, program, slot);
             DP_TRY(status == DP_ERROR_CALLBACK ? DP_OK : status);
@@ -85,13 +89,14 @@ static dp_status warm_up(dp_pool_worker *worker, const dp_program *program) {
 static dp_status open_worker(dp_pool_worker *worker) {
     int64_t max_batch_rows = worker->pool->options.max_batch_rows;
     DP_TRY(dp_replica_open(&worker->replica));
+    DP_TRY(dp_io_slots_open(&worker->slots, worker->replica.backend, DP_MAX_IO_SLOTS));
     DP_TRY(allocate_views(worker));
     for (int64_t rows = 1; rows < 2 * max_batch_rows; rows *= 2) {
         DP_TRY(add_program(worker, dp_min(rows, max_batch_rows)));
     }
     DP_TRY(dp_snapshots_load(&worker->pool->snapshots, &worker->replica, &worker->version));
     for (int32_t i = 0; i < worker->program_count; i++) {
-        DP_TRY(dp_program_bind(&worker->replica, &worker->programs[i]));
+        DP_TRY(dp_program_bind(&worker->replica, &worker->programs[i], worker->slots));
         DP_TRY(warm_up(worker, &worker->programs[i]));
     }
     return DP_OK;
@@ -110,6 +115,7 @@ static dp_status close_worker(dp_pool_worker *worker) {
         dp_program_release(replica, &worker->programs[i]);
     }
     release_views(worker);
+    dp_io_slots_close(&worker->slots, replica->backend);
     dp_replica_close(replica);
     return DP_OK;
 }

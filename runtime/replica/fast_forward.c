@@ -3,6 +3,9 @@
  * fixed, so the tensors pass through an I/O slot. */
 #include "runtime/replica/fast_forward.h"
 
+#include "runtime/replica/memory.h"
+#include "runtime/replica/steps.h"
+
 #include <string.h>
 
 /* What a caller's tensor holds, even where the plan keeps bf16. */
@@ -135,7 +138,7 @@ static dp_status record(dp_replica *replica, dp_program *program, int32_t slot) 
     const dp_backend *backend = replica->backend;
     DP_TRY(backend->begin_capture(replica->queue.stream));
     dp_error failure;
-    dp_error_keep(&failure, queue_everything(replica, program, &replica->pinned->slots[slot]));
+    dp_error_keep(&failure, queue_everything(replica, program, &program->slots[slot]));
     if (failure.status == DP_OK) {
         return backend->end_capture(replica->queue.stream, &program->fast_forward[slot]);
     }
@@ -143,11 +146,12 @@ static dp_status record(dp_replica *replica, dp_program *program, int32_t slot) 
     return dp_error_raise(&failure);
 }
 
-dp_status dp_fast_forward_record(dp_replica *replica, dp_program *program) {
+dp_status dp_fast_forward_record(dp_replica *replica, dp_program *program, dp_io_slots slots) {
+    program->slots = slots.at;
     if (!suits(replica, program)) {
         return DP_OK;
     }
-    for (int32_t slot = 0; slot < (replica->overlaps_runs ? DP_IO_SLOTS : 1); slot++) {
+    for (int32_t slot = 0; slot < slots.count; slot++) {
         DP_TRY(record(replica, program, slot));
     }
     return DP_OK;
@@ -197,18 +201,18 @@ static void expect_exits(dp_io_slot *slot, const dp_pass *pass) {
 
 dp_status dp_fast_forward_start(dp_replica *replica, const dp_program *program, const dp_run *run) {
     const dp_pass *pass = pass_of(program);
-    dp_io_slot *slot = &replica->pinned->slots[run->slot];
+    dp_io_slot *slot = &program->slots[run->slot];
     post_entries(slot, pass, run);
     expect_exits(slot, pass);
     return replica->backend->launch_graph(program->fast_forward[run->slot], replica->queue.stream);
 }
 
-bool dp_fast_forward_is_done(const dp_replica *replica, const dp_program *program, int32_t slot) {
+bool dp_fast_forward_is_done(const dp_program *program, int32_t slot) {
     const dp_pass *pass = pass_of(program);
     if (needs_done_flag(pass)) {
-        return dp_read_done_flag(&replica->pinned->slots[slot].done_flag) != DP_DONE_PENDING;
+        return dp_read_done_flag(&program->slots[slot].done_flag) != DP_DONE_PENDING;
     }
-    const char *place = replica->pinned->slots[slot].outputs;
+    const char *place = program->slots[slot].outputs;
     for (int32_t i = 0; i < pass->exit_count; i++) {
         for (int64_t k = 0; k < pass->exits[i].count; k++) {
             if (__atomic_load_n((const uint32_t *)place + k, __ATOMIC_ACQUIRE) == DP_UNWRITTEN) {
@@ -230,14 +234,14 @@ typedef struct delivery {
 static dp_status poll_delivery(void *subject, bool *done) {
     const delivery *awaited = subject;
     const dp_replica *replica = awaited->replica;
-    *done = dp_fast_forward_is_done(replica, awaited->program, awaited->slot);
+    *done = dp_fast_forward_is_done(awaited->program, awaited->slot);
     return *done ? DP_OK : replica->backend->poll_stream(replica->queue.stream, done);
 }
 
 static dp_status await_exits(const dp_replica *replica, const dp_program *program,
                              const dp_run *run) {
     dp_time spin_until = dp_now() + dp_min(DP_FAST_FORWARD_SPIN, replica->deadline.spin);
-    while (!dp_fast_forward_is_done(replica, program, run->slot)) {
+    while (!dp_fast_forward_is_done(program, run->slot)) {
         if (dp_now() > spin_until) {
             return dp_poll_until(&replica->deadline, "the device's queued work", poll_delivery,
                                  &(delivery){replica, program, run->slot});
@@ -263,10 +267,10 @@ dp_status dp_fast_forward_finish(dp_replica *replica, const dp_program *program,
     DP_TRY(await_exits(replica, program, run));
     /* After a timeout the caller may have gone, and its tensors with it. */
     DP_TRY(dp_alarm_check(replica->alarm));
-    collect_exits(&replica->pinned->slots[run->slot], pass_of(program), run);
+    collect_exits(&program->slots[run->slot], pass_of(program), run);
     replica->usage.graph_launches++;
     replica->usage.rows += (uint64_t)program->plan->request.shard.rows;
-    replica->fence->timelines[replica->index].finished = run->ticket;
+    dp_replica_timeline(replica)->finished = run->ticket;
     replica->queued = run->ticket;
     return run->reads_progress ? dp_replica_read_progress(replica) : DP_OK;
 }

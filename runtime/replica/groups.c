@@ -1,5 +1,6 @@
-/* A replica's place among its peers, and among its own stages. */
-#include "runtime/replica/replica.h"
+#include "runtime/replica/groups.h"
+
+#include "runtime/replica/memory.h"
 
 static dp_status check_groups(void *context) {
     const dp_replica *replica = context;

@@ -1,7 +1,6 @@
-/* A replica's arenas, and what the host writes to them and reads from them. */
-#include "runtime/backend/kernels/convert.h"
+#include "runtime/replica/memory.h"
+
 #include "runtime/optim/policy.h"
-#include "runtime/replica/replica.h"
 
 void dp_replica_release(dp_replica *replica, dp_block *block) {
     replica->backend->release(block->data);

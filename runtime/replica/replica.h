@@ -1,5 +1,5 @@
 /* One entry of a device list: its streams, its memory and its place in the groups. Every function
- * here is called on the replica's own thread. */
+ * in this folder is called on the replica's own thread. */
 #ifndef DP_REPLICA_REPLICA_H
 #define DP_REPLICA_REPLICA_H
 
@@ -10,8 +10,7 @@
 #include "runtime/base/memory.h"
 #include "runtime/device/fence.h"
 #include "runtime/module/graph.h"
-#include "runtime/replica/io_slot.h"
-#include "runtime/replica/trace.h"
+#include "runtime/replica/spans.h"
 
 #include <dpar/parallel.h>
 
@@ -40,19 +39,19 @@ typedef struct dp_block {
 
 /* Pinned memory that both the host and the device use. */
 typedef struct dp_pinned_state {
-    dp_io_slot slots[DP_IO_SLOTS];
-    char inputs[DP_STEPS_IN_FLIGHT][DP_PINNED_IO_BYTES];
+    _Alignas(DP_ALIGNMENT) char inputs[DP_STEPS_IN_FLIGHT][DP_PINNED_IO_BYTES];
     char outputs[DP_PINNED_IO_BYTES];
     dp_progress progress; /* as of the last dp_replica_read_progress */
     _Atomic int32_t halt;
-    int32_t done_flag;
 } dp_pinned_state;
 
-/* How a stage's replicas take turns in a plan's first run; see program.h. */
+/* How a stage's replicas take turns in a plan's first run; see run.h. */
 typedef struct dp_warm_up {
     dp_barrier *barrier;  /* NULL where collectives never spin on a device */
     dp_lock *launch_lock; /* NULL with one stage */
 } dp_warm_up;
+
+typedef struct dp_replica dp_replica;
 
 struct dp_replica {
     /* The owner sets these before dp_replica_open. */
@@ -61,8 +60,7 @@ struct dp_replica {
     int32_t stage;
     dp_precision precision;
     bool eager;
-    bool overlaps_runs; /* fast forwards use every I/O slot, not only the first */
-    dp_queue queue;     /* its device, and for the CPU its threads */
+    dp_queue queue; /* its device, and for the CPU its threads */
     dp_deadline deadline;
     dp_alarm *alarm;
     dp_fence *fence;
@@ -71,7 +69,7 @@ struct dp_replica {
     dp_member peers;  /* the same stage of every replica */
     dp_member stages; /* every stage of this replica */
     dp_warm_up warm_up;
-    const dp_replica *siblings[DP_UPDATE_COPIES]; /* the peers, if they share an address space */
+    const dp_replica *siblings[DP_UPDATE_COPIES]; /* the peers, if all are on one device */
 
     const dp_backend *backend;
     void *collective_stream;
@@ -98,6 +96,10 @@ static inline dp_device dp_replica_device(const dp_replica *replica) {
     return replica->queue.device;
 }
 
+static inline dp_timeline *dp_replica_timeline(const dp_replica *replica) {
+    return &replica->fence->timelines[replica->index];
+}
+
 static inline float *dp_replica_floats(const dp_replica *replica, dp_arena arena) {
     return (float *)replica->arenas[arena].data;
 }
@@ -106,50 +108,11 @@ static inline const dp_stage_layout *dp_replica_layout(const dp_replica *replica
     return &replica->module->layouts[replica->stage];
 }
 
-/* replica.c. Closing is safe however far opening and joining got, once every replica has drained.
- */
-dp_status dp_replica_open(dp_replica *replica);
-void dp_replica_close(dp_replica *replica);
-
 /* Waits for the run with this ticket, or for everything. */
 dp_status dp_replica_await(dp_replica *replica, int64_t ticket);
 dp_status dp_replica_drain(dp_replica *replica);
 
 /* Notes which runs have finished, without waiting. `busy` says whether any has not. */
 dp_status dp_replica_poll(dp_replica *replica, bool *busy);
-
-/* groups.c */
-dp_status dp_replica_join(dp_replica *replica);
-/* Sums a known value over the group, which also makes NCCL connect. */
-dp_status dp_replica_test_group(dp_replica *replica, const dp_member *member);
-void dp_replica_abort_groups(dp_replica *replica);
-void dp_replica_leave_groups(dp_replica *replica);
-
-/* memory.c. A block is zeroed when it grows. Growing and releasing need a drained replica. */
-dp_status dp_replica_reserve(dp_replica *replica, dp_block *block, size_t bytes);
-void dp_replica_release(dp_replica *replica, dp_block *block);
-dp_status dp_replica_reserve_gradients(dp_replica *replica);
-
-/* Copies from and to the host, after all queued work. Complete on return. */
-dp_status dp_replica_write(dp_replica *replica, void *to, const void *from, size_t bytes);
-dp_status dp_replica_read(dp_replica *replica, void *to, const void *from, size_t bytes);
-
-/* Copies in the stage's parameters whose host values are newer than `version`. */
-dp_status dp_replica_load_weights(dp_replica *replica, uint64_t version);
-
-/* Refreshes the bf16 copy of a range of the weights, if there is one. */
-dp_status dp_replica_round_weights(dp_replica *replica, int64_t offset, int64_t count);
-
-/* Drains, and copies the progress into the pinned state. */
-dp_status dp_replica_read_progress(dp_replica *replica);
-
-/* Forgets a fault, which lets the gate open again, and reads the progress. */
-dp_status dp_replica_clear_faults(dp_replica *replica);
-
-/* Marks `flag`, which is in pinned memory, as pending, for a conversion on the main stream. */
-dp_done_flag dp_replica_done_flag(const dp_replica *replica, int32_t *flag);
-
-/* Gives a new optimizer zeroed state, or with NULL releases it. */
-dp_status dp_replica_set_optimizer(dp_replica *replica, const dp_update_policy *policy);
 
 #endif

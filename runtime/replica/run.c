@@ -1,6 +1,11 @@
-/* One run of a program: entries, segments and collectives in order, then exits. It looks at the
- * alarm before each use of the caller's tensors, which after a timeout may have gone. */
+/* After a timeout the caller's tensors may have gone, so the alarm is checked before each use. */
+#include "runtime/replica/run.h"
+
 #include "runtime/replica/fast_forward.h"
+#include "runtime/replica/memory.h"
+#include "runtime/replica/steps.h"
+#include "runtime/replica/trace.h"
+#include "runtime/replica/transfer.h"
 
 typedef struct runner {
     dp_replica *replica;
@@ -46,7 +51,7 @@ static dp_status queue_collective(const runner *state, const dp_step *step) {
     return dp_follow(backend, replica->queue.stream, replica->collective_stream, replica->handover);
 }
 
-static dp_status collect_in_step(const runner *state, const dp_step *step) {
+static dp_status queue_between_barriers(const runner *state, const dp_step *step) {
     dp_replica *replica = state->replica;
     DP_TRY(dp_barrier_wait(state->warm_up.barrier, &replica->deadline));
     DP_TRY(queue_collective(state, step));
@@ -64,7 +69,7 @@ static dp_status warm_up_collective(const runner *state, const dp_step *step) {
     if (launch_lock != NULL) {
         dp_lock_acquire(launch_lock);
     }
-    dp_status status = collect_in_step(state, step);
+    dp_status status = queue_between_barriers(state, step);
     if (launch_lock != NULL) {
         dp_lock_release(launch_lock);
     }
@@ -170,7 +175,7 @@ dp_status dp_program_run(dp_replica *replica, const dp_program *program, const d
     replica->usage.rows +=
         run->pass == DP_PASS_MAIN ? (uint64_t)program->plan->request.shard.rows : 0;
 
-    dp_timeline *timeline = &replica->fence->timelines[replica->index];
+    dp_timeline *timeline = dp_replica_timeline(replica);
     bool delivers = run->exits != NULL && !atomic_load(run->callback_failed);
     if (delivers) {
         DP_TRY(dp_alarm_check(replica->alarm));

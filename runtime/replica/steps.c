@@ -1,7 +1,7 @@
-/* From a plan's steps to kernel launches. */
+#include "runtime/replica/steps.h"
+
 #include "runtime/backend/kernels/convert.h"
 #include "runtime/backend/kernels/norm.h"
-#include "runtime/replica/program.h"
 
 static dp_status queue_conversion(dp_replica *replica, const dp_program *program,
                                   const dp_step *step) {

@@ -1,4 +1,4 @@
-#include "runtime/replica/replica.h"
+#include "runtime/replica/trace.h"
 
 static void *stream_of(const dp_replica *replica, dp_track track) {
     void *const streams[DP_TRACKS] = {replica->transfer_stream, replica->queue.stream,

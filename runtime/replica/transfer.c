@@ -1,7 +1,6 @@
-/* Scatter and gather, as one replica sees them: its rows of the caller's tensors enter the plan's
- * buffers through one conversion kernel, and leave the same way. */
+#include "runtime/replica/transfer.h"
+
 #include "runtime/backend/kernels/convert.h"
-#include "runtime/replica/program.h"
 
 #include <string.h>
 

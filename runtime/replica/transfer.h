@@ -1,0 +1,17 @@
+/* Scatter and gather, as one replica sees them: its rows of the caller's tensors enter the plan's
+ * buffers through one conversion kernel, and leave the same way. */
+#ifndef DP_REPLICA_TRANSFER_H
+#define DP_REPLICA_TRANSFER_H
+
+#include "runtime/replica/program.h"
+#include "runtime/replica/run_args.h"
+
+/* The DP_ARENA_STAGING that a run needs. Any thread may ask. */
+size_t dp_staging_bytes(const dp_replica *replica, const dp_program *program, const dp_run *run);
+
+/* Sets `reads_host` if a copy from the caller's host memory may still be under way. */
+dp_status dp_queue_entries(dp_replica *replica, const dp_program *program, const dp_run *run,
+                           bool *reads_host);
+dp_status dp_deliver_exits(dp_replica *replica, const dp_program *program, const dp_run *run);
+
+#endif

@@ -32,9 +32,10 @@ static dp_status queue_gate(dp_replica *replica, const dp_program *program, cons
         .summary = dp_program_address(replica, program, plan->summary),
         .seals = step->seals,
         .decides = step->decides,
-        .updates = plan->request.updates,
-        .accumulates = plan->request.purpose == DP_PLAN_TRAIN && plan->request.accumulates,
-        .averages = plan->request.purpose == DP_PLAN_TRAIN,
+        .updates = plan->request.options.updates,
+        .accumulates =
+            plan->request.options.purpose == DP_PLAN_TRAIN && plan->request.options.accumulates,
+        .averages = plan->request.options.purpose == DP_PLAN_TRAIN,
         .losses = dp_program_address(replica, program, plan->losses),
         .loss_weights = dp_program_address(replica, program, plan->loss_weights),
         .loss_count = plan->loss_count,
@@ -130,7 +131,13 @@ dp_status dp_queue_step(dp_replica *replica, const dp_program *program, const dp
         return queue_gate(replica, program, step);
     case DP_STEP_NORM:
         return queue_norm(replica, program, step);
-    default:
+    case DP_STEP_UPDATE:
         return queue_update(replica, program->plan);
+    case DP_STEP_REDUCE:
+    case DP_STEP_AGREE:
+    case DP_STEP_REDUCE_STAGES:
+    case DP_STEP_MOVE:
+        break;
     }
+    return DP_FAIL(DP_ERROR_STATE, "a step of kind %d has no kernel to launch", (int)step->kind);
 }

@@ -46,8 +46,8 @@ static dp_status make_schedule(const dp_loader_options *options, int64_t rows,
 /* Replicas that cannot copy from the first GPU would fetch every batch back through the host. */
 static bool fits_on_device(const dp_parallel *parallel, dp_tensor *const *arrays, int32_t count) {
     dp_device_info info = {0};
-    if (parallel->has_cpu || !parallel->peers_sound ||
-        dp_describe_device(parallel->devices.devices[0], &info) != DP_OK) {
+    if (parallel->config.has_cpu || !parallel->topology.peers_sound ||
+        dp_describe_device(parallel->config.devices.devices[0], &info) != DP_OK) {
         return false;
     }
     uint64_t bytes = 0;
@@ -68,7 +68,8 @@ static dp_device first_gpu_or_cpu(const dp_device_list *list) {
 
 /* CPU replicas need the cores themselves. */
 static int32_t gathering_threads(const dp_parallel *parallel) {
-    int64_t spare = parallel->has_cpu ? 1 : (dp_core_count() - parallel->worker_count) / 2;
+    int64_t spare =
+        parallel->config.has_cpu ? 1 : (dp_core_count() - parallel->config.worker_count) / 2;
     return (int32_t)dp_max(dp_min(spare, MOST_GATHERING_THREADS), 1);
 }
 
@@ -90,7 +91,7 @@ static dp_status open_on(dp_device device, const dp_loader *blank, dp_tensor *co
 
 static dp_status open_loader(const dp_parallel *parallel, dp_residence residence,
                              const dp_loader *blank, dp_tensor *const *arrays, dp_loader **loader) {
-    dp_device first = parallel->devices.devices[0];
+    dp_device first = parallel->config.devices.devices[0];
     if (residence == DP_RESIDENCE_DEVICE) {
         return open_on(first, blank, arrays, loader);
     }
@@ -114,7 +115,7 @@ static dp_status create(const dp_parallel *parallel, dp_tensor *const *arrays, i
                        .position.seed = settings.seed,
                        .feeder = {.array_count = array_count,
                                   .queue.processors = gathering_threads(parallel),
-                                  .pinned_for = first_gpu_or_cpu(&parallel->devices)}};
+                                  .pinned_for = first_gpu_or_cpu(&parallel->config.devices)}};
     DP_TRY(make_schedule(&settings, arrays[0]->shape.dims[0], &blank.feeder.schedule));
     return open_loader(parallel, (dp_residence)settings.residence, &blank, arrays, loader);
 }

@@ -47,7 +47,7 @@ static dp_status copy_all(dp_contents *contents, dp_module *module,
     DP_TRY(dp_check_participants(module, options->optimizer, options->loader));
     if (options->optimizer != NULL) {
         DP_TRY(dp_within("only the weights can be saved, without `optimizer`",
-                         dp_check_usable(options->optimizer->parallel)));
+                         dp_check_usable(&options->optimizer->parallel->workers)));
     }
     DP_TRY(dp_module_pull(module, true));
     for (int32_t i = 0; i < module->parameter_count; i++) {

@@ -110,11 +110,17 @@ typedef struct dp_stage_layout {
     int64_t elements;
 } dp_stage_layout;
 
-/* Whoever holds newer weights than the host copies. `pull` writes them there. With `report` it may
- * fail instead with a fault that queued steps found. */
+/* Whoever holds newer weights than the host copies; all zeros if nobody does. */
 typedef struct dp_weight_holder {
+    /* Writes them there. With `report` it may fail instead with a fault that queued steps found. */
     dp_status (*pull)(void *owner, bool report);
+    /* Queues a copy of the weights' arena, as the queued work will leave it, to memory on `device`.
+     * `done_flag` is pinned; see dp_done_flag. The module must have one stage. */
+    dp_status (*export_weights)(void *owner, float *to, int32_t *done_flag);
     void *owner;
+    const struct dp_alarm *alarm; /* raised if the holder has failed for good */
+    dp_device device;
+    bool change_is_gated; /* the last change happens only if its gate opens */
 } dp_weight_holder;
 
 /* Whoever keeps a copy of the weights. `catch_up` runs each time the lock is about to be released.

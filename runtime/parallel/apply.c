@@ -1,11 +1,16 @@
 /* Calling a function of the caller's on every worker. */
 #include "runtime/parallel/handle.h"
 
-static dp_status call_function(dp_worker *worker) {
-    const dp_job_arguments *arguments = &worker->parallel->arguments;
+typedef struct apply_job {
+    dp_worker_function function;
+    void *user;
+} apply_job;
+
+static dp_status call_function(dp_worker *worker, const void *arguments) {
+    const apply_job *job = arguments;
     dp_error outcome;
     dp_begin_callback();
-    dp_error_keep(&outcome, dp_callback_status(arguments->function(worker, arguments->user)));
+    dp_error_keep(&outcome, dp_callback_status(job->function(worker, job->user)));
     /* The function may have made another device current. */
     DP_TRY(worker->replica.backend->bind(dp_replica_device(&worker->replica)));
     DP_TRY(dp_replica_drain(&worker->replica));
@@ -14,11 +19,10 @@ static dp_status call_function(dp_worker *worker) {
 
 static dp_status apply(dp_parallel *parallel, dp_worker_function function, void *user) {
     DP_REQUIRE_POINTER(function);
-    DP_TRY(dp_sync_and_report(parallel));
-    DP_TRY(dp_replicate_weights(parallel));
-    parallel->arguments.function = function;
-    parallel->arguments.user = user;
-    return dp_dispatch(parallel, call_function, DP_JOB_STEP);
+    DP_TRY(dp_sync_and_report(&parallel->sync));
+    DP_TRY(dp_replicate_weights(&parallel->weights));
+    const apply_job job = {function, user};
+    return dp_dispatch(&parallel->workers, DP_JOB_WITH(call_function, DP_JOB_STEP, job));
 }
 
 dp_status dp_parallel_apply(dp_parallel *parallel, dp_worker_function function, void *user) {
@@ -39,7 +43,7 @@ void *dp_worker_stream(const dp_worker *worker) {
 }
 
 const float *dp_worker_parameter(const dp_worker *worker, const char *name) {
-    const dp_module *module = worker->parallel->module;
+    const dp_module *module = worker->replica.module;
     int32_t index = name != NULL ? dp_parameter_index(module, name) : -1;
     if (index < 0 || module->parameters[index].stage != worker->replica.stage) {
         return NULL;

@@ -1,14 +1,18 @@
-#include "runtime/parallel/handle.h"
-#include "runtime/plan/split.h"
+#include "runtime/parallel/cache.h"
 
-dp_status dp_cache_open(dp_parallel *parallel) {
-    dp_plan_cache *cache = &parallel->cache;
-    int32_t slots = parallel->options.plan_cache + 1;
+#include "runtime/plan/split.h"
+#include "runtime/replica/bind.h"
+#include "runtime/replica/memory.h"
+
+dp_status dp_cache_open(dp_plan_cache *cache, dp_workers *workers) {
+    cache->workers = workers;
+    int32_t slots = workers->config->options.plan_cache + 1;
     DP_NEW(cache->plans, slots);
-    DP_NEW(cache->programs, slots * parallel->worker_count);
+    DP_NEW(cache->programs, slots * workers->config->worker_count);
     cache->slot_count = slots;
     for (int32_t i = 0; i < slots; i++) {
-        cache->plans[i].programs = &cache->programs[(size_t)i * (size_t)parallel->worker_count];
+        cache->plans[i].programs =
+            &cache->programs[(size_t)i * (size_t)workers->config->worker_count];
     }
     return DP_OK;
 }
@@ -18,127 +22,114 @@ void dp_cache_close(dp_plan_cache *cache) {
     free(cache->programs);
 }
 
-static void forget(dp_parallel *parallel, dp_cached_plan *plan) {
+static void forget(dp_plan_cache *cache, dp_cached_plan *plan) {
     plan->ready = false;
-    parallel->pending = parallel->pending == plan ? NULL : parallel->pending;
+    cache->pending.plan = cache->pending.plan == plan ? NULL : cache->pending.plan;
 }
 
-static void forget_all(dp_parallel *parallel) {
-    for (int32_t i = 0; i < parallel->cache.slot_count; i++) {
-        forget(parallel, &parallel->cache.plans[i]);
+static void forget_all(dp_plan_cache *cache) {
+    for (int32_t i = 0; i < cache->slot_count; i++) {
+        forget(cache, &cache->plans[i]);
     }
 }
 
-void dp_cache_forget_training(dp_parallel *parallel, const dp_loss *loss) {
-    for (int32_t i = 0; i < parallel->cache.slot_count; i++) {
-        dp_cached_plan *plan = &parallel->cache.plans[i];
-        if (loss != NULL ? plan->key.loss == loss : plan->key.purpose != DP_PLAN_FORWARD) {
-            forget(parallel, plan);
+void dp_cache_forget_training(dp_plan_cache *cache, const dp_loss *loss) {
+    for (int32_t i = 0; i < cache->slot_count; i++) {
+        dp_cached_plan *plan = &cache->plans[i];
+        if (loss != NULL ? plan->loss.loss == loss : plan->options.purpose != DP_PLAN_FORWARD) {
+            forget(cache, plan);
         }
     }
 }
 
-void dp_cache_release_programs(dp_worker *worker, bool all) {
-    const dp_parallel *parallel = worker->parallel;
-    for (int32_t i = 0; i < parallel->cache.slot_count; i++) {
-        dp_cached_plan *plan = &parallel->cache.plans[i];
-        if (all || (!plan->ready && plan != parallel->arguments.plan)) {
-            dp_program_release(&worker->replica, &plan->programs[worker->replica.index]);
-        }
+void dp_cache_release_programs(const dp_plan_cache *cache, dp_worker *worker) {
+    for (int32_t i = 0; i < cache->slot_count; i++) {
+        dp_program_release(&worker->replica, dp_program_of(&cache->plans[i], worker));
     }
 }
 
-static bool matches(const dp_cached_plan *plan, const dp_plan_key *key) {
-    const dp_plan_key *own = &plan->key;
-    bool same = plan->ready && own->purpose == key->purpose && own->rows == key->rows &&
-                own->first_row == key->first_row && own->total_rows == key->total_rows &&
-                own->training == key->training && own->with_backward == key->with_backward &&
-                own->accumulates == key->accumulates && own->updates == key->updates &&
-                own->needs_norm == key->needs_norm &&
-                own->keeps_gradients == key->keeps_gradients && own->loss == key->loss;
-    for (int32_t i = 0; same && key->loss != NULL && i < key->loss->target_count; i++) {
-        same = plan->loss.values[i].dtype == key->targets[i].dtype &&
-               dp_shapes_equal(plan->loss.values[i].shape, key->targets[i].shape);
-    }
-    return same;
-}
+/* The argument of the jobs that build a plan. */
+typedef struct build_job {
+    const dp_plan_cache *cache;
+    const dp_cached_plan *plan;
+    bool arenas_grow; /* known once the plan is made */
+} build_job;
 
-static dp_status plan_program(dp_worker *worker) {
-    const dp_parallel *parallel = worker->parallel;
-    const dp_cached_plan *plan = parallel->arguments.plan;
-    const dp_plan_key *key = &plan->key;
+static dp_status plan_program(dp_worker *worker, const void *arguments) {
+    const build_job *job = arguments;
+    const dp_cached_plan *plan = job->plan;
     const dp_shard *shard = &plan->shards[dp_replica_of(worker)];
+    dp_plan_request request = {.options = plan->options,
+                               .loss = plan->loss.loss != NULL ? &plan->loss : NULL,
+                               .shard = *shard,
+                               .flushes = shard->total_rows == 0,
+                               .mixed_devices =
+                                   worker->all->topology->mixed_devices && shard->replica_count > 1,
+                               .bucket_bytes = worker->all->config->options.bucket_bytes};
     /* dp_backward adds to reduced sums, which only one replica may bring to the next reduction. */
-    bool carries_sums =
-        key->purpose == DP_PLAN_FORWARD && key->with_backward && shard->replica == 0;
-    const dp_plan_request request = {.loss = key->loss != NULL ? &plan->loss : NULL,
-                                     .purpose = key->purpose,
-                                     .shard = *shard,
-                                     .training = key->training,
-                                     .with_backward = key->with_backward,
-                                     .accumulates = key->accumulates || carries_sums,
-                                     .updates = key->updates,
-                                     .flushes = shard->total_rows == 0,
-                                     .needs_norm = key->needs_norm,
-                                     .keeps_gradients = key->keeps_gradients,
-                                     .mixed_devices = parallel->topology.mixed_devices &&
-                                                      shard->replica_count > 1,
-                                     .bucket_bytes = parallel->options.bucket_bytes};
-    dp_program_release(&worker->replica, dp_job_program(worker));
-    return dp_program_plan(&worker->replica, dp_job_program(worker), request);
+    request.options.accumulates |= plan->options.purpose == DP_PLAN_FORWARD &&
+                                   plan->options.with_backward && shard->replica == 0;
+    dp_program_release(&worker->replica, dp_program_of(plan, worker));
+    return dp_program_plan(&worker->replica, dp_program_of(plan, worker), request);
 }
 
-static dp_status reserve_program(dp_worker *worker) {
-    dp_cache_release_programs(worker, false);
-    return dp_program_reserve(&worker->replica, dp_job_program(worker));
-}
-
-/* Graphs hold addresses, so an arena that grew takes every other plan's with it. */
-static dp_status bind_programs(dp_worker *worker) {
-    const dp_parallel *parallel = worker->parallel;
-    for (int32_t i = 0; parallel->arguments.flag && i < parallel->cache.slot_count; i++) {
-        const dp_cached_plan *plan = &parallel->cache.plans[i];
-        if (plan->ready) {
-            DP_TRY(dp_program_bind(&worker->replica, &plan->programs[worker->replica.index],
-                                   worker->slots));
+/* The memory of forgotten plans is released first, to make room. */
+static dp_status reserve_program(dp_worker *worker, const void *arguments) {
+    const build_job *job = arguments;
+    for (int32_t i = 0; i < job->cache->slot_count; i++) {
+        const dp_cached_plan *other = &job->cache->plans[i];
+        if (!other->ready && other != job->plan) {
+            dp_program_release(&worker->replica, dp_program_of(other, worker));
         }
     }
-    return dp_program_bind(&worker->replica, dp_job_program(worker), worker->slots);
+    return dp_program_reserve(&worker->replica, dp_program_of(job->plan, worker));
+}
+
+/* Graphs hold addresses, so after an arena has grown every other plan must be bound again. */
+static dp_status bind_programs(dp_worker *worker, const void *arguments) {
+    const build_job *job = arguments;
+    for (int32_t i = 0; job->arenas_grow && i < job->cache->slot_count; i++) {
+        const dp_cached_plan *other = &job->cache->plans[i];
+        if (other->ready) {
+            DP_TRY(dp_program_bind(&worker->replica, dp_program_of(other, worker), worker->slots));
+        }
+    }
+    return dp_program_bind(&worker->replica, dp_program_of(job->plan, worker), worker->slots);
 }
 
 /* After a failure no plan is known to be bound, and a smaller batch should find room on every
  * device. */
-static dp_status release_everything(dp_worker *worker) {
-    dp_cache_release_programs(worker, true);
+static dp_status release_everything(dp_worker *worker, const void *arguments) {
+    const build_job *job = arguments;
+    dp_cache_release_programs(job->cache, worker);
     dp_replica_release(&worker->replica, &worker->replica.arenas[DP_ARENA_ACTIVATIONS]);
     dp_replica_release(&worker->replica, &worker->replica.arenas[DP_ARENA_STAGING]);
     return DP_OK;
 }
 
-static void assign_shards(const dp_parallel *parallel, dp_cached_plan *plan) {
+static void assign_shards(const dp_config *config, const dp_topology *topology,
+                          dp_cached_plan *plan) {
     int64_t rows[DP_MAX_DEVICES];
-    dp_split_rows(plan->key.rows, (dp_split_rule)parallel->options.split, parallel->shares,
-                  parallel->replica_count, rows);
-    int64_t first_row = plan->key.first_row;
-    for (int32_t i = 0; i < parallel->replica_count; i++) {
-        plan->shards[i] =
-            (dp_shard){rows[i], first_row, plan->key.total_rows,
-                       parallel->topology.first_replica + i, parallel->topology.replica_count};
+    dp_split_rows(plan->batch.rows, (dp_split_rule)config->options.split, config->shares,
+                  config->replica_count, rows);
+    int64_t first_row = plan->batch.first_row;
+    for (int32_t i = 0; i < config->replica_count; i++) {
+        plan->shards[i] = (dp_shard){rows[i], first_row, plan->batch.total_rows,
+                                     topology->first_replica + i, topology->replica_count};
         first_row += rows[i];
     }
 }
 
-static bool outgrows_arenas(const dp_parallel *parallel, const dp_cached_plan *plan) {
+static bool outgrows_arenas(const dp_workers *workers, const dp_cached_plan *plan) {
     bool grows = false;
-    for (int32_t i = 0; i < parallel->worker_count; i++) {
-        const dp_block *arena = &parallel->workers[i].replica.arenas[DP_ARENA_ACTIVATIONS];
+    for (int32_t i = 0; i < workers->config->worker_count; i++) {
+        const dp_block *arena = &workers->at[i].replica.arenas[DP_ARENA_ACTIVATIONS];
         grows |= plan->programs[i].plan->activation_bytes > arena->bytes;
     }
     return grows;
 }
 
-static void make_room(dp_parallel *parallel) {
-    const dp_plan_cache *cache = &parallel->cache;
+static void make_room(dp_plan_cache *cache) {
     dp_cached_plan *oldest = NULL;
     int32_t ready = 0;
     for (dp_cached_plan *other = cache->plans; other < cache->plans + cache->slot_count; other++) {
@@ -147,55 +138,73 @@ static void make_room(dp_parallel *parallel) {
                                                                                           : oldest;
     }
     if (oldest != NULL && ready == cache->slot_count - 1) {
-        forget(parallel, oldest);
+        forget(cache, oldest);
     }
 }
 
-static dp_status build(dp_parallel *parallel, const dp_plan_key *key, dp_cached_plan *plan) {
-    if (key->loss != NULL) {
-        DP_TRY(dp_loss_build(parallel->module, key->loss, key->targets, &plan->loss));
-    }
-    plan->key = *key;
-    plan->key.targets = NULL;
+static dp_status build(dp_plan_cache *cache, dp_cached_plan *plan) {
+    dp_workers *workers = cache->workers;
+    build_job job = {cache, plan, false};
     plan->warmed_up[DP_PASS_MAIN] = false;
     plan->warmed_up[DP_PASS_BACKWARD] = false;
-    assign_shards(parallel, plan);
-    DP_TRY(dp_drain(parallel));
-    parallel->arguments.plan = plan;
-    DP_TRY(dp_dispatch(parallel, plan_program, DP_JOB_SETUP));
-    make_room(parallel);
-    parallel->arguments.flag = outgrows_arenas(parallel, plan);
-    parallel->pending = parallel->arguments.flag ? NULL : parallel->pending;
-    dp_status status = dp_dispatch(parallel, reserve_program, DP_JOB_SETUP);
+    assign_shards(workers->config, workers->topology, plan);
+    DP_TRY(dp_drain(workers));
+    DP_TRY(dp_dispatch(workers, DP_JOB_WITH(plan_program, DP_JOB_SETUP, job)));
+    make_room(cache);
+    job.arenas_grow = outgrows_arenas(workers, plan);
+    cache->pending.plan = job.arenas_grow ? NULL : cache->pending.plan;
+    dp_status status = dp_dispatch(workers, DP_JOB_WITH(reserve_program, DP_JOB_SETUP, job));
     if (status == DP_OK) {
-        status = dp_dispatch(parallel, bind_programs, DP_JOB_SETUP);
+        status = dp_dispatch(workers, DP_JOB_WITH(bind_programs, DP_JOB_SETUP, job));
     }
-    if (status != DP_OK && !dp_alarm_raised(&parallel->alarm)) {
-        forget_all(parallel);
-        dp_dispatch_regardless(parallel, release_everything, DP_JOB_SETUP);
+    if (status != DP_OK && !dp_alarm_raised(&workers->alarm)) {
+        forget_all(cache);
+        dp_dispatch_regardless(workers, DP_JOB_WITH(release_everything, DP_JOB_SETUP, job));
     }
     plan->ready = status == DP_OK;
-    parallel->cache.misses += plan->ready;
+    cache->misses += plan->ready;
     return status;
 }
 
-dp_status dp_cache_find(dp_parallel *parallel, dp_plan_key key, dp_cached_plan **plan) {
-    key.rows = parallel->call.rows;
-    key.first_row = parallel->call.first_row;
-    key.total_rows = parallel->call.total_rows;
-    dp_plan_cache *cache = &parallel->cache;
-    if (cache->frozen_version != parallel->module->frozen_version) {
-        cache->frozen_version = parallel->module->frozen_version;
-        forget_all(parallel);
+static bool same_rows(const dp_batch_rows *a, const dp_batch_rows *b) {
+    return a->rows == b->rows && a->first_row == b->first_row && a->total_rows == b->total_rows;
+}
+
+static bool same_loss(const dp_loss_graph *graph, const dp_loss *loss,
+                      const dp_graph_value *targets) {
+    bool same = graph->loss == loss;
+    for (int32_t i = 0; same && loss != NULL && i < loss->target_count; i++) {
+        same = graph->values[i].dtype == targets[i].dtype &&
+               dp_shapes_equal(graph->values[i].shape, targets[i].shape);
+    }
+    return same;
+}
+
+dp_status dp_cache_find(dp_plan_cache *cache, const dp_plan_options *options,
+                        const dp_batch_rows *batch, const dp_loss *loss,
+                        const dp_graph_value *targets, dp_cached_plan **plan) {
+    const dp_module *module = cache->workers->config->module;
+    if (cache->frozen_version != module->frozen_version) {
+        cache->frozen_version = module->frozen_version;
+        forget_all(cache);
     }
     dp_cached_plan *found = NULL;
     dp_cached_plan *vacant = cache->plans;
     for (int32_t i = 0; i < cache->slot_count && found == NULL; i++) {
-        found = matches(&cache->plans[i], &key) ? &cache->plans[i] : NULL;
-        vacant = vacant->ready ? &cache->plans[i] : vacant;
+        dp_cached_plan *other = &cache->plans[i];
+        bool matches = other->ready && dp_plan_options_equal(&other->options, options) &&
+                       same_rows(&other->batch, batch) && same_loss(&other->loss, loss, targets);
+        found = matches ? other : NULL;
+        vacant = vacant->ready ? other : vacant;
     }
     if (found == NULL) {
-        DP_TRY(build(parallel, &key, vacant));
+        vacant->options = *options;
+        vacant->batch = *batch;
+        vacant->loss.loss = NULL;
+        if (loss != NULL) {
+            DP_TRY(dp_loss_build(module, loss, targets, &vacant->loss));
+        }
+        DP_TRY(build(cache, vacant));
         found = vacant;
     }
     found->last_used = ++cache->clock;

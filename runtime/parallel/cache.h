@@ -2,55 +2,62 @@
 #ifndef DP_PARALLEL_CACHE_H
 #define DP_PARALLEL_CACHE_H
 
+#include "runtime/parallel/workers.h"
 #include "runtime/replica/program.h"
 
-#include <dpar/primitives.h>
-
-/* What tells one of a handle's plans from another. */
-typedef struct dp_plan_key {
-    dp_purpose purpose;
-    int64_t rows; /* as in dp_call; dp_cache_find takes these three from the handle's */
-    int64_t first_row;
+typedef struct dp_batch_rows {
+    int64_t rows;      /* this process's */
+    int64_t first_row; /* where they start among all the processes' */
     int64_t total_rows;
-    bool training;
-    bool with_backward;
-    bool accumulates;
-    bool updates;
-    bool needs_norm;
-    bool keeps_gradients;
-    const dp_loss *loss;
-    const dp_graph_value *targets; /* the loss's; only their types and shapes count */
-} dp_plan_key;
+} dp_batch_rows;
 
 typedef struct dp_cached_plan {
     bool ready;
-    dp_plan_key key;
+    dp_plan_options options;
+    dp_batch_rows batch;
+    dp_loss_graph loss; /* its `loss` is NULL if there is none */
     uint64_t last_used;
     bool warmed_up[DP_PASS_KINDS];
-    dp_loss_graph loss;
     dp_shard shards[DP_MAX_DEVICES]; /* for each replica */
     dp_program *programs;            /* for each worker */
 } dp_cached_plan;
 
+/* The forward that dp_backward would follow, for as long as its activations are in the arena. */
+typedef struct dp_pending_forward {
+    dp_cached_plan *plan; /* NULL if there is none */
+    dp_control control;
+    uint64_t version; /* of the weights */
+} dp_pending_forward;
+
 typedef struct dp_plan_cache {
+    dp_workers *workers;
     dp_cached_plan *plans; /* one more than are kept, so that a failed plan evicts none */
     dp_program *programs;
     int32_t slot_count;
     uint64_t clock;
     uint64_t misses;
     uint64_t frozen_version;
+    dp_pending_forward pending;
 } dp_plan_cache;
 
-dp_status dp_cache_open(dp_parallel *parallel);
+/* Close it even if opening failed. */
+dp_status dp_cache_open(dp_plan_cache *cache, dp_workers *workers);
 void dp_cache_close(dp_plan_cache *cache);
 
-/* On a miss the workers drain, plan, allocate and capture, each in step with the others. */
-dp_status dp_cache_find(dp_parallel *parallel, dp_plan_key key, dp_cached_plan **plan);
+/* `loss` may be NULL, and of its `targets` only the types and shapes count. On a miss the workers
+ * drain, plan, allocate and capture, each in step with the others. */
+dp_status dp_cache_find(dp_plan_cache *cache, const dp_plan_options *options,
+                        const dp_batch_rows *batch, const dp_loss *loss,
+                        const dp_graph_value *targets, dp_cached_plan **plan);
 
 /* Forgets the plans for one loss or, with NULL, all that update. */
-void dp_cache_forget_training(dp_parallel *parallel, const dp_loss *loss);
+void dp_cache_forget_training(dp_plan_cache *cache, const dp_loss *loss);
 
-/* On a drained worker: releases the programs of forgotten plans, or of all. */
-void dp_cache_release_programs(dp_worker *worker, bool all);
+/* On a drained worker: releases its part of every plan. */
+void dp_cache_release_programs(const dp_plan_cache *cache, dp_worker *worker);
+
+static inline dp_program *dp_program_of(const dp_cached_plan *plan, const dp_worker *worker) {
+    return &plan->programs[worker->replica.index];
+}
 
 #endif

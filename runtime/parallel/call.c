@@ -1,7 +1,11 @@
-#include "runtime/device/device_call.h"
-#include "runtime/parallel/handle.h"
+#include "runtime/parallel/call.h"
 
-dp_status dp_call_open(dp_call *call, const dp_module *module) {
+#include <inttypes.h>
+
+dp_status dp_call_open(dp_call *call, const dp_config *config, const dp_agreement *agreement) {
+    const dp_module *module = config->module;
+    call->config = config;
+    call->agreement = agreement;
     int32_t capacity = module->input_count + module->output_count + DP_MAX_OP_INPUTS;
     DP_NEW(call->tensors, capacity);
     DP_NEW(call->views, capacity);
@@ -17,140 +21,160 @@ void dp_call_close(dp_call *call) {
     free(call->views);
 }
 
-static bool bounces(const dp_parallel *parallel, const dp_tensor *tensor) {
-    return tensor != NULL && dp_is_gpu(tensor->device) &&
-           (parallel->has_cpu || !parallel->peers_sound);
+dp_status dp_check_listed(const dp_config *config, const dp_tensor *tensor) {
+    DP_TRY(dp_check_tensor(tensor));
+    DP_REQUIRE(!dp_is_gpu(tensor->device) || dp_find_device(&config->devices, tensor->device) >= 0,
+               "it is on %s, which is not in the device list %s",
+               dp_device_label(tensor->device).text, dp_device_list_label(&config->devices).text);
+    return DP_OK;
 }
 
-static dp_status make_view(dp_parallel *parallel, int32_t index) {
-    dp_call *call = &parallel->call;
-    const dp_tensor *tensor = call->tensors[index].tensor;
-    dp_view *view = &call->views[index];
-    *view = tensor != NULL ? (dp_view){tensor->data, tensor->device, tensor->dtype} : (dp_view){0};
-    if (!bounces(parallel, tensor)) {
+dp_status dp_prepare_result(const dp_config *config, dp_tensor **slot, dp_dtype dtype,
+                            dp_shape shape) {
+    dp_tensor *tensor = *slot;
+    if (tensor == NULL) {
+        return dp_new_tensor(config->output_device, dtype, shape, slot);
+    }
+    DP_TRY(dp_check_listed(config, tensor));
+    DP_REQUIRE(tensor->dtype == dtype, "the tensor's type is %s, but the result's is %s",
+               dp_dtype_name(tensor->dtype), dp_dtype_name(dtype));
+    dp_shape resized = tensor->shape;
+    resized.dims[0] = dp_tensor_is_resizable(tensor) ? shape.dims[0] : resized.dims[0];
+    DP_REQUIRE(
+        dp_shapes_equal(resized, shape), "the tensor's shape is %s, but the result's is %s%s",
+        dp_shape_label(tensor->shape).text, dp_shape_label(shape).text,
+        resized.dims[0] != shape.dims[0] ? "; a wrapped or shared tensor cannot change its rows"
+                                         : "");
+    DP_TRY(dp_tensor_await_readers(tensor));
+    return dp_shapes_equal(tensor->shape, shape) ? DP_OK : dp_tensor_resize(tensor, shape.dims[0]);
+}
+
+void dp_call_begin(dp_call *call) {
+    call->entry_count = 0;
+    call->exit_count = 0;
+    call->batch.rows = 0;
+    call->rows_role = NULL;
+    call->fingerprint = 0;
+}
+
+static dp_call_tensor *append(dp_call *call, const dp_tensor *tensor) {
+    dp_call_tensor *next = &call->tensors[call->entry_count + call->exit_count];
+    next->tensor = tensor;
+    next->made = NULL;
+    return next;
+}
+
+static dp_status check_fit(const dp_call *call, const dp_tensor *tensor,
+                           const dp_graph_value *value) {
+    DP_TRY(dp_check_listed(call->config, tensor));
+    DP_REQUIRE(dp_dtype_is_float(tensor->dtype) == dp_dtype_is_float(value->dtype),
+               "its type is %s, but must be %s", dp_dtype_name(tensor->dtype),
+               value->dtype == DP_F32 ? "f32 or bf16" : "i32 or i64");
+    DP_REQUIRE(
+        dp_shapes_equal(tensor->shape, dp_shape_with_rows(value->shape, tensor->shape.dims[0])),
+        "its shape is %s, but must be %s", dp_shape_label(tensor->shape).text,
+        dp_shape_label(value->shape).text);
+    bool others_may_have_rows = dp_agreement_is_owed(call->agreement);
+    DP_REQUIRE(!dp_shape_has_rows(value->shape) || tensor->shape.dims[0] > 0 ||
+                   others_may_have_rows,
+               "the batch is empty: it has 0 rows");
+    return DP_OK;
+}
+
+static dp_status about(const char *role, const char *name, dp_status status) {
+    if (status != DP_OK) {
+        dp_prefix_message("%s \"%s\"", role, name);
+    }
+    return status;
+}
+
+dp_status dp_call_take(dp_call *call, const dp_tensor *tensor, const dp_graph_value *value,
+                       const char *role, const char *name) {
+    DP_TRY(about(role, name, check_fit(call, tensor, value)));
+    if (dp_shape_has_rows(value->shape) && call->rows_role == NULL) {
+        call->batch.rows = tensor->shape.dims[0];
+        call->rows_role = role;
+        call->rows_name = name;
+    }
+    DP_REQUIRE(!dp_shape_has_rows(value->shape) || tensor->shape.dims[0] == call->batch.rows,
+               "%s \"%s\" has %" PRId64 " rows, but %s \"%s\" has %" PRId64, call->rows_role,
+               call->rows_name, call->batch.rows, role, name, tensor->shape.dims[0]);
+    append(call, tensor);
+    call->entry_count++;
+    return DP_OK;
+}
+
+dp_status dp_call_take_inputs(dp_call *call, dp_tensor *const *inputs) {
+    const dp_module *module = call->config->module;
+    DP_REQUIRE(module->output_count > 0, "the handle has no module, or its module has no output");
+    DP_REQUIRE_POINTER(inputs);
+    for (int32_t i = 0; i < module->input_count; i++) {
+        const dp_graph_input *input = &module->inputs[i];
+        DP_TRY(dp_call_take(call, inputs[i], &module->values[input->value], "input", input->name));
+    }
+    return DP_OK;
+}
+
+void dp_call_take_nothing(dp_call *call) {
+    append(call, NULL);
+    call->entry_count++;
+}
+
+dp_status dp_call_give(dp_call *call, dp_tensor **slot, const dp_graph_value *value,
+                       const char *role, const char *name) {
+    dp_call_tensor *exit = append(call, NULL);
+    if (slot != NULL) {
+        bool makes = *slot == NULL;
+        bool rounds = !makes && (*slot)->dtype == DP_BF16 && value->dtype == DP_F32;
+        DP_TRY(about(role, name,
+                     dp_prepare_result(call->config, slot, rounds ? DP_BF16 : value->dtype,
+                                       dp_shape_with_rows(value->shape, call->batch.rows))));
+        exit->tensor = *slot;
+        exit->made = makes ? slot : NULL;
+    }
+    call->exit_count++;
+    return DP_OK;
+}
+
+dp_status dp_call_end(dp_call *call, dp_status status) {
+    const dp_call_tensor *exits = &call->tensors[call->entry_count];
+    for (int32_t i = 0; status != DP_OK && i < call->exit_count; i++) {
+        if (exits[i].made != NULL) {
+            dp_tensor_destroy(*exits[i].made);
+            *exits[i].made = NULL;
+        }
+    }
+    return status;
+}
+
+static dp_status check_node(const dp_call *call, const dp_loss_graph *loss, const dp_node *node) {
+    const dp_index_limit *limit = &node->limit;
+    if (limit->noun == NULL) {
         return DP_OK;
     }
-    dp_block *bounce = &call->tensors[index].bounce;
-    size_t bytes = dp_tensor_bytes(tensor);
-    if (bytes > bounce->bytes) {
-        void *memory = NULL;
-        DP_TRY(dp_allocate_aligned(bytes, &memory));
-        free(bounce->data);
-        *bounce = (dp_block){memory, bytes};
-    }
-    *view = (dp_view){bounce->data, dp_cpu(), tensor->dtype};
-    bool arrives = index < call->entry_count;
-    return arrives ? dp_device_copy(bounce->data, dp_cpu(), tensor->data, tensor->device, bytes)
-                   : DP_OK;
-}
-
-static dp_status finish_tensor(const dp_parallel *parallel, int32_t index) {
-    const dp_call *call = &parallel->call;
-    const dp_tensor *tensor = call->tensors[index].tensor;
-    bool arrives = index < call->entry_count;
-    if (!arrives && bounces(parallel, tensor)) {
-        return dp_device_copy(tensor->data, tensor->device, call->views[index].data, dp_cpu(),
-                              dp_tensor_bytes(tensor));
-    }
-    if (arrives && call->exit_count == 0 && dp_is_gpu(call->views[index].device)) {
-        return dp_tensor_note_reader(tensor, parallel->fence, parallel->tickets);
+    const dp_graph_value *value =
+        dp_value_in(call->config->module, loss, node->inputs[limit->input]);
+    const dp_tensor *tensor =
+        value->source == DP_SOURCE_INPUT ? call->tensors[value->index].tensor : NULL;
+    int64_t count =
+        tensor != NULL && !dp_is_gpu(tensor->device) ? dp_shape_elements(tensor->shape) : 0;
+    for (int64_t i = 0; i < count; i++) {
+        int64_t index = tensor->dtype == DP_I32 ? ((const int32_t *)tensor->data)[i]
+                                                : ((const int64_t *)tensor->data)[i];
+        DP_REQUIRE((index >= 0 && index < limit->count) ||
+                       (limit->has_exception && index == limit->exception),
+                   "\"%s\": %s %" PRId64 " in row %" PRId64 " is out of range: there are %" PRId64
+                   ", numbered 0 to %" PRId64,
+                   node->name, limit->noun, index, i / (count / dp_max(1, tensor->shape.dims[0])),
+                   limit->count, limit->count - 1);
     }
     return DP_OK;
 }
 
-static size_t staging_needed(const dp_worker *worker) {
-    return dp_staging_bytes(&worker->replica, dp_job_program(worker), &worker->run);
-}
-
-static dp_status reserve_staging(dp_worker *worker) {
-    dp_replica *replica = &worker->replica;
-    return dp_replica_reserve(replica, &replica->arenas[DP_ARENA_STAGING], staging_needed(worker));
-}
-
-static dp_status await_room(dp_worker *worker) {
-    return dp_replica_await(&worker->replica, worker->run.ticket - DP_STEPS_IN_FLIGHT);
-}
-
-static dp_status run_program(dp_worker *worker) {
-    dp_status status = dp_program_run(&worker->replica, dp_job_program(worker), &worker->run);
-    /* Whatever else ends a run part-way would leave the other replicas waiting. */
-    return status == DP_OK || status == DP_ERROR_CALLBACK || dp_status_is_fatal(status)
-               ? status
-               : DP_ERROR_DEVICE;
-}
-
-static dp_status prepare_runs(dp_parallel *parallel, const dp_cached_plan *plan, dp_run run) {
-    bool lacks_staging = false;
-    for (int32_t i = 0; i < parallel->worker_count; i++) {
-        dp_worker *worker = &parallel->workers[i];
-        run.first_row = plan->shards[dp_replica_of(worker)].first_row - plan->shards[0].first_row;
-        run.delivers_unsplit = dp_replica_of(worker) == 0;
-        worker->run = run;
-        lacks_staging |= staging_needed(worker) > worker->replica.arenas[DP_ARENA_STAGING].bytes;
+dp_status dp_call_check_indices(const dp_call *call, const dp_cached_plan *plan) {
+    const dp_module *module = call->config->module;
+    for (int32_t i = 0; i < module->node_count; i++) {
+        DP_TRY(check_node(call, NULL, &module->nodes[i]));
     }
-    if (lacks_staging) {
-        DP_TRY(dp_drain(parallel));
-        DP_TRY(dp_dispatch(parallel, reserve_staging, DP_JOB_SETUP));
-    }
-    return DP_OK;
-}
-
-static dp_status dispatch_run(dp_parallel *parallel, bool warms_up) {
-    bool spins = parallel->collective == DP_COLLECTIVE_NCCL;
-    bool ordered = parallel->has_gpu && (spins || warms_up);
-    /* Waiting for room must not hold up other handles. */
-    if (ordered) {
-        DP_TRY(dp_dispatch(parallel, await_room, DP_JOB_STEP));
-    }
-    parallel->tickets++;
-    return dp_dispatch(parallel, run_program, ordered ? DP_JOB_ORDERED : DP_JOB_STEP);
-}
-
-dp_status dp_call_run(dp_parallel *parallel, dp_cached_plan *plan, dp_pass_kind pass,
-                      dp_control control) {
-    dp_call *call = &parallel->call;
-    const dp_plan *first = plan->programs[0].plan;
-    bool changes_progress = first->may_fault || first->commits ||
-                            plan->key.purpose != DP_PLAN_FORWARD || pass == DP_PASS_BACKWARD;
-    bool waits = call->exit_count > 0;
-    const dp_run run = {.pass = pass,
-                        .control = control,
-                        .ticket = parallel->tickets + 1,
-                        .entries = call->views,
-                        .exits = waits ? call->views + call->entry_count : NULL,
-                        .warms_up = !plan->warmed_up[pass],
-                        .reads_progress = waits && (changes_progress || parallel->unchecked),
-                        .callback_failed = &call->callback_failed};
-    for (int32_t i = 0; i < call->entry_count + call->exit_count; i++) {
-        DP_TRY(make_view(parallel, i));
-    }
-    parallel->arguments.plan = plan;
-    DP_TRY(prepare_runs(parallel, plan, run));
-    DP_TRY(dp_agree_on_run(parallel, &plan->key, &control));
-
-    atomic_store(&call->callback_failed, false);
-    if (plan->key.purpose == DP_PLAN_TRAIN || pass == DP_PASS_BACKWARD) {
-        parallel->gathered_step = control.step;
-        parallel->gathered_count++;
-    }
-    parallel->pending = NULL;
-    parallel->unchecked |= changes_progress;
-    dp_status status = dispatch_run(parallel, run.warms_up);
-    if (status == DP_ERROR_CALLBACK) {
-        return dp_recover_from_callback(parallel);
-    }
-    /* Even a run that failed may have got through the gate on some replica, which is then the
-     * truth. */
-    if (plan->key.updates || (first->commits && pass == DP_PASS_MAIN)) {
-        dp_note_weights_changed(parallel, true);
-    }
-    DP_TRY(status);
-    plan->warmed_up[pass] = true;
-    if (run.reads_progress) {
-        DP_TRY(dp_report_faults(parallel, NULL));
-    }
-    for (int32_t i = 0; i < call->entry_count + call->exit_count; i++) {
-        DP_TRY(finish_tensor(parallel, i));
-    }
-    return DP_OK;
+    return plan->loss.loss != NULL ? check_node(call, &plan->loss, &plan->loss.node) : DP_OK;
 }

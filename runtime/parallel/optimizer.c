@@ -1,24 +1,31 @@
 #include "runtime/parallel/optimizer.h"
 
 #include "runtime/base/sized.h"
+#include "runtime/parallel/run.h"
+#include "runtime/parallel/step_agreement.h"
+#include "runtime/replica/memory.h"
 
 dp_status dp_optimizer_enter(dp_optimizer *optimizer) {
     DP_REQUIRE_POINTER(optimizer);
     return dp_parallel_enter(optimizer->parallel);
 }
 
-static dp_status set_state(dp_worker *worker) {
-    const dp_job_arguments *arguments = &worker->parallel->arguments;
-    return dp_replica_set_optimizer(&worker->replica, arguments->flag ? &arguments->policy : NULL);
+static dp_status create_state(dp_worker *worker, const void *arguments) {
+    const dp_update_policy *policy = arguments;
+    return dp_replica_set_optimizer(&worker->replica, policy);
+}
+
+static dp_status drop_state(dp_worker *worker, const void *arguments) {
+    (void)arguments;
+    return dp_replica_set_optimizer(&worker->replica, NULL);
 }
 
 static void release_state(dp_parallel *parallel) {
     dp_error before;
     dp_error_keep(&before, DP_ERROR_STATE);
-    dp_cache_forget_training(parallel, NULL);
-    if (!dp_alarm_raised(&parallel->alarm) && dp_drain(parallel) == DP_OK) {
-        parallel->arguments.flag = false;
-        dp_dispatch_regardless(parallel, set_state, DP_JOB_SETUP);
+    dp_cache_forget_training(&parallel->cache, NULL);
+    if (!dp_alarm_raised(&parallel->workers.alarm) && dp_drain(&parallel->workers) == DP_OK) {
+        dp_dispatch_regardless(&parallel->workers, DP_JOB(drop_state, DP_JOB_SETUP));
     }
     dp_error_raise(&before);
 }
@@ -35,21 +42,20 @@ static dp_status create(dp_parallel *parallel, const dp_optimizer_options *optio
             DP_ERROR_STATE,
             "the module already has an optimizer; destroy that one, and its trainers, first");
     }
-    DP_TRY(dp_sync_and_report(parallel));
+    DP_TRY(dp_sync_and_report(&parallel->sync));
     dp_optimizer *made = NULL;
     DP_NEW(made, 1);
-    parallel->arguments.policy = policy;
-    parallel->arguments.flag = true;
-    dp_status status = dp_dispatch(parallel, set_state, DP_JOB_SETUP);
+    dp_status status =
+        dp_dispatch(&parallel->workers, DP_JOB_WITH(create_state, DP_JOB_SETUP, policy));
     if (status != DP_OK) {
         release_state(parallel);
         free(made);
         return status;
     }
     for (int32_t i = 0; i < module->parameter_count; i++) {
-        parallel->settings[i] = (dp_parameter_settings){1, settings.weight_decay, false};
+        parallel->settings.values[i] = (dp_parameter_settings){1, settings.weight_decay, false};
     }
-    parallel->settings_changed = true;
+    parallel->settings.changed = true;
     module->has_optimizer = true;
     *made = (dp_optimizer){1, dp_parallel_retain(parallel), policy,
                            settings.learning_rate != 0 ? settings.learning_rate : 1e-3};
@@ -78,51 +84,53 @@ void dp_optimizer_destroy(dp_optimizer *optimizer) {
     free(optimizer);
 }
 
-static dp_status write_settings(dp_worker *worker) {
-    const dp_parallel *parallel = worker->parallel;
-    size_t bytes = (size_t)parallel->module->parameter_count * sizeof(dp_parameter_settings);
-    return dp_replica_write(&worker->replica, worker->replica.settings, parallel->settings, bytes);
+static dp_status write_settings(dp_worker *worker, const void *arguments) {
+    const dp_settings_table *table = arguments;
+    dp_replica *replica = &worker->replica;
+    size_t bytes = (size_t)replica->module->parameter_count * sizeof(dp_parameter_settings);
+    return dp_replica_write(replica, replica->settings, table->values, bytes);
 }
 
 dp_status dp_send_settings(dp_parallel *parallel) {
     const dp_module *module = parallel->module;
     for (int32_t i = 0; i < module->parameter_count; i++) {
-        bool active = parallel->reached[i] && dp_parameter_trains(&module->parameters[i]);
-        parallel->settings_changed |= parallel->settings[i].active != active;
-        parallel->settings[i].active = active;
+        bool active = parallel->gradients.reached[i] && dp_parameter_trains(&module->parameters[i]);
+        parallel->settings.changed |= parallel->settings.values[i].active != active;
+        parallel->settings.values[i].active = active;
     }
-    if (parallel->settings_changed) {
-        DP_TRY(dp_dispatch(parallel, write_settings, DP_JOB_STEP));
-        parallel->settings_changed = false;
+    if (parallel->settings.changed) {
+        DP_TRY(dp_dispatch(&parallel->workers,
+                           DP_JOB_WITH(write_settings, DP_JOB_STEP, parallel->settings)));
+        parallel->settings.changed = false;
     }
     return DP_OK;
 }
 
 static dp_status step(dp_optimizer *optimizer) {
     dp_parallel *parallel = optimizer->parallel;
-    dp_agreement_begin(parallel, DP_CALL_OPTIMIZER_STEP);
+    dp_agreement_begin(&parallel->agreement, DP_CALL_OPTIMIZER_STEP);
     dp_call_begin(&parallel->call);
     DP_TRY(dp_agree_on_batch(parallel));
-    DP_TRY(dp_refuse_while_accumulating(parallel));
-    if (parallel->gradients != DP_GRADIENTS_GATHERED) {
+    DP_TRY(dp_refuse_while_accumulating(&parallel->gradients));
+    if (parallel->gradients.state != DP_GRADIENTS_GATHERED) {
         return DP_FAIL(DP_ERROR_STATE,
                        "there are no new gradients; call dp_backward or dp_set_gradient first");
     }
-    const dp_plan_key key = {.purpose = DP_PLAN_UPDATE,
-                             .updates = true,
-                             .needs_norm = dp_policy_needs_norm(&optimizer->policy)};
+    const dp_plan_options options = {.purpose = DP_PLAN_UPDATE,
+                                     .updates = true,
+                                     .needs_norm = dp_policy_needs_norm(&optimizer->policy)};
     const dp_control control = {.draw = parallel->module->draws,
                                 .step = dp_max(parallel->steps, 1),
                                 .learning_rate = optimizer->learning_rate};
     dp_cached_plan *plan = NULL;
-    DP_TRY(dp_cache_find(parallel, key, &plan));
-    DP_TRY(dp_replicate_weights(parallel));
+    DP_TRY(dp_cache_find(&parallel->cache, &options, &parallel->call.batch, NULL, NULL, &plan));
+    DP_TRY(dp_replicate_weights(&parallel->weights));
     DP_TRY(dp_send_settings(parallel));
     /* A backward that follows is refused for the changed weights, which is the better message. */
-    dp_cached_plan *pending = parallel->pending;
+    dp_cached_plan *pending = parallel->cache.pending.plan;
     DP_TRY(dp_call_run(parallel, plan, DP_PASS_MAIN, control));
-    parallel->pending = pending;
-    parallel->gradients = DP_GRADIENTS_USED;
+    parallel->cache.pending.plan = pending;
+    parallel->gradients.state = DP_GRADIENTS_USED;
     return DP_OK;
 }
 
@@ -146,11 +154,11 @@ static dp_status change_settings(dp_optimizer *optimizer, const char *pattern, b
     const dp_module *module = parallel->module;
     dp_status status = dp_check_pattern(module, pattern);
     for (int32_t i = 0; status == DP_OK && i < module->parameter_count; i++) {
-        double *setting =
-            decay ? &parallel->settings[i].weight_decay : &parallel->settings[i].rate_scale;
+        double *setting = decay ? &parallel->settings.values[i].weight_decay
+                                : &parallel->settings.values[i].rate_scale;
         if (dp_name_matches(module->parameters[i].name, pattern) && *setting != value) {
             *setting = value;
-            parallel->settings_changed = true;
+            parallel->settings.changed = true;
         }
     }
     return dp_parallel_leave(parallel, status);

@@ -1,72 +1,91 @@
 /* Making and destroying a parallel handle. */
 #include "runtime/base/process.h"
-#include "runtime/parallel/options.h"
+#include "runtime/parallel/processes.h"
+#include "runtime/parallel/step_agreement.h"
+#include "runtime/replica/groups.h"
+#include "runtime/replica/setup.h"
 
-dp_parallel *dp_parallel_retain(dp_parallel *parallel) {
-    parallel->references++;
-    return parallel;
+/* Gives each part the others that it uses. */
+static void link_parts(dp_parallel *parallel) {
+    dp_workers *workers = &parallel->workers;
+    parallel->config.module = parallel->module;
+    workers->config = &parallel->config;
+    workers->topology = &parallel->topology;
+    parallel->agreement.workers = workers;
+    parallel->sync = (dp_sync){.workers = workers,
+                               .gradients = &parallel->gradients,
+                               .pending = &parallel->cache.pending,
+                               .agreement = &parallel->agreement};
+    parallel->weights = (dp_weights){.module = parallel->module,
+                                     .workers = workers,
+                                     .sync = &parallel->sync,
+                                     .agreement = &parallel->agreement};
 }
 
-static dp_status allocate_tables(dp_parallel *parallel) {
-    const dp_module *module = parallel->module;
-    DP_NEW(parallel->workers, parallel->worker_count);
-    DP_NEW(parallel->reached, module->parameter_count);
-    DP_NEW(parallel->settings, module->parameter_count);
-    DP_NEW(parallel->marks, module->value_count);
-    DP_TRY(dp_fence_create(parallel->worker_count, &parallel->fence));
-    DP_TRY(dp_call_open(&parallel->call, module));
-    DP_TRY(dp_cache_open(parallel));
-    for (int32_t i = 0; i < parallel->worker_count; i++) {
-        parallel->workers[i].parallel = parallel;
-        parallel->workers[i].replica =
-            (dp_replica){.module = module,
-                         .index = i,
-                         .stage = i % module->stage_count,
-                         .precision = (dp_precision)parallel->options.precision,
-                         .eager = parallel->options.eager != 0,
-                         .queue = {.device = parallel->devices.devices[i],
-                                   .processors = dp_threads_for(parallel, i)},
-                         .alarm = &parallel->alarm,
-                         .fence = parallel->fence};
+/* It touches no device, and seals the module only if the options are sound. */
+static dp_status configure(dp_parallel *parallel, const dp_parallel_options *options) {
+    dp_config *config = &parallel->config;
+    DP_TRY(dp_config_read(config, options));
+    if (dp_cluster_process_count(config->options.cluster) > 1) {
+        parallel->topology.cluster = dp_cluster_retain(config->options.cluster);
     }
-    return DP_OK;
+    /* From here on a failure is told to the other processes. */
+    dp_agreement_begin(&parallel->agreement, DP_CALL_CREATE);
+    DP_TRY(dp_check_graph(parallel->module));
+    DP_TRY(dp_config_fill_defaults(config));
+    const char *devices = config->options.devices;
+    char own_gpus[4 * DP_MAX_DEVICES];
+    DP_TRY(dp_divide_gpus(&parallel->topology, &parallel->agreement, &devices, own_gpus,
+                          sizeof own_gpus));
+    DP_TRY(dp_config_set_devices(config, devices));
+    return dp_module_seal(parallel->module);
 }
 
-static dp_status open_replica(dp_worker *worker) {
+static dp_status open_replica(dp_worker *worker, const void *arguments) {
+    (void)arguments;
     DP_TRY(dp_replica_open(&worker->replica));
     return dp_io_slots_open(&worker->slots, worker->replica.backend, 1);
 }
 
 static dp_status start(dp_parallel *parallel, const dp_parallel_options *options) {
-    DP_TRY(dp_configure(parallel, options));
-    DP_TRY(allocate_tables(parallel));
-    DP_TRY(dp_start_workers(parallel));
-    DP_TRY(dp_dispatch(parallel, open_replica, DP_JOB_SETUP));
-    DP_TRY(dp_check_peers(parallel));
-    DP_TRY(dp_connect(parallel));
+    link_parts(parallel);
+    DP_TRY(configure(parallel, options));
+    DP_NEW(parallel->settings.values, parallel->module->parameter_count);
+    DP_TRY(dp_gradients_open(&parallel->gradients, parallel->module));
+    DP_TRY(dp_call_open(&parallel->call, &parallel->config, &parallel->agreement));
+    DP_TRY(dp_cache_open(&parallel->cache, &parallel->workers));
+    DP_TRY(dp_workers_start(&parallel->workers));
+    DP_TRY(dp_dispatch(&parallel->workers, DP_JOB(open_replica, DP_JOB_SETUP)));
+    DP_TRY(dp_connect(&parallel->groups, &parallel->topology, &parallel->agreement));
     /* Each process counts as having set its weights, so all take the first one's. */
     DP_TRY(dp_agree_on_batch(parallel));
-    return dp_agree_ready(parallel, true);
+    return dp_agree_ready(&parallel->agreement, true);
 }
 
 /* This wait ignores the alarm: memory cannot be freed while a kernel may use it. */
-static dp_status quiesce(dp_worker *worker) {
+static dp_status quiesce(dp_worker *worker, const void *arguments) {
     dp_replica *replica = &worker->replica;
     const dp_deadline deadline = replica->deadline;
     replica->deadline = (dp_deadline){0};
     dp_deadline_restart(&replica->deadline, deadline.timeout);
-    dp_status status = dp_drain_worker(worker);
+    dp_status status = dp_drain_worker(worker, arguments);
     replica->deadline = deadline;
     return status;
 }
 
-static dp_status leave_groups(dp_worker *worker) {
+static dp_status leave_groups(dp_worker *worker, const void *arguments) {
+    (void)arguments;
     dp_replica_leave_groups(&worker->replica);
     return DP_OK;
 }
 
-static dp_status close_replica(dp_worker *worker) {
-    dp_cache_release_programs(worker, true);
+typedef struct close_job {
+    const dp_plan_cache *cache;
+} close_job;
+
+static dp_status close_replica(dp_worker *worker, const void *arguments) {
+    const close_job *job = arguments;
+    dp_cache_release_programs(job->cache, worker);
     dp_io_slots_close(&worker->slots, worker->replica.backend);
     dp_replica_close(&worker->replica);
     return DP_OK;
@@ -74,61 +93,50 @@ static dp_status close_replica(dp_worker *worker) {
 
 /* False if a thread or a device is stuck. What they may still use is then left alone. */
 static bool stop(dp_parallel *parallel) {
-    dp_time grace = dp_max(dp_step_timeout(parallel), 5 * DP_SECOND);
-    if (!dp_await_stragglers(parallel)) {
+    const close_job job = {&parallel->cache};
+    dp_time grace = dp_max(dp_step_timeout(&parallel->config), 5 * DP_SECOND);
+    if (!dp_await_stragglers(&parallel->workers)) {
         return false;
     }
-    if (!dp_dispatch_regardless(parallel, dp_drain_worker, DP_JOB_STEP) &&
-        !dp_worker_threads_wait(parallel->threads, dp_now() + grace)) {
+    if (!dp_dispatch_regardless(&parallel->workers, DP_JOB(dp_drain_worker, DP_JOB_STEP)) &&
+        !dp_worker_threads_wait(parallel->workers.threads, dp_now() + grace)) {
         return false;
     }
-    if (dp_alarm_raised(&parallel->alarm)) {
-        parallel->options.timeout_ms = grace / DP_MILLISECOND;
-        if (!dp_dispatch_regardless(parallel, quiesce, DP_JOB_STEP)) {
+    if (dp_alarm_raised(&parallel->workers.alarm)) {
+        parallel->config.options.timeout_ms = grace / DP_MILLISECOND;
+        if (!dp_dispatch_regardless(&parallel->workers, DP_JOB(quiesce, DP_JOB_STEP))) {
             return false;
         }
-        for (int32_t i = 0; i < parallel->worker_count; i++) {
-            if (parallel->workers[i].error.status == DP_ERROR_TIMEOUT) {
+        for (int32_t i = 0; i < parallel->config.worker_count; i++) {
+            if (parallel->workers.at[i].error.status == DP_ERROR_TIMEOUT) {
                 return false;
             }
         }
     }
-    return dp_dispatch_regardless(parallel, leave_groups, DP_JOB_SETUP) &&
-           dp_dispatch_regardless(parallel, close_replica, DP_JOB_SETUP);
-}
-
-static void destroy_groups(dp_group **groups, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        if (groups[i] != NULL) {
-            groups[i]->methods->destroy(groups[i]);
-        }
-    }
+    return dp_dispatch_regardless(&parallel->workers, DP_JOB(leave_groups, DP_JOB_SETUP)) &&
+           dp_dispatch_regardless(&parallel->workers,
+                                  DP_JOB_WITH(close_replica, DP_JOB_SETUP, job));
 }
 
 static void free_handle(dp_parallel *parallel) {
-    dp_worker_threads_destroy(parallel->threads);
-    destroy_groups(parallel->stage_groups, DP_LENGTH(parallel->stage_groups));
-    destroy_groups(parallel->replica_groups, DP_LENGTH(parallel->replica_groups));
-    dp_free_abandoned_trainers(parallel);
-    if (parallel->topology.cluster != NULL && dp_alarm_raised(&parallel->alarm)) {
+    dp_workers_destroy(&parallel->workers);
+    dp_groups_destroy(&parallel->groups);
+    if (parallel->topology.cluster != NULL && dp_alarm_raised(&parallel->workers.alarm)) {
         dp_cluster_suspect(parallel->topology.cluster);
     }
     dp_cluster_destroy(parallel->topology.cluster);
     free(parallel->topology.first_ranks);
     dp_cache_close(&parallel->cache);
     dp_call_close(&parallel->call);
-    dp_fence_release(parallel->fence);
-    free(parallel->workers);
-    free(parallel->reached);
-    free(parallel->settings);
-    free(parallel->marks);
+    dp_gradients_close(&parallel->gradients);
+    free(parallel->settings.values);
     dp_module_destroy(parallel->module);
     free(parallel);
 }
 
 static void *release_when_unstuck(void *argument) {
     dp_parallel *parallel = argument;
-    dp_worker_threads_wait(parallel->threads, DP_NEVER);
+    dp_worker_threads_wait(parallel->workers.threads, DP_NEVER);
     if (stop(parallel)) {
         free_handle(parallel);
     }
@@ -152,11 +160,8 @@ void dp_parallel_destroy(dp_parallel *parallel) {
     dp_error_keep(&before, DP_ERROR_STATE);
     dp_module *module = parallel->module;
     if (dp_module_enter(module) == DP_OK) {
-        if (module->holder.owner == parallel) {
-            dp_error_keep(&module->lost, dp_module_pull(module, false));
-            module->holder = (dp_weight_holder){0};
-        }
-        bool stopped = parallel->threads == NULL || stop(parallel);
+        dp_hand_back_weights(&parallel->weights);
+        bool stopped = parallel->workers.threads == NULL || stop(parallel);
         module->handle_count--;
         dp_module_leave(module, DP_OK);
         if (stopped) {

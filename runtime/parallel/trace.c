@@ -1,4 +1,5 @@
 /* Starting the replicas' traces, and writing them to one file. */
+#include "runtime/replica/trace.h"
 #include "runtime/base/sized.h"
 #include "runtime/parallel/handle.h"
 
@@ -8,15 +9,18 @@
 #include <stdio.h>
 #include <string.h>
 
-static dp_status start_trace(dp_worker *worker) {
-    return dp_replica_start_trace(&worker->replica, worker->parallel->arguments.index);
+static dp_status start_trace(dp_worker *worker, const void *arguments) {
+    const int32_t *capacity = arguments;
+    return dp_replica_start_trace(&worker->replica, *capacity);
 }
 
-static dp_status resolve_trace(dp_worker *worker) {
+static dp_status resolve_trace(dp_worker *worker, const void *arguments) {
+    (void)arguments;
     return dp_replica_resolve_trace(&worker->replica);
 }
 
-static dp_status stop_trace(dp_worker *worker) {
+static dp_status stop_trace(dp_worker *worker, const void *arguments) {
+    (void)arguments;
     dp_replica_stop_trace(&worker->replica);
     return DP_OK;
 }
@@ -25,11 +29,12 @@ static dp_status start(dp_parallel *parallel, const dp_trace_options *options) {
     dp_trace_options settings;
     DP_TRY(DP_READ_OPTIONS(options, settings));
     DP_TRY(DP_CHECK_RANGE(&settings, spans, 1000000));
-    DP_TRY(dp_sync_and_report(parallel));
-    parallel->arguments.index = settings.spans != 0 ? (int32_t)settings.spans : 4096;
-    dp_status status = dp_dispatch(parallel, start_trace, DP_JOB_SETUP);
-    if (status != DP_OK && !dp_alarm_raised(&parallel->alarm)) {
-        dp_dispatch_regardless(parallel, stop_trace, DP_JOB_STEP);
+    DP_TRY(dp_sync_and_report(&parallel->sync));
+    const int32_t capacity = settings.spans != 0 ? (int32_t)settings.spans : 4096;
+    dp_status status =
+        dp_dispatch(&parallel->workers, DP_JOB_WITH(start_trace, DP_JOB_SETUP, capacity));
+    if (status != DP_OK && !dp_alarm_raised(&parallel->workers.alarm)) {
+        dp_dispatch_regardless(&parallel->workers, DP_JOB(stop_trace, DP_JOB_STEP));
     }
     return status;
 }
@@ -68,12 +73,12 @@ static bool write_file(const dp_parallel *parallel, const char *path) {
         return false;
     }
     dp_time origin = DP_NEVER;
-    for (int32_t i = 0; i < parallel->worker_count; i++) {
-        origin = dp_min(origin, parallel->workers[i].replica.trace.origin.time);
+    for (int32_t i = 0; i < parallel->config.worker_count; i++) {
+        origin = dp_min(origin, parallel->workers.at[i].replica.trace.origin.time);
     }
     (void)fputs("{\"traceEvents\":[", file);
-    for (int32_t i = 0; i < parallel->worker_count; i++) {
-        write_device(file, &parallel->workers[i], origin);
+    for (int32_t i = 0; i < parallel->config.worker_count; i++) {
+        write_device(file, &parallel->workers.at[i], origin);
     }
     (void)fputs("\n]}\n", file);
     bool written = ferror(file) == 0;
@@ -82,17 +87,17 @@ static bool write_file(const dp_parallel *parallel, const char *path) {
 
 static dp_status save(dp_parallel *parallel, const char *path) {
     DP_REQUIRE_POINTER(path);
-    if (parallel->workers[0].replica.trace.spans == NULL) {
+    if (parallel->workers.at[0].replica.trace.spans == NULL) {
         return DP_FAIL(DP_ERROR_STATE, "no trace is on; call dp_trace_start first");
     }
-    DP_TRY(dp_drain(parallel));
-    DP_TRY(dp_dispatch(parallel, resolve_trace, DP_JOB_STEP));
+    DP_TRY(dp_drain(&parallel->workers));
+    DP_TRY(dp_dispatch(&parallel->workers, DP_JOB(resolve_trace, DP_JOB_STEP)));
     if (!write_file(parallel, path)) {
         char text[128];
         return DP_FAIL(DP_ERROR_FILE, "cannot write %s: %s", path,
                        strerror_r(errno, text, sizeof text));
     }
-    return dp_dispatch(parallel, stop_trace, DP_JOB_STEP);
+    return dp_dispatch(&parallel->workers, DP_JOB(stop_trace, DP_JOB_STEP));
 }
 
 dp_status dp_trace_start(dp_parallel *parallel, const dp_trace_options *options) {

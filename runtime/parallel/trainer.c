@@ -1,12 +1,14 @@
 /* The fused training step. */
 #include "runtime/base/sized.h"
 #include "runtime/parallel/optimizer.h"
+#include "runtime/parallel/run.h"
+#include "runtime/parallel/step_agreement.h"
 
 #include <string.h>
 
 struct dp_trainer {
     dp_optimizer *optimizer;
-    dp_trainer *next_abandoned;
+    dp_deferred deferred;
     dp_loss loss;
     int32_t accumulate;
     bool keeps_gradients;
@@ -23,14 +25,15 @@ static dp_status define(dp_trainer *trainer, const dp_parallel *parallel,
     trainer->accumulate = (int32_t)dp_max(settings.accumulate, 1);
     trainer->keeps_gradients = settings.keep_gradients != 0;
     DP_TRY(dp_loss_define(parallel->module, &settings, &trainer->loss));
-    for (int32_t i = 0; i < parallel->replica_count; i++) {
-        const dp_worker *worker = dp_worker_at(parallel, i, trainer->loss.node.stage);
+    for (int32_t i = 0; i < parallel->config.replica_count; i++) {
+        const dp_worker *worker = dp_worker_at(&parallel->workers, i, trainer->loss.node.stage);
         DP_TRY(dp_node_check_device(&trainer->loss.node, dp_replica_device(&worker->replica)));
     }
     return DP_OK;
 }
 
-static void free_trainer(dp_trainer *trainer) {
+static void free_trainer(void *object) {
+    dp_trainer *trainer = object;
     dp_loss_release(&trainer->loss);
     free(trainer);
 }
@@ -59,7 +62,8 @@ dp_status dp_trainer_create(dp_optimizer *optimizer, const dp_trainer_options *o
 
 static bool is_accumulating(const dp_trainer *trainer) {
     const dp_parallel *parallel = trainer->optimizer->parallel;
-    return parallel->gradients == DP_GRADIENTS_ACCUMULATING && parallel->accumulator == trainer;
+    return parallel->gradients.state == DP_GRADIENTS_ACCUMULATING &&
+           parallel->gradients.accumulator == trainer;
 }
 
 void dp_trainer_destroy(dp_trainer *trainer) {
@@ -71,25 +75,18 @@ void dp_trainer_destroy(dp_trainer *trainer) {
     if (dp_module_enter(parallel->module) != DP_OK) {
         return;
     }
-    parallel->gradients = is_accumulating(trainer) ? DP_GRADIENTS_NONE : parallel->gradients;
+    parallel->gradients.state =
+        is_accumulating(trainer) ? DP_GRADIENTS_NONE : parallel->gradients.state;
     /* A worker that is stuck in a step may still read the loss. */
-    if (dp_await_stragglers(parallel)) {
-        dp_cache_forget_training(parallel, &trainer->loss);
+    if (dp_await_stragglers(&parallel->workers)) {
+        dp_cache_forget_training(&parallel->cache, &trainer->loss);
         free_trainer(trainer);
     } else {
-        trainer->next_abandoned = parallel->abandoned;
-        parallel->abandoned = trainer;
+        trainer->deferred = (dp_deferred){free_trainer, trainer, NULL};
+        dp_workers_defer(&parallel->workers, &trainer->deferred);
     }
     dp_parallel_leave(parallel, DP_OK);
     dp_optimizer_destroy(optimizer);
-}
-
-void dp_free_abandoned_trainers(dp_parallel *parallel) {
-    while (parallel->abandoned != NULL) {
-        dp_trainer *trainer = parallel->abandoned;
-        parallel->abandoned = trainer->next_abandoned;
-        free_trainer(trainer);
-    }
 }
 
 static dp_status take_targets(dp_trainer *trainer, dp_tensor *const *targets) {
@@ -105,7 +102,8 @@ static dp_status take_targets(dp_trainer *trainer, dp_tensor *const *targets) {
         value->dtype = dp_dtype_is_float(tensor->dtype) ? DP_F32 : DP_I64;
         value->shape = tensor->shape;
         value->shape.dims[0] = DP_BATCH;
-        DP_TRY(dp_call_take(trainer->optimizer->parallel, tensor, value, "target", numbers[i]));
+        DP_TRY(
+            dp_call_take(&trainer->optimizer->parallel->call, tensor, value, "target", numbers[i]));
     }
     return DP_OK;
 }
@@ -113,57 +111,58 @@ static dp_status take_targets(dp_trainer *trainer, dp_tensor *const *targets) {
 static dp_status find_plan(const dp_trainer *trainer, const dp_graph_value *targets, bool updates,
                            dp_cached_plan **plan) {
     dp_parallel *parallel = trainer->optimizer->parallel;
-    const dp_plan_key key = {.purpose = DP_PLAN_TRAIN,
-                             .training = true,
-                             .with_backward = true,
-                             .accumulates = trainer->accumulate > 1,
-                             .updates = updates,
-                             .needs_norm = dp_policy_needs_norm(&trainer->optimizer->policy),
-                             .keeps_gradients = trainer->keeps_gradients,
-                             .loss = &trainer->loss,
-                             .targets = targets};
-    return dp_cache_find(parallel, key, plan);
+    const dp_plan_options options = {.purpose = DP_PLAN_TRAIN,
+                                     .training = true,
+                                     .with_backward = true,
+                                     .accumulates = trainer->accumulate > 1,
+                                     .updates = updates,
+                                     .needs_norm =
+                                         dp_policy_needs_norm(&trainer->optimizer->policy),
+                                     .keeps_gradients = trainer->keeps_gradients};
+    return dp_cache_find(&parallel->cache, &options, &parallel->call.batch, &trainer->loss, targets,
+                         plan);
 }
 
 static dp_status queue(dp_trainer *trainer, dp_cached_plan *plan, int64_t step) {
     dp_parallel *parallel = trainer->optimizer->parallel;
     const dp_module *module = parallel->module;
-    DP_TRY(dp_replicate_weights(parallel));
+    DP_TRY(dp_replicate_weights(&parallel->weights));
     const dp_control control = {module->seed, module->draws, step,
-                                trainer->optimizer->learning_rate, dp_begin_gathering(parallel)};
+                                trainer->optimizer->learning_rate,
+                                dp_begin_gathering(&parallel->gradients)};
     for (int32_t i = 0; i < trainer->loss.prediction_count; i++) {
-        parallel->marks[trainer->loss.node.inputs[i]] = true;
+        parallel->gradients.marks[trainer->loss.node.inputs[i]] = true;
     }
-    dp_mark_reached(module, parallel->marks, parallel->reached);
-    if (plan->key.updates) {
+    dp_mark_reached(module, parallel->gradients.marks, parallel->gradients.reached);
+    if (plan->options.updates) {
         DP_TRY(dp_send_settings(parallel));
     }
     DP_TRY(dp_call_run(parallel, plan, DP_PASS_MAIN, control));
-    parallel->accumulator = trainer;
+    parallel->gradients.accumulator = trainer;
     dp_gradient_state used = trainer->keeps_gradients ? DP_GRADIENTS_USED : DP_GRADIENTS_CONSUMED;
-    parallel->gradients = plan->key.updates ? used : DP_GRADIENTS_ACCUMULATING;
+    parallel->gradients.state = plan->options.updates ? used : DP_GRADIENTS_ACCUMULATING;
     return DP_OK;
 }
 
 static dp_status train_step(dp_trainer *trainer, dp_tensor *const *inputs,
                             dp_tensor *const *targets) {
     dp_parallel *parallel = trainer->optimizer->parallel;
-    dp_agreement_begin(parallel, DP_CALL_TRAIN_STEP);
-    DP_TRY(dp_call_take_inputs(parallel, inputs));
+    dp_agreement_begin(&parallel->agreement, DP_CALL_TRAIN_STEP);
+    DP_TRY(dp_call_take_inputs(&parallel->call, inputs));
     DP_TRY(take_targets(trainer, targets));
-    DP_TRY(dp_call_place_batch(parallel));
-    if (parallel->gradients == DP_GRADIENTS_GATHERED) {
+    DP_TRY(dp_place_batch(parallel));
+    if (parallel->gradients.state == DP_GRADIENTS_GATHERED) {
         return DP_FAIL(DP_ERROR_STATE,
                        "gradients from dp_backward or dp_set_gradient are waiting; call "
                        "dp_optimizer_step or dp_zero_gradients first");
     }
     if (!is_accumulating(trainer)) {
-        DP_TRY(dp_refuse_while_accumulating(parallel));
+        DP_TRY(dp_refuse_while_accumulating(&parallel->gradients));
     }
     dp_cached_plan *plan = NULL;
     DP_TRY(find_plan(trainer, trainer->targets,
-                     dp_gathered_count(parallel) + 1 == trainer->accumulate, &plan));
-    DP_TRY(dp_call_check_indices(parallel, plan));
+                     dp_gathered_count(&parallel->gradients) + 1 == trainer->accumulate, &plan));
+    DP_TRY(dp_call_check_indices(&parallel->call, plan));
     DP_TRY(queue(trainer, plan, parallel->steps + 1));
     memcpy(trainer->accepted_targets, trainer->targets,
            (size_t)trainer->loss.target_count * sizeof(dp_graph_value));
@@ -175,10 +174,11 @@ static dp_status train_step(dp_trainer *trainer, dp_tensor *const *inputs,
 /* A step with no rows on any replica. */
 static dp_status flush(dp_trainer *trainer) {
     dp_parallel *parallel = trainer->optimizer->parallel;
-    dp_agreement_begin(parallel, DP_CALL_FLUSH);
+    dp_agreement_begin(&parallel->agreement, DP_CALL_FLUSH);
     DP_TRY(dp_agree_on_batch(parallel));
     if (!is_accumulating(trainer)) {
-        return dp_agree_on(parallel, 0, "whether they have accumulated gradients", true);
+        return dp_agree_on(&parallel->agreement, 0, "whether they have accumulated gradients",
+                           true);
     }
     for (int32_t i = 0; i < parallel->module->input_count + trainer->loss.target_count; i++) {
         dp_call_take_nothing(&parallel->call);

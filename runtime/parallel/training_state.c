@@ -1,5 +1,7 @@
 #include "runtime/parallel/training_state.h"
 
+#include "runtime/replica/memory.h"
+
 dp_status dp_training_state_create(const dp_optimizer *optimizer, dp_training_state **state) {
     const dp_module *module = optimizer->parallel->module;
     DP_NEW(*state, 1);
@@ -34,10 +36,16 @@ static dp_status move(dp_replica *replica, bool writes, void *device, void *host
                   : dp_replica_read(replica, host, device, bytes);
 }
 
+typedef struct move_job {
+    dp_training_state *state;
+    bool writes;
+} move_job;
+
 /* Every replica is written, and the first is read. Every stage's gate keeps all the counts. */
-static dp_status move_state(dp_worker *worker) {
-    dp_training_state *state = worker->parallel->arguments.data[0];
-    bool writes = worker->parallel->arguments.flag;
+static dp_status move_state(dp_worker *worker, const void *arguments) {
+    const move_job *job = arguments;
+    dp_training_state *state = job->state;
+    bool writes = job->writes;
     dp_replica *replica = &worker->replica;
     if (!writes && dp_replica_of(worker) > 0) {
         return DP_OK;
@@ -58,18 +66,17 @@ static dp_status move_state(dp_worker *worker) {
 }
 
 static dp_status dispatch_move(dp_parallel *parallel, dp_training_state *state, bool writes) {
-    parallel->arguments.data[0] = state;
-    parallel->arguments.flag = writes;
-    dp_status status = dp_dispatch(parallel, move_state, DP_JOB_STEP);
-    state->abandoned = status != DP_OK && !dp_await_stragglers(parallel);
+    const move_job job = {state, writes};
+    dp_status status = dp_dispatch(&parallel->workers, DP_JOB_WITH(move_state, DP_JOB_STEP, job));
+    state->abandoned = status != DP_OK && !dp_await_stragglers(&parallel->workers);
     return status;
 }
 
 dp_status dp_training_state_read(dp_optimizer *optimizer, dp_training_state *state) {
     dp_parallel *parallel = optimizer->parallel;
-    DP_TRY(dp_sync_and_report(parallel));
-    DP_TRY(dp_refuse_while_accumulating(parallel));
-    if (parallel->gradients == DP_GRADIENTS_GATHERED) {
+    DP_TRY(dp_sync_and_report(&parallel->sync));
+    DP_TRY(dp_refuse_while_accumulating(&parallel->gradients));
+    if (parallel->gradients.state == DP_GRADIENTS_GATHERED) {
         return DP_FAIL(DP_ERROR_STATE, "gradients are waiting, which a file cannot hold; call "
                                        "dp_optimizer_step or dp_zero_gradients first");
     }
@@ -81,11 +88,11 @@ dp_status dp_training_state_read(dp_optimizer *optimizer, dp_training_state *sta
 
 dp_status dp_training_state_write(dp_optimizer *optimizer, dp_training_state *state) {
     dp_parallel *parallel = optimizer->parallel;
-    DP_TRY(dp_sync_and_report(parallel));
+    DP_TRY(dp_sync_and_report(&parallel->sync));
     DP_TRY(dispatch_move(parallel, state, true));
     parallel->module->seed = state->seed;
     parallel->module->draws = state->draws;
-    parallel->gradients = DP_GRADIENTS_NONE;
+    parallel->gradients.state = DP_GRADIENTS_NONE;
     optimizer->learning_rate = state->learning_rate;
     return DP_OK;
 }

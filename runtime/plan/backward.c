@@ -11,7 +11,7 @@ static bool start_gradient(dp_planner *planner, dp_flow_tensor *tensor) {
                                : dp_add_array(planner, tensor->count, tensor->gradient_type);
     }
     tensor->gradient_started = true;
-    return started || (tensor->parameter >= 0 && planner->request->accumulates);
+    return started || (tensor->parameter >= 0 && planner->request->options.accumulates);
 }
 
 /* Hands the tensor a part of its gradient, in a buffer that nothing else reads any more. */

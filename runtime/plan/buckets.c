@@ -19,7 +19,7 @@ int32_t dp_parameter_gradient_buffer(dp_planner *planner, int32_t parameter) {
 static bool reduces_gradients(const dp_planner *planner) {
     const dp_plan_request *request = planner->request;
     return dp_planner_has_peers(planner) && planner->plan->style == DP_STYLE_WHOLE &&
-           (request->updates || request->purpose == DP_PLAN_FORWARD);
+           (request->options.updates || request->options.purpose == DP_PLAN_FORWARD);
 }
 
 static void close_bucket(dp_planner *planner, int64_t summary_floats) {
@@ -29,7 +29,7 @@ static void close_bucket(dp_planner *planner, int64_t summary_floats) {
     if (begin == end) {
         return;
     }
-    if (dp_planner_is_idle(planner) && !planner->request->accumulates) {
+    if (dp_planner_is_idle(planner) && !planner->request->options.accumulates) {
         dp_emit_clear(planner, arena_range(planner, begin, end), end - begin, DP_F32);
     }
     if (reduces_gradients(planner)) {

@@ -45,13 +45,14 @@ static dp_status add_task(dp_flow *flow, const dp_task *task) {
 
 static bool leaf_needs_gradient(const dp_flow *flow, const dp_graph_value *value) {
     const dp_plan_request *request = flow->request;
-    if (!request->with_backward) {
+    if (!request->options.with_backward) {
         return false;
     }
     if (value->source == DP_SOURCE_PARAMETER) {
         return dp_parameter_trains(&request->module->parameters[value->index]);
     }
-    return request->purpose == DP_PLAN_FORWARD && request->module->inputs[value->index].gradient;
+    return request->options.purpose == DP_PLAN_FORWARD &&
+           request->module->inputs[value->index].gradient;
 }
 
 /* An input arrives on the stage of its first consumer and, if that is its only one, in its type. */
@@ -124,7 +125,7 @@ static dp_status connect_input(dp_flow *flow, dp_task *task, int32_t input) {
 static dp_status add_node(dp_flow *flow, const dp_node *node, int32_t index) {
     const dp_plan_request *request = flow->request;
     const dp_traits *traits = node->traits;
-    bool is_view = traits->is_view || (traits->is_view_in_eval && !request->training);
+    bool is_view = traits->is_view || (traits->is_view_in_eval && !request->options.training);
     dp_task task = {.kind = DP_TASK_NODE,
                     .node = node,
                     .node_index = index,
@@ -173,7 +174,8 @@ static void count_uses(dp_flow *flow) {
     if (request->loss != NULL) {
         count_inputs(flow, &request->loss->node);
     }
-    for (int32_t i = 0; request->purpose == DP_PLAN_FORWARD && i < module->output_count; i++) {
+    for (int32_t i = 0; request->options.purpose == DP_PLAN_FORWARD && i < module->output_count;
+         i++) {
         flow->value_uses[module->outputs[i].value]++;
     }
     for (int32_t i = module->node_count - 1; i >= 0; i--) {
@@ -252,7 +254,7 @@ dp_status dp_flow_build(const dp_plan_request *request, dp_flow *flow) {
     }
     if (request->loss != NULL) {
         DP_TRY(add_node(flow, &request->loss->node, module->node_count));
-    } else if (request->purpose == DP_PLAN_FORWARD) {
+    } else if (request->options.purpose == DP_PLAN_FORWARD) {
         DP_TRY(add_ends(flow));
     }
     for (int32_t i = flow->task_count - 1; i >= 0; i--) {

@@ -62,7 +62,7 @@ static dp_status prepare_op(dp_planner *planner, const dp_task *task, dp_op *op)
                   .output_count = task->output_count,
                   .shard = request->shard,
                   .device_index = request->device_index,
-                  .training = request->training,
+                  .training = request->options.training,
                   .relu = task->relu,
                   .mask_input = task->mask_input,
                   .queue = request->queue};

@@ -11,23 +11,25 @@ static void survey_tasks(dp_planner *planner) {
     for (int32_t i = 0; i < planner->flow.task_count; i++) {
         const dp_task *task = &planner->flow.tasks[i];
         if (task->kind == DP_TASK_NODE) {
-            plan->commits |=
-                task->node->traits->commit != NULL && request->training && !request->flushes;
+            plan->commits |= task->node->traits->commit != NULL && request->options.training &&
+                             !request->flushes;
             plan->may_fault |= task->node->limit.noun != NULL;
             plan->has_callbacks |= !task->node->built_in;
             backward_may_fail |= task->runs_backward && !task->is_loss && !task->node->built_in;
         }
     }
-    bool consumes_gradients = request->purpose == DP_PLAN_TRAIN && request->updates &&
-                              !request->needs_norm && !request->keeps_gradients;
+    bool consumes_gradients = request->options.purpose == DP_PLAN_TRAIN &&
+                              request->options.updates && !request->options.needs_norm &&
+                              !request->options.keeps_gradients;
     if (consumes_gradients && dp_planner_has_peers(planner)) {
         plan->style = request->shares_memory ? DP_STYLE_SHARED : DP_STYLE_WHOLE;
-    } else if (consumes_gradients && request->module->stage_count == 1 && !request->accumulates &&
-               !backward_may_fail) {
+    } else if (consumes_gradients && request->module->stage_count == 1 &&
+               !request->options.accumulates && !backward_may_fail) {
         plan->style = DP_STYLE_EARLY;
     }
-    plan->uses_gradient_arena = plan->style != DP_STYLE_EARLY &&
-                                (request->with_backward || request->purpose == DP_PLAN_UPDATE);
+    plan->uses_gradient_arena =
+        plan->style != DP_STYLE_EARLY &&
+        (request->options.with_backward || request->options.purpose == DP_PLAN_UPDATE);
 }
 
 static void add_summary(dp_planner *planner) {
@@ -68,7 +70,7 @@ static void plan_gate(dp_planner *planner) {
     const dp_plan_request *request = planner->request;
     emit_gate(planner, true);
     dp_reduce_last_bucket(planner);
-    if (request->updates && request->needs_norm) {
+    if (request->options.updates && request->options.needs_norm) {
         emit_norm(planner);
     }
     if (request->module->stage_count > 1) {
@@ -100,8 +102,9 @@ static void plan_update(dp_planner *planner) {
         }
         const dp_flow_tensor *tensor = dp_flow_find(&planner->flow, parameter->value);
         int32_t gradient = tensor != NULL ? tensor->gradient : 0;
-        gradient = request->purpose == DP_PLAN_UPDATE ? dp_parameter_gradient_buffer(planner, i)
-                                                      : gradient;
+        gradient = request->options.purpose == DP_PLAN_UPDATE
+                       ? dp_parameter_gradient_buffer(planner, i)
+                       : gradient;
         if (gradient != 0) {
             dp_touch(planner, gradient);
             plan->updates[plan->update_count++] = (dp_planned_update){i, gradient};
@@ -159,7 +162,7 @@ static dp_status plan_forward_call(dp_planner *planner) {
         planner->pass->exits[i] = dp_port_of(planner, output, output->buffer, output->dtype);
     }
     close_pass(planner);
-    if (planner->request->with_backward) {
+    if (planner->request->options.with_backward) {
         DP_TRY(open_pass(planner, DP_PASS_BACKWARD, module->output_count, module->input_count));
         dp_plan_output_gradients(planner);
         plan_backward(planner, planner->flow.task_count);
@@ -192,7 +195,7 @@ static dp_status plan_training_step(dp_planner *planner) {
     if (plan->style == DP_STYLE_EARLY) {
         plan_gate(planner);
         plan_backward(planner, loss);
-    } else if (request->updates || plan->commits) {
+    } else if (request->options.updates || plan->commits) {
         plan_backward(planner, loss);
         plan_gate(planner);
     } else {
@@ -200,7 +203,7 @@ static dp_status plan_training_step(dp_planner *planner) {
         emit_gate(planner, true);
     }
     plan_commits(planner);
-    if (request->updates) {
+    if (request->options.updates) {
         plan_update(planner);
     }
     return DP_OK;
@@ -216,9 +219,9 @@ static dp_status plan_all(dp_planner *planner) {
     survey_tasks(planner);
     dp_add_buffer(planner, DP_SPACE_NONE, 0, 0);
     add_summary(planner);
-    if (request->purpose == DP_PLAN_FORWARD) {
+    if (request->options.purpose == DP_PLAN_FORWARD) {
         DP_TRY(plan_forward_call(planner));
-    } else if (request->purpose == DP_PLAN_TRAIN) {
+    } else if (request->options.purpose == DP_PLAN_TRAIN) {
         DP_TRY(plan_training_step(planner));
     } else {
         DP_TRY(open_pass(planner, DP_PASS_MAIN, 0, 0));

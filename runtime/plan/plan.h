@@ -11,22 +11,35 @@ typedef enum dp_purpose {
     DP_PLAN_UPDATE   /* from gradients that are reduced already */
 } dp_purpose;
 
-typedef struct dp_plan_request {
-    const dp_module *module;
-    const dp_loss_graph *loss; /* for DP_PLAN_TRAIN */
-    const dp_queue *queue;     /* for the operations' `prepare` */
+/* What a caller chooses about a plan. With the rows and the loss, it tells a handle's plans apart.
+ */
+typedef struct dp_plan_options {
     dp_purpose purpose;
-    dp_shard shard;
-    int32_t device_index;
-    int32_t stage;
-    bool bf16;
     bool training;
     bool with_backward;
     bool accumulates; /* gradients are added to those in the arena */
     bool updates;     /* an update ends the plan */
-    bool flushes;     /* there are no rows anywhere: only reduce and update */
     bool needs_norm;
     bool keeps_gradients;
+} dp_plan_options;
+
+static inline bool dp_plan_options_equal(const dp_plan_options *a, const dp_plan_options *b) {
+    return a->purpose == b->purpose && a->training == b->training &&
+           a->with_backward == b->with_backward && a->accumulates == b->accumulates &&
+           a->updates == b->updates && a->needs_norm == b->needs_norm &&
+           a->keeps_gradients == b->keeps_gradients;
+}
+
+typedef struct dp_plan_request {
+    dp_plan_options options;
+    const dp_module *module;
+    const dp_loss_graph *loss; /* for DP_PLAN_TRAIN */
+    const dp_queue *queue;     /* for the operations' `prepare` */
+    dp_shard shard;
+    int32_t device_index;
+    int32_t stage;
+    bool bf16;
+    bool flushes;       /* there are no rows anywhere: only reduce and update */
     bool shares_memory; /* the stage's replicas can reach each other's arenas */
     bool mixed_devices; /* they may round a norm differently */
     int64_t bucket_bytes;

@@ -3,7 +3,7 @@
 #include "runtime/base/process.h"
 #include "runtime/device/device_call.h"
 #include "runtime/device/peer.h"
-#include "runtime/parallel/handle.h"
+#include "runtime/module/module.h"
 #include "runtime/replica/memory.h"
 
 #include <string.h>
@@ -83,9 +83,7 @@ static dp_status poll_copies(void *context, bool *done) {
 }
 
 static dp_status wait_for(const dp_snapshots *snapshots, dp_poll poll, void *subject) {
-    const dp_parallel *holder = snapshots->module->holder.owner;
-    dp_deadline deadline = {.spin = DP_MILLISECOND,
-                            .alarm = holder != NULL ? &holder->alarm : NULL};
+    dp_deadline deadline = {.spin = DP_MILLISECOND, .alarm = snapshots->module->holder.alarm};
     dp_deadline_restart(&deadline, snapshots->timeout);
     return dp_poll_until(&deadline, "a snapshot of the weights", poll, subject);
 }
@@ -130,20 +128,19 @@ static void copy_from_host(const dp_module *module, dp_snapshot *snapshot) {
 
 static dp_status take_snapshot(dp_snapshots *snapshots) {
     const dp_module *module = snapshots->module;
-    dp_parallel *holder = module->holder.owner;
+    const dp_weight_holder *holder = &module->holder;
     dp_snapshot *snapshot = NULL;
-    DP_TRY(
-        find_vacancy(snapshots, holder != NULL ? holder->devices.devices[0] : dp_cpu(), &snapshot));
-    if (holder != NULL) {
+    DP_TRY(find_vacancy(snapshots, holder->owner != NULL ? holder->device : dp_cpu(), &snapshot));
+    if (holder->owner != NULL) {
         snapshot->from_host = false;
-        DP_TRY(dp_export_weights(holder, snapshot->weights, snapshot->done_flag));
+        DP_TRY(holder->export_weights(holder->owner, snapshot->weights, snapshot->done_flag));
     } else {
         copy_from_host(module, snapshot);
     }
     dp_spinlock_acquire(&snapshots->lock);
     snapshot->version = module->version;
     snapshot->void_if_held_back =
-        holder != NULL && holder->change_is_gated && snapshot->version == snapshots->taken + 1;
+        holder->change_is_gated && snapshot->version == snapshots->taken + 1;
     snapshot->pending = true;
     dp_spinlock_release(&snapshots->lock);
     snapshots->taken = module->version;
@@ -151,8 +148,7 @@ static dp_status take_snapshot(dp_snapshots *snapshots) {
 }
 
 static bool holder_has_failed(const dp_module *module) {
-    const dp_parallel *holder = module->holder.owner;
-    return holder != NULL && dp_alarm_raised(&holder->alarm);
+    return module->holder.alarm != NULL && dp_alarm_raised(module->holder.alarm);
 }
 
 static void note_outcome(dp_snapshots *snapshots, dp_status status) {

@@ -65,7 +65,7 @@ static dp_status add_program(dp_pool_worker *worker, int64_t rows) {
     dp_replica *replica = &worker->replica;
     dp_program *program = &worker->programs[worker->program_count++];
     const dp_plan_request request = {
-        .purpose = DP_PLAN_FORWARD,
+        .options.purpose = DP_PLAN_FORWARD,
         .shard = {.rows = rows, .total_rows = rows, .replica_count = 1}};
     DP_TRY(dp_program_plan(replica, program, request));
     DP_TRY(dp_program_reserve(replica, program));

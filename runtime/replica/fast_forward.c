@@ -55,8 +55,8 @@ static bool ports_fit(const dp_port *ports, int32_t count, size_t room) {
 static bool suits(const dp_replica *replica, const dp_program *program) {
     const dp_plan *plan = program->plan;
     const dp_pass *pass = pass_of(program);
-    return plan->request.purpose == DP_PLAN_FORWARD && !plan->has_callbacks && !replica->eager &&
-           program->segment_counts[DP_PASS_MAIN] == 1 &&
+    return plan->request.options.purpose == DP_PLAN_FORWARD && !plan->has_callbacks &&
+           !replica->eager && program->segment_counts[DP_PASS_MAIN] == 1 &&
            program->segments[DP_PASS_MAIN][0].graph != NULL &&
            ports_fit(pass->entries, pass->entry_count, DP_SLOT_INPUT_BYTES) &&
            ports_fit(pass->exits, pass->exit_count, DP_SLOT_OUTPUT_BYTES);
@@ -81,7 +81,7 @@ static void add_ports(const dp_replica *replica, const dp_program *program, dp_i
 static dp_status queue_inputs(dp_replica *replica, const dp_program *program, dp_io_slot *slot) {
     dp_convert_args args = {.recorded = true};
     /* Only dropout and the report of a fault read the control. */
-    if (program->plan->request.training || program->plan->may_fault) {
+    if (program->plan->request.options.training || program->plan->may_fault) {
         args.items[args.item_count++] = (dp_conversion){&slot->control,
                                                         &replica->progress->control,
                                                         sizeof(dp_control) / sizeof(int64_t),
@@ -97,7 +97,7 @@ static dp_status queue_inputs(dp_replica *replica, const dp_program *program, dp
 static bool delivers_itself(const dp_program *program) {
     const dp_pass *pass = pass_of(program);
     const dp_step *last = &pass->steps[pass->step_count - 1];
-    if (program->plan->request.with_backward || last->kind != DP_STEP_CALL ||
+    if (program->plan->request.options.with_backward || last->kind != DP_STEP_CALL ||
         pass->exit_count != 1 || pass->exits[0].dtype != DP_F32 || needs_done_flag(pass)) {
         return false;
     }

@@ -113,7 +113,7 @@ static const char *name_of(const runner *state, const dp_step *steps, const dp_s
     if (!calls) {
         return "gate and update";
     }
-    if (state->program->plan->request.purpose == DP_PLAN_TRAIN) {
+    if (state->program->plan->request.options.purpose == DP_PLAN_TRAIN) {
         return "forward and backward";
     }
     return state->run->pass == DP_PASS_MAIN ? "forward" : "backward";
@@ -147,7 +147,7 @@ static dp_status queue_pass(runner *state, bool *reads_host) {
     DP_TRY(dp_alarm_check(replica->alarm));
     dp_span_begin(replica, DP_TRACK_UPLOAD, "upload", run->control.step, 0);
     DP_TRY(dp_span_end(replica, dp_queue_entries(replica, program, run, reads_host)));
-    if (run->control.starts_gathering && program->plan->request.accumulates) {
+    if (run->control.starts_gathering && program->plan->request.options.accumulates) {
         const dp_block *gradients = &replica->arenas[DP_ARENA_GRADIENTS];
         DP_TRY(backend->clear(gradients->data, gradients->bytes, replica->queue.stream));
     }

@@ -1,5 +1,5 @@
 /* Processes that see the same GPUs divide them. The listing is a stand-in, so no GPU is needed. */
-#include "runtime/parallel/handle.h"
+#include "runtime/parallel/processes.h"
 #include "tests/support/support.h"
 
 #include <stdio.h>
@@ -45,7 +45,10 @@ static dp_status echo(void *user, const void *own, void *all, size_t bytes, int6
 }
 
 TEST_EACH(each_process_gets_its_part, COUNT_OF(divisions)) {
-    static dp_parallel parallel;
+    static const dp_config config;
+    static dp_topology topology;
+    static dp_workers workers = {.config = &config, .topology = &topology};
+    dp_agreement agreement = {.workers = &workers};
     current = iteration;
     const int32_t processes = divisions[current].processes;
     for (int32_t rank = 0; rank < processes; rank++) {
@@ -54,12 +57,12 @@ TEST_EACH(each_process_gets_its_part, COUNT_OF(divisions)) {
         const char *named = "cuda:1";
         ASSERT_OK(dp_cluster_create(
             DP_CLUSTER_OPTIONS(.rank = rank, .process_count = processes, .all_gather = echo),
-            &parallel.topology.cluster));
-        ASSERT_OK(dp_topology_divide_gpus(&parallel, &chosen, list, sizeof list));
+            &topology.cluster));
+        ASSERT_OK(dp_divide_gpus(&topology, &agreement, &chosen, list, sizeof list));
         ASSERT(chosen != NULL && strcmp(chosen, divisions[current].lists[rank]) == 0);
-        ASSERT_EQUAL(parallel.topology.neighbours, processes);
-        ASSERT_OK(dp_topology_divide_gpus(&parallel, &named, list, sizeof list));
+        ASSERT_EQUAL(topology.neighbours, processes);
+        ASSERT_OK(dp_divide_gpus(&topology, &agreement, &named, list, sizeof list));
         ASSERT_EQUAL(strcmp(named, "cuda:1"), 0);
-        dp_cluster_destroy(parallel.topology.cluster);
+        dp_cluster_destroy(topology.cluster);
     }
 }

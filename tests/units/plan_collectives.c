@@ -5,7 +5,8 @@
 enum { ROUNDS = 300 };
 
 static const dp_pass *reducing_pass(const dp_plan *plan) {
-    return &plan->passes[plan->request.purpose == DP_PLAN_TRAIN ? DP_PASS_MAIN : DP_PASS_BACKWARD];
+    return &plan->passes[plan->request.options.purpose == DP_PLAN_TRAIN ? DP_PASS_MAIN
+                                                                        : DP_PASS_BACKWARD];
 }
 
 static const char *collectives_of(dp_plan_request request, dp_shard shard) {
@@ -39,7 +40,7 @@ TEST(busy_and_idle_replicas_meet_in_the_same_collectives) {
         ASSERT(strcmp(collectives_of(request, (dp_shard){1, 7, 8, 1, 3}), first) == 0);
         ASSERT(strcmp(collectives_of(request, (dp_shard){0, 8, 8, 2, 3}), first) == 0);
         ASSERT_EQUAL(strcmp(first, ";;") == 0,
-                     request.purpose == DP_PLAN_TRAIN && !request.updates);
+                     request.options.purpose == DP_PLAN_TRAIN && !request.options.updates);
         request.mixed_devices = false;
         ASSERT(strcmp(collectives_of(request, (dp_shard){8, 0, 8, 0, 1}), ";;") == 0);
         release_owned();
@@ -97,7 +98,7 @@ TEST(each_gradient_is_reduced_once_after_its_last_write) {
         rng random = {seed};
         dp_plan_request request = random_request(random_graph(seed), &random);
         request.shard.replica_count = 2;
-        request.updates = request.purpose == DP_PLAN_TRAIN;
+        request.options.updates = request.options.purpose == DP_PLAN_TRAIN;
         dp_plan *plan = plan_for(request);
         check_buckets(plan);
         dp_plan_destroy(plan);

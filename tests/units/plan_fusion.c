@@ -45,7 +45,7 @@ TEST(dropout_vanishes_in_eval_mode) {
     dp_plan_request request =
         forward_request(with_head(net, dp_dropout(net, first_product(net), 0.5)));
     assert_calls(request, 3, 3);
-    request.training = false;
+    request.options.training = false;
     assert_calls(request, 2, 2);
 }
 
@@ -71,7 +71,8 @@ static void assert_style(dp_plan_request request, dp_update_style style) {
 TEST(gradients_are_consumed_early_only_if_nothing_else_needs_them) {
     dp_plan_request request = training_request(mlp());
     assert_style(request, DP_STYLE_EARLY);
-    bool *const needs[] = {&request.keeps_gradients, &request.needs_norm, &request.accumulates};
+    bool *const needs[] = {&request.options.keeps_gradients, &request.options.needs_norm,
+                           &request.options.accumulates};
     for (int i = 0; i < COUNT_OF(needs); i++) {
         *needs[i] = true;
         assert_style(request, DP_STYLE_WHOLE);

@@ -115,7 +115,7 @@ TEST(inference_through_a_chain_needs_two_buffers) {
     }
     dp_output(net, "y", value);
     dp_plan_request request = forward_request(net);
-    request.with_backward = false;
+    request.options.with_backward = false;
     dp_plan *plan = plan_for(request);
     ASSERT_EQUAL(plan->activation_bytes, 2 * (size_t)request.shard.rows * WIDTH * sizeof(float));
     dp_plan_destroy(plan);

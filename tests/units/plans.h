@@ -10,13 +10,12 @@
 static inline dp_plan_request forward_request(dp_module *module) {
     static const dp_queue queue = {.processors = 1};
     ASSERT_OK(dp_module_seal(module));
-    return (dp_plan_request){.module = module,
-                             .queue = &queue,
-                             .purpose = DP_PLAN_FORWARD,
-                             .shard = {.rows = 8, .total_rows = 8, .replica_count = 1},
-                             .training = true,
-                             .with_backward = true,
-                             .bucket_bytes = INT64_MAX};
+    return (dp_plan_request){
+        .module = module,
+        .queue = &queue,
+        .options = {.purpose = DP_PLAN_FORWARD, .training = true, .with_backward = true},
+        .shard = {.rows = 8, .total_rows = 8, .replica_count = 1},
+        .bucket_bytes = INT64_MAX};
 }
 
 /* The same for a fused step, with cross-entropy on the output "logits". */
@@ -30,8 +29,8 @@ static inline dp_plan_request training_request(dp_module *module) {
     dp_loss_graph *graph = allocate(sizeof *graph);
     ASSERT_OK(dp_loss_build(module, loss, &labels, graph));
     request.loss = graph;
-    request.purpose = DP_PLAN_TRAIN;
-    request.updates = true;
+    request.options.purpose = DP_PLAN_TRAIN;
+    request.options.updates = true;
     return request;
 }
 
@@ -45,10 +44,10 @@ static inline dp_plan_request random_request(dp_module *module, rng *random) {
     dp_plan_request request = trains ? training_request(module) : forward_request(module);
     request.bf16 = random_between(random, 0, 1);
     request.bucket_bytes = random_between(random, 1, 20000);
-    request.updates = trains && random_between(random, 0, 3) > 0;
-    request.accumulates = random_between(random, 0, 3) == 0;
-    request.needs_norm = request.updates && random_between(random, 0, 3) == 0;
-    request.keeps_gradients = trains && random_between(random, 0, 3) == 0;
+    request.options.updates = trains && random_between(random, 0, 3) > 0;
+    request.options.accumulates = random_between(random, 0, 3) == 0;
+    request.options.needs_norm = request.options.updates && random_between(random, 0, 3) == 0;
+    request.options.keeps_gradients = trains && random_between(random, 0, 3) == 0;
     return request;
 }
 

@@ -1,6 +1,6 @@
-/* What a new handle learns about the other processes: who shares its host, and their replicas. */
+#include "runtime/parallel/processes.h"
+
 #include "runtime/base/hash.h"
-#include "runtime/parallel/handle.h"
 
 #include <stdio.h>
 #include <strings.h>
@@ -24,7 +24,7 @@ static uint64_t host_identity(void) {
     return dp_hash_text(DP_HASH_START, stated != NULL ? stated : name);
 }
 
-static dp_status gather_process_info(dp_parallel *parallel, const dp_device_list *list,
+static dp_status gather_process_info(dp_agreement *agreement, const dp_device_list *list,
                                      process_info own, const process_info **all) {
     own.host = host_identity();
     own.device_count = (int32_t)list->count;
@@ -36,16 +36,15 @@ static dp_status gather_process_info(dp_parallel *parallel, const dp_device_list
         }
     }
     const void *gathered = NULL;
-    DP_TRY(dp_agree_on(parallel, dp_hash_text(DP_HASH_START, dp_version()), "their version of dpar",
-                       false));
-    DP_TRY(dp_topology_gather(parallel, &own, sizeof own, &gathered));
+    DP_TRY(dp_agree_on(agreement, dp_hash_text(DP_HASH_START, dp_version()),
+                       "their version of dpar", false));
+    DP_TRY(dp_agreement_gather(agreement, &own, sizeof own, &gathered));
     *all = gathered;
     return DP_OK;
 }
 
-dp_status dp_topology_divide_gpus(dp_parallel *parallel, const char **devices, char *text,
-                                  size_t size) {
-    dp_topology *topology = &parallel->topology;
+dp_status dp_divide_gpus(dp_topology *topology, dp_agreement *agreement, const char **devices,
+                         char *text, size_t size) {
     topology->neighbours = 1;
     if (topology->cluster == NULL) {
         return DP_OK;
@@ -55,7 +54,7 @@ dp_status dp_topology_divide_gpus(dp_parallel *parallel, const char **devices, c
     if (*devices == NULL || strcasecmp(*devices, "auto") == 0) {
         DP_TRY(dp_parse_devices("auto", &visible));
     }
-    DP_TRY(gather_process_info(parallel, &visible, (process_info){0}, &all));
+    DP_TRY(gather_process_info(agreement, &visible, (process_info){0}, &all));
 
     /* A launcher that gives each process its own GPUs has divided them already. */
     const process_info *own = &all[dp_cluster_rank(topology->cluster)];
@@ -92,29 +91,29 @@ static bool share_a_gpu(const process_info *a, const process_info *b) {
     return shared;
 }
 
-dp_status dp_topology_count(dp_parallel *parallel, bool can_use_nccl) {
-    dp_topology *topology = &parallel->topology;
-    topology->replica_count = parallel->replica_count;
-    topology->mixed_devices = parallel->has_cpu && parallel->has_gpu;
+dp_status dp_number_replicas(dp_topology *topology, dp_agreement *agreement, bool can_use_nccl) {
+    const dp_config *config = agreement->workers->config;
+    topology->replica_count = config->replica_count;
+    topology->mixed_devices = config->has_cpu && config->has_gpu;
     if (topology->cluster == NULL) {
         return DP_OK;
     }
-    const dp_parallel_options *options = &parallel->options;
+    const dp_parallel_options *options = &config->options;
     int32_t processes = dp_cluster_process_count(topology->cluster);
     DP_NEW(topology->first_ranks, processes + 1);
     DP_TRY(dp_agree_on(
-        parallel, dp_module_fingerprint(parallel->module),
+        agreement, dp_module_fingerprint(config->module),
         "their modules: the layers, their settings, or the parameters' names or shapes", false));
-    DP_TRY(dp_agree_on(parallel,
+    DP_TRY(dp_agree_on(agreement,
                        DP_HASH_NUMBERS(DP_HASH_START, options->precision, options->collective,
                                        (double)options->bucket_bytes),
                        "`precision`, `collective` or `bucket_bytes`", false));
-    const process_info own = {.replica_count = parallel->replica_count,
-                              .has_cpu = parallel->has_cpu,
-                              .has_gpu = parallel->has_gpu,
+    const process_info own = {.replica_count = config->replica_count,
+                              .has_cpu = config->has_cpu,
+                              .has_gpu = config->has_gpu,
                               .can_use_nccl = can_use_nccl};
     const process_info *all = NULL;
-    DP_TRY(gather_process_info(parallel, &parallel->devices, own, &all));
+    DP_TRY(gather_process_info(agreement, &config->devices, own, &all));
     bool has_cpu = false;
     bool has_gpu = false;
     for (int32_t rank = 0; rank < processes; rank++) {

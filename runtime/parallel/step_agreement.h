@@ -1,0 +1,18 @@
+/* What the processes of a cluster agree on before a plan runs; see agreement.h. */
+#ifndef DP_PARALLEL_STEP_AGREEMENT_H
+#define DP_PARALLEL_STEP_AGREEMENT_H
+
+#include "runtime/parallel/handle.h"
+
+/* A call's first exchange. It places this process's rows in the batch, tells of faults, and makes
+ * the weights equal again if some process has set its own. */
+dp_status dp_agree_on_batch(dp_parallel *parallel);
+
+/* The same after a call's last entry, refusing a batch that is empty in every process. */
+dp_status dp_place_batch(dp_parallel *parallel);
+
+/* The last exchange before a plan runs. */
+dp_status dp_agree_on_run(dp_parallel *parallel, const dp_cached_plan *plan,
+                          const dp_control *control);
+
+#endif

@@ -9,6 +9,8 @@ FASTEST = "the fastest peer"
 
 # How far a contender's loss may stray from eager PyTorch's; see Contest.loss_gap.
 LOSS_TOLERANCE = 0.02
+# With dropout, each has masks of its own. The same model without it must then pass too.
+LOSS_TOLERANCE_WITH_DROPOUT = 0.1
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,15 @@ class Bar:
 
 
 BARS = (
+    Bar("resnet50", FASTEST, "speed", 1.05, aim=1.3),
+    Bar("resnet50", FASTEST, "memory", 1.0),
+    Bar("resnet18", FASTEST, "speed", 1.05, aim=1.3),
+    Bar("mobilenet", FASTEST, "speed", 1.0, aim=1.3),
+    Bar("resnet50-b32", FASTEST, "speed", 1.0),
+    Bar("vgg", FASTEST, "speed", 1.0),
+    Bar("residual-mlp", FASTEST, "speed", 1.15),
+    Bar("resnet50-mapped", "resnet50", "time", 1.05),
+    Bar("small-host", "small", "time", 1.5),
     Bar("small", FASTEST, "speed", 2.0, aim=3.0),
     Bar("medium", FASTEST, "speed", 1.3, aim=2.0),
     Bar("wide", FASTEST, "speed", 1.08, aim=1.2),
@@ -59,10 +70,22 @@ def fastest_rival(contest: Contest) -> Contender | None:
 
 
 def strays(contest: Contest, contender: Contender) -> bool:
-    return (contest.loss_gap(contender) or 0) > LOSS_TOLERANCE
+    tolerance = LOSS_TOLERANCE_WITH_DROPOUT if contest.workload.dropout else LOSS_TOLERANCE
+    return (contest.loss_gap(contender) or 0) > tolerance
 
 
-def judge(bar: Bar, contest: Contest, ours: Contender) -> Outcome:
+def loss_checks(
+    contests: Sequence[Contest], contest: Contest, ours: Contender
+) -> list[tuple[Contest, Contender | None]]:
+    """The runs whose loss vouches for ours."""
+    twin = contest.workload.without_dropout
+    if not twin:
+        return [(contest, ours)]
+    holder = next((each for each in contests if each.find(twin)), contest)
+    return [(contest, ours), (holder, holder.find(twin))]
+
+
+def judge(bar: Bar, contests: Sequence[Contest], contest: Contest, ours: Contender) -> Outcome:
     other = fastest_rival(contest) if bar.against == FASTEST else contest.find(bar.against)
     our_figure = figure(ours, bar.measure)
     their_figure = figure(other, bar.measure)
@@ -70,22 +93,26 @@ def judge(bar: Bar, contest: Contest, ours: Contender) -> Outcome:
         return Outcome(bar, bar.against, None, "NOT MEASURED")
     ratio = their_figure / our_figure if bar.measure == "speed" else our_figure / their_figure
     absent = [each.name for each in contest.rivals() if each.step_us is None]
-    if strays(contest, ours):
+    checks = loss_checks(contests, contest, ours)
+    if any(run and strays(holder, run) for holder, run in checks):
         verdict = "VOID: the loss strays"
     elif ratio < bar.limit if bar.measure == "speed" else ratio > bar.limit:
         verdict = "MISSED"
     elif absent and bar.against == FASTEST:
         verdict = f"UNDECIDED without {', '.join(absent)}"
+    elif any(run is None or holder.loss_gap(run) is None for holder, run in checks[1:]):
+        verdict = f"UNDECIDED without {contest.workload.without_dropout}"
     else:
         verdict = "met"
     return Outcome(bar, other.name, ratio, verdict)
 
 
 def judge_all(contests: Sequence[Contest]) -> list[Outcome]:
-    """All but the CPU's own bar are set for GPUs."""
+    """All but the CPU's own bar are set for GPUs, and all for the workloads' own sizes."""
     return [
-        judge(bar, contest, ours)
+        judge(bar, contests, contest, ours)
         for bar in BARS
         for contest in contests
+        if not contest.workload.altered
         if (ours := contest.find(bar.case)) and (contest.workload.on_gpu or bar.case == "small-cpu")
     ]

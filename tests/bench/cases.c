@@ -1,43 +1,43 @@
 #include "tests/bench/cases.h"
 
-#include "examples/common/mlp.h"
 #include "examples/common/program.h"
+#include "tests/bench/models.h"
 
-int width_count(const bench_workload *workload) {
+int size_count(const int64_t sizes[MAX_SIZES]) {
     int count = 0;
-    while (count < MAX_WIDTHS && workload->widths[count] != 0) {
+    while (count < MAX_SIZES && sizes[count] != 0) {
         count++;
     }
     return count;
 }
 
-static void mlp(const bench_workload *workload, dp_module *module) {
-    add_mlp(module, workload->widths, width_count(workload), 0);
-}
-
-static void cnn(const bench_workload *workload, dp_module *module) {
-    add_cnn(module, workload->side, workload->channels, workload->widths + 1,
-            width_count(workload) - 1, 0);
-}
-
 static const bench_workload small = {
     .name = "small",
-    .build = mlp,
+    .model = &mlp_model,
     .widths = {784, 512, 256, 10},
     .batch = 256,
     .precision = DP_PRECISION_TF32,
 };
 static const bench_workload medium = {
     .name = "medium",
-    .build = mlp,
+    .model = &mlp_model,
     .widths = {1024, 2048, 2048, 2048, 1000},
+    .batch = 1024,
+    .precision = DP_PRECISION_BF16,
+    .needs_gpu = true,
+};
+static const bench_workload medium_clip = {
+    .name = "medium-clip",
+    .model = &mlp_model,
+    .widths = {1024, 2048, 2048, 2048, 1000},
+    .clip_norm = 1,
     .batch = 1024,
     .precision = DP_PRECISION_BF16,
     .needs_gpu = true,
 };
 static const bench_workload wide = {
     .name = "wide",
-    .build = mlp,
+    .model = &mlp_model,
     .widths = {1024, 4096, 4096, 4096, 4096, 1000},
     .batch = 8192,
     .precision = DP_PRECISION_BF16,
@@ -45,14 +45,14 @@ static const bench_workload wide = {
 };
 static const bench_workload awkward = {
     .name = "awkward",
-    .build = mlp,
+    .model = &mlp_model,
     .widths = {300, 1001, 77, 13},
     .batch = 333,
     .precision = DP_PRECISION_TF32,
 };
 static const bench_workload small_cnn = {
     .name = "cnn",
-    .build = cnn,
+    .model = &cnn_model,
     .side = 28,
     .channels = {32, 64},
     .widths = {3136, 128, 10},
@@ -62,14 +62,14 @@ static const bench_workload small_cnn = {
 };
 static const bench_workload small_fp32 = {
     .name = "small-cpu",
-    .build = mlp,
+    .model = &mlp_model,
     .widths = {784, 512, 256, 10},
     .batch = 256,
     .precision = DP_PRECISION_FP32,
 };
 static const bench_workload one_row = {
     .name = "one-row",
-    .build = mlp,
+    .model = &mlp_model,
     .widths = {784, 512, 256, 10},
     .batch = 1,
     .precision = DP_PRECISION_FP32,
@@ -77,14 +77,81 @@ static const bench_workload one_row = {
 };
 static const bench_workload one_row_paced = {
     .name = "one-row-paced",
-    .build = mlp,
+    .model = &mlp_model,
     .widths = {784, 512, 256, 10},
     .batch = 1,
     .precision = DP_PRECISION_FP32,
     .pause_us = 1000,
     .serves = true,
 };
+static const bench_workload residual_mlp = {
+    .name = "residual-mlp",
+    .model = &residual_mlp_model,
+    .widths = {200, 512, 2048, 100},
+    .clip_norm = 1,
+    .batch = 4096,
+    .dropout = 0.1,
+    .without_dropout = "residual-mlp-no-dropout",
+    .precision = DP_PRECISION_BF16,
+    .needs_gpu = true,
+};
+static const bench_workload residual_mlp_no_dropout = {
+    .name = "residual-mlp-no-dropout",
+    .model = &residual_mlp_model,
+    .widths = {200, 512, 2048, 100},
+    .clip_norm = 1,
+    .batch = 4096,
+    .precision = DP_PRECISION_BF16,
+    .needs_gpu = true,
+};
+static const bench_workload resnet18 = {
+    .name = "resnet18",
+    .model = &resnet18_model,
+    .side = 224,
+    .widths = {1000},
+    .batch = 256,
+    .precision = DP_PRECISION_BF16,
+    .needs_gpu = true,
+};
+static const bench_workload resnet50_b32 = {
+    .name = "resnet50-b32",
+    .model = &resnet50_model,
+    .side = 224,
+    .widths = {1000},
+    .batch = 32,
+    .precision = DP_PRECISION_BF16,
+    .needs_gpu = true,
+};
+static const bench_workload mobilenet = {
+    .name = "mobilenet",
+    .model = &mobilenet_model,
+    .side = 224,
+    .widths = {1000},
+    .batch = 256,
+    .precision = DP_PRECISION_BF16,
+    .needs_gpu = true,
+};
+static const bench_workload vgg = {
+    .name = "vgg",
+    .model = &vgg_model,
+    .side = 224,
+    .widths = {1000},
+    .channels = {48, 104, 208, 440, 440},
+    .batch = 128,
+    .precision = DP_PRECISION_BF16,
+    .needs_gpu = true,
+};
+static const bench_workload resnet50 = {
+    .name = "resnet50",
+    .model = &resnet50_model,
+    .side = 224,
+    .widths = {1000},
+    .batch = 256,
+    .precision = DP_PRECISION_BF16,
+    .needs_gpu = true,
+};
 
+/* compare.py times in this order. The largest come last, when the others have freed the card. */
 const bench_case bench_cases[] = {
     {"small", &small, .route = &fused_route},
     {"small-x2", &small, .route = &fused_route, .repeats = 2},
@@ -94,6 +161,7 @@ const bench_case bench_cases[] = {
     {"small-served", &small, .route = &fused_route, .with_pool = true},
     {"small-epochs", &small, .route = &epochs_route, .needs_gpu = true},
     {"medium", &medium, .route = &fused_route},
+    {"medium-clip", &medium_clip, .route = &fused_route},
     {"wide", &wide, .route = &fused_route},
     {"wide-x2", &wide, .route = &fused_route, .repeats = 2},
     {"wide-pinned", &wide, .route = &fused_route, .pinned_feed = true},
@@ -106,5 +174,12 @@ const bench_case bench_cases[] = {
     {"awake-paced", &one_row_paced, .route = &pool_route, .with_pool = true, .awake_us = 5000},
     {"forward-paced", &one_row_paced, .route = &forward_route},
     {"small-cpu", &small_fp32, .route = &fused_route, .on_cpu = true},
+    {"residual-mlp", &residual_mlp, .route = &fused_route},
+    {"residual-mlp-no-dropout", &residual_mlp_no_dropout, .route = &fused_route},
+    {"resnet18", &resnet18, .route = &fused_route},
+    {"resnet50-b32", &resnet50_b32, .route = &fused_route},
+    {"mobilenet", &mobilenet, .route = &fused_route},
+    {"vgg", &vgg, .route = &fused_route},
+    {"resnet50", &resnet50, .route = &fused_route},
 };
 const int bench_case_count = COUNT_OF(bench_cases);

@@ -2,8 +2,6 @@
 #ifndef TESTS_BENCH_CASES_H
 #define TESTS_BENCH_CASES_H
 
-#include "examples/common/cnn.h"
-
 #include <dpar/dpar.h>
 
 #include <stdbool.h>
@@ -13,21 +11,36 @@
 #define BENCH_LEARNING_RATE 1e-4
 #define BENCH_WEIGHT_DECAY 0.01
 
-#define MAX_WIDTHS 8
+#define MAX_SIZES 8
 
-typedef struct bench_workload {
-    const char *name;
+typedef struct bench_workload bench_workload;
+
+typedef struct bench_model {
+    const char *name; /* by which the peers know it */
     /* Adds one input and one output, the logits. */
-    void (*build)(const struct bench_workload *workload, dp_module *module);
-    int64_t side; /* of an image that add_cnn's blocks see before the widths; 0 for none */
-    int64_t channels[CNN_BLOCKS];
-    int64_t widths[MAX_WIDTHS]; /* ends with 0 */
+    void (*build)(const bench_workload *workload, dp_module *module);
+    bool takes_any_side;
+    const char *damped; /* the ending of the weights that start small; see start.c */
+} bench_model;
+
+struct bench_workload {
+    const char *name;
+    const bench_model *model;
+    int64_t side; /* of an image; 0 for none */
+    /* Both end with 0. models.h says what they mean to each model. */
+    int64_t channels[MAX_SIZES];
+    int64_t widths[MAX_SIZES];
+    double dropout;
+    double clip_norm;
+    /* Masks differ between frameworks, so the loss is checked closely on this case instead. */
+    const char *without_dropout;
     int64_t batch;
     dp_precision precision;
     int pause_us;   /* before each step, and not timed */
     bool serves;    /* a step is one forward, from host memory to host memory */
     bool needs_gpu; /* on a CPU it takes minutes, so there it runs only if named */
-} bench_workload;
+    bool altered;   /* by --batch, --side or --precision, so no bar applies */
+};
 
 typedef struct bench_job bench_job;
 
@@ -63,6 +76,7 @@ typedef struct bench_case {
 extern const bench_case bench_cases[];
 extern const int bench_case_count;
 
-int width_count(const bench_workload *workload);
+/* How many widths or channels a workload lists. */
+int size_count(const int64_t sizes[MAX_SIZES]);
 
 #endif

@@ -2,7 +2,7 @@
 
 The exit status is 1 if a contender failed or its loss strayed. A missed bar or a peer that is not
 installed is reported, and is no error. Set DPAR_TORCH_COMPILE_MODE=max-autotune-no-cudagraphs for
-torch.compile's long search.
+torch.compile's long search, and TORCHINDUCTOR_CACHE_DIR to keep what it compiles for the next run.
 """
 
 import argparse
@@ -16,8 +16,16 @@ from pathlib import Path
 
 import report
 from bars import judge_all, strays
-from contest import Contest
+from contest import Contender, Contest
 from lineup import Lineup, list_cases
+
+
+def save_results(contests: list[Contest], path: Path | None) -> None:
+    """The file is whole at any moment, however the run ends."""
+    if path is not None:
+        draft = path.with_name(f"{path.name}.new")
+        draft.write_text(report.as_json(contests, judge_all(contests)) + "\n", encoding="utf-8")
+        draft.replace(path)
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -26,14 +34,22 @@ def parse_arguments() -> argparse.Namespace:
     add("--program", required=True, help="the path of dpar-bench; ./run gives it")
     add("--devices", help="dpar's list; the peers run on its first device (the first of auto)")
     add("--cases", help="names separated by commas, as for dpar-bench (all)")
+    add("--batch", help="rows in place of each workload's own, as for dpar-bench")
+    add("--side", help="of the colour images, in place of 224")
+    add("--precision", help="fp32, tf32 or bf16, in place of each workload's own")
     add("--rounds", type=int, default=5, help="timed rounds (%(default)s)")
     add("--seconds", type=float, default=0.05, help="the shortest round (%(default)s)")
     add("--timeout", type=float, default=300, help="seconds for one compilation (%(default)s)")
-    add("--serial", action="store_true", help="compile one by one, so autotuners are undisturbed")
+    add("--serial", action="store_true", help="compile one by one, on a host with few cores")
     add("--json", action="store_true", help="print one JSON object")
+    add("--output", type=Path, help="a file for that object, rewritten as each result comes")
     arguments = parser.parse_args()
     if not (arguments.rounds > 0 and 0 < arguments.seconds < 3600 and arguments.timeout > 0):
         parser.error("--rounds, --seconds and --timeout must be positive")
+    try:
+        save_results([], arguments.output)
+    except OSError as error:
+        parser.error(f"cannot write {arguments.output}: {error.strerror}")
     return arguments
 
 
@@ -44,25 +60,29 @@ def run_contests(arguments: argparse.Namespace) -> list[Contest]:
         print(f"[{time.monotonic() - began:5.1f} s] {text}", file=sys.stderr, flush=True)
 
     bench = [arguments.program]
-    for flag in ("devices", "cases"):
+    for flag in ("devices", "batch", "side", "precision"):
         if getattr(arguments, flag) is not None:
             bench += [f"--{flag}", getattr(arguments, flag)]
-    cases = list_cases(bench)
+    cases = list_cases(bench, arguments.cases)
     with (
-        tempfile.TemporaryDirectory(prefix="dpar-bench-") as starts,
+        tempfile.TemporaryDirectory(prefix="dpar-bench-", ignore_cleanup_errors=True) as starts,
         contextlib.closing(Lineup(Path(starts), arguments.timeout)) as lineup,
     ):
+
+        def on_ready(peer: Contender) -> None:
+            progress(f"{peer.address}: {peer.problem or 'ready'}")
+            save_results(lineup.contests, arguments.output)
+
         lineup.enter(bench, cases)
         names = ",".join(group[0] for group in cases.values())
         subprocess.run([*bench, "--cases", names, "--export", starts], check=True)
         progress("setting up and compiling")
-        lineup.prepare(together=not arguments.serial)
-        for contest in lineup.contests:
-            last = max(contest.contenders, key=lambda each: each.ready_at)
-            progress(f"last to be ready: {last.address}, at {last.ready_at - began:.1f} s")
+        lineup.prepare_peers(not arguments.serial, on_ready)
         progress("timing, one at a time")
         for contest in lineup.contests:
             contest.run(arguments.rounds, arguments.seconds)
+            lineup.release(contest)
+            save_results(lineup.contests, arguments.output)
             if not arguments.json:
                 report.print_contest(contest)
         progress("done")
@@ -78,8 +98,10 @@ def main() -> int:
         return error.returncode
     except KeyboardInterrupt:
         return 130
-    print_results = report.print_json if arguments.json else report.print_summary
-    print_results(contests, judge_all(contests))
+    if arguments.json:
+        print(report.as_json(contests, judge_all(contests)))
+    else:
+        report.print_summary(contests, judge_all(contests))
     return any(
         each.failed or strays(contest, each) for contest in contests for each in contest.contenders
     )

@@ -2,7 +2,6 @@
 
 import math
 import statistics
-import time
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,6 +12,7 @@ LOSS_STEPS = 20
 FEWEST_STEPS = 5
 FLOOR = "products"
 REFERENCE = "eager"
+COMPILED = "compile+graph"
 
 
 @dataclass
@@ -23,7 +23,6 @@ class Contender:
     address: str  # its name in the worker's protocol
     problem: str = ""  # why it has no figures
     version: str = ""
-    ready_at: float = 0  # on the monotonic clock
     losses: list[float] = field(default_factory=list)
     rounds_us: list[float] = field(default_factory=list)
     costs: dict[str, float] = field(default_factory=dict)
@@ -48,11 +47,14 @@ class Contender:
             return {}
 
     def prepare(self) -> None:
-        self.version = self.ask("prepare").get("version", "")
+        prepared = self.ask("prepare")
+        self.version = prepared.pop("version", "")
+        self.costs |= prepared
         if self.name != FLOOR:
             replies = [self.ask("loss") for _ in range(LOSS_STEPS)]
             self.losses = [float(reply["loss"]) for reply in replies if reply]
-        self.ready_at = time.monotonic()
+        if self.is_peer:
+            self.ask("rest")
 
     def time(self, steps: int) -> float:
         return float(self.ask("time", steps).get("step_us", math.inf))
@@ -62,7 +64,7 @@ class Contender:
         return self.time(max(FEWEST_STEPS, int(1e6 * seconds / self.time(FEWEST_STEPS))))
 
 
-@dataclass
+@dataclass(eq=False)
 class Contest:
     workload: Workload
     contenders: list[Contender]
@@ -79,6 +81,9 @@ class Contest:
         A card at its power limit slows as it heats, so nobody may always follow the same load or a
         pause. Each turn starts with untimed steps, which let the clocks settle to its own load.
         """
+        for each in self.contenders:
+            if not each.is_peer:
+                each.prepare()  # only now, as it chooses nothing by timing and would hold memory
         estimates = [each.estimate(round_seconds / 4) for each in self.contenders]
         # Long steps get longer rounds: the power limit acts over tenths of a second.
         round_us = max(1e6 * round_seconds, min(40 * min(estimates), 4e6 * round_seconds))
@@ -91,7 +96,7 @@ class Contest:
                 each.time(max(1, each.steps // 3))
                 each.rounds_us.append(each.time(each.steps))
         for each in self.contenders:
-            each.costs = each.ask("costs", each.steps)
+            each.costs |= each.ask("costs", each.steps)
 
     def loss_gap(self, contender: Contender) -> float | None:
         """The furthest it strays from eager PyTorch's loss, as a part of how far that loss falls.
@@ -100,7 +105,7 @@ class Contest:
         nothing is learnt, the unit is a thousandth of the loss.
         """
         reference = self.find(REFERENCE)
-        if reference is None or reference.problem or contender.problem or not contender.losses:
+        if reference is None or any(e.problem or not e.losses for e in (reference, contender)):
             return None
         fall = reference.losses[0] - reference.losses[-1]
         if self.workload.serves:

@@ -1,21 +1,21 @@
 """The whole step as one jitted JAX function, with its state donated."""
 
+from functools import partial
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-from peer import Peer, Start, serve
+from jax_models import MODELS, Forward, Statistics
+from peer import Floats, Maker, Peer, Start, serve
 from workload import Workload
 
 BETA1 = 0.9
 BETA2 = 0.999
 EPSILON = 1e-8
-NORM_EPSILON = 1e-5
+CLIP_EPSILON = 1e-6
 NORM_MOMENTUM = 0.1
 
-# Each block's kernel [out, 3, 3, in], scale and shift; then each layer's weight [in, out] and bias.
 Parameters = list[jax.Array]
-Statistics = list[jax.Array]  # each block's mean and variance, [2, channels]
 
 
 class State(NamedTuple):
@@ -26,42 +26,39 @@ class State(NamedTuple):
     running: Statistics
 
 
-def block(
-    x: jax.Array, parameters: Parameters, precision: str | None
-) -> tuple[jax.Array, jax.Array]:
-    """Channels are last. Also returns the batch's statistics."""
-    kernel, scale, shift = parameters
-    layout = ("NHWC", "OHWI", "NHWC")
-    sums = jax.lax.conv_general_dilated(
-        x, kernel.astype(x.dtype), (1, 1), "SAME", dimension_numbers=layout, precision=precision
-    ).astype(jnp.float32)
-    mean = sums.mean((0, 1, 2))
-    variance = jnp.square(sums).mean((0, 1, 2)) - mean * mean  # both in one pass
-    normal = (sums - mean) * (scale * jax.lax.rsqrt(variance + NORM_EPSILON)) + shift
-    window = (1, 2, 2, 1)
-    x = jax.nn.relu(normal).astype(x.dtype)
-    pooled: jax.Array = jax.lax.reduce_window(x, -jnp.inf, jax.lax.max, window, window, "VALID")
-    count = sums.size // mean.size
-    return pooled, jnp.stack([mean, variance * count / (count - 1)])
+def start_device(workload: Workload) -> jax.Device:
+    return jax.devices("cuda" if workload.on_gpu else "cpu")[workload.device_index]
+
+
+def laid_out(weight: Floats) -> Floats:
+    """As jax_models.py takes it."""
+    return (weight.transpose(0, 2, 3, 1) if weight.ndim == 4 else weight.T).copy(order="C")
+
+
+def clipped(gradients: Parameters, limit: float) -> Parameters:
+    norm = jnp.sqrt(sum(jnp.square(gradient).sum() for gradient in gradients))
+    scale = jnp.minimum(1, limit / (norm + CLIP_EPSILON))
+    return [scale * gradient for gradient in gradients]
 
 
 class Jitted(Peer):
-    def __init__(self, workload: Workload, start: Start) -> None:
+    def __init__(self, workload: Workload, start: Start, generator: str) -> None:
         self.workload = workload
-        self.device = jax.devices("cuda" if workload.on_gpu else "cpu")[workload.device_index]
-        features = start.features.transpose(0, 2, 3, 1) if workload.channels else start.features
+        self.start = start
+        self.generator = generator
+        self.device = start_device(workload)
+        features = start.features.transpose(0, 2, 3, 1) if workload.side else start.features
         self.features = jax.device_put(features, self.device)
         self.labels = jax.device_put(start.labels.astype("int32"), self.device)
         self.step = jax.jit(self.updated, donate_argnums=0)
-        self.state = self.state_at(start)
-        self.run(3)
-        self.state = self.state_at(start)
+        self.state = self.first_state()
 
-    def state_at(self, start: Start) -> State:
-        arrays = []
-        for kernel, scale, shift in start.blocks:
-            arrays += [kernel.transpose(0, 2, 3, 1).copy(order="C"), scale, shift]
-        arrays += [array.T.copy(order="C") for layer in start.layers for array in layer]
+    def warm_up(self) -> None:
+        self.run(2)
+        self.state = self.first_state()
+
+    def first_state(self) -> State:
+        arrays = [laid_out(weight) for weight in self.start.weights.values()]
         running = [jnp.zeros((2, count), device=self.device) for count in self.workload.channels]
 
         def on_device(factor: float) -> Parameters:
@@ -71,29 +68,22 @@ class Jitted(Peer):
         return State(on_device(1), on_device(0), on_device(0), steps, running)
 
     def loss(
-        self, parameters: Parameters, x: jax.Array, labels: jax.Array
+        self, parameters: Parameters, x: jax.Array, labels: jax.Array, key: jax.Array
     ) -> tuple[jax.Array, Statistics]:
+        forward = Forward(self.workload, iter(parameters), key)
         dtype = jnp.bfloat16 if self.workload.precision == "bf16" else jnp.float32
-        # On a GPU, the default precision of an fp32 product is TF32.
-        precision = "highest" if self.workload.precision == "fp32" else None
-        x = x.astype(dtype)
-        statistics: Statistics = []
-        for _ in self.workload.channels:
-            x, measured = block(x, parameters[:3], precision)
-            statistics.append(measured)
-            parameters = parameters[3:]
-        x = x.reshape(len(x), -1)
-        for index in range(0, len(parameters), 2):
-            weight, bias = (array.astype(dtype) for array in parameters[index : index + 2])
-            x = jnp.dot(jax.nn.relu(x) if index > 0 else x, weight, precision=precision) + bias
+        x = MODELS[self.workload.model](forward, x.astype(dtype))
         log_chances = jax.nn.log_softmax(x.astype(jnp.float32))
         # A mask fuses into the softmax's kernels, where a gather would need a scatter in backward.
         labelled = labels[:, None] == jnp.arange(x.shape[1])
-        return -jnp.where(labelled, log_chances, 0).sum() / x.shape[0], statistics
+        return -jnp.where(labelled, log_chances, 0).sum() / x.shape[0], forward.statistics
 
     def updated(self, state: State, x: jax.Array, labels: jax.Array) -> tuple[State, jax.Array]:
+        key = jax.random.key(state.steps.astype(jnp.uint32), impl=self.generator)
         differentiated = jax.value_and_grad(self.loss, has_aux=True)
-        (loss, statistics), gradients = differentiated(state.parameters, x, labels)
+        (loss, statistics), gradients = differentiated(state.parameters, x, labels, key)
+        if self.workload.clip_norm:
+            gradients = clipped(gradients, self.workload.clip_norm)
         running = [
             old + NORM_MOMENTUM * (measured - old)
             for old, measured in zip(state.running, statistics, strict=True)
@@ -121,6 +111,22 @@ class Jitted(Peer):
         self.run(1)
         return float(self.latest_loss)
 
+    def costs(self) -> dict[str, float]:
+        """What XLA laid out for the step, since the process holds other workloads too."""
+        sizes = self.step.lower(self.state, self.features, self.labels).compile().memory_analysis()
+        if sizes is None:
+            return {}
+        results = sizes.output_size_in_bytes - sizes.alias_size_in_bytes
+        return {
+            "peak_memory_bytes": sizes.argument_size_in_bytes + sizes.temp_size_in_bytes + results
+        }
+
+
+# Either generator of dropout masks may be the faster.
+MAKERS: dict[str, Maker] = {
+    "jax.jit": partial(Jitted, generator="threefry2x32"),
+    "jax.jit+rbg": partial(Jitted, generator="unsafe_rbg"),
+}
 
 if __name__ == "__main__":
-    serve({"jax.jit": Jitted}, f"JAX {jax.__version__}")
+    serve(MAKERS, start_device, f"JAX {jax.__version__}")

@@ -65,12 +65,17 @@ bool job_create(const bench_case *definition, const job_settings *settings, benc
         .cluster = settings->cluster,
         .collective = settings->cluster != NULL ? DP_COLLECTIVE_COPIES : DP_COLLECTIVE_AUTO,
     };
-    return placed &&
-           training_start(&job->model, &parallel,
-                          DP_OPTIMIZER_OPTIONS(.learning_rate = BENCH_LEARNING_RATE,
-                                               .weight_decay = BENCH_WEIGHT_DECAY),
-                          NULL) &&
-           start_serving(job);
+    const dp_optimizer_options optimizer = {
+        .size = sizeof optimizer,
+        .learning_rate = BENCH_LEARNING_RATE,
+        .weight_decay = BENCH_WEIGHT_DECAY,
+        .clip_norm = workload->clip_norm,
+    };
+    double began = seconds_now();
+    bool started =
+        placed && training_start(&job->model, &parallel, &optimizer, NULL) && start_serving(job);
+    job->first_step_seconds = start.build_seconds + seconds_now() - began;
+    return started;
 }
 
 void job_destroy(bench_job *job) {

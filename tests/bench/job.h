@@ -19,6 +19,9 @@ struct bench_job {
     device_list_text devices;
     int64_t rows;
     training model;
+    /* From building the module to the end of the first step, without making the batch. */
+    double first_step_seconds;
+    bool has_stepped;
     dp_pool *pool;
     problem images;
     dp_loader *loader; /* of those */

@@ -1,70 +1,99 @@
-"""Decides who competes on each workload, and starts their processes."""
+"""Decides who competes on each workload, starts their processes, and gets them ready."""
 
 import importlib.util
 import json
 import subprocess
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from contest import FLOOR, REFERENCE, Contender, Contest
+from contest import COMPILED, FLOOR, REFERENCE, Contender, Contest
 from worker import Worker
 from workload import Workload
 
-TORCH_ON_GPU = (REFERENCE, "DataParallel", "graph", FLOOR, "compile+graph")
 TORCH_SERVING = (REFERENCE, "graph", "graph+mapped", "compile+graph+mapped")
-TORCH_ON_CPU = (REFERENCE, "eager-half-threads", FLOOR)
-
-# Defaults, which the caller's environment overrides. The processes share the card and the cores.
-ENVIRONMENT = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false", "TORCHINDUCTOR_COMPILE_THREADS": "4"}
+TORCH_ON_CPU = (REFERENCE, "eager-half-threads")
+JAX_MODELS = ("mlp", "cnn", "residual-mlp")
 
 
 def torch_processes(workload: Workload) -> list[Sequence[str]]:
-    """PyTorch's peers, grouped by the process that they share."""
+    """PyTorch's peers, grouped by the process that they share.
+
+    Only a plain MLP has a floor, which counts linear layers' products, and DataParallel, which is
+    far behind. A compiled network of convolutions has its own process, so that the others can
+    get ready meanwhile.
+    """
     if workload.serves:
         return [TORCH_SERVING if workload.on_gpu else (REFERENCE,)]
-    if not workload.channels:
-        return [TORCH_ON_GPU if workload.on_gpu else TORCH_ON_CPU]
-    # A CNN has no floor, which counts only linear layers' products, and no DataParallel, which is
-    # far behind and has no bar. It is the slowest to set up, so its compilation starts at once.
-    if workload.on_gpu:
-        return [(REFERENCE, "graph"), ("compile+graph",)]
-    return [(REFERENCE, "eager-half-threads")]
+    if not workload.on_gpu:
+        return [(*TORCH_ON_CPU, FLOOR) if workload.model == "mlp" else TORCH_ON_CPU]
+    if workload.model == "mlp":
+        return [(REFERENCE, "DataParallel", "graph", FLOOR, COMPILED)]
+    if workload.model == "residual-mlp":
+        return [(REFERENCE, "graph", COMPILED)]
+    if workload.model == "cnn":
+        return [(REFERENCE, "graph"), (COMPILED,)]
+    # A graph holds its activations for good, so the card has no room for uncompiled ones too.
+    return [(REFERENCE,), (COMPILED,)]
 
 
-def list_cases(bench: Sequence[str]) -> dict[Workload, list[str]]:
-    listing = subprocess.run([*bench, "--list"], stdout=subprocess.PIPE, text=True, check=True)
+def jax_peers(workload: Workload) -> list[str]:
+    """The bars for the CPU and for serving are set against PyTorch alone."""
+    if workload.serves or workload.name == "small-cpu" or workload.model not in JAX_MODELS:
+        return []
+    return ["jax.jit", "jax.jit+rbg"] if workload.dropout else ["jax.jit"]
+
+
+def list_cases(bench: Sequence[str], names: str | None) -> dict[Workload, list[str]]:
+    """In the order of dpar-bench's table, and with any case that checks a chosen one's loss."""
+    command = [*bench, "--list", *(() if names is None else ("--cases", names))]
+    listing = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True)
+    entries = {entry["case"]: entry for entry in map(json.loads, listing.stdout.splitlines())}
     cases: dict[Workload, list[str]] = {}
-    for line in listing.stdout.splitlines():
-        entry = json.loads(line)
+    for entry in sorted(entries.values(), key=lambda entry: int(entry["order"])):
         cases.setdefault(Workload.from_fields(entry["workload"]), []).append(entry["case"])
-    return cases
+    checks = {workload.without_dropout for workload in cases} - {"", *entries}
+    return list_cases(bench, ",".join([*entries, *checks])) if checks else cases
 
 
 class Lineup:
     """Starts every process at once, so that their imports overlap."""
 
-    def __init__(self, starts: Path, timeout: float) -> None:
-        self.starts = starts
+    def __init__(self, folder: Path, timeout: float) -> None:
+        self.folder = folder
         self.timeout = timeout
         self.workers: list[Worker] = []
         self.contests: list[Contest] = []
+        self.card = threading.Lock()
+        # Defaults, which the caller's environment overrides. The processes share the card and the
+        # cores. The compiler's cache starts empty, or past runs would shorten a first step.
+        self.environment = {
+            "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
+            "TORCHINDUCTOR_COMPILE_THREADS": "4",
+            "TORCHINDUCTOR_CACHE_DIR": str(folder / "compiled"),
+        }
 
     def _start(self, command: Sequence[str]) -> Worker:
-        self.workers.append(Worker(command, ENVIRONMENT, self.timeout))
+        self.workers.append(Worker(command, self.environment, self.timeout))
         return self.workers[-1]
 
-    def _add_peers(self, package: str, contests: Sequence[Contest], names: Sequence[str]) -> None:
+    def _add_peers(self, package: str, entries: Sequence[tuple[Contest, Sequence[str]]]) -> None:
+        """Starts one process for all the contests' peers of these names."""
+        if not entries:
+            return
+        workloads = [contest.workload for contest, _ in entries]
+        needed = [package, *(["torchvision"] if workloads[0].model.startswith("resnet") else [])]
+        missing = [name for name in needed if not importlib.util.find_spec(name)]
+        problem = f"MISSING: {sys.executable} has no {missing[0]}" if missing else ""
         worker = None
-        problem = f"MISSING: {sys.executable} has no {package}"
-        if contests and importlib.util.find_spec(package):
-            role = "serving_peers" if contests[0].workload.serves else "peers"
+        if not missing:
+            role = "serving_peers" if workloads[0].serves else "peers"
             script = Path(__file__).with_name(f"{package}_{role}.py")
-            workloads = [contest.workload.to_json() for contest in contests]
-            worker = self._start([sys.executable, str(script), str(self.starts), *workloads])
-            problem = ""
-        for contest in contests:
+            described = [workload.to_json() for workload in workloads]
+            worker = self._start([sys.executable, str(script), str(self.folder), *described])
+        for contest, names in entries:
             contest.contenders += [
                 Contender(name, True, worker, f"{contest.workload.name}/{name}", problem)
                 for name in names
@@ -75,28 +104,41 @@ class Lineup:
             worker = self._start([*bench, "--cases", ",".join(names), "--serve"])
             contest = Contest(workload, [Contender(name, False, worker, name) for name in names])
             for peers in torch_processes(workload):
-                self._add_peers("torch", [contest], peers)
+                self._add_peers("torch", [(contest, peers)])
             self.contests.append(contest)
-        # Two processes only, since XLA times kernels as it compiles and many would disturb it.
-        # The bars for the CPU and for serving are set against PyTorch alone.
-        training = [each for each in self.contests if not each.workload.serves]
-        with_jax = [each for each in training if each.workload.name != "small-cpu"]
-        for images in (False, True):
-            group = [each for each in with_jax if bool(each.workload.channels) == images]
-            self._add_peers("jax", group, ["jax.jit"])
+        # One process, since XLA times kernels as it compiles, and so needs the card throughout.
+        with_jax = [(each, jax_peers(each.workload)) for each in self.contests]
+        self._add_peers("jax", [(contest, names) for contest, names in with_jax if names])
 
-    def _prepare_all_of(self, worker: Worker) -> None:
-        for contest in self.contests:
-            for contender in contest.contenders:
-                if contender.worker is worker:
-                    contender.prepare()
+    def _prepare_peers_of(self, worker: Worker, on_ready: Callable[[Contender], None]) -> None:
+        everyone = [each for contest in self.contests for each in contest.contenders]
+        peers = [each for each in everyone if each.is_peer and each.worker is worker]
+        for peer in peers:
+            peer.ask("build" if peer.name == COMPILED else "greet")
+        for peer in peers:
+            with self.card:
+                peer.prepare()
+                on_ready(peer)
 
-    def prepare(self, together: bool) -> None:
+    def prepare_peers(self, together: bool, on_ready: Callable[[Contender], None]) -> None:
+        """They import and compile side by side, but take their first steps one at a time.
+
+        Those steps choose cuDNN's and Triton's kernels by timing them, so a busy card would
+        leave a peer with slower ones.
+        """
         pool = ThreadPoolExecutor(len(self.workers) if together else 1)
         try:
-            list(pool.map(self._prepare_all_of, self.workers))
+            list(pool.map(lambda worker: self._prepare_peers_of(worker, on_ready), self.workers))
         finally:
             pool.shutdown(wait=False, cancel_futures=True)  # After Ctrl-C, close() ends them.
+
+    def release(self, finished: Contest) -> None:
+        """Ends the processes that no later contest needs, which frees their memory."""
+        later = self.contests[self.contests.index(finished) + 1 :]
+        needed = [each.worker for contest in later for each in contest.contenders]
+        for each in finished.contenders:
+            if each.worker is not None and each.worker not in needed:
+                each.worker.kill()
 
     def close(self) -> None:
         for worker in self.workers:

@@ -13,6 +13,7 @@ static const char summary[] =
     "Times training steps: forward, cross-entropy, backward and AdamW on one random batch.\n"
     "A step's time is the median of the rounds, and the spread is their range. \"call\" is the\n"
     "calling thread's time for a step, and \"CPU\" that of all threads, polling included.\n"
+    "\"first\" is the time from building the module to the end of its first step.\n"
     "A case that ends in -xN repeats the first listed device N times.\n"
     "In pool, pool-16 and forward, a step is one row's forward from host memory to host memory;\n"
     "pool-16 has 16 calling threads. The -paced cases sleep for 1 ms before each request, and\n"
@@ -22,12 +23,16 @@ typedef struct command_line {
     const char *devices;
     const char *cases;
     const char *export_folder;
+    int64_t batch;
+    int64_t side;
+    int precision; /* one more than a dp_precision, or 0 */
     bool scaling;
     bool list;
     bool serve;
 } command_line;
 
 static void read_flags(int argc, char **argv, command_line *command, bench_request *request) {
+    static const char *const precisions[] = {"own", "fp32", "tf32", "bf16", NULL};
     const flag flags[] = {
         {"--devices", "LIST", "where to run (the first of auto; all of auto with --scaling)",
          .text = &command->devices},
@@ -39,6 +44,12 @@ static void read_flags(int argc, char **argv, command_line *command, bench_reque
          .maximum = MAX_ROUNDS},
         {"--seconds", "S", "the length of a round", .real = &request->timing.round_seconds,
          .maximum = 3600},
+        {"--batch", "N", "rows in place of each training workload's own; 0 keeps them",
+         .integer = &command->batch, .maximum = 1 << 24},
+        {"--side", "N", "of the colour images, in place of 224; 0 keeps it",
+         .integer = &command->side, .maximum = 1 << 14},
+        {"--precision", NULL, "in place of each workload's own", .choice = &command->precision,
+         .choices = precisions},
         {"--eager", NULL, "launch each kernel rather than replay graphs",
          .toggle = &request->job.eager},
         {"--json", NULL, "print JSON lines", .toggle = &request->json},
@@ -102,11 +113,36 @@ static void choose_default_cases(const command_line *command, bench_request *req
     }
 }
 
+/* Replaces the chosen cases with copies that have the command's sizes and precision. */
+static void alter_cases(const command_line *command, bench_request *request) {
+    static bench_case cases[MAX_CASES];
+    static bench_workload workloads[MAX_CASES];
+    for (int i = 0; i < request->case_count; i++) {
+        bench_workload *workload = &workloads[i];
+        cases[i] = *request->cases[i];
+        *workload = *cases[i].workload;
+        cases[i].workload = workload;
+        request->cases[i] = &cases[i];
+        if (command->batch > 0 && !workload->serves) {
+            workload->batch = command->batch;
+            workload->altered = true;
+        }
+        if (command->side > 0 && workload->model->takes_any_side) {
+            workload->side = command->side;
+            workload->altered = true;
+        }
+        if (command->precision > 0) {
+            workload->precision = (dp_precision)(command->precision - 1);
+            workload->altered = true;
+        }
+    }
+}
+
 /* Cases of one workload are neighbours in the table. */
 static bool export_starts(const bench_request *request, const char *folder) {
     for (int i = 0; i < request->case_count; i++) {
         const bench_workload *workload = request->cases[i]->workload;
-        bool done = i > 0 && request->cases[i - 1]->workload == workload;
+        bool done = i > 0 && strcmp(request->cases[i - 1]->workload->name, workload->name) == 0;
         if (!done && !export_start(workload, folder)) {
             return false;
         }
@@ -142,5 +178,6 @@ int main(int argc, char **argv) {
     } else {
         choose_default_cases(&command, &request);
     }
+    alter_cases(&command, &request);
     return exit_status(run(&command, &request));
 }

@@ -39,7 +39,7 @@ static bool time_paced_steps(bench_job *job, int64_t steps, double *seconds) {
     return finished;
 }
 
-bool time_steps(bench_job *job, int64_t steps, double *seconds) {
+static bool time_route(bench_job *job, int64_t steps, double *seconds) {
     if (job->definition->workload->pause_us > 0) {
         return time_paced_steps(job, steps, seconds);
     }
@@ -50,6 +50,17 @@ bool time_steps(bench_job *job, int64_t steps, double *seconds) {
     bool finished = queue_steps(job, steps) && drain(job);
     *seconds = (seconds_now() - start) / (double)steps;
     return finished;
+}
+
+bool time_steps(bench_job *job, int64_t steps, double *seconds) {
+    if (job->has_stepped) {
+        return time_route(job, steps, seconds);
+    }
+    double start = seconds_now();
+    job->has_stepped = queue_steps(job, 1) && drain(job);
+    *seconds = seconds_now() - start;
+    job->first_step_seconds += *seconds;
+    return job->has_stepped && (steps == 1 || time_route(job, steps - 1, seconds));
 }
 
 static int compare_doubles(const void *left, const void *right) {
@@ -133,6 +144,7 @@ static bool read_peak_memory(const bench_job *job, uint64_t *bytes) {
 }
 
 bool measure_costs(bench_job *job, int64_t steps, job_costs *costs) {
+    costs->first_step_seconds = job->first_step_seconds;
     return measure_cpu(job, steps, &costs->cpu_seconds) &&
            measure_call(job, steps, &costs->call_seconds) &&
            read_peak_memory(job, &costs->peak_memory_bytes);

@@ -23,9 +23,10 @@ typedef struct job_costs {
     double cpu_seconds;  /* of all the process's threads in a steady run, their polling included */
     /* Summed over the replicas, with the batch if it is on a device. 0: not counted, in serving. */
     uint64_t peak_memory_bytes;
+    double first_step_seconds; /* see bench_job */
 } job_costs;
 
-/* Runs the steps from an idle device until it is idle again. */
+/* Runs the steps from an idle device until it is idle again. A job's first step is timed apart. */
 bool time_steps(bench_job *job, int64_t steps, double *seconds);
 
 /* Warms up, then times the rounds. */

@@ -12,7 +12,6 @@ import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -28,8 +27,7 @@ MOST_PACED_STEPS = 100  # as in measure.c
 class Start:
     labels: NDArray[np.int64]
     features: Floats
-    blocks: list[tuple[Floats, Floats, Floats]]  # a kernel [out, in, 3, 3], a scale and a shift
-    layers: list[tuple[Floats, Floats]]  # a weight [out, in] and a bias each
+    weights: dict[str, Floats]  # in PyTorch's shapes, and in the order of the layers
 
 
 def read_start(workload: Workload, folder: Path) -> Start:
@@ -38,22 +36,27 @@ def read_start(workload: Workload, folder: Path) -> Start:
         def floats(*shape: int) -> Floats:
             return np.fromfile(file, np.float32, math.prod(shape)).reshape(shape)
 
+        shapes = json.loads(file.readline())
         labels = np.fromfile(file, np.int64, workload.batch)
         features = floats(workload.batch, *workload.input_shape)
-        blocks = [
-            (floats(out, into, 3, 3), floats(out), floats(out)) for into, out in workload.blocks
-        ]
-        layers = [(floats(out, into), floats(out)) for into, out in pairwise(workload.widths)]
-    if workload.channels:
+        weights = {name: floats(*shape) for name, shape in shapes.items()}
+    if workload.model == "cnn":
         # The peers keep channels last and flatten in that order, which saves them a transposition.
-        weight, bias = layers[0]
-        by_channel = weight.reshape(len(bias), workload.channels[-1], -1)
-        layers[0] = (by_channel.swapaxes(1, 2).reshape(weight.shape), bias)
-    return Start(labels, features, blocks, layers)
+        weight = weights["0.weight"]
+        by_channel = weight.reshape(len(weight), workload.channels[-1], -1)
+        weights["0.weight"] = by_channel.swapaxes(1, 2).reshape(weight.shape)
+    return Start(labels, features, weights)
 
 
 class Peer(ABC):
-    """Once made, it is compiled and warm, and stands at the start."""
+    def first_step(self) -> None:
+        self.run(1)
+
+    def warm_up(self) -> None:  # noqa: B027  (serving changes nothing, so it has nothing to undo)
+        """Follows the first step, and leaves the peer warm and at the start again."""
+
+    def rest(self) -> None:  # noqa: B027
+        """Gives back what memory it can."""
 
     @abstractmethod
     def run(self, steps: int) -> None:
@@ -92,29 +95,64 @@ def answer(peer: Peer, verb: str, steps: int, pause_us: int) -> Mapping[str, obj
     if verb == "loss":
         peer.run(steps - 1)
         return {"loss": repr(peer.step_with_loss())}
+    if verb == "rest":
+        peer.rest()
+        return {}
     if verb == "costs":
         return peer.costs()
     raise ValueError(f"unknown command {verb!r}")
 
 
-def serve(makers: Mapping[str, Maker], version: str) -> None:
-    parser = argparse.ArgumentParser(description="Times peers for compare.py, which starts it.")
-    parser.add_argument("starts", type=Path)
-    parser.add_argument("workloads", nargs="+", type=json.loads)
-    arguments = parser.parse_args()
-    workloads = {fields["name"]: Workload.from_fields(fields) for fields in arguments.workloads}
-    peers: dict[str, Peer] = {}
+class Server:
+    def __init__(
+        self, makers: Mapping[str, Maker], start_device: Callable[[Workload], object], version: str
+    ) -> None:
+        parser = argparse.ArgumentParser(description="Times peers for compare.py, which starts it.")
+        parser.add_argument("starts", type=Path)
+        parser.add_argument("workloads", nargs="+", type=json.loads)
+        arguments = parser.parse_args()
+        self.starts = arguments.starts
+        self.workloads = {each["name"]: Workload.from_fields(each) for each in arguments.workloads}
+        self.makers = makers
+        self.start_device = start_device
+        self.version = version
+        self.peers: dict[str, Peer] = {}
+        self.build_seconds: dict[str, float] = {}
+
+    def build(self, name: str, workload: Workload, maker: Maker) -> None:
+        start = read_start(workload, self.starts)
+        self.start_device(workload)
+        began = time.perf_counter()
+        self.peers[name] = maker(workload, start)
+        self.build_seconds[name] = time.perf_counter() - began
+
+    def prepare(self, name: str) -> Mapping[str, object]:
+        began = time.perf_counter()
+        self.peers[name].first_step()
+        seconds = self.build_seconds[name] + time.perf_counter() - began
+        self.peers[name].warm_up()
+        return {"version": self.version, "first_step_seconds": seconds}
+
+    def reply(self, line: str) -> Mapping[str, object]:
+        verb, name, steps = line.split()
+        workload_name, kind = name.split("/")
+        workload = self.workloads[workload_name]
+        if verb in ("build", "prepare") and name not in self.peers:
+            self.build(name, workload, self.makers[kind])
+        if verb in ("greet", "build"):
+            return {}
+        if verb == "prepare":
+            return self.prepare(name)
+        return answer(self.peers[name], verb, int(steps), workload.pause_us)
+
+
+def serve(
+    makers: Mapping[str, Maker], start_device: Callable[[Workload], object], version: str
+) -> None:
+    server = Server(makers, start_device, version)
     for line in sys.stdin:
-        reply: Mapping[str, object]
         try:
-            verb, name, steps = line.split()
-            workload_name, kind = name.split("/")
-            workload = workloads[workload_name]
-            if verb == "prepare":
-                peers[name] = makers[kind](workload, read_start(workload, arguments.starts))
-                reply = {"version": version}
-            else:
-                reply = answer(peers[name], verb, int(steps), workload.pause_us)
+            reply = server.reply(line)
         except Exception:  # The process's other peers may still work.
             traceback.print_exc()
             sys.stderr.flush()

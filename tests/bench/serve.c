@@ -7,32 +7,49 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void print_numbers(const int64_t *numbers, int count) {
-    for (int i = 0; i < count; i++) {
-        printf("%s%" PRId64, i > 0 ? ", " : "", numbers[i]);
+static void print_sizes(const char *name, const int64_t sizes[MAX_SIZES]) {
+    printf("\"%s\": [", name);
+    for (int i = 0; i < size_count(sizes); i++) {
+        printf("%s%" PRId64, i > 0 ? ", " : "", sizes[i]);
     }
+    printf("], ");
+}
+
+static void print_workload(const bench_workload *workload, const dp_device_info *device) {
+    printf("{\"name\": \"%s\", \"model\": \"%s\", \"device\": \"%s\", \"device_name\": \"%s\", ",
+           workload->name, workload->model->name, device->label, device->name);
+    printf("\"precision\": \"%s\", \"batch\": %" PRId64 ", \"side\": %" PRId64 ", ",
+           precision_names[workload->precision], workload->batch, workload->side);
+    print_sizes("widths", workload->widths);
+    print_sizes("channels", workload->channels);
+    printf("\"learning_rate\": %g, \"weight_decay\": %g, \"clip_norm\": %g, ", BENCH_LEARNING_RATE,
+           BENCH_WEIGHT_DECAY, workload->clip_norm);
+    printf("\"dropout\": %g, \"without_dropout\": \"%s\", ", workload->dropout,
+           workload->without_dropout ? workload->without_dropout : "");
+    printf("\"pause_us\": %d, \"serves\": %s, \"altered\": %s}", workload->pause_us,
+           workload->serves ? "true" : "false", workload->altered ? "true" : "false");
+}
+
+static int place_in_table(const bench_case *definition) {
+    int place = 0;
+    while (strcmp(bench_cases[place].name, definition->name) != 0) {
+        place++;
+    }
+    return place;
 }
 
 bool list_cases(const bench_request *request) {
     for (int i = 0; i < request->case_count; i++) {
         const bench_case *definition = request->cases[i];
-        const bench_workload *workload = definition->workload;
         dp_device_info device = DP_SIZED(dp_device_info);
         dp_device_list devices = devices_of(definition, &request->job.devices);
         if (!succeeded(dp_get_device_info(devices.devices[0], &device))) {
             return false;
         }
-        printf("{\"case\": \"%s\", \"workload\": {\"name\": \"%s\", \"device\": \"%s\", "
-               "\"device_name\": \"%s\", \"precision\": \"%s\", \"batch\": %" PRId64
-               ", \"learning_rate\": %g, \"weight_decay\": %g, \"widths\": [",
-               definition->name, workload->name, device.label, device.name,
-               precision_names[workload->precision], workload->batch, BENCH_LEARNING_RATE,
-               BENCH_WEIGHT_DECAY);
-        print_numbers(workload->widths, width_count(workload));
-        printf("], \"side\": %" PRId64 ", \"channels\": [", workload->side);
-        print_numbers(workload->channels, workload->side > 0 ? CNN_BLOCKS : 0);
-        printf("], \"pause_us\": %d, \"serves\": %s}}\n", workload->pause_us,
-               workload->serves ? "true" : "false");
+        printf("{\"case\": \"%s\", \"order\": %d, \"workload\": ", definition->name,
+               place_in_table(definition));
+        print_workload(definition->workload, &device);
+        printf("}\n");
     }
     return true;
 }

@@ -4,6 +4,7 @@
 #include "examples/common/random.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,12 +23,42 @@ static void fill_batch(const bench_start *start, int64_t classes) {
     }
 }
 
+static bool ends_with(const char *text, const char *ending) {
+    size_t length = strlen(text);
+    return length >= strlen(ending) && strcmp(text + length - strlen(ending), ending) == 0;
+}
+
+static bool fill_parameter(dp_module *module, const dp_entry_info *info, float value) {
+    int64_t count = dp_shape_elements(info->shape);
+    float *values = allocate(count, sizeof *values);
+    for (int64_t i = 0; values && i < count; i++) {
+        values[i] = value;
+    }
+    bool filled = values && succeeded(dp_set_parameter(module, info->name, values, count));
+    free(values);
+    return filled;
+}
+
+/* At full scale a new ResNet's branches amplify rounding until two sound runs drift apart. So their
+ * last scales start small, as with zero_init_residual, but not at zero, which would hide them. */
+static bool damp(dp_module *module, const char *ending) {
+    bool damped = true;
+    for (int32_t i = 0; damped && ending && i < dp_parameter_count(module); i++) {
+        dp_entry_info info = DP_SIZED(dp_entry_info);
+        damped = succeeded(dp_get_parameter_info(module, i, &info)) &&
+                 (!ends_with(info.name, ending) || fill_parameter(module, &info, 0.1F));
+    }
+    return damped;
+}
+
 bool start_create(const bench_workload *workload, int64_t rows, bench_start *start) {
     *start = (bench_start){0};
+    double began = seconds_now();
     if (!succeeded(dp_module_create(NULL, &start->module))) {
         return false;
     }
-    workload->build(workload, start->module);
+    workload->model->build(workload, start->module);
+    start->build_seconds = seconds_now() - began;
     dp_entry_info input = DP_SIZED(dp_entry_info);
     dp_entry_info output = DP_SIZED(dp_entry_info);
     if (!succeeded(dp_get_input_info(start->module, 0, &input)) ||
@@ -35,7 +66,8 @@ bool start_create(const bench_workload *workload, int64_t rows, bench_start *sta
         return false;
     }
     input.shape.dims[0] = rows;
-    if (!succeeded(dp_tensor_create(dp_cpu(), DP_F32, input.shape, &start->features)) ||
+    if (!damp(start->module, workload->model->damped) ||
+        !succeeded(dp_tensor_create(dp_cpu(), DP_F32, input.shape, &start->features)) ||
         !succeeded(dp_tensor_create(dp_cpu(), DP_I64, DP_SHAPE(rows), &start->labels))) {
         return false;
     }
@@ -67,14 +99,35 @@ static bool write_parameter(dp_module *module, int32_t index, FILE *file) {
     return read;
 }
 
+static bool write_header(dp_module *module, FILE *file) {
+    const char *separator = "";
+    fputc('{', file);
+    for (int32_t i = 0; i < dp_parameter_count(module); i++) {
+        dp_entry_info info = DP_SIZED(dp_entry_info);
+        if (!succeeded(dp_get_parameter_info(module, i, &info))) {
+            return false;
+        }
+        if (info.kind == DP_PARAMETER_WEIGHT) {
+            fprintf(file, "%s\"%s\": [", separator, info.name);
+            for (int64_t axis = 0; axis < info.shape.rank; axis++) {
+                fprintf(file, "%s%" PRId64, axis > 0 ? ", " : "", info.shape.dims[axis]);
+            }
+            fputc(']', file);
+            separator = ", ";
+        }
+    }
+    fputs("}\n", file);
+    return true;
+}
+
 static bool write_start(const bench_start *start, const char *path) {
     FILE *file = fopen(path, "wb");
     if (!file) {
         return FAIL("%s: %s", path, strerror(errno));
     }
+    bool complete = write_header(start->module, file);
     fwrite(dp_tensor_data(start->labels), 1, dp_tensor_bytes(start->labels), file);
     fwrite(dp_tensor_data(start->features), 1, dp_tensor_bytes(start->features), file);
-    bool complete = true;
     for (int32_t i = 0; complete && i < dp_parameter_count(start->module); i++) {
         complete = write_parameter(start->module, i, file);
     }

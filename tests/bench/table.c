@@ -32,8 +32,8 @@ static double samples_per_second(const row *result) {
 }
 
 void print_costs_json(const job_costs *costs) {
-    printf("\"host_call_us\": %.3f, \"host_cpu_us\": %.3f", 1e6 * costs->call_seconds,
-           1e6 * costs->cpu_seconds);
+    printf("\"host_call_us\": %.3f, \"host_cpu_us\": %.3f, \"first_step_seconds\": %.4f",
+           1e6 * costs->call_seconds, 1e6 * costs->cpu_seconds, costs->first_step_seconds);
     if (costs->peak_memory_bytes > 0) {
         printf(", \"peak_memory_bytes\": %" PRIu64, costs->peak_memory_bytes);
     }
@@ -57,10 +57,10 @@ static void print_text_row(const row *result) {
     if (result->costs.peak_memory_bytes > 0) {
         snprintf(peak, sizeof peak, "%.1f", (double)result->costs.peak_memory_bytes / (1 << 20));
     }
-    printf("%-14s %6" PRId64 " %10.1f %6.1f%% %11.0f %9.1f %9.1f %9s  ", result->name,
+    printf("%-23s %6" PRId64 " %10.1f %6.1f%% %11.0f %9.1f %9.1f %9s %8.2f  ", result->name,
            result->batch, 1e6 * time->median, 100 * (time->slowest - time->fastest) / time->median,
            samples_per_second(result), 1e6 * result->costs.call_seconds,
-           1e6 * result->costs.cpu_seconds, peak);
+           1e6 * result->costs.cpu_seconds, peak, result->costs.first_step_seconds);
     if (result->speedup > 0) {
         printf("%6.2fx  ", result->speedup);
     }
@@ -78,8 +78,8 @@ static void print_row(const bench_request *request, const row *result) {
 
 static void print_heading(const bench_request *request, const char *extra_column) {
     if (!request->json) {
-        printf("%-14s %6s %10s %7s %11s %9s %9s %9s  %sdevices\n", "case", "batch", "step us",
-               "spread", "samples/s", "call us", "CPU us", "peak MiB", extra_column);
+        printf("%-23s %6s %10s %7s %11s %9s %9s %9s %8s  %sdevices\n", "case", "batch", "step us",
+               "spread", "samples/s", "call us", "CPU us", "peak MiB", "first s", extra_column);
     }
 }
 

@@ -2,12 +2,14 @@
 
 import math
 import unittest
+from dataclasses import replace
 
 from bars import judge_all
 from contest import Contender, Contest
 from workload import Workload
 
 FALLING = [2.0, 1.5, 1.0]
+ANY = Workload("any", "cuda:0", "", "tf32", 1, 0, 0, (1, 1))
 
 
 def verdicts(
@@ -21,7 +23,7 @@ def verdicts(
         peer = Contender(name, True, None, name, losses=FALLING, rounds_us=[time or 0])
         peer.problem = "" if time else "MISSING"
         contenders.append(peer)
-    contest = Contest(Workload("any", "cuda:0", "", "tf32", 1, 0, 0, (1, 1)), contenders)
+    contest = Contest(ANY, contenders)
     return {
         (each.bar.case, each.bar.measure): (each.ratio, each.verdict)
         for each in judge_all([contest])
@@ -51,6 +53,35 @@ class Verdicts(unittest.TestCase):
         for losses in ([2.0, 2.0, 2.0], [2.0, 1.53, 1.0], [2.0, math.nan, 1.0]):
             result = verdicts({"small": 50}, {"eager": 900}, losses)
             self.assertEqual(result["small", "speed"][1], "VOID: the loss strays")
+
+    def test_with_dropout_the_model_without_it_must_follow_closely(self) -> None:
+        def contest(workload: Workload, losses: list[float]) -> Contest:
+            ours = Contender(workload.name, False, None, "", losses=losses, rounds_us=[50])
+            peer = Contender("eager", True, None, "", losses=FALLING, rounds_us=[100])
+            return Contest(workload, [ours, peer])
+
+        plain = replace(ANY, name="plain")
+        dropping = replace(ANY, name="residual-mlp", dropout=0.1, without_dropout="plain")
+        near, far = [2.0, 1.55, 1.0], [2.0, 1.7, 1.0]
+        for contests, verdict in (
+            ([contest(dropping, near), contest(plain, FALLING)], "met"),
+            ([contest(dropping, near), contest(plain, near)], "VOID: the loss strays"),
+            ([contest(dropping, far), contest(plain, FALLING)], "VOID: the loss strays"),
+            ([contest(dropping, near), contest(plain, [])], "UNDECIDED without plain"),
+            ([contest(dropping, near)], "UNDECIDED without plain"),
+        ):
+            self.assertEqual([each.verdict for each in judge_all(contests)], [verdict])
+
+    def test_memory_is_held_against_the_fastest_peer(self) -> None:
+        contenders = [
+            Contender(name, name != "resnet50", None, "", losses=FALLING, rounds_us=[time])
+            for name, time in (("resnet50", 30), ("eager", 60), ("compile+graph", 40))
+        ]
+        for each, peak in zip(contenders, (12, 22, 10), strict=True):
+            each.costs["peak_memory_bytes"] = peak
+        speed, memory = judge_all([Contest(ANY, contenders)])
+        self.assertEqual((speed.verdict, memory.ratio, memory.verdict), ("met", 1.2, "MISSED"))
+        self.assertEqual(judge_all([Contest(replace(ANY, altered=True), contenders)]), [])
 
 
 if __name__ == "__main__":

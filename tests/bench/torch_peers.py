@@ -1,20 +1,26 @@
 """PyTorch's ways to take the step. All use fused AdamW, and TF32 or autocast as the workload says.
 
-A process serves one workload, since TF32 is a process-wide setting and so is the memory count.
+A process serves one workload, since TF32 is a process-wide setting.
 """
 
+import contextlib
 import os
 from collections.abc import Callable
 from itertools import pairwise
+from typing import Any
 
 import torch
+import torch._functorch.config
+import torch._inductor
 from peer import Maker, Peer, Start, serve
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
+from torch_models import Network, channels_last
 from workload import Workload
 
 WARM_UP_STEPS = 3
 Step = Callable[[], object]
+Loss = Callable[[Tensor, Tensor], Tensor]
 
 
 def select_device(workload: Workload) -> torch.device:
@@ -24,6 +30,7 @@ def select_device(workload: Workload) -> torch.device:
         torch.backends.cudnn.benchmark = True
         torch.backends.cudnn.allow_tf32 = workload.precision == "tf32"
         torch.set_float32_matmul_precision("high" if workload.precision == "tf32" else "highest")
+        torch.ones(1, device=device).item()  # starts the device, which no first step is timed with
     return device
 
 
@@ -35,43 +42,41 @@ def captured(step: Step) -> Step:
         for _ in range(WARM_UP_STEPS):
             step()
     torch.cuda.synchronize()
+    torch.cuda.reset_peak_memory_stats()  # so that the peak is the captured step's
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph, stream=stream):
         step()
     return graph.replay
 
 
-def block(into: int, out: int, device: torch.device) -> nn.Module:
-    convolution = nn.Conv2d(into, out, 3, padding=1, bias=False, device=device)
-    # Not .to(memory_format=...), which leaves a single input channel's layout ambiguous.
-    channels_last = torch.empty(out, 3, 3, into, device=device).permute(0, 3, 1, 2)
-    convolution.weight = nn.Parameter(channels_last.copy_(convolution.weight.detach()))
-    normalisation = nn.BatchNorm2d(out, device=device)
-    return nn.Sequential(convolution, normalisation, nn.ReLU(inplace=True), nn.MaxPool2d(2))
+class CompiledError(Exception):
+    """Ends a call between its compilation and its first kernel."""
 
 
-class Network(nn.Module):
-    """Autocast is entered here because DataParallel's threads do not inherit its type."""
+def compiled_ahead(loss_of: Loss, features: Tensor, labels: Tensor) -> Loss:
+    """torch.compile, with forward and backward compiled now but neither run.
 
-    def __init__(self, workload: Workload, device: torch.device) -> None:
-        super().__init__()
-        self.device_type = device.type
-        self.bf16 = workload.precision == "bf16"
-        self.blocks = nn.ModuleList(block(into, out, device) for into, out in workload.blocks)
-        self.layers = nn.ModuleList(
-            nn.Linear(into, out, device=device) for into, out in pairwise(workload.widths)
-        )
+    Their first run chooses kernels by timing, so it must wait until the card is free.
+    """
+    options = torch._inductor.list_mode_options(os.getenv("DPAR_TORCH_COMPILE_MODE", "default"))
+    may_run = False
 
-    def forward(self, x: Tensor) -> Tensor:
-        # The cache would keep bf16 copies of the weights, which a captured graph must remake.
-        with torch.autocast(self.device_type, torch.bfloat16, self.bf16, cache_enabled=False):
-            for stage in self.blocks:
-                x = stage(x)
-            if self.blocks:
-                x = x.permute(0, 2, 3, 1).flatten(1)  # a view, since the channels are last
-            for index, layer in enumerate(self.layers):
-                x = layer(x.relu_() if index > 0 else x)
-        return x
+    def backend(graph: torch.fx.GraphModule, examples: list[Any]) -> Callable[..., object]:
+        inner = torch._inductor.compile(graph, examples, options)
+
+        def run(*arguments: Tensor) -> object:
+            if not may_run:
+                raise CompiledError
+            return inner(*arguments)
+
+        return run
+
+    torch._functorch.config.force_non_lazy_backward_lowering = True
+    compiled = torch.compile(loss_of, fullgraph=True, dynamic=False, backend=backend)
+    with contextlib.suppress(CompiledError):
+        compiled(features, labels)
+    may_run = True
+    return compiled
 
 
 class Stepper(Peer):
@@ -93,44 +98,66 @@ class Eager(Stepper):
 
     def __init__(self, workload: Workload, start: Start) -> None:
         super().__init__(workload)
-        self.features = torch.tensor(start.features, device=self.device)
+        self.workload = workload
+        self.weights = start.weights
+        allocated = self.allocated()
+        self.features = channels_last(torch.tensor(start.features, device=self.device))
         self.labels = torch.tensor(start.labels, device=self.device)
         self.network = Network(workload, self.device)
+        self.parameters = list(self.network.parameters())
         self.optimizer = torch.optim.AdamW(
-            self.network.parameters(),
+            self.parameters,
             lr=workload.learning_rate,
             weight_decay=workload.weight_decay,
             fused=True,
             capturable=self.capturable,
         )
-        self.step = self.make_step()
-        self.run(WARM_UP_STEPS)
-        self.peak_memory = torch.cuda.max_memory_allocated() if workload.on_gpu else None
-        self.go_back_to(start)
+        self.built_bytes = self.allocated() - allocated
+        self.loss_of = self.make_loss()
 
-    def make_step(self) -> Step:
-        return self.training_step(self.loss_through(self.network))
+    def allocated(self) -> int:
+        return torch.cuda.memory_allocated() if self.workload.on_gpu else 0
 
-    def loss_through(self, network: nn.Module) -> Callable[[Tensor, Tensor], Tensor]:
+    def make_loss(self) -> Loss:
+        return self.loss_through(self.network)
+
+    def loss_through(self, network: nn.Module) -> Loss:
         return lambda features, labels: cross_entropy(network(features), labels)
 
-    def training_step(self, loss_of: Callable[[Tensor, Tensor], Tensor]) -> Step:
-        def step() -> None:
-            self.optimizer.zero_grad(set_to_none=True)
-            torch.autograd.backward(loss_of(self.features, self.labels))
-            self.optimizer.step()
+    def train(self) -> None:
+        self.optimizer.zero_grad(set_to_none=True)
+        torch.autograd.backward(self.loss_of(self.features, self.labels))
+        if self.workload.clip_norm:
+            nn.utils.clip_grad_norm_(self.parameters, self.workload.clip_norm, foreach=True)
+        self.optimizer.step()
 
-        # A captured graph holds only addresses, so whatever it uses must stay referenced.
-        self.uncaptured_step = step
-        return step
+    def first_step(self) -> None:
+        self.others_bytes = self.allocated() - self.built_bytes  # of the process's other peers
+        self.step = captured(self.train) if self.capturable else self.train
+        self.run(1)
 
-    def go_back_to(self, start: Start) -> None:
+    def warm_up(self) -> None:
+        if self.workload.on_gpu and not self.capturable:
+            torch.cuda.reset_peak_memory_stats()  # The search for kernels is no part of a step.
+        self.run(WARM_UP_STEPS)
+        self.peak_bytes = torch.cuda.max_memory_allocated() if self.workload.on_gpu else 0
+        self.go_back_to_start()
+
+    def go_back_to_start(self) -> None:
         """Undoes the warm-up in place, where a captured graph expects the tensors."""
-        arrays = [array for layer in (*start.blocks, *start.layers) for array in layer]
-        for parameter, array in zip(self.network.parameters(), arrays, strict=True):
+        for parameter, (name, array) in zip(self.parameters, self.weights.items(), strict=True):
+            if parameter.shape != array.shape:
+                raise ValueError(f"dpar's {name} is {array.shape}, not {tuple(parameter.shape)}")
             parameter.detach().copy_(torch.from_numpy(array))
             for state in self.optimizer.state[parameter].values():
                 state.zero_()
+
+    def rest(self) -> None:
+        if self.workload.on_gpu:
+            torch.cuda.empty_cache()
+
+    def costs(self) -> dict[str, float]:
+        return {"peak_memory_bytes": self.peak_bytes - self.others_bytes} if self.peak_bytes else {}
 
     def step_with_loss(self) -> float:
         # With bf16 logits the step's own loss is rounded too coarsely to compare.
@@ -138,13 +165,6 @@ class Eager(Stepper):
             loss = float(cross_entropy(self.network(self.features).float(), self.labels))
         self.run(1)
         return loss
-
-
-class EagerWithMemory(Eager):
-    """It must be the first peer that its process makes, so that the count is its alone."""
-
-    def costs(self) -> dict[str, float]:
-        return {} if self.peak_memory is None else {"peak_memory_bytes": self.peak_memory}
 
 
 class HalfThreads(Eager):
@@ -158,26 +178,17 @@ class HalfThreads(Eager):
 
 
 class DataParallel(Eager):
-    def make_step(self) -> Step:
-        twice = [self.device.index, self.device.index]
-        return self.training_step(self.loss_through(nn.DataParallel(self.network, twice)))
+    def make_loss(self) -> Loss:
+        return self.loss_through(nn.DataParallel(self.network, 2 * [self.device.index]))
 
 
 class Graph(Eager):
     capturable = True
 
-    def make_step(self) -> Step:
-        return captured(super().make_step())
 
-
-class CompiledGraph(Eager):
-    capturable = True
-
-    def make_step(self) -> Step:
-        mode = os.environ.get("DPAR_TORCH_COMPILE_MODE", "default")
-        loss_of = self.loss_through(self.network)
-        compiled = torch.compile(loss_of, fullgraph=True, dynamic=False, mode=mode)
-        return captured(self.training_step(compiled))
+class CompiledGraph(Graph):
+    def make_loss(self) -> Loss:
+        return compiled_ahead(super().make_loss(), self.features, self.labels)
 
 
 class Products(Stepper):
@@ -206,7 +217,7 @@ class Products(Stepper):
 
 
 MAKERS: dict[str, Maker] = {
-    "eager": EagerWithMemory,
+    "eager": Eager,
     "eager-half-threads": HalfThreads,
     "DataParallel": DataParallel,
     "graph": Graph,
@@ -215,4 +226,4 @@ MAKERS: dict[str, Maker] = {
 }
 
 if __name__ == "__main__":
-    serve(MAKERS, f"PyTorch {torch.__version__}")
+    serve(MAKERS, select_device, f"PyTorch {torch.__version__}")

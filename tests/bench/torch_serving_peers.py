@@ -30,10 +30,8 @@ class Eager(Peer):
     def __init__(self, workload: Workload, start: Start) -> None:
         self.device = select_device(workload)
         self.start = start
-        self.layers = [
-            (torch.tensor(weight, device=self.device), torch.tensor(bias, device=self.device))
-            for weight, bias in start.layers
-        ]
+        weights = [torch.tensor(array, device=self.device) for array in start.weights.values()]
+        self.layers = list(zip(weights[::2], weights[1::2], strict=True))
         self.inbox = torch.zeros(start.features.shape, pin_memory=workload.on_gpu)
         self.outbox = torch.zeros(workload.batch, workload.widths[-1], pin_memory=workload.on_gpu)
         self.row = torch.zeros(start.features.shape, device=self.device)
@@ -120,4 +118,4 @@ MAKERS: dict[str, Maker] = {
 }
 
 if __name__ == "__main__":
-    serve(MAKERS, f"PyTorch {torch.__version__}")
+    serve(MAKERS, select_device, f"PyTorch {torch.__version__}")

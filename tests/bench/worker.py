@@ -3,10 +3,16 @@
 A command is a line "VERB NAME STEPS", and its reply is a line of JSON. Between commands the process
 is idle, so whoever is being timed has the machine to itself.
 
-    prepare   sets NAME up at the start          {"version": ...}, or {}
+    prepare   sets NAME up at the start          {"version": ..., "first_step_seconds": ...}, or {}
     loss      steps, and gives the last's loss   {"loss": "2.3"}
     time      steps, and waits for the device    {"step_us": ...}
     costs     memory and host time, if known     {"peak_memory_bytes": ..., ...}
+
+Only peers take these, whose reply is {}:
+
+    greet     replies once the process has made its imports
+    build     the part of `prepare` that takes no step: making the model, and compiling it
+    rest      gives back cached memory
 
 After a failure the reply is {"failed": true}, and the cause is on standard error.
 """

@@ -2,8 +2,9 @@
 
 import json
 from dataclasses import asdict, dataclass
-from itertools import pairwise
 from typing import Any
+
+RESIDUAL_BLOCKS = 4  # as in models.c
 
 
 @dataclass(frozen=True)
@@ -16,10 +17,13 @@ class Workload:
     learning_rate: float
     weight_decay: float
     widths: tuple[int, ...]
-    # If there are channels, the input is a square grey image, and before the linear layers comes a
-    # block for each count: a 3 x 3 convolution, BatchNorm, ReLU and 2 x 2 max pooling.
-    side: int = 0
+    model: str = "mlp"  # models.h says what the widths and channels mean to each
+    side: int = 0  # of an image
     channels: tuple[int, ...] = ()
+    clip_norm: float = 0
+    dropout: float = 0
+    without_dropout: str = ""  # the case that checks the loss closely
+    altered: bool = False  # so no bar applies
     pause_us: int = 0  # before each step, and not timed
     serves: bool = False  # a step is one forward, from host memory to host memory
 
@@ -41,17 +45,20 @@ class Workload:
 
     @property
     def input_shape(self) -> tuple[int, ...]:
-        return (1, self.side, self.side) if self.channels else self.widths[:1]
-
-    @property
-    def blocks(self) -> list[tuple[int, int]]:
-        """The channels into and out of each."""
-        return list(pairwise((1, *self.channels)))
+        if not self.side:
+            return self.widths[:1]
+        return (1 if self.model == "cnn" else 3, self.side, self.side)
 
     def __str__(self) -> str:
-        widths = "-".join([*(f"conv{count}" for count in self.channels), *map(str, self.widths)])
-        pause = f"after pauses of {self.pause_us} us, " if self.pause_us else ""
-        return (
-            f"{self.name}: {widths}, batch {self.batch}, {self.precision}, {pause}"
-            f"on {self.device} ({self.device_name})"
+        sizes = "-".join([*(f"conv{count}" for count in self.channels), *map(str, self.widths)])
+        details = (
+            f"{self.model} {sizes}",
+            self.side and f"{self.side} x {self.side}",
+            f"batch {self.batch}",
+            self.precision,
+            self.dropout and f"dropout {self.dropout:g}",
+            self.clip_norm and f"clipped at {self.clip_norm:g}",
+            self.pause_us and f"after pauses of {self.pause_us} us",
+            f"on {self.device} ({self.device_name})",
         )
+        return f"{self.name}: {', '.join(str(detail) for detail in details if detail)}"

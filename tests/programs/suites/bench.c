@@ -21,6 +21,7 @@ TEST(each_case_gets_a_row) {
     float state_bytes = 3 * sizeof(float) * (785 * 512 + 513 * 256 + 257 * 10);
     floats peaks = json_column(result, "peak_memory_bytes");
     ASSERT(peaks.at[0] > state_bytes && peaks.at[1] > 2 * state_bytes);
+    ASSERT(json_column(result, "first_step_seconds").at[0] > 0);
 }
 
 TEST_IF(scaling_keeps_and_grows_the_batch, on_cpu()) {
@@ -48,6 +49,24 @@ TEST_IF(the_serving_routes_give_the_same_result, on_cpu()) {
     floats loss = json_column(result, "loss");
     ASSERT(loss.count == 4 && loss.at[0] > 1);
     ASSERT_CLOSE(loss, filled(4, loss.at[0]), ROUNDING);
+}
+
+/* The counts are those of torchvision's ResNets and of the MobileNet paper's network. */
+TEST_IF(the_real_models_have_their_known_sizes, on_cpu()) {
+    outcome result =
+        SUCCEEDS("dpar-bench --devices cpu --cases resnet18,resnet50,mobilenet --batch 1 --side 32 "
+                 "--export . && for name in resnet18 resnet50 mobilenet; do "
+                 "  bytes=$(tail -n +2 $name.bin | wc -c); rm $name.bin; "
+                 "  echo \"$name $(((bytes - 8) / 4 - 3 * 32 * 32))\"; "
+                 "done");
+    ASSERT_CONTAINS(result.output, "resnet18 11689512\nresnet50 25557032\nmobilenet 4231976\n");
+}
+
+TEST_IF(a_model_with_dropout_brings_its_check_and_results_are_saved, on_cpu()) {
+    outcome result = SUCCEEDS(COMPARE_ALONE " --cases residual-mlp --batch 2 --precision fp32 "
+                                            "--output results.json >/dev/null && cat results.json");
+    ASSERT_CONTAINS(result.output, "{\"name\": \"residual-mlp-no-dropout\", \"is_peer\": false");
+    ASSERT_CONTAINS(result.output, "\"first_step_seconds\"");
 }
 
 TEST_IF(a_missing_peer_is_reported, on_cpu()) {

@@ -1,0 +1,21 @@
+/* The parts that large convolutional networks share. */
+#ifndef EXAMPLES_COMMON_CONVNET_H
+#define EXAMPLES_COMMON_CONVNET_H
+
+#include <dpar/dpar.h>
+
+typedef struct conv_norm {
+    int64_t channels;
+    int64_t kernel; /* odd; the padding is half of it */
+    int64_t stride; /* 0: 1 */
+    int64_t groups; /* 0: 1 */
+} conv_norm;
+
+/* A convolution called PREFIXconv_name, with no bias, and a BatchNorm called PREFIXnorm_name. */
+dp_value add_conv_norm(dp_module *module, const char *prefix, const char *conv_name,
+                       const char *norm_name, dp_value x, conv_norm shape);
+
+/* Each channel's mean over the image, and a linear layer called "fc". */
+dp_value add_pooled_head(dp_module *module, dp_value x, int64_t classes);
+
+#endif

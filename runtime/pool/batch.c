@@ -2,6 +2,7 @@
  * and handed back. */
 #include "runtime/pool/batch.h"
 
+#include "runtime/pool/queue.h"
 #include "runtime/replica/fast_forward.h"
 #include "runtime/replica/memory.h"
 #include "runtime/replica/run.h"

@@ -1,5 +1,7 @@
-/* What becomes of the requests that a worker takes: which run, when, and what each is told. */
+#include "runtime/pool/dispatch.h"
+
 #include "runtime/pool/batch.h"
+#include "runtime/pool/queue.h"
 #include "runtime/replica/fast_forward.h"
 
 /* About what it takes to gather a batch and get it to a GPU. The next batch is taken this long
@@ -34,7 +36,7 @@ static dp_request *drop_expired(dp_pool_worker *worker, dp_request *requests) {
 }
 
 /* True if the worker is out of service, and the requests have been told why. */
-static bool turn_away(dp_pool_worker *worker, dp_request *requests) {
+static bool refuse_if_retired(dp_pool_worker *worker, dp_request *requests) {
     if (worker->queue.failure.status == DP_OK) {
         return false;
     }
@@ -63,7 +65,7 @@ static void serve_singly(dp_pool_worker *worker, dp_request *requests) {
         dp_request *request = requests;
         requests = request->next;
         request->next = NULL;
-        if (!turn_away(worker, request)) {
+        if (!refuse_if_retired(worker, request)) {
             const dp_pool_batch alone = dp_form_batch(worker, request, 0);
             dp_restart_worker_deadline(worker);
             conclude(worker, request, dp_compute_batch(&alone));
@@ -89,8 +91,8 @@ static bool launch(const dp_pool_batch *batch) {
     return status == DP_OK;
 }
 
-/* Takes the requests to follow a batch in flight. NULL if it arrives before there are any. */
-static dp_request *take_followers(const dp_pool_batch *ahead, dp_time began) {
+/* Takes the requests to follow a batch in flight. NULL if it finishes before there are any. */
+static dp_request *take_next_requests(const dp_pool_batch *ahead, dp_time began) {
     dp_pool_worker *worker = ahead->worker;
     dp_time due = began + worker->run_times[ahead->plan] - LEAD;
     uint32_t seen = dp_signal_count(&worker->work) - 1;
@@ -110,13 +112,13 @@ static dp_request *take_followers(const dp_pool_batch *ahead, dp_time began) {
     return NULL;
 }
 
-/* Keeps the device busy by launching each batch before the one ahead of it has landed. Returns the
- * requests, if any, that were taken but cannot run that way. */
-static dp_request *relay(dp_pool_batch ahead) {
+/* Keeps the device busy by launching each batch before the one ahead of it has finished. Returns
+ * the requests, if any, that were taken but cannot run that way. */
+static dp_request *serve_overlapped(dp_pool_batch ahead) {
     dp_pool_worker *worker = ahead.worker;
     for (;;) {
         dp_time began = dp_now();
-        const dp_pool_batch next = dp_form_batch(worker, take_followers(&ahead, began),
+        const dp_pool_batch next = dp_form_batch(worker, take_next_requests(&ahead, began),
                                                  (ahead.slot + 1) % DP_MAX_IO_SLOTS);
         bool overlaps = next.requests != NULL && dp_batch_can_overlap(&next) &&
                         dp_snapshots_is_current(&worker->pool->snapshots, worker->version);
@@ -136,7 +138,7 @@ static dp_request *relay(dp_pool_batch ahead) {
 
 /* Returns the requests to serve next, if it has taken any. */
 static dp_request *serve_batch(dp_pool_worker *worker, dp_request *requests) {
-    if (requests == NULL || turn_away(worker, requests)) {
+    if (requests == NULL || refuse_if_retired(worker, requests)) {
         return NULL;
     }
     const dp_pool_batch batch = dp_form_batch(worker, requests, 0);
@@ -147,7 +149,7 @@ static dp_request *serve_batch(dp_pool_worker *worker, dp_request *requests) {
     } else if (!dp_batch_can_overlap(&batch)) {
         serve_and_wait(&batch);
     } else if (launch(&batch)) {
-        return relay(batch);
+        return serve_overlapped(batch);
     }
     return NULL;
 }

@@ -33,9 +33,9 @@ struct dp_request {
     dp_time submitted;
     dp_time deadline;
     dp_signal finished;
-    uint32_t unfinished; /* the signal's count until then */
-    bool in_place;       /* its inputs go straight to the first rows of its worker's views */
-    atomic_bool arrived; /* they are there, or in `inputs` */
+    uint32_t unfinished;    /* the signal's count until then */
+    bool in_place;          /* its inputs go straight to the first rows of its worker's views */
+    atomic_bool has_inputs; /* they are there, or in `inputs` */
     dp_byte_buffer inputs;
     dp_byte_buffer outputs;
     dp_reply reply;
@@ -106,44 +106,16 @@ static inline void dp_restart_worker_deadline(dp_pool_worker *worker) {
                         worker->pool->options.setup_timeout_ms * DP_MILLISECOND);
 }
 
-/* pool.c */
 dp_status dp_check_pool(const dp_pool *pool);
-void dp_pool_free(dp_pool *pool);
 
-/* request.c. A new request has room for its rows. Launching it or awaiting it, once its inputs are
- * packed, leaves it to be disposed of only if that succeeds. */
-dp_status dp_request_new(dp_pool *pool, int32_t rows, const dp_request_options *options,
-                         dp_request **request);
-dp_status dp_request_launch(dp_request *request);
-dp_status dp_request_await(dp_request *request);
-void dp_request_dispose(dp_request *request);
-
-/* queue.c. Each takes the lock. */
-dp_status dp_enqueue(dp_request *request);
-/* Queues the request only if its worker is idle. The worker's views are then the caller's, until it
- * sets `arrived` and raises `work`. They are those of I/O slot 0, where a batch runs if none is
- * ahead of it. */
-dp_pool_worker *dp_enqueue_in_place(dp_request *request);
-/* Starts fetching the waiting requests' rows from their callers' caches into this thread's. */
-void dp_preview_queue(void *worker);
-/* Takes as many requests as fit in a batch, as a list. NULL if there are none. */
-dp_request *dp_take_batch(dp_pool_worker *worker, bool *closing);
-/* Counts a list of requests whose `error` is set, and wakes their callers. */
-void dp_finish_requests(dp_pool_worker *worker, dp_request *requests);
-/* Counts the request as expired or cancelled, and it is gone. False if it is done after all. */
-bool dp_withdraw(dp_request *request, bool expired);
-/* Puts the worker out of service, and moves its requests to the others. */
-void dp_retire_pool_worker(dp_pool_worker *worker, dp_status status);
-dp_status dp_deadline_error(const dp_request *request, bool started);
-
-/* worker.c: the thread's function. */
-void *dp_run_pool_worker(void *worker);
+/* Puts the worker's device before a failure's message, and passes `status` on. */
 dp_status dp_pool_worker_error(const dp_pool_worker *worker, dp_status status);
 
-/* dispatch.c. On the worker's thread. It may take and serve later requests too. */
-void dp_serve_requests(dp_pool_worker *worker, dp_request *requests);
+/* A spare request, or else a new one. It holds the pool's memory until it is disposed of. */
+dp_status dp_take_request(dp_pool *pool, dp_request **request);
+void dp_request_dispose(dp_request *request);
 
-/* Waits for a signal: for `awake` without sleeping, and then asleep. */
-bool dp_await_signal(dp_signal *signal, uint32_t seen, dp_time awake, dp_time deadline);
+/* Ends the users' hold, once the workers have stopped. The last holder frees the pool. */
+void dp_pool_release(dp_pool *pool);
 
 #endif

@@ -1,5 +1,4 @@
-/* The workers' queues: choosing one for a request, and what leaves them. */
-#include "runtime/pool/pool.h"
+#include "runtime/pool/queue.h"
 
 static bool has_room(const dp_pool_worker *worker) {
     return worker->queue.failure.status == DP_OK &&
@@ -91,7 +90,7 @@ dp_pool_worker *dp_enqueue_in_place(dp_request *request) {
     bool idle = has_room(worker) && worker->queue.load == 0;
     if (idle) {
         request->in_place = true;
-        atomic_store_explicit(&request->arrived, false, memory_order_relaxed);
+        atomic_store_explicit(&request->has_inputs, false, memory_order_relaxed);
         append(worker, request);
     }
     dp_spinlock_release(&pool->lock);
@@ -128,7 +127,7 @@ dp_request *dp_take_batch(dp_pool_worker *worker, bool *closing) {
     dp_request **end = &batch;
     int32_t room = pool->options.max_batch_rows;
     dp_spinlock_acquire(&pool->lock);
-    while (queue->first != NULL && queue->first->rows <= room && queue->first->arrived) {
+    while (queue->first != NULL && queue->first->rows <= room && queue->first->has_inputs) {
         dp_request *request = queue->first;
         unlink_request(queue, NULL, request);
         request->state = DP_REQUEST_RUNNING;

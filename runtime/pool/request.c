@@ -1,57 +1,9 @@
-/* A request's life, as its caller sees it. */
+#include "runtime/pool/request.h"
+
 #include "runtime/base/process.h"
 #include "runtime/base/sized.h"
-#include "runtime/pool/pool.h"
-
-#include <sched.h>
-
-/* A small batch is done within the first. Until the second a waiter offers its core to others,
- * since callers may outnumber the cores and one of them may be in a worker's way. */
-#define SPIN (25 * DP_MICROSECOND)
-
-bool dp_await_signal(dp_signal *signal, uint32_t seen, dp_time awake, dp_time deadline) {
-    dp_time start = dp_now();
-    dp_time bedtime = dp_min(deadline, start + awake);
-    for (dp_time now = start; now < bedtime && dp_signal_count(signal) == seen; now = dp_now()) {
-        if (now - start < SPIN) {
-            dp_spin_pause();
-        } else {
-            sched_yield();
-        }
-    }
-    return dp_signal_count(signal) != seen || dp_signal_wait(signal, seen, 0, deadline);
-}
-
-static dp_status take_spare(dp_pool *pool, dp_request **request) {
-    dp_spinlock_acquire(&pool->lock);
-    *request = pool->spares;
-    if (*request != NULL) {
-        pool->spares = (*request)->next;
-        pool->holders++;
-    }
-    dp_spinlock_release(&pool->lock);
-    if (*request != NULL) {
-        return DP_OK;
-    }
-    DP_NEW(*request, 1);
-    (*request)->pool = pool;
-    dp_spinlock_acquire(&pool->lock);
-    pool->holders++;
-    dp_spinlock_release(&pool->lock);
-    return DP_OK;
-}
-
-void dp_request_dispose(dp_request *request) {
-    dp_pool *pool = request->pool;
-    dp_spinlock_acquire(&pool->lock);
-    request->next = pool->spares;
-    pool->spares = request;
-    bool last = --pool->holders == 0;
-    dp_spinlock_release(&pool->lock);
-    if (last) {
-        dp_pool_free(pool);
-    }
-}
+#include "runtime/pool/queue.h"
+#include "runtime/pool/wait.h"
 
 static dp_status dispose_on_failure(dp_request *request, dp_status status) {
     if (status != DP_OK) {
@@ -71,10 +23,10 @@ static dp_status make_room(dp_request *request) {
 dp_status dp_request_new(dp_pool *pool, int32_t rows, const dp_request_options *options,
                          dp_request **request) {
     dp_request *made = NULL;
-    DP_TRY(take_spare(pool, &made));
+    DP_TRY(dp_take_request(pool, &made));
     made->rows = rows;
     made->in_place = false;
-    atomic_store_explicit(&made->arrived, true, memory_order_relaxed);
+    atomic_store_explicit(&made->has_inputs, true, memory_order_relaxed);
     made->options = *options;
     DP_TRY(dispose_on_failure(made, make_room(made)));
     *request = made;
@@ -104,7 +56,7 @@ static bool launch_in_place(dp_request *request, dp_tensor *const *inputs) {
     for (int32_t i = 0; i < fields.count; i++) {
         dp_pack_input(&fields.at[i], inputs[i], worker->views[0][i].data);
     }
-    atomic_store_explicit(&request->arrived, true, memory_order_release);
+    atomic_store_explicit(&request->has_inputs, true, memory_order_release);
     dp_signal_raise(&worker->work);
     return true;
 }

@@ -3,7 +3,7 @@
 #include "runtime/base/process.h"
 #include "runtime/base/sized.h"
 #include "runtime/pool/listener.h"
-#include "runtime/pool/pool.h"
+#include "runtime/pool/request.h"
 
 #include <errno.h>
 #include <inttypes.h>

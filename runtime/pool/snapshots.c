@@ -42,7 +42,7 @@ typedef struct search {
 } search;
 
 /* Prefers a snapshot that is on the device already, and of those the newest. */
-static dp_status poll_vacancy(void *context, bool *done) {
+static dp_status poll_free_slot(void *context, bool *done) {
     search *wanted = context;
     dp_snapshots *snapshots = wanted->snapshots;
     dp_snapshot *elsewhere = NULL;
@@ -96,9 +96,9 @@ static void release_memory(dp_snapshot *snapshot) {
     snapshot->from_host = false;
 }
 
-static dp_status find_vacancy(dp_snapshots *snapshots, dp_device device, dp_snapshot **vacant) {
+static dp_status find_free_slot(dp_snapshots *snapshots, dp_device device, dp_snapshot **vacant) {
     search wanted = {snapshots, device, NULL};
-    DP_TRY(wait_for(snapshots, poll_vacancy, &wanted));
+    DP_TRY(wait_for(snapshots, poll_free_slot, &wanted));
     dp_snapshot *snapshot = wanted.found;
     *vacant = snapshot;
     if (snapshot->weights != NULL && dp_same_device(snapshot->device, device)) {
@@ -130,7 +130,7 @@ static dp_status take_snapshot(dp_snapshots *snapshots) {
     const dp_module *module = snapshots->module;
     const dp_weight_holder *holder = &module->holder;
     dp_snapshot *snapshot = NULL;
-    DP_TRY(find_vacancy(snapshots, holder->owner != NULL ? holder->device : dp_cpu(), &snapshot));
+    DP_TRY(find_free_slot(snapshots, holder->owner != NULL ? holder->device : dp_cpu(), &snapshot));
     if (holder->owner != NULL) {
         snapshot->from_host = false;
         DP_TRY(holder->export_weights(holder->owner, snapshot->weights, snapshot->done_flag));

@@ -1,20 +1,15 @@
-/* A worker's thread: it readies its device, serves its queue until the pool closes, and tidies up.
- */
+#include "runtime/pool/worker.h"
+
 #include "runtime/base/process.h"
 #include "runtime/pool/batch.h"
+#include "runtime/pool/dispatch.h"
+#include "runtime/pool/queue.h"
+#include "runtime/pool/wait.h"
 #include "runtime/replica/bind.h"
 #include "runtime/replica/memory.h"
 #include "runtime/replica/setup.h"
 
 #include <string.h>
-
-dp_status dp_pool_worker_error(const dp_pool_worker *worker, dp_status status) {
-    if (status != DP_OK) {
-        dp_prefix_message("device %d (%s)", worker->replica.index,
-                          dp_device_label(dp_replica_device(&worker->replica)).text);
-    }
-    return status;
-}
 
 static int32_t field_count(const dp_pool_worker *worker) {
     const dp_signature_counts *counts = &worker->pool->signature.counts;

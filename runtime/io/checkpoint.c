@@ -2,6 +2,7 @@
 
 #include "runtime/base/sized.h"
 #include "runtime/io/contents.h"
+#include "runtime/io/printable.h"
 
 const char *dp_bare_name(const char *name) {
     while (dp_starts_with(name, "module.") || dp_starts_with(name, "_orig_mod.")) {

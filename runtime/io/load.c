@@ -2,6 +2,7 @@
 #include "runtime/base/sized.h"
 #include "runtime/io/contents.h"
 #include "runtime/io/match.h"
+#include "runtime/io/printable.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,7 @@
 #include "runtime/io/match.h"
 
 #include "runtime/io/contents.h"
+#include "runtime/io/printable.h"
 
 #include <inttypes.h>
 #include <stdio.h>

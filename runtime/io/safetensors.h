@@ -60,9 +60,6 @@ dp_status dp_safetensors_open(const char *path, dp_safetensors *file);
 void dp_safetensors_close(dp_safetensors *file);
 const char *dp_safetensors_metadata(const dp_safetensors *file, const char *key);
 
-/* Text from a file, cut short and without control characters, for a message. */
-dp_label dp_printable(const char *text);
-
 /* safetensors_values.c. The first gives NULL for a name that the format lacks. */
 const dp_stored_type *dp_stored_type_named(const char *name);
 const dp_stored_type *dp_stored_type_of(dp_stored_kind kind);

@@ -1,6 +1,7 @@
 /* Reading a header, which may be damaged or hostile. No size in it is believed until it has been
  * checked against the file's. */
 #include "runtime/base/memory.h"
+#include "runtime/io/printable.h"
 #include "runtime/io/safetensors.h"
 
 #include <inttypes.h>
@@ -13,23 +14,6 @@
             return DP_FAIL(DP_ERROR_FORMAT, __VA_ARGS__);                                          \
         }                                                                                          \
     } while (0)
-
-dp_label dp_printable(const char *text) {
-    enum { CONTINUATION_MASK = 0xC0, CONTINUATION = 0x80 };
-    dp_label label = {{0}};
-    size_t length = strnlen(text, sizeof label.text - sizeof "...");
-    while (length > 0 && (text[length] & CONTINUATION_MASK) == CONTINUATION) {
-        length--;
-    }
-    (void)snprintf(label.text, sizeof label.text, "%.*s%s", (int)length, text,
-                   text[length] != '\0' ? "..." : "");
-    for (size_t i = 0; i < length; i++) {
-        if ((unsigned char)text[i] < ' ' || text[i] == '\x7f') {
-            label.text[i] = '?';
-        }
-    }
-    return label;
-}
 
 /* What people mistake for such a file. */
 static const char *likely_kind(const char start[DP_LENGTH_BYTES]) {

@@ -1,5 +1,6 @@
 /* The format's element types, and reading tensors' values. */
 #include "kernels/cpu/loops.h"
+#include "runtime/io/printable.h"
 #include "runtime/io/safetensors.h"
 
 #include <inttypes.h>

@@ -1,5 +1,6 @@
 /* Laying out a file. The same arrays and metadata always give the same bytes. */
 #include "runtime/base/memory.h"
+#include "runtime/io/printable.h"
 #include "runtime/io/safetensors.h"
 
 #include <string.h>

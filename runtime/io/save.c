@@ -1,6 +1,7 @@
 /* Saving: a copy is taken under the module's lock, so that no other thread waits for the disk. */
 #include "runtime/base/sized.h"
 #include "runtime/io/contents.h"
+#include "runtime/io/printable.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -4,6 +4,7 @@
 #include "runtime/base/memory.h"
 #include "runtime/base/sized.h"
 #include "runtime/module/initialize.h"
+#include "runtime/module/names.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -148,6 +149,7 @@ dp_status dp_build_parameter(dp_module *module, const char *name, const char *su
 
     DP_TRY(add_value(
         module, &(dp_graph_value){DP_F32, shape, DP_SOURCE_PARAMETER, module->parameter_count}));
+    DP_TRY(dp_reserve_name(module));
     DP_GROW(module->parameters, module->parameter_count);
     dp_graph_parameter *parameter = &module->parameters[module->parameter_count];
     *parameter = (dp_graph_parameter){.value = module->value_count - 1,
@@ -160,7 +162,7 @@ dp_status dp_build_parameter(dp_module *module, const char *name, const char *su
         free(parameter->values);
         return DP_ERROR_OUT_OF_MEMORY;
     }
-    module->parameter_count++;
+    dp_add_name(module, module->parameter_count++);
     dp_initialize(parameter, &settings, module->seed);
     *value = handle_of(module, parameter->value);
     return DP_OK;

@@ -151,6 +151,10 @@ struct dp_module {
     int32_t current_stage;
     int32_t stage_count;
 
+    /* A hash table of the parameters' names; see names.c. A slot holds an index plus one, or 0. */
+    int32_t *name_slots;
+    size_t name_slot_count;
+
     /* Set when the first handle is made, which fixes the graph. */
     dp_stage_layout *layouts;
     int32_t *arena_order; /* parameters by offset, with the stages interleaved */

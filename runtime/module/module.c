@@ -52,6 +52,7 @@ void dp_module_destroy(dp_module *module) {
     free(module->inputs);
     free(module->outputs);
     free(module->parameters);
+    free(module->name_slots);
     free(module->layouts);
     free(module->arena_order);
     free(module);

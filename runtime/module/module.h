@@ -24,9 +24,6 @@ dp_status dp_module_seal(dp_module *module);
 
 uint64_t dp_module_fingerprint(const dp_module *module);
 
-/* The parameter's index, or -1. */
-int32_t dp_parameter_index(const dp_module *module, const char *name);
-
 /* Finds a parameter for a getter or setter, and checks their array. */
 dp_status dp_locate_parameter(const dp_module *module, const char *name, const void *values,
                               int64_t count, int32_t *index);

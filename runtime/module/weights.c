@@ -1,17 +1,9 @@
 /* Reading, setting and freezing parameters by name. */
 #include "runtime/module/module.h"
+#include "runtime/module/names.h"
 
 #include <inttypes.h>
 #include <string.h>
-
-int32_t dp_parameter_index(const dp_module *module, const char *name) {
-    for (int32_t i = 0; i < module->parameter_count; i++) {
-        if (strcmp(module->parameters[i].name, name) == 0) {
-            return i;
-        }
-    }
-    return -1;
-}
 
 static dp_status no_such_parameter(const dp_module *module, const char *name) {
     enum { LISTED = 12 };

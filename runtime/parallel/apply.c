@@ -1,4 +1,5 @@
 /* Calling a function of the caller's on every worker. */
+#include "runtime/module/names.h"
 #include "runtime/parallel/handle.h"
 
 typedef struct apply_job {

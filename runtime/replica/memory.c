@@ -59,18 +59,45 @@ dp_status dp_replica_round_weights(dp_replica *replica, int64_t offset, int64_t 
     return DP_KERNEL(convert, &replica->queue, &args);
 }
 
-dp_status dp_replica_load_weights(dp_replica *replica, uint64_t version) {
+static bool lacks(const dp_replica *replica, const dp_graph_parameter *parameter,
+                  uint64_t version) {
+    return parameter->stage == replica->stage && parameter->version > version;
+}
+
+/* As `copy` does, but with one drain before them all and one wait after. */
+static dp_status copy_weights(dp_replica *replica, uint64_t version) {
     const dp_module *module = replica->module;
+    float *weights = dp_replica_floats(replica, DP_ARENA_WEIGHTS);
+    DP_TRY(dp_replica_drain(replica));
     for (int32_t i = 0; i < module->parameter_count; i++) {
         const dp_graph_parameter *parameter = &module->parameters[i];
-        if (parameter->stage != replica->stage || parameter->version <= version) {
-            continue;
+        if (lacks(replica, parameter, version)) {
+            size_t bytes = (size_t)parameter->count * sizeof(float);
+            DP_TRY(replica->backend->copy(weights + parameter->offset, dp_replica_device(replica),
+                                          parameter->values, dp_cpu(), bytes,
+                                          replica->queue.stream));
+            replica->usage.weight_bytes_copied += bytes;
         }
-        size_t bytes = (size_t)parameter->count * sizeof(float);
-        float *weights = dp_replica_floats(replica, DP_ARENA_WEIGHTS) + parameter->offset;
-        DP_TRY(dp_replica_write(replica, weights, parameter->values, bytes));
-        DP_TRY(dp_replica_round_weights(replica, parameter->offset, parameter->count));
-        replica->usage.weight_bytes_copied += bytes;
+    }
+    return dp_wait_for_stream(replica->backend, replica->queue.stream, &replica->deadline);
+}
+
+dp_status dp_replica_load_weights(dp_replica *replica, uint64_t version) {
+    const dp_module *module = replica->module;
+    int32_t first = 0;
+    while (first < module->parameter_count &&
+           !lacks(replica, &module->parameters[first], version)) {
+        first++;
+    }
+    if (first == module->parameter_count) {
+        return DP_OK;
+    }
+    DP_TRY(copy_weights(replica, version));
+    for (int32_t i = first; i < module->parameter_count; i++) {
+        const dp_graph_parameter *parameter = &module->parameters[i];
+        if (lacks(replica, parameter, version)) {
+            DP_TRY(dp_replica_round_weights(replica, parameter->offset, parameter->count));
+        }
     }
     return DP_OK;
 }

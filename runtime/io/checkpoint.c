@@ -40,18 +40,40 @@ static int32_t first_not_before(const dp_safetensors *file, const char *bare_nam
     return low;
 }
 
-/* safetensors.torch.save_model keeps a tied weight under one name, and for each of its other names
- * notes that one in the metadata. */
-static const dp_stored_tensor *find_tied(const dp_checkpoint *checkpoint, const char *bare_name) {
+static int by_alias(const void *first, const void *second) {
+    return strcmp(((const dp_alias *)first)->bare_name, ((const dp_alias *)second)->bare_name);
+}
+
+static int by_alias_and_place(const void *first, const void *second) {
+    int order = by_alias(first, second);
+    return order != 0 ? order
+                      : ((const dp_alias *)first)->place - ((const dp_alias *)second)->place;
+}
+
+static dp_status index_aliases(dp_checkpoint *checkpoint) {
     json_t *metadata = json_object_get(checkpoint->file.header, DP_METADATA_KEY);
     const char *dropped = NULL;
     json_t *kept = NULL;
+    DP_NEW(checkpoint->aliases, json_object_size(metadata));
     json_object_foreach(metadata, dropped, kept) {
-        if (strcmp(dp_bare_name(dropped), bare_name) == 0) {
-            return dp_find_exactly(checkpoint, json_string_value(kept));
-        }
+        int32_t place = checkpoint->alias_count++;
+        checkpoint->aliases[place] =
+            (dp_alias){dp_bare_name(dropped), json_string_value(kept), place};
     }
-    return NULL;
+    qsort(checkpoint->aliases, (size_t)checkpoint->alias_count, sizeof(dp_alias),
+          by_alias_and_place);
+    return DP_OK;
+}
+
+/* Of several aliases with one bare name, the metadata's first counts. */
+static const dp_stored_tensor *find_tied(const dp_checkpoint *checkpoint, const char *bare_name) {
+    const dp_alias wanted = {.bare_name = bare_name};
+    const dp_alias *alias = bsearch(&wanted, checkpoint->aliases, (size_t)checkpoint->alias_count,
+                                    sizeof wanted, by_alias);
+    while (alias != NULL && alias > checkpoint->aliases && by_alias(alias - 1, &wanted) == 0) {
+        alias--;
+    }
+    return alias != NULL ? dp_find_exactly(checkpoint, alias->kept_name) : NULL;
 }
 
 const dp_stored_tensor *dp_find_renamed(const dp_checkpoint *checkpoint, const char *name,
@@ -81,7 +103,7 @@ static dp_status read_header(dp_checkpoint *checkpoint, const char *path) {
                        dp_printable(version).text, dp_version());
     }
     checkpoint->version = version != NULL ? 1 : 0;
-    return DP_OK;
+    return index_aliases(checkpoint);
 }
 
 static dp_status open_checkpoint(const char *path, dp_checkpoint **checkpoint) {
@@ -105,6 +127,7 @@ dp_status dp_checkpoint_open(const char *path, dp_checkpoint **checkpoint) {
 void dp_checkpoint_destroy(dp_checkpoint *checkpoint) {
     if (checkpoint != NULL) {
         dp_safetensors_close(&checkpoint->file);
+        free(checkpoint->aliases);
         free(checkpoint->path);
         free(checkpoint);
     }

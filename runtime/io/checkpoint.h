@@ -4,9 +4,19 @@
 
 #include "runtime/io/safetensors.h"
 
+/* safetensors.torch.save_model keeps a tied weight under one name, and for each of its other names
+ * notes that one in the metadata. */
+typedef struct dp_alias {
+    const char *bare_name;
+    const char *kept_name;
+    int32_t place; /* in the metadata */
+} dp_alias;
+
 struct dp_checkpoint {
     char *path;
     dp_safetensors file; /* its tensors are sorted by their bare names */
+    dp_alias *aliases;   /* likewise; every entry of the metadata may be one */
+    int32_t alias_count;
     int64_t version;
 };
 

@@ -2,6 +2,7 @@
 
 #include "runtime/io/contents.h"
 #include "runtime/io/printable.h"
+#include "runtime/io/ties.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -100,25 +101,9 @@ static void check_fit(matching *match, int32_t index) {
     match->sources[index] = NULL;
 }
 
-static bool is_tied(const dp_module *module, const dp_graph_parameter *parameter) {
-    int32_t uses = 0;
-    for (int32_t n = 0; n < module->node_count; n++) {
-        for (int32_t i = 0; i < module->nodes[n].input_count; i++) {
-            uses += module->nodes[n].inputs[i] == parameter->value;
-        }
-    }
-    return uses > 1;
-}
-
-/* A state dict lists a tied weight under each of its names, and a module knows only one. */
-static dp_status take_copies(matching *match, const dp_stored_tensor *source) {
-    const dp_safetensors *file = &match->checkpoint->file;
-    for (int32_t i = 0; i < file->count; i++) {
-        if (!match->taken[i]) {
-            DP_TRY(dp_compare_stored(file, source, &file->tensors[i], &match->taken[i]));
-        }
-    }
-    return DP_OK;
+static bool is_skipped_parameter(const matching *match, int32_t index) {
+    return match->skip != NULL &&
+           dp_name_matches(match->module->parameters[index].name, match->skip);
 }
 
 /* What the file has under a skipped name, such as an old head of another form, is not extra. */
@@ -135,15 +120,14 @@ static dp_status match_all(matching *match) {
     }
     pair_by_name(match);
     for (int32_t i = 0; i < module->parameter_count; i++) {
-        const dp_graph_parameter *parameter = &module->parameters[i];
-        bool skipped = match->skip != NULL && dp_name_matches(parameter->name, match->skip);
-        if (!skipped) {
+        if (!is_skipped_parameter(match, i)) {
             check_fit(match, i);
         }
-        if (match->sources[i] != NULL && is_tied(module, parameter)) {
-            DP_TRY(take_copies(match, match->sources[i]));
-        }
-        match->sources[i] = skipped ? NULL : match->sources[i];
+    }
+    /* The copies of a skipped weight are not extra either. */
+    DP_TRY(dp_take_tied_copies(file, module, match->sources, match->taken));
+    for (int32_t i = 0; i < module->parameter_count; i++) {
+        match->sources[i] = is_skipped_parameter(match, i) ? NULL : match->sources[i];
         match->loaded += match->sources[i] != NULL;
     }
     for (int32_t i = 0; i < file->count; i++) {

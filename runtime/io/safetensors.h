@@ -67,6 +67,9 @@ dp_status dp_read_as_floats(const dp_safetensors *file, const dp_stored_tensor *
                             float *values);
 dp_status dp_compare_stored(const dp_safetensors *file, const dp_stored_tensor *a,
                             const dp_stored_tensor *b, bool *same);
+/* Of the tensor's size and first bytes. Tensors that compare the same have the same hash. */
+dp_status dp_hash_stored(const dp_safetensors *file, const dp_stored_tensor *tensor,
+                         uint64_t *hash);
 
 /* safetensors_write.c */
 dp_status dp_safetensors_write(const char *path, const dp_named_array *arrays, int32_t array_count,

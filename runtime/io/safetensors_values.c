@@ -1,5 +1,6 @@
 /* The format's element types, and reading tensors' values. */
 #include "kernels/cpu/loops.h"
+#include "runtime/base/hash.h"
 #include "runtime/io/printable.h"
 #include "runtime/io/safetensors.h"
 
@@ -107,5 +108,15 @@ dp_status dp_compare_stored(const dp_safetensors *file, const dp_stored_tensor *
         DP_TRY(read_chunk(file, b, offset, &second, &bytes));
         *same = memcmp(first.halves, second.halves, (size_t)bytes) == 0;
     }
+    return DP_OK;
+}
+
+dp_status dp_hash_stored(const dp_safetensors *file, const dp_stored_tensor *tensor,
+                         uint64_t *hash) {
+    chunk stored;
+    int64_t bytes = 0;
+    DP_TRY(read_chunk(file, tensor, 0, &stored, &bytes));
+    *hash = dp_hash_bytes(DP_HASH_NUMBERS(DP_HASH_START, (double)tensor->bytes), &stored,
+                          (size_t)bytes);
     return DP_OK;
 }

@@ -42,7 +42,7 @@ typedef struct dp_stored_tensor {
 
 typedef struct dp_safetensors {
     dp_file file;
-    json_t *header; /* owns all the strings */
+    json_t *header; /* the metadata, and a null for each tensor; it owns all the strings */
     int32_t count;
     dp_stored_tensor *tensors;
 } dp_safetensors;

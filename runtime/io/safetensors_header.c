@@ -1,6 +1,7 @@
 /* Reading a header, which may be damaged or hostile. No size in it is believed until it has been
  * checked against the file's. */
 #include "runtime/base/memory.h"
+#include "runtime/io/json_members.h"
 #include "runtime/io/printable.h"
 #include "runtime/io/safetensors.h"
 
@@ -44,22 +45,6 @@ static dp_status read_length(const dp_file *file, int64_t *length) {
                    "it is truncated: it has %" PRId64 " bytes, and its header alone needs %" PRId64,
                    file->bytes, *length + DP_LENGTH_BYTES);
     return DP_OK;
-}
-
-static dp_status parse(dp_safetensors *file, char *text, size_t length) {
-    DP_TRY(dp_file_read(&file->file, DP_LENGTH_BYTES, text, length));
-    REQUIRE_FORMAT(text[0] == '{', "it is not a safetensors file: its header is no JSON object");
-    json_error_t error;
-    file->header = json_loadb(text, length, JSON_REJECT_DUPLICATES, &error);
-    if (file->header != NULL) {
-        return DP_OK;
-    }
-    /* Jansson leaves the text empty after some of its failed allocations. */
-    if (error.text[0] == '\0' || json_error_code(&error) == json_error_out_of_memory) {
-        return DP_FAIL(DP_ERROR_OUT_OF_MEMORY, "out of host memory for its header");
-    }
-    return DP_FAIL(DP_ERROR_FORMAT, "its header is damaged at byte %d: %s",
-                   error.position + DP_LENGTH_BYTES, dp_printable(error.text).text);
 }
 
 static dp_status check_metadata(json_t *metadata) {
@@ -123,24 +108,41 @@ static dp_status read_tensor(const json_t *entry, int64_t data_start, int64_t fi
     return DP_OK;
 }
 
-static dp_status read_tensors(dp_safetensors *file, int64_t data_start) {
-    const char *name = NULL;
-    json_t *entry = NULL;
-    json_object_foreach(file->header, name, entry) {
-        if (strcmp(name, DP_METADATA_KEY) == 0) {
-            DP_TRY(check_metadata(entry));
-            continue;
-        }
-        dp_stored_tensor tensor = {.name = name};
-        dp_status status = read_tensor(entry, data_start, file->file.bytes, &tensor);
-        if (status != DP_OK) {
-            dp_prefix_message("tensor \"%s\"", dp_printable(name).text);
-            return status;
-        }
-        DP_GROW(file->tensors, file->count);
-        file->tensors[file->count++] = tensor;
+typedef struct reading {
+    dp_safetensors *file;
+    int64_t data_start;
+} reading;
+
+static dp_status read_member(void *context, const char *name, json_t *entry) {
+    const reading *job = context;
+    dp_safetensors *file = job->file;
+    bool is_metadata = strcmp(name, DP_METADATA_KEY) == 0;
+    REQUIRE_FORMAT(json_object_get(file->header, name) == NULL,
+                   "its header is damaged: duplicate object key \"%s\"", dp_printable(name).text);
+    if (json_object_set(file->header, name, is_metadata ? entry : json_null()) != 0) {
+        return DP_FAIL(DP_ERROR_OUT_OF_MEMORY, "out of host memory for its header");
     }
+    if (is_metadata) {
+        return check_metadata(entry);
+    }
+    dp_stored_tensor tensor = {.name =
+                                   json_object_iter_key(json_object_iter_at(file->header, name))};
+    dp_status status = read_tensor(entry, job->data_start, file->file.bytes, &tensor);
+    if (status != DP_OK) {
+        dp_prefix_message("tensor \"%s\"", dp_printable(name).text);
+        return status;
+    }
+    DP_GROW(file->tensors, file->count);
+    file->tensors[file->count++] = tensor;
     return DP_OK;
+}
+
+static dp_status parse(dp_safetensors *file, char *text, int64_t length) {
+    DP_TRY(dp_file_read(&file->file, DP_LENGTH_BYTES, text, (size_t)length));
+    REQUIRE_FORMAT(text[0] == '{', "it is not a safetensors file: its header is no JSON object");
+    reading job = {file, DP_LENGTH_BYTES + length};
+    file->header = json_object();
+    return dp_read_json_members(text, (size_t)length, DP_LENGTH_BYTES, read_member, &job);
 }
 
 static int by_place(const void *first, const void *second) {
@@ -175,10 +177,9 @@ dp_status dp_safetensors_open(const char *path, dp_safetensors *file) {
     DP_TRY(dp_file_open(path, &file->file));
     DP_TRY(read_length(&file->file, &length));
     DP_NEW(text, length + 1);
-    dp_status status = parse(file, text, (size_t)length);
+    dp_status status = parse(file, text, length);
     free(text);
     DP_TRY(status);
-    DP_TRY(read_tensors(file, DP_LENGTH_BYTES + length));
     return check_coverage(file, DP_LENGTH_BYTES + length);
 }
 

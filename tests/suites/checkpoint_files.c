@@ -59,7 +59,18 @@ static const struct {
     {"{'__metadata__':{'epoch':3}}", "\"epoch\" is not a string"},
     {"{'__metadata__':[]}", "metadata"},
     {"{'a\xff':1}", "damaged at byte"},
-    {"{} x", "damaged at byte"},
+    {"{} x", "damaged at byte 11"},
+    {"{", "damaged at byte 9"},
+    {"{,}", "damaged at byte"},
+    {"{7:1}", "string expected"},
+    {"{'a' 1}", "byte 13: ':' expected"},
+    {"{'a':}", "damaged at byte 14"},
+    {"{'a\\u0000':1}", "damaged at byte"},
+    {"{'__metadata__':null,}", "damaged at byte"},
+    {"{'__metadata__':null", "',' or '}' expected"},
+    {"{'__metadata__':{} 'a':1}", "',' or '}' expected"},
+    {"{'__metadata__':{},'__metadata__':{}}", "duplicate"},
+    {"{'__metadata__':{'a':'1','a':'2'}}", "duplicate"},
     {"[]", "no JSON object"},
     {"", "no JSON object"}};
 
@@ -102,6 +113,16 @@ static dp_module *holder_of(int64_t count) {
     dp_module *net = empty_module(1);
     dp_parameter(net, "w", DP_SHAPE(count), NULL);
     return net;
+}
+
+TEST(a_header_may_have_spaces_between_any_of_its_parts) {
+    const float data = 3;
+    const char *header = "{\n\t'__metadata__' : null ,\r\n 'w'\t:\n"
+                         "{ 'dtype' : 'F32' , 'shape' : [ 1 ] , 'data_offsets' : [ 0 , 4 ] } }\n ";
+    dp_module *net = holder_of(1);
+    ASSERT_OK(load_from(file_with(header, &data, sizeof data), net, NULL));
+    ASSERT_ALL(all_parameters(net), 3);
+    ASSERT_OK(try_open(file_with("{ }", NULL, 0)));
 }
 
 TEST(every_half_precision_number_is_read_exactly) {

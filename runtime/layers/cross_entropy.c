@@ -1,6 +1,6 @@
 #include "runtime/backend/kernels/loss.h"
 #include "runtime/base/memory.h"
-#include "runtime/layers/loss.h"
+#include "runtime/layers/loss_node.h"
 
 #include <inttypes.h>
 

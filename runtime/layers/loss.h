@@ -2,17 +2,7 @@
 #ifndef DP_LAYERS_LOSS_H
 #define DP_LAYERS_LOSS_H
 
-#include "runtime/module/op.h"
-
-#include <dpar/trainer.h>
-
-typedef struct dp_loss {
-    dp_node node; /* its inputs are the outputs that it reads, the targets, and any constants */
-    int32_t prediction_count;
-    int32_t target_count;
-    float *constants;
-    int64_t constant_count;
-} dp_loss;
+#include "runtime/layers/loss_node.h"
 
 /* The loss for targets of particular shapes. Its values are numbered after the module's. */
 typedef struct dp_loss_graph {
@@ -36,10 +26,5 @@ static inline const dp_graph_value *dp_value_in(const dp_module *module, const d
     return value < module->value_count ? &module->values[value]
                                        : &graph->values[value - module->value_count];
 }
-
-/* The built-in losses. Each defines the node, and any settings and constants. */
-dp_status dp_define_cross_entropy(const dp_trainer_options *options, dp_shape logits,
-                                  dp_loss *loss);
-dp_status dp_define_pointwise_loss(const dp_trainer_options *options, dp_loss *loss);
 
 #endif

@@ -1,7 +1,7 @@
 /* Mean squared error, and binary cross-entropy on logits. */
 #include "runtime/backend/kernels/loss.h"
 #include "runtime/base/memory.h"
-#include "runtime/layers/loss.h"
+#include "runtime/layers/loss_node.h"
 
 enum { PREDICTIONS, TARGETS };
 

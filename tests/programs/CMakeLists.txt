@@ -34,6 +34,12 @@ if(NOT DPAR_SANITIZE)
         LABELS "cpu;programs" SKIP_RETURN_CODE 77 TIMEOUT 600)
 endif()
 
+# A cycle may go one way by an include and come back by a symbol, so one check needs to see both.
+file(GLOB_RECURSE library_files RELATIVE "${PROJECT_SOURCE_DIR}" CONFIGURE_DEPENDS
+    "${PROJECT_SOURCE_DIR}/runtime/*" "${PROJECT_SOURCE_DIR}/kernels/*")
+list(FILTER library_files INCLUDE REGEX "\\.(c|h|cu|cuh)$")
 add_test(NAME layers.cpu COMMAND_EXPAND_LISTS
-    COMMAND "${PROJECT_SOURCE_DIR}/.ci/check-layers" "$<TARGET_OBJECTS:dpar_objects>")
+    COMMAND "${PROJECT_SOURCE_DIR}/.ci/check-layers" "$<TARGET_OBJECTS:dpar_objects>"
+        ${library_files}
+    WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
 set_tests_properties(layers.cpu PROPERTIES LABELS cpu)

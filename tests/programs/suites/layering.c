@@ -67,6 +67,37 @@ TEST_EACH(symbols_go_one_way, COUNT_OF(references)) {
         references[iteration].complaint);
 }
 
+/* `include A B` makes file A include B. `call A B` makes A's object call a function of B's. */
+#define PLANT                                                                                      \
+    "mkdir -p runtime/pool kernels/cuda tests a.dir/runtime/pool; "                                \
+    "include() { echo \"#include \\\"$2\\\"\" >>$1; }; "                                           \
+    "call() { cc -x c -c -o a.dir/runtime/pool/$1.c.o - "                                          \
+    "<<<\"int $2(void); int $1(void) { return $2(); }\"; }; "                                      \
+    "p=runtime/pool k=kernels/cuda; "
+
+static const struct {
+    const char *planted;
+    const char *complaint; /* NULL if it is allowed */
+} cycles[] = {
+    {"include $p/a.c $p/a.h; include $p/a.c $p/b.h; include $p/a.h $p/c.h; include $p/b.h $p/c.h",
+     NULL},
+    {"call a b; call b c; call c d; include $p/a.c $p/c.h", NULL},
+    {"include tests/a.c tests/b.h; include tests/b.c tests/a.h", NULL},
+    {"include $p/a.h $p/b.h; include $p/b.h $p/a.h", "runtime/pool/b.h includes runtime/pool/a.h"},
+    {"include $p/a.c $p/b.h; include $p/b.c $p/c.h; include $p/c.c $p/a.h",
+     "runtime/pool/c.c includes runtime/pool/a.h"},
+    {"include $p/a.h b.h; include $p/b.h a.h", "part of a cycle"},
+    {"include $k/a.cu $k/b.cuh; include $k/b.cu $k/a.h", "part of a cycle"},
+    {"call a b; call b a", "runtime/pool/a.c takes b from runtime/pool/b.c"},
+    {"call a b; call b c; include $p/b.c $p/a.h", "runtime/pool/b.c includes runtime/pool/a.h"},
+};
+
+TEST_EACH(files_form_no_cycle, COUNT_OF(cycles)) {
+    assert_verdict(shell(PLANT "%s; " CHECK_LAYERS " $(find runtime kernels tests a.dir -type f)",
+                         cycles[iteration].planted),
+                   cycles[iteration].complaint);
+}
+
 TEST(an_object_that_cannot_be_read_does_not_pass) {
     assert_refused(shell(CHECK_LAYERS " a.dir/runtime/base/absent.c.o"), 1, "absent.c.o");
 }

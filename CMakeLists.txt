@@ -7,6 +7,7 @@ project(dpar VERSION ${dpar_version} LANGUAGES C
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 
 set(DPAR_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON or OFF")
+set(DPAR_GPUS ALL CACHE STRING "Build for ALL the common GPUs, or for those PRESENT")
 set(DPAR_NCCL AUTO CACHE STRING "Reduce across GPUs with NCCL: AUTO, ON or OFF")
 set(DPAR_CUDNN AUTO CACHE STRING "Convolve on GPUs with cuDNN: AUTO, ON or OFF")
 set(DPAR_MPI AUTO CACHE STRING "Build dpar_mpi, which makes a cluster from MPI: AUTO, ON or OFF")

@@ -1,6 +1,9 @@
 # Enables CUDA and settles which GPUs to build for: the caller's CMAKE_CUDA_ARCHITECTURES or
-# CUDAARCHS, else the common ones. Sets DPAR_CUDA_REAL and DPAR_CUDA_VIRTUAL to the capabilities
-# that get machine code and PTX, so that the library can tell which cards it runs on.
+# CUDAARCHS, else those that DPAR_GPUS means. Sets DPAR_CUDA_REAL and DPAR_CUDA_VIRTUAL to the
+# capabilities that get machine code and PTX, so that the library can tell which cards it runs on.
+# DPAR_LEFT_OUT says what DPAR_GPUS=PRESENT has left out, if anything.
+
+include(DparPresentGpus)
 
 set(dpar_architectures "${CMAKE_CUDA_ARCHITECTURES}")
 if(NOT dpar_architectures)
@@ -13,6 +16,17 @@ if(NOT DEFINED DPAR_CUDA_ARCHITECTURES)
 elseif(NOT "${CMAKE_CUDA_ARCHITECTURES}" STREQUAL "${DPAR_SEEN_CUDA_ARCHITECTURES}"
        AND DEFINED DPAR_SEEN_CUDA_ARCHITECTURES)
     set_property(CACHE DPAR_CUDA_ARCHITECTURES PROPERTY VALUE "${CMAKE_CUDA_ARCHITECTURES}")
+endif()
+
+set(dpar_present UNKNOWN)
+if(DPAR_GPUS STREQUAL "PRESENT" AND NOT DPAR_CUDA_ARCHITECTURES)
+    dpar_find_present_gpus(dpar_present)
+endif()
+if(dpar_present STREQUAL "NONE" AND DPAR_CUDA STREQUAL "AUTO")
+    set(DPAR_SEEN_CUDA_ARCHITECTURES "${CMAKE_CUDA_ARCHITECTURES}" CACHE INTERNAL "")
+    set(DPAR_LEFT_OUT "all CUDA code, as this machine has no GPU")
+    message(STATUS "dpar: this machine has no GPU; building without CUDA")
+    return()
 endif()
 
 set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
@@ -28,6 +42,14 @@ find_package(CUDAToolkit REQUIRED)
 set(DPAR_WITH_CUDA 1)
 
 set(dpar_architectures "${DPAR_CUDA_ARCHITECTURES}")
+if(dpar_present MATCHES "^[0-9]")
+    # A card that is newer than the toolkit runs the common ones' PTX.
+    dpar_compiler_knows("${dpar_present}" dpar_known)
+    if(dpar_known)
+        set(dpar_architectures "${dpar_present}")
+        set(DPAR_LEFT_OUT "the code for GPUs other than this machine's")
+    endif()
+endif()
 if(dpar_architectures STREQUAL "native")
     set(dpar_architectures "${CMAKE_CUDA_ARCHITECTURES_NATIVE}")
     if(NOT dpar_architectures MATCHES "^[0-9]")

@@ -30,6 +30,10 @@ if(DPAR_BUILD_TESTS)
     endif()
 endif()
 
+if(NOT DPAR_GPUS MATCHES "^(ALL|PRESENT)$")
+    message(FATAL_ERROR "DPAR_GPUS is `${DPAR_GPUS}`, but must be ALL or PRESENT")
+endif()
+set(DPAR_LEFT_OUT "")
 if(DPAR_CUDA)
     if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
         find_program(DPAR_NVCC nvcc HINTS ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda

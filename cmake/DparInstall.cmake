@@ -4,6 +4,11 @@
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
+if(DPAR_LEFT_OUT)
+    install(CODE "message(WARNING \"This build leaves out ${DPAR_LEFT_OUT}. For other machines, \"
+        \"use ./run install or ./run package, or build with -DDPAR_GPUS=ALL.\")")
+endif()
+
 set(dpar_library_files ${DPAR_OPENBLAS_LINK_LIBRARIES} ${DPAR_JANSSON_LINK_LIBRARIES}
     ${OpenMP_C_LIBRARIES} ${DPAR_NVIDIA_LIBRARIES})
 list(FILTER dpar_library_files EXCLUDE REGEX "/lib(m|pthread)\\.[^/]*$")

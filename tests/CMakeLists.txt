@@ -32,6 +32,12 @@ foreach(source IN LISTS units)
     dpar_add_suite(unit_${name} PRIVATE_API SOURCES "${source}")
 endforeach()
 
+# So that a run which passes is not taken to show that the kernels compile.
+if(DPAR_LEFT_OUT AND NOT DPAR_WITH_CUDA)
+    dpar_add_skipped_test(cuda_build "cpu;gpu"
+        "the build left out ${DPAR_LEFT_OUT}. DPAR_CMAKE_ARGS=-DDPAR_GPUS=ALL compiles it.")
+endif()
+
 file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(list_file IN LISTS folders)
     cmake_path(GET list_file PARENT_PATH folder)

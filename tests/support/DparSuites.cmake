@@ -63,5 +63,5 @@ endfunction()
 # Registers a test that cannot be built here, so that ctest lists it as skipped, with the reason.
 function(dpar_add_skipped_test name label reason)
     add_test(NAME ${name} COMMAND "${CMAKE_COMMAND}" -E echo "Skipped: ${reason}")
-    set_tests_properties(${name} PROPERTIES LABELS ${label} SKIP_REGULAR_EXPRESSION "Skipped")
+    set_tests_properties(${name} PROPERTIES LABELS "${label}" SKIP_REGULAR_EXPRESSION "Skipped")
 endfunction()

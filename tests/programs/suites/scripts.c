@@ -6,7 +6,8 @@
 
 static void stand_in_for(const char *tools) {
     SUCCEEDS("mkdir -p tools build/bin; "
-             "for tool in bash dirname cat env nproc; do ln -s \"$(type -P $tool)\" tools; done; "
+             "for tool in bash dirname cat env nproc realpath rm; do ln -s \"$(type -P $tool)\" "
+             "tools; done; "
              "echo -e '#!/bin/sh\\necho \"${0##*/} $*\"' >build/bin/dpar-train; "
              "chmod +x build/bin/dpar-train; "
              "for tool in %s; do cp build/bin/dpar-train tools/$tool; done; "
@@ -33,6 +34,13 @@ TEST(what_is_missing_is_announced_and_installed) {
 TEST(without_apt_what_is_missing_is_listed) {
     stand_in_for("cc c++ pkg-config python3");
     assert_refused(shell(RUN " test"), 1, "Debian's names: cmake ninja-build\n");
+}
+
+TEST(an_install_covers_every_gpu_even_after_training) {
+    stand_in_for("cc c++ cmake cpack ninja pkg-config");
+    ASSERT_CONTAINS(SUCCEEDS(RUN " train --help").errors, "-DDPAR_GPUS=PRESENT");
+    ASSERT_CONTAINS(SUCCEEDS(RUN " install here").errors, "-DDPAR_GPUS=ALL");
+    ASSERT_CONTAINS(SUCCEEDS(RUN " package here").errors, "-DDPAR_GPUS=ALL");
 }
 
 TEST(an_unknown_command_gets_the_usage) {

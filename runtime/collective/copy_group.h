@@ -6,7 +6,7 @@
 #include "runtime/backend/group.h"
 
 typedef enum dp_copy_path {
-    DP_PATH_DIRECT, /* one address space: all members are the CPU, or the same GPU */
+    DP_PATH_DIRECT, /* one device: all members are the CPU, or the same GPU */
     DP_PATH_PEER,   /* GPUs with sound peer copies; sums still go through the host */
     DP_PATH_HOST
 } dp_copy_path;

@@ -136,7 +136,9 @@ static dp_status export_weights(void *owner, float *to, int32_t *done_flag) {
     const dp_weights *weights = owner;
     dp_workers *workers = weights->workers;
     /* If the change is known to have finished, no later call will wait for the copy. */
-    const export_job job = {to, done_flag, !weights->sync->unchecked};
+    export_job job = {.waits = !weights->sync->unchecked};
+    job.to = to;
+    job.done_flag = done_flag;
     /* A failure stays for the handle's own caller to hear of. */
     dp_dispatch_regardless(workers, DP_JOB_WITH(queue_export, DP_JOB_STEP, job));
     DP_TRY(dp_alarm_check(&workers->alarm));

@@ -75,12 +75,19 @@ static const char *array_name(observation seen, int32_t index) {
     return text("the gradient of %s", parameter_info(seen.module, parameter).name);
 }
 
-void assert_observed(site where, observation actual, observation expected, double tolerance) {
-    assert_equal(where, actual.count, expected.count);
+double allowed_distance(observation expected, int32_t index, double tolerance) {
     double least_scale = 0;
     for (int32_t i = 0; i < expected.count; i++) {
         least_scale = fmax(least_scale, largest_magnitude(expected.arrays[i]) / 20);
     }
+    const double scale = largest_magnitude(expected.arrays[index]);
+    const double distance = tolerance * fmax(least_scale, scale);
+    const bool only_rounding = scale / 4 <= ROUNDING * least_scale;
+    return only_rounding ? distance : fmin(distance, scale / 4);
+}
+
+void assert_observed(site where, observation actual, observation expected, double tolerance) {
+    assert_equal(where, actual.count, expected.count);
     for (int32_t i = 0; i < expected.count; i++) {
         where.code = array_name(expected, i);
         if (expected.arrays[i].count == 0) {
@@ -88,8 +95,8 @@ void assert_observed(site where, observation actual, observation expected, doubl
         } else if (tolerance == 0) {
             assert_same_bits(where, actual.arrays[i], expected.arrays[i]);
         } else {
-            double scale = fmax(least_scale, largest_magnitude(expected.arrays[i]));
-            assert_within(where, actual.arrays[i], expected.arrays[i], tolerance * scale);
+            assert_within(where, actual.arrays[i], expected.arrays[i],
+                          allowed_distance(expected, i, tolerance));
         }
     }
 }

@@ -27,9 +27,13 @@ typedef struct observation {
 /* Drops earlier gradients, and runs forward and backward. */
 observation observe(rig run, stimulus given);
 
-/* The tolerance is relative to each array's largest element. A sum that cancels keeps the rounding
- * of its terms, so no array counts as smaller than a twentieth of the largest. At a tolerance of 0
- * the bits must be the same. */
+/* How far an element of one array may be from the expected. The tolerance is relative to the
+ * array's largest element. A sum that cancels keeps the rounding of its terms, so no array counts
+ * as smaller than a twentieth of the largest. Yet none may be off by more than a quarter of its own
+ * size, or zeros would pass, unless `expected` holds nothing there but fp32's rounding. */
+double allowed_distance(observation expected, int32_t index, double tolerance);
+
+/* Each element is within that distance. At a tolerance of 0 the bits must be the same. */
 #define ASSERT_OBSERVED(actual, expected, tolerance)                                               \
     assert_observed(SITE(#actual), actual, expected, tolerance)
 void assert_observed(site where, observation actual, observation expected, double tolerance);

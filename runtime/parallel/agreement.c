@@ -93,12 +93,15 @@ dp_status dp_agree_on(dp_agreement *agreement, uint64_t fingerprint, const char 
     return DP_OK;
 }
 
+/* A worker that is stuck may be using the cluster. The other processes then time out. */
+static bool can_exchange(const dp_agreement *agreement) {
+    dp_worker_threads *threads = agreement->workers->threads;
+    return threads == NULL || dp_worker_threads_wait(threads, 0);
+}
+
 dp_status dp_agreement_end(dp_agreement *agreement, dp_status status) {
-    const dp_proposal *all = NULL;
-    /* A worker that is stuck may be using the cluster. The others then time out. */
-    bool can_exchange = agreement->workers->threads == NULL ||
-                        dp_worker_threads_wait(agreement->workers->threads, 0);
-    if (agreement->call_kind != DP_CALL_NONE && status != DP_OK && can_exchange) {
+    if (dp_agreement_is_owed(agreement) && status != DP_OK && can_exchange(agreement)) {
+        const dp_proposal *all = NULL;
         dp_error failure;
         dp_error_keep(&failure, status);
         (void)dp_agreement_exchange(agreement, (dp_proposal){.status = (int32_t)status}, &all);

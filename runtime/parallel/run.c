@@ -121,18 +121,18 @@ dp_status dp_call_run(dp_parallel *parallel, dp_cached_plan *plan, dp_pass_kind 
     bool changes_progress = first->may_fault || first->commits ||
                             plan->options.purpose != DP_PLAN_FORWARD || pass == DP_PASS_BACKWARD;
     bool waits = call->exit_count > 0;
-    const dp_run run = {.pass = pass,
-                        .control = control,
-                        .ticket = parallel->tickets + 1,
-                        .entries = call->views,
-                        .exits = waits ? call->views + call->entry_count : NULL,
-                        .warms_up = !plan->warmed_up[pass],
-                        .reads_progress = waits && (changes_progress || parallel->sync.unchecked),
-                        .callback_failed = &call->callback_failed};
+    const run_job job = {plan,
+                         {.pass = pass,
+                          .control = control,
+                          .ticket = parallel->tickets + 1,
+                          .entries = call->views,
+                          .exits = waits ? call->views + call->entry_count : NULL,
+                          .warms_up = !plan->warmed_up[pass],
+                          .reads_progress = waits && (changes_progress || parallel->sync.unchecked),
+                          .callback_failed = &call->callback_failed}};
     for (int32_t i = 0; i < call->entry_count + call->exit_count; i++) {
         DP_TRY(make_view(parallel, i));
     }
-    const run_job job = {plan, run};
     DP_TRY(ensure_staging(&parallel->workers, &job));
     DP_TRY(dp_agree_on_run(parallel, plan, &control));
 
@@ -154,7 +154,7 @@ dp_status dp_call_run(dp_parallel *parallel, dp_cached_plan *plan, dp_pass_kind 
     }
     DP_TRY(status);
     plan->warmed_up[pass] = true;
-    if (run.reads_progress) {
+    if (job.run.reads_progress) {
         DP_TRY(dp_report_faults(&parallel->sync, NULL));
     }
     for (int32_t i = 0; i < call->entry_count + call->exit_count; i++) {

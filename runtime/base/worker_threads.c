@@ -100,6 +100,6 @@ bool dp_worker_threads_wait(dp_worker_threads *threads, dp_time deadline) {
     }
 }
 
-bool dp_worker_thread_busy(const dp_worker_threads *threads, int32_t member) {
-    return atomic_load(&threads->members[member].jobs_done) != dp_signal_count(&threads->started);
+bool dp_worker_thread_busy(const dp_worker_threads *threads, int32_t index) {
+    return atomic_load(&threads->members[index].jobs_done) != dp_signal_count(&threads->started);
 }

@@ -1,4 +1,4 @@
-/* Persistent threads that all run the same job when told to. One thread at a time gives orders. */
+/* Persistent threads that all run the same job when told to. One thread at a time starts jobs. */
 #ifndef DP_BASE_WORKER_THREADS_H
 #define DP_BASE_WORKER_THREADS_H
 
@@ -8,9 +8,9 @@
 typedef struct dp_worker_threads dp_worker_threads;
 
 typedef struct dp_worker_callbacks {
-    void (*work)(void *context, int32_t member);
+    void (*work)(void *context, int32_t index);
     /* Runs now and then after a job, until it returns false or the next job comes. */
-    bool (*poll_idle)(void *context, int32_t member);
+    bool (*poll_idle)(void *context, int32_t index);
     void *context;
     dp_time worker_spin; /* how long each side spins for the other before it sleeps */
     dp_time caller_spin;
@@ -25,9 +25,9 @@ void dp_worker_threads_destroy(dp_worker_threads *threads);
 /* Starts a job. The last one must have finished. */
 void dp_worker_threads_start(dp_worker_threads *threads);
 
-/* Whether every member finished by the deadline. */
+/* Whether every thread finished by the deadline. */
 bool dp_worker_threads_wait(dp_worker_threads *threads, dp_time deadline);
 
-bool dp_worker_thread_busy(const dp_worker_threads *threads, int32_t member);
+bool dp_worker_thread_busy(const dp_worker_threads *threads, int32_t index);
 
 #endif

@@ -4,7 +4,7 @@
 #ifndef DP_KERNELS_CPU_SMALL_PRODUCT_H
 #define DP_KERNELS_CPU_SMALL_PRODUCT_H
 
-#include "kernels/cpu/product.h"
+#include "kernels/cpu/tile.h"
 
 /* It works on this many columns at a time. */
 #define DP_SMALL_PRODUCT_COLUMNS 32

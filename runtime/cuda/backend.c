@@ -2,6 +2,7 @@
 
 #include "kernels/cuda/code_level.h"
 #include "runtime/cuda/check.h"
+#include "runtime/cuda/discovery.h"
 #include "runtime/cuda/libraries.h"
 
 #include <nvtx3/nvToolsExt.h>

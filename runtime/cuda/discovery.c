@@ -1,6 +1,8 @@
+#include "runtime/cuda/discovery.h"
+
 #include "runtime/base/process.h"
-#include "runtime/cuda/backend.h"
 #include "runtime/cuda/check.h"
+#include "runtime/cuda/nccl_group.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,8 @@
 /* A group over NCCL. Communicators are non-blocking, since only those can be aborted safely, so any
  * call may return before it has finished and is then polled under the member's deadline. */
+#include "runtime/cuda/nccl_group.h"
+
 #include "runtime/base/memory.h"
-#include "runtime/cuda/backend.h"
 
 #if DP_WITH_NCCL
 

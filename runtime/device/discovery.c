@@ -3,6 +3,7 @@
 #include "runtime/base/sized.h"
 #include "runtime/cpu/backend.h"
 #include "runtime/cuda/backend.h"
+#include "runtime/cuda/discovery.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 
 #include "runtime/base/memory.h"
 #include "runtime/base/process.h"
-#include "runtime/cuda/backend.h"
+#include "runtime/cuda/discovery.h"
 #include "runtime/device/device_call.h"
 
 enum { PATTERN_WORDS = 1 << 16, PATTERN_BYTES = PATTERN_WORDS * sizeof(uint32_t) };

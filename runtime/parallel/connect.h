@@ -2,7 +2,7 @@
 #ifndef DP_PARALLEL_CONNECT_H
 #define DP_PARALLEL_CONNECT_H
 
-#include "runtime/cuda/backend.h"
+#include "runtime/cuda/nccl_group.h"
 #include "runtime/parallel/agreement.h"
 
 /* Starts as zeros. */

@@ -1,0 +1,20 @@
+/* Groups over NCCL. This header needs none of NCCL's. */
+#ifndef DP_CUDA_NCCL_GROUP_H
+#define DP_CUDA_NCCL_GROUP_H
+
+#include "runtime/backend/group.h"
+
+typedef struct dp_nccl_id {
+    char bytes[128];
+} dp_nccl_id;
+
+int32_t dp_nccl_version(void);
+
+/* Call it from a thread bound to a listed GPU. */
+dp_status dp_nccl_make_id(dp_nccl_id *id);
+
+/* Makes no NCCL call: each member does that when it joins. */
+dp_status dp_nccl_group_create(const dp_nccl_id *id, int32_t size, int32_t first_rank,
+                               dp_group **group);
+
+#endif

@@ -58,13 +58,15 @@ static inline DLDataType dp_detail_dl_type_of(dp_dtype dtype) {
         type.code = (uint8_t)kDLFloat;
     } else if (dtype == DP_BF16) {
         type.code = (uint8_t)kDLBfloat;
+    } else if (dtype == DP_U8) {
+        type.code = (uint8_t)kDLUInt;
     }
     return type;
 }
 
 static inline dp_status dp_detail_dl_read_dtype(const char *call, DLDataType type,
                                                 dp_dtype *dtype) {
-    const dp_dtype dtypes[] = {DP_F32, DP_BF16, DP_I32, DP_I64};
+    const dp_dtype dtypes[] = {DP_F32, DP_BF16, DP_I32, DP_I64, DP_U8};
     for (size_t i = 0; i < sizeof dtypes / sizeof dtypes[0]; i++) {
         const DLDataType ours = dp_detail_dl_type_of(dtypes[i]);
         if (type.code == ours.code && type.bits == ours.bits && type.lanes == ours.lanes) {
@@ -74,7 +76,7 @@ static inline dp_status dp_detail_dl_read_dtype(const char *call, DLDataType typ
     }
     return DP_DETAIL_FAIL(DP_ERROR_UNSUPPORTED,
                           "%s: the type (code %d, %d bits, %d lanes) is not float32, bfloat16, "
-                          "int32 or int64",
+                          "int32, int64 or uint8",
                           call, type.code, type.bits, type.lanes);
 }
 

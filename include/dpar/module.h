@@ -48,7 +48,9 @@ typedef struct dp_input_options {
 #define DP_INPUT_OPTIONS(...) DP_OPTIONS(dp_input_options, __VA_ARGS__)
 
 /* Declares the next input. `shape` is that of one row: DP_SCALAR for one number. A DP_F32 or
- * DP_BF16 input accepts tensors of either type, and so does a DP_I32 or DP_I64 input. */
+ * DP_BF16 input accepts tensors of either type, and so does a DP_I32 or DP_I64 input, which
+ * also accepts DP_U8. A DP_U8 input accepts only bytes. They travel as bytes and become the
+ * floating-point numbers 0 to 255 on the device, and they have no gradient. */
 DP_API dp_value dp_input(dp_module *module, const char *name, dp_dtype dtype, dp_shape shape);
 DP_API dp_value dp_input_with(dp_module *module, const char *name, dp_dtype dtype, dp_shape shape,
                               const dp_input_options *options);

@@ -10,7 +10,8 @@ typedef enum dp_dtype DP_DETAIL_OPEN_ENUM {
     DP_F32 = 1,
     DP_BF16 = 2,
     DP_I32 = 3,
-    DP_I64 = 4
+    DP_I64 = 4,
+    DP_U8 = 5 /* unsigned bytes, such as pixels; see dp_input */
 } dp_dtype;
 
 #define DP_MAX_RANK 8

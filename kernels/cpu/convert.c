@@ -16,9 +16,13 @@ DP_VECTORISED static void convert_range(const void *context, int64_t begin, int6
         }
     } else if (item.from_type == item.to_type) {
         memcpy((char *)item.to + offset, (const char *)item.from + offset, bytes);
-    } else if (item.from_type == DP_I32) {
+    } else if (item.to_type == DP_I64) {
         for (int64_t i = begin; i < end; i++) {
-            ((int64_t *)item.to)[i] = ((const int32_t *)item.from)[i];
+            ((int64_t *)item.to)[i] = dp_load_integer(item.from, item.from_type, i);
+        }
+    } else if (item.from_type == DP_U8) {
+        for (int64_t i = begin; i < end; i++) {
+            dp_store(item.to, item.to_type, i, ((const uint8_t *)item.from)[i]);
         }
     } else {
         for (int64_t i = begin; i < end; i++) {

@@ -8,9 +8,24 @@ namespace {
 
 __device__ void convert_integers(const dp_conversion &item) {
     DP_GRID_LOOP (i, item.count) {
-        static_cast<int64_t *>(item.to)[i] = item.from_type == DP_I32
-                                                 ? static_cast<const int32_t *>(item.from)[i]
-                                                 : static_cast<const int64_t *>(item.from)[i];
+        static_cast<int64_t *>(item.to)[i] = dp_load_integer(item.from, item.from_type, i);
+    }
+}
+
+// Four at a time where both ends are aligned for it, and the rest singly.
+__device__ void convert_bytes(const dp_conversion &item) {
+    const bool aligned = reinterpret_cast<uintptr_t>(item.from) % sizeof(uchar4) == 0 &&
+                         reinterpret_cast<uintptr_t>(item.to) % sizeof(float4) == 0;
+    const int64_t quads = aligned ? item.count / 4 : 0;
+    DP_GRID_LOOP (quad, quads) {
+        const uchar4 bytes = static_cast<const uchar4 *>(item.from)[quad];
+        const dp_quad values = {{static_cast<float>(bytes.x), static_cast<float>(bytes.y),
+                                 static_cast<float>(bytes.z), static_cast<float>(bytes.w)}};
+        dp_store_quad(item.to, item.to_type, 4 * quad, item.count, values);
+    }
+    DP_GRID_LOOP (rest, item.count - 4 * quads) {
+        const int64_t i = 4 * quads + rest;
+        dp_store(item.to, item.to_type, i, static_cast<const uint8_t *>(item.from)[i]);
     }
 }
 
@@ -46,6 +61,8 @@ __host__ __device__ bool takes_quads(const dp_conversion &item) {
 __device__ void convert_item(const dp_conversion &item) {
     if (item.to_type == DP_I64) {
         convert_integers(item);
+    } else if (item.from_type == DP_U8 && item.from != nullptr) {
+        convert_bytes(item);
     } else if (takes_quads(item)) {
         convert_quads(item);
     } else {

@@ -8,6 +8,8 @@
 
 size_t dp_dtype_size(dp_dtype dtype) {
     switch (dtype) {
+    case DP_U8:
+        return 1;
     case DP_BF16:
         return 2;
     case DP_F32:
@@ -29,6 +31,8 @@ const char *dp_dtype_name(dp_dtype dtype) {
         return "i32";
     case DP_I64:
         return "i64";
+    case DP_U8:
+        return "u8";
     }
     return "an unknown type";
 }

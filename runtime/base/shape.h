@@ -25,6 +25,12 @@ static inline bool dp_dtype_is_float(dp_dtype dtype) {
     return dtype == DP_F32 || dtype == DP_BF16;
 }
 
+/* Whether an input of one type takes a tensor of another. Bytes are not taken for floats, as they
+ * would be off by the factor that the model expects to have been applied. */
+static inline bool dp_dtype_accepts(dp_dtype input, dp_dtype tensor) {
+    return input == DP_U8 ? tensor == DP_U8 : dp_dtype_is_float(input) == dp_dtype_is_float(tensor);
+}
+
 static inline bool dp_shape_has_rows(dp_shape shape) {
     return shape.rank > 0 && shape.dims[0] == DP_BATCH;
 }

@@ -87,7 +87,8 @@ static dp_status add_input(dp_module *module, const char *name, dp_dtype dtype, 
         DP_REQUIRE(strcmp(module->inputs[i].name, name) != 0, "there is already an input \"%s\"",
                    name);
     }
-    dp_graph_value entry = {dp_dtype_is_float(dtype) ? DP_F32 : DP_I64, shape, DP_SOURCE_INPUT,
+    bool holds_floats = dp_dtype_is_float(dtype) || dtype == DP_U8;
+    dp_graph_value entry = {holds_floats ? DP_F32 : DP_I64, shape, DP_SOURCE_INPUT,
                             module->input_count};
     if (!settings.shared) {
         DP_REQUIRE(shape.rank < DP_MAX_RANK, "a row of \"%s\" may have rank %d at most", name,

@@ -86,6 +86,14 @@ typedef struct dp_graph_input {
     bool gradient;
 } dp_graph_input;
 
+/* An input as the caller's tensors must fit it: as its value, but bytes stay bytes. */
+static inline dp_graph_value dp_input_as_given(const dp_graph_input *input,
+                                               const dp_graph_value *values) {
+    dp_graph_value given = values[input->value];
+    given.dtype = input->dtype == DP_U8 ? DP_U8 : given.dtype;
+    return given;
+}
+
 typedef struct dp_graph_output {
     char *name;
     int32_t value;

@@ -1,5 +1,7 @@
 #include "runtime/parallel/call.h"
 
+#include "runtime/backend/kernels/convert.h"
+
 #include <inttypes.h>
 
 dp_status dp_call_open(dp_call *call, const dp_config *config, const dp_agreement *agreement) {
@@ -64,12 +66,18 @@ static dp_call_tensor *append(dp_call *call, const dp_tensor *tensor) {
     return next;
 }
 
+static const char *accepted_types(dp_dtype input) {
+    if (input == DP_U8) {
+        return "u8";
+    }
+    return input == DP_F32 ? "f32 or bf16" : "i32 or i64, or u8";
+}
+
 static dp_status check_fit(const dp_call *call, const dp_tensor *tensor,
                            const dp_graph_value *value) {
     DP_TRY(dp_check_listed(call->config, tensor));
-    DP_REQUIRE(dp_dtype_is_float(tensor->dtype) == dp_dtype_is_float(value->dtype),
-               "its type is %s, but must be %s", dp_dtype_name(tensor->dtype),
-               value->dtype == DP_F32 ? "f32 or bf16" : "i32 or i64");
+    DP_REQUIRE(dp_dtype_accepts(value->dtype, tensor->dtype), "its type is %s, but must be %s",
+               dp_dtype_name(tensor->dtype), accepted_types(value->dtype));
     DP_REQUIRE(
         dp_shapes_equal(tensor->shape, dp_shape_with_rows(value->shape, tensor->shape.dims[0])),
         "its shape is %s, but must be %s", dp_shape_label(tensor->shape).text,
@@ -110,7 +118,8 @@ dp_status dp_call_take_inputs(dp_call *call, dp_tensor *const *inputs) {
     DP_REQUIRE_POINTER(inputs);
     for (int32_t i = 0; i < module->input_count; i++) {
         const dp_graph_input *input = &module->inputs[i];
-        DP_TRY(dp_call_take(call, inputs[i], &module->values[input->value], "input", input->name));
+        const dp_graph_value given = dp_input_as_given(input, module->values);
+        DP_TRY(dp_call_take(call, inputs[i], &given, "input", input->name));
     }
     return DP_OK;
 }
@@ -159,8 +168,7 @@ static dp_status check_node(const dp_call *call, const dp_loss_graph *loss, cons
     int64_t count =
         tensor != NULL && !dp_is_gpu(tensor->device) ? dp_shape_elements(tensor->shape) : 0;
     for (int64_t i = 0; i < count; i++) {
-        int64_t index = tensor->dtype == DP_I32 ? ((const int32_t *)tensor->data)[i]
-                                                : ((const int64_t *)tensor->data)[i];
+        int64_t index = dp_load_integer(tensor->data, tensor->dtype, i);
         DP_REQUIRE((index >= 0 && index < limit->count) ||
                        (limit->has_exception && index == limit->exception),
                    "\"%s\": %s %" PRId64 " in row %" PRId64 " is out of range: there are %" PRId64

@@ -67,8 +67,8 @@ dp_status dp_check_welcome(const dp_frame *frame) {
 
 static dp_status check_field(const dp_field *field) {
     DP_REQUIRE(memchr(field->name, '\0', sizeof field->name) != NULL, "a name has no end");
-    DP_REQUIRE(field->dtype == DP_F32 || field->dtype == DP_I64, "\"%s\" has type %" PRId64,
-               field->name, field->dtype);
+    DP_REQUIRE(field->dtype == DP_F32 || field->dtype == DP_I64 || field->dtype == DP_U8,
+               "\"%s\" has type %" PRId64, field->name, field->dtype);
     DP_REQUIRE(field->shape.rank <= DP_MAX_RANK && dp_shape_has_rows(field->shape),
                "\"%s\" has no rows", field->name);
     int64_t elements = dp_shape_elements(dp_shape_with_rows(field->shape, 1));

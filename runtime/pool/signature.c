@@ -38,7 +38,8 @@ dp_status dp_describe_module(const dp_module *module, dp_signature *signature) {
     dp_field *field = signature->fields;
     for (int32_t i = 0; i < module->input_count; i++) {
         const dp_graph_input *input = &module->inputs[i];
-        DP_TRY(describe_field(input->name, &module->values[input->value], field++));
+        const dp_graph_value given = dp_input_as_given(input, module->values);
+        DP_TRY(describe_field(input->name, &given, field++));
     }
     for (int32_t i = 0; i < module->output_count; i++) {
         const dp_graph_output *output = &module->outputs[i];
@@ -116,7 +117,7 @@ static dp_status check_inputs(const dp_signature *signature, dp_tensor *const *i
         if (i == 0 && tensor->shape.rank == field->shape.rank) {
             count = tensor->shape.dims[0];
         }
-        bool type_fits = dp_dtype_is_float(tensor->dtype) == (field->dtype == DP_F32);
+        bool type_fits = dp_dtype_accepts((dp_dtype)field->dtype, tensor->dtype);
         DP_TRY(check_tensor("input", field, tensor, type_fits, count));
     }
     DP_TRY(dp_check_rows(signature, count));

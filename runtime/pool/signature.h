@@ -1,5 +1,6 @@
 /* What a pool takes and gives, which its clients know too, and how a request's tensors are packed:
- * all the rows of the first, then all those of the next, as f32 or i64, each padded to 8 bytes. */
+ * all the rows of the first, then all those of the next, as f32, i64 or u8, each padded to 8 bytes.
+ */
 #ifndef DP_POOL_SIGNATURE_H
 #define DP_POOL_SIGNATURE_H
 
@@ -17,7 +18,7 @@
 typedef struct dp_field {
     char name[64];
     dp_shape shape; /* starts with DP_BATCH */
-    int64_t dtype;  /* DP_F32 or DP_I64 */
+    int64_t dtype;  /* DP_F32, DP_I64 or DP_U8 */
 } dp_field;
 
 typedef struct dp_fields {

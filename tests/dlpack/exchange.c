@@ -95,7 +95,8 @@ static const struct {
 } types[] = {{DP_F32, {kDLFloat, 32, 1}},
              {DP_BF16, {kDLBfloat, 16, 1}},
              {DP_I32, {kDLInt, 32, 1}},
-             {DP_I64, {kDLInt, 64, 1}}};
+             {DP_I64, {kDLInt, 64, 1}},
+             {DP_U8, {kDLUInt, 8, 1}}};
 
 TEST_EACH(an_export_describes_the_tensor_and_outlives_it, COUNT_OF(types)) {
     const floats values = FLOATS(1, 2, 3, 4, 5, 6);

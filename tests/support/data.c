@@ -89,6 +89,8 @@ static void store(void *data, dp_dtype dtype, int64_t i, float value) {
         ((float *)data)[i] = value;
     } else if (dtype == DP_BF16) {
         ((uint16_t *)data)[i] = (uint16_t)((bits + 0x7fffU + ((bits >> 16U) & 1U)) >> 16U);
+    } else if (dtype == DP_U8) {
+        ((uint8_t *)data)[i] = (uint8_t)value;
     } else if (dtype == DP_I32) {
         ((int32_t *)data)[i] = (int32_t)value;
     } else {
@@ -102,6 +104,9 @@ static float load(const void *data, dp_dtype dtype, int64_t i) {
     }
     if (dtype == DP_BF16) {
         return (float_bits){.bits = (uint32_t)((const uint16_t *)data)[i] << 16U}.value;
+    }
+    if (dtype == DP_U8) {
+        return ((const uint8_t *)data)[i];
     }
     return dtype == DP_I32 ? (float)((const int32_t *)data)[i] : (float)((const int64_t *)data)[i];
 }

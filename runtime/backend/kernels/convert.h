@@ -6,7 +6,8 @@
 
 #define DP_CONVERT_ITEMS 8
 
-/* Floats become floats, and integers DP_I64. The ends need only their elements' alignment. */
+/* Floats become floats, integers DP_I64, and DP_U8 either. On the CPU, any type may also stay as it
+ * is. The ends need only their elements' alignment. */
 typedef struct dp_conversion {
     const void *from; /* NULL for zeros */
     void *to;
@@ -15,6 +16,13 @@ typedef struct dp_conversion {
     dp_dtype to_type;
     bool add; /* to what is there; floats only */
 } dp_conversion;
+
+DP_SHARED_MATH int64_t dp_load_integer(const void *array, dp_dtype type, int64_t i) {
+    if (type == DP_U8) {
+        return ((const uint8_t *)array)[i];
+    }
+    return type == DP_I32 ? ((const int32_t *)array)[i] : ((const int64_t *)array)[i];
+}
 
 typedef enum dp_done_state {
     DP_DONE_PENDING = 0,

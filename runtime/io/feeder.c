@@ -3,10 +3,11 @@
 #include "runtime/backend/kernels/pick.h"
 #include "runtime/base/memory.h"
 #include "runtime/base/process.h"
+#include "runtime/io/gather.h"
 
-/* A window must outlast the thread's waking and filling the other one. A GPU's steps are short and
- * its gathers fast, so it takes more of them. */
-#define HOST_WINDOW_BYTES (INT64_C(8) << 20)
+/* A window must outlast the thread's waking and filling the other one. A GPU's steps are short,
+ * so it takes more of them. */
+#define CPU_WINDOW_BYTES (INT64_C(8) << 20)
 #define GPU_WINDOW_BYTES (INT64_C(32) << 20)
 #define WINDOW_BATCHES 64
 
@@ -38,24 +39,37 @@ static dp_status close_queue(dp_feeder *feeder) {
     return DP_OK;
 }
 
-static dp_status gather(dp_feeder *feeder, const dp_batch_window *window, int64_t rows) {
+static dp_pick_args rows_to_pick(const dp_feeder *feeder, const dp_batch_window *window,
+                                 int32_t array, const dp_tensor *indices, int64_t rows) {
+    const dp_tensor *whole = feeder->arrays[array];
+    return (dp_pick_args){whole->data, window->buffers[array]->data, indices->data, rows,
+                          (int64_t)dp_tensor_row_bytes(whole)};
+}
+
+static dp_status gather_on_gpu(dp_feeder *feeder, const dp_batch_window *window, int64_t rows) {
     const dp_queue *queue = &feeder->queue;
-    const int64_t *indices = window->indices->data;
     for (int32_t i = 0; i < feeder->array_count; i++) {
         DP_TRY(dp_tensor_await_readers_until(window->buffers[i], &feeder->deadline));
     }
-    if (on_gpu(feeder)) {
-        DP_TRY(backend_of(feeder)->copy(feeder->device_indices->data, queue->device, indices,
-                                        dp_cpu(), (size_t)rows * sizeof(int64_t), queue->stream));
-        indices = feeder->device_indices->data;
-    }
+    DP_TRY(backend_of(feeder)->copy(feeder->device_indices->data, queue->device,
+                                    window->indices->data, dp_cpu(), (size_t)rows * sizeof(int64_t),
+                                    queue->stream));
     for (int32_t i = 0; i < feeder->array_count; i++) {
-        const dp_tensor *array = feeder->arrays[i];
-        const dp_pick_args args = {array->data, window->buffers[i]->data, indices, rows,
-                                   (int64_t)dp_tensor_row_bytes(array)};
+        const dp_pick_args args = rows_to_pick(feeder, window, i, feeder->device_indices, rows);
         DP_TRY(DP_KERNEL(pick, queue, &args));
     }
     return dp_wait_for_stream(backend_of(feeder), queue->stream, &feeder->deadline);
+}
+
+/* Reading ahead would slow small rows that are in memory, so it lasts while the disk is needed. */
+static dp_status gather_on_host(dp_feeder *feeder, const dp_batch_window *window, int64_t rows) {
+    int64_t reads = dp_storage_reads();
+    for (int32_t i = 0; i < feeder->array_count; i++) {
+        const dp_pick_args args = rows_to_pick(feeder, window, i, window->indices, rows);
+        dp_gather_rows(&feeder->queue, &args, feeder->reads_ahead);
+    }
+    feeder->reads_ahead = dp_storage_reads() != reads;
+    return DP_OK;
 }
 
 /* An epoch's windows are of one length: after a short one, the next would not be ready in time. */
@@ -71,7 +85,7 @@ static dp_status fill_spare(dp_feeder *feeder) {
         rows += dp_order_read(&feeder->order, schedule, position, indices + rows);
         position = dp_position_after(schedule, position);
     }
-    DP_TRY(gather(feeder, window, rows));
+    DP_TRY((on_gpu(feeder) ? gather_on_gpu : gather_on_host)(feeder, window, rows));
     window->end = position;
     return DP_OK;
 }
@@ -183,7 +197,8 @@ static dp_status open_windows(dp_feeder *feeder) {
     for (int32_t i = 0; i < feeder->array_count; i++) {
         batch_bytes += part_rows * (int64_t)dp_tensor_row_bytes(feeder->arrays[i]);
     }
-    int64_t fitting = (on_gpu(feeder) ? GPU_WINDOW_BYTES : HOST_WINDOW_BYTES) / batch_bytes;
+    bool feeds_gpu = dp_is_gpu(feeder->pinned_for);
+    int64_t fitting = (feeds_gpu ? GPU_WINDOW_BYTES : CPU_WINDOW_BYTES) / batch_bytes;
     int64_t wanted = dp_min(dp_batches_from(schedule, 0), WINDOW_BATCHES);
     feeder->window_batches = dp_max(dp_min(fitting, wanted), 1);
     int64_t rows = dp_min(feeder->window_batches * part_rows, schedule->rows);
@@ -219,6 +234,7 @@ dp_status dp_feeder_open(dp_feeder *feeder, dp_tensor *const *arrays) {
     }
     DP_TRY(dp_order_open(&feeder->order, &feeder->schedule));
     DP_TRY(open_windows(feeder));
+    feeder->reads_ahead = true;
     return open_thread(feeder);
 }
 

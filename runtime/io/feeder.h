@@ -28,6 +28,7 @@ struct dp_feeder {
     dp_tensor **arrays;
     dp_tensor *device_indices; /* NULL on the CPU */
     dp_order order;
+    bool reads_ahead; /* in the next gather on the host */
     int64_t window_batches;
     dp_batch_window windows[2];
     dp_batch_window *current;

@@ -1,5 +1,7 @@
 #include "examples/common/convnet.h"
 
+#include "examples/common/program.h"
+
 #include <stdio.h>
 
 dp_value add_conv_norm(dp_module *module, const char *prefix, const char *conv_name,
@@ -18,4 +20,21 @@ dp_value add_pooled_head(dp_module *module, dp_value x, int64_t classes) {
     dp_shape shape = dp_value_shape(module, x);
     x = dp_avg_pool2d(module, x, shape.dims[2], shape.dims[3], NULL);
     return dp_linear(module, "fc", dp_flatten(module, x), classes);
+}
+
+dp_value add_normalization(dp_module *module, dp_value pixels) {
+    return dp_batch_norm(module, NORMALIZATION, pixels, DP_BATCH_NORM_OPTIONS(.no_affine = 1));
+}
+
+bool set_normalization(dp_module *module) {
+    float means[] = {0.485F, 0.456F, 0.406F};
+    const float deviations[] = {0.229F, 0.224F, 0.225F};
+    float variances[3];
+    for (int i = 0; i < 3; i++) {
+        means[i] *= 255;
+        variances[i] = (255 * deviations[i]) * (255 * deviations[i]);
+    }
+    return succeeded(dp_set_parameter(module, NORMALIZATION ".running_mean", means, 3)) &&
+           succeeded(dp_set_parameter(module, NORMALIZATION ".running_var", variances, 3)) &&
+           succeeded(dp_set_frozen(module, NORMALIZATION, 1));
 }

@@ -4,6 +4,8 @@
 
 #include <dpar/dpar.h>
 
+#include <stdbool.h>
+
 typedef struct conv_norm {
     int64_t channels;
     int64_t kernel; /* odd; the padding is half of it */
@@ -17,5 +19,12 @@ dp_value add_conv_norm(dp_module *module, const char *prefix, const char *conv_n
 
 /* Each channel's mean over the image, and a linear layer called "fc". */
 dp_value add_pooled_head(dp_module *module, dp_value x, int64_t classes);
+
+/* Takes three channels of pixels from 0 to 255 to the scale that ImageNet's models expect. It is a
+ * frozen BatchNorm of this name, and set_normalization gives it its statistics. */
+#define NORMALIZATION "normalize"
+enum { NORMALIZATION_PARAMETERS = 3 };
+dp_value add_normalization(dp_module *module, dp_value pixels);
+bool set_normalization(dp_module *module);
 
 #endif

@@ -11,7 +11,7 @@ target_link_libraries(dpar_test_commands
 target_compile_definitions(dpar_test_commands PRIVATE
     PROGRAM_FOLDER="$<TARGET_FILE_DIR:dpar-bench>" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 add_dependencies(dpar_test_commands quickstart dpar-devices dpar-serve dpar-train dpar-bench dpar-timeline)
-add_dependencies(dpar_test_commands dpar-cnn dpar-conv-policy)
+add_dependencies(dpar_test_commands dpar-cnn dpar-conv-policy dpar-resnet)
 
 file(GLOB program_suites CONFIGURE_DEPENDS suites/*.c)
 foreach(source IN LISTS program_suites)

@@ -160,6 +160,9 @@ const bench_case bench_cases[] = {
     {"small-unfused", &small, .route = &unfused_route},
     {"small-served", &small, .route = &fused_route, .with_pool = true},
     {"small-epochs", &small, .route = &epochs_route, .needs_gpu = true},
+    {"small-pinned", &small, .route = &fused_route, .pinned_feed = true, .needs_gpu = true},
+    {"small-host", &small, .route = &host_route, .needs_gpu = true},
+    {"small-host-bytes", &small, .route = &host_route, .takes_bytes = true, .needs_gpu = true},
     {"medium", &medium, .route = &fused_route},
     {"medium-clip", &medium_clip, .route = &fused_route},
     {"wide", &wide, .route = &fused_route},
@@ -181,5 +184,6 @@ const bench_case bench_cases[] = {
     {"mobilenet", &mobilenet, .route = &fused_route},
     {"vgg", &vgg, .route = &fused_route},
     {"resnet50", &resnet50, .route = &fused_route},
+    {"resnet50-mapped", &resnet50, .route = &mapped_route, .takes_bytes = true},
 };
 const int bench_case_count = COUNT_OF(bench_cases);

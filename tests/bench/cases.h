@@ -17,8 +17,9 @@ typedef struct bench_workload bench_workload;
 
 typedef struct bench_model {
     const char *name; /* by which the peers know it */
-    /* Adds one input and one output, the logits. */
-    void (*build)(const bench_workload *workload, dp_module *module);
+    /* Adds one input and one output, the logits. Only mlp_model and those of colour images take
+     * DP_U8. */
+    void (*build)(const bench_workload *workload, dp_dtype input, dp_module *module);
     bool takes_any_side;
     const char *damped; /* the ending of the weights that start small; see start.c */
 } bench_model;
@@ -45,6 +46,7 @@ struct bench_workload {
 typedef struct bench_job bench_job;
 
 typedef struct bench_route {
+    bool (*open)(bench_job *job);               /* optional: sets up what the steps need */
     bool (*step)(bench_job *job);               /* may leave work queued */
     bool (*loss)(bench_job *job, double *loss); /* of the last step; optional */
     /* Optional: replaces a loop of steps. It may take more than it is asked to. */
@@ -54,6 +56,8 @@ typedef struct bench_route {
 extern const bench_route fused_route;
 extern const bench_route unfused_route;
 extern const bench_route epochs_route; /* times ten epochs, whatever it is asked for */
+extern const bench_route host_route;   /* from a loader whose data set is in host memory */
+extern const bench_route mapped_route; /* from a loader that reads each row from a disk */
 extern const bench_route forward_route;
 extern const bench_route pool_route;
 extern const bench_route crowd_route; /* 16 threads call the pool; a step is one request */
@@ -68,6 +72,7 @@ typedef struct bench_case {
     int repeats;      /* of the first listed device; 0: the list as it is */
     int awake_us;     /* the pool's */
     bool pinned_feed; /* the batch starts in pinned host memory, not on the device */
+    bool takes_bytes; /* the features are bytes, which the model scales */
     bool with_pool;   /* on the same devices, following the module */
     bool needs_gpu;   /* even if its workload does not */
     bool on_cpu;      /* whatever the list */

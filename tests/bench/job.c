@@ -50,9 +50,10 @@ bool job_create(const bench_case *definition, const job_settings *settings, benc
     job->devices = text_of_devices(&devices);
 
     bench_start start;
-    bool placed = start_create(workload, job->rows, &start) &&
-                  place(definition, devices.devices[0], start.features, &job->features) &&
-                  place(definition, devices.devices[0], start.labels, &job->labels);
+    bool placed =
+        start_create(workload, job->rows, definition->takes_bytes ? DP_U8 : DP_F32, &start) &&
+        place(definition, devices.devices[0], start.features, &job->features) &&
+        place(definition, devices.devices[0], start.labels, &job->labels);
     job->model.module = start.module;
     job->host_labels = start.labels;
     dp_tensor_destroy(start.features);
@@ -75,7 +76,7 @@ bool job_create(const bench_case *definition, const job_settings *settings, benc
     bool started =
         placed && training_start(&job->model, &parallel, &optimizer, NULL) && start_serving(job);
     job->first_step_seconds = start.build_seconds + seconds_now() - began;
-    return started;
+    return started && (!definition->route->open || definition->route->open(job));
 }
 
 void job_destroy(bench_job *job) {

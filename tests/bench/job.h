@@ -7,12 +7,20 @@
 #include "examples/train/problem.h"
 #include "tests/bench/cases.h"
 
+#include <stdio.h>
+
 typedef struct job_settings {
     dp_device_list devices;
     int64_t batch_multiple; /* of the workload's batch */
     dp_cluster *cluster;    /* optional; its own transport then carries the gradients */
     bool eager;
 } job_settings;
+
+typedef struct mapped_file {
+    FILE *stream;
+    char *data;
+    size_t bytes;
+} mapped_file;
 
 struct bench_job {
     const bench_case *definition;
@@ -24,7 +32,8 @@ struct bench_job {
     bool has_stepped;
     dp_pool *pool;
     problem images;
-    dp_loader *loader; /* of those */
+    mapped_file file;  /* the loader releases it */
+    dp_loader *loader; /* of those, or of copies of the batch */
 
     /* The batch, where the case wants it, and its labels on the host. */
     dp_tensor *features;

@@ -17,7 +17,9 @@ static const char summary[] =
     "A case that ends in -xN repeats the first listed device N times.\n"
     "In pool, pool-16 and forward, a step is one row's forward from host memory to host memory;\n"
     "pool-16 has 16 calling threads. The -paced cases sleep for 1 ms before each request, and\n"
-    "awake-paced is a pool that stays awake. small-served trains while an idle pool follows.";
+    "awake-paced is a pool that stays awake. small-served trains while an idle pool follows.\n"
+    "small-host takes its batches from a loader on the host, and resnet50-mapped from a file in\n"
+    "$TMPDIR or /var/tmp, whose pages are dropped as they are used.";
 
 typedef struct command_line {
     const char *devices;

@@ -10,11 +10,20 @@
 
 enum { RESIDUAL_BLOCKS = 4, COLOURS = 3 };
 
-static void mlp(const bench_workload *workload, dp_module *module) {
-    add_mlp(module, workload->widths, size_count(workload->widths), 0);
+static void mlp(const bench_workload *workload, dp_dtype input, dp_module *module) {
+    const dp_shape row = DP_SHAPE(workload->widths[0]);
+    dp_value x = dp_input(module, "x", input, row);
+    if (input == DP_U8) {
+        const dp_parameter_options scale =
+            DP_INIT(dp_parameter_options, .scale = 1.0 / 255, .kind = DP_PARAMETER_BUFFER);
+        x = dp_multiply(module, x, dp_parameter(module, "scale", row, &scale));
+    }
+    dp_output(module, "y",
+              add_linears(module, x, workload->widths + 1, size_count(workload->widths) - 1, 0));
 }
 
-static void cnn(const bench_workload *workload, dp_module *module) {
+static void cnn(const bench_workload *workload, dp_dtype input, dp_module *module) {
+    (void)input;
     add_cnn(module, workload->side, workload->channels, workload->widths + 1,
             size_count(workload->widths) - 1, 0);
 }
@@ -31,8 +40,8 @@ static dp_value residual_block(const bench_workload *workload, dp_module *module
     return dp_add(module, x, workload->dropout > 0 ? dp_dropout(module, y, workload->dropout) : y);
 }
 
-static void residual_mlp(const bench_workload *workload, dp_module *module) {
-    dp_value x = dp_input(module, "x", DP_F32, DP_SHAPE(workload->widths[0]));
+static void residual_mlp(const bench_workload *workload, dp_dtype input, dp_module *module) {
+    dp_value x = dp_input(module, "x", input, DP_SHAPE(workload->widths[0]));
     x = dp_linear(module, "stem", x, workload->widths[1]);
     for (int block = 0; block < RESIDUAL_BLOCKS; block++) {
         x = residual_block(workload, module, block, x);
@@ -41,17 +50,18 @@ static void residual_mlp(const bench_workload *workload, dp_module *module) {
     dp_output(module, "y", dp_linear(module, "fc", x, workload->widths[3]));
 }
 
-static dp_value add_images(const bench_workload *workload, dp_module *module) {
-    return dp_input(module, "x", DP_F32, DP_SHAPE(COLOURS, workload->side, workload->side));
+static dp_value add_images(const bench_workload *workload, dp_dtype input, dp_module *module) {
+    dp_value x = dp_input(module, "x", input, DP_SHAPE(COLOURS, workload->side, workload->side));
+    return input == DP_U8 ? add_normalization(module, x) : x;
 }
 
-static void resnet18(const bench_workload *workload, dp_module *module) {
-    dp_value images = add_images(workload, module);
+static void resnet18(const bench_workload *workload, dp_dtype input, dp_module *module) {
+    dp_value images = add_images(workload, input, module);
     dp_output(module, "y", add_resnet(module, images, RESNET_18, workload->widths[0]));
 }
 
-static void resnet50(const bench_workload *workload, dp_module *module) {
-    dp_value images = add_images(workload, module);
+static void resnet50(const bench_workload *workload, dp_dtype input, dp_module *module) {
+    dp_value images = add_images(workload, input, module);
     dp_output(module, "y", add_resnet(module, images, RESNET_50, workload->widths[0]));
 }
 
@@ -62,7 +72,7 @@ static dp_value add_unit(dp_module *module, int *count, dp_value x, conv_norm sh
     return dp_relu(module, add_conv_norm(module, prefix, "conv", "norm", x, shape));
 }
 
-static void mobilenet(const bench_workload *workload, dp_module *module) {
+static void mobilenet(const bench_workload *workload, dp_dtype input, dp_module *module) {
     static const struct {
         int64_t channels;
         int64_t stride;
@@ -70,7 +80,7 @@ static void mobilenet(const bench_workload *workload, dp_module *module) {
                   {512, 1}, {512, 1}, {512, 1}, {512, 1}, {1024, 2}, {1024, 1}};
     int units = 0;
     int64_t channels = 32;
-    dp_value x = add_images(workload, module);
+    dp_value x = add_images(workload, input, module);
     x = add_unit(module, &units, x, (conv_norm){channels, 3, .stride = 2});
     for (size_t i = 0; i < COUNT_OF(blocks); i++) {
         x = add_unit(module, &units, x,
@@ -81,9 +91,9 @@ static void mobilenet(const bench_workload *workload, dp_module *module) {
     dp_output(module, "y", add_pooled_head(module, x, workload->widths[0]));
 }
 
-static void vgg(const bench_workload *workload, dp_module *module) {
+static void vgg(const bench_workload *workload, dp_dtype input, dp_module *module) {
     int units = 0;
-    dp_value x = add_images(workload, module);
+    dp_value x = add_images(workload, input, module);
     for (int stage = 0; stage < size_count(workload->channels); stage++) {
         const conv_norm shape = {workload->channels[stage], .kernel = 3};
         x = add_unit(module, &units, x, shape);

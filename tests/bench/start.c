@@ -1,5 +1,6 @@
 #include "tests/bench/start.h"
 
+#include "examples/common/convnet.h"
 #include "examples/common/program.h"
 #include "examples/common/random.h"
 
@@ -13,10 +14,15 @@
 static void fill_batch(const bench_start *start, int64_t classes) {
     random_stream stream = random_start(0, 0);
     dp_shape shape = dp_tensor_shape(start->features);
-    float *features = dp_tensor_data(start->features);
+    void *features = dp_tensor_data(start->features);
+    bool bytes = dp_tensor_dtype(start->features) == DP_U8;
     int64_t *labels = dp_tensor_data(start->labels);
     for (int64_t i = 0, count = dp_shape_elements(shape); i < count; i++) {
-        features[i] = random_normal(&stream);
+        if (bytes) {
+            ((uint8_t *)features)[i] = (uint8_t)random_below(&stream, 256);
+        } else {
+            ((float *)features)[i] = random_normal(&stream);
+        }
     }
     for (int64_t row = 0; row < shape.dims[0]; row++) {
         labels[row] = random_below(&stream, classes);
@@ -51,13 +57,14 @@ static bool damp(dp_module *module, const char *ending) {
     return damped;
 }
 
-bool start_create(const bench_workload *workload, int64_t rows, bench_start *start) {
+bool start_create(const bench_workload *workload, int64_t rows, dp_dtype input_type,
+                  bench_start *start) {
     *start = (bench_start){0};
     double began = seconds_now();
     if (!succeeded(dp_module_create(NULL, &start->module))) {
         return false;
     }
-    workload->model->build(workload, start->module);
+    workload->model->build(workload, input_type, start->module);
     start->build_seconds = seconds_now() - began;
     dp_entry_info input = DP_SIZED(dp_entry_info);
     dp_entry_info output = DP_SIZED(dp_entry_info);
@@ -66,8 +73,10 @@ bool start_create(const bench_workload *workload, int64_t rows, bench_start *sta
         return false;
     }
     input.shape.dims[0] = rows;
-    if (!damp(start->module, workload->model->damped) ||
-        !succeeded(dp_tensor_create(dp_cpu(), DP_F32, input.shape, &start->features)) ||
+    bool normalizes = input_type == DP_U8 && workload->side > 0;
+    if ((normalizes && !set_normalization(start->module)) ||
+        !damp(start->module, workload->model->damped) ||
+        !succeeded(dp_tensor_create(dp_cpu(), input_type, input.shape, &start->features)) ||
         !succeeded(dp_tensor_create(dp_cpu(), DP_I64, DP_SHAPE(rows), &start->labels))) {
         return false;
     }
@@ -142,7 +151,8 @@ bool export_start(const bench_workload *workload, const char *folder) {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/%s.bin", folder, workload->name);
     bench_start start;
-    bool written = start_create(workload, workload->batch, &start) && write_start(&start, path);
+    bool written =
+        start_create(workload, workload->batch, DP_F32, &start) && write_start(&start, path);
     start_destroy(&start);
     return written;
 }

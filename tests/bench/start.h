@@ -6,13 +6,13 @@
 
 typedef struct bench_start {
     dp_module *module;
-    dp_tensor *features;  /* on the host, fp32 */
+    dp_tensor *features;  /* on the host, fp32 or bytes */
     dp_tensor *labels;    /* on the host, DP_I64 */
     double build_seconds; /* of the module alone */
 } bench_start;
 
 /* Call start_destroy also after a failure. */
-bool start_create(const bench_workload *workload, int64_t rows, bench_start *start);
+bool start_create(const bench_workload *workload, int64_t rows, dp_dtype input, bench_start *start);
 void start_destroy(bench_start *start);
 
 /* Writes FOLDER/WORKLOAD.bin for the peers: a line of JSON with each weight's name and shape, and

@@ -62,20 +62,33 @@ TEST_IF(the_real_models_have_their_known_sizes, on_cpu()) {
     ASSERT_CONTAINS(result.output, "resnet18 11689512\nresnet50 25557032\nmobilenet 4231976\n");
 }
 
-TEST_IF(a_model_with_dropout_brings_its_check_and_results_are_saved, on_cpu()) {
-    outcome result = SUCCEEDS(COMPARE_ALONE " --cases residual-mlp --batch 2 --precision fp32 "
-                                            "--output results.json >/dev/null && cat results.json");
-    ASSERT_CONTAINS(result.output, "{\"name\": \"residual-mlp-no-dropout\", \"is_peer\": false");
-    ASSERT_CONTAINS(result.output, "\"first_step_seconds\"");
+TEST_IF(a_model_with_dropout_brings_the_case_that_checks_its_loss, on_cpu()) {
+    outcome result =
+        SUCCEEDS("PYTHONPATH=\"$SOURCE/tests/bench\" python3 -BS -c 'import lineup; "
+                 "cases = lineup.list_cases([\"dpar-bench\"], \"residual-mlp,small\"); "
+                 "print(*(case.name for case in cases))'");
+    ASSERT_CONTAINS(result.output, "small residual-mlp residual-mlp-no-dropout\n");
+}
+
+TEST_IF(the_loader_s_cases_run, on_cpu()) {
+    outcome result =
+        SUCCEEDS("TMPDIR=$PWD dpar-bench --devices cpu --batch 2 --json " BRIEFLY
+                 " small-host,small-host-bytes; "
+                 "printf '%%s\\n' 'prepare resnet50-mapped' 'time resnet50-mapped 1' | "
+                 "TMPDIR=$PWD dpar-bench --devices cpu --batch 2 --side 8 --serve "
+                 "resnet50-mapped | grep step_us");
+    ASSERT_EQUAL(json_column(result, "step_us").count, 3);
 }
 
 TEST_IF(a_missing_peer_is_reported, on_cpu()) {
-    outcome result = SUCCEEDS(COMPARE_ALONE " --cases awkward,small-cpu,pool-paced");
+    outcome result =
+        SUCCEEDS(COMPARE_ALONE " --cases awkward,small-cpu,pool-paced --output results.json");
     ASSERT_CONTAINS(result.output, "dpar awkward");
     ASSERT_CONTAINS(result.output, "dpar pool-paced");
     ASSERT_CONTAINS(result.output, "has no torch");
     ASSERT_CONTAINS(result.output, "has no jax");
     ASSERT_CONTAINS(result.output, "NOT MEASURED");
+    ASSERT_CONTAINS(SUCCEEDS("cat results.json").output, "\"first_step_seconds\"");
 }
 
 TEST_IF(a_broken_peer_fails_the_run, on_cpu()) {

@@ -25,7 +25,7 @@ static settings read_settings(int argc, char **argv) {
                       .devices = "auto",
                       .epochs = 3,
                       .batch = 128,
-                      .rate = 0.001};
+                      .rate = 0.005};
     const flag flags[] = {
         {"--weights", "FILE", "a safetensors file to start from", .text = &given.weights},
         {"--depth", NULL, "of the ResNet", .choice = &given.depth, .choices = depths},

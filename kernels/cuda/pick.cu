@@ -21,8 +21,10 @@ __global__ void pick(const __grid_constant__ dp_pick_args args) {
         pick_in_units<uint4>(args);
     } else if (args.row_bytes % sizeof(uint32_t) == 0) {
         pick_in_units<uint32_t>(args);
-    } else {
+    } else if (args.row_bytes % sizeof(uint16_t) == 0) {
         pick_in_units<uint16_t>(args);
+    } else {
+        pick_in_units<uint8_t>(args);
     }
 }
 

@@ -43,16 +43,6 @@ static dp_status make_schedule(const dp_loader_options *options, int64_t rows,
     return dp_check_range("part", options->part, schedule->part_count - 1);
 }
 
-/* A GPU gathers in units of two bytes or more. Gives the first array that it cannot take, or -1. */
-static int32_t array_with_odd_rows(dp_tensor *const *arrays, int32_t count) {
-    for (int32_t i = 0; i < count; i++) {
-        if (dp_tensor_row_bytes(arrays[i]) % 2 != 0) {
-            return i;
-        }
-    }
-    return -1;
-}
-
 /* Replicas that cannot copy from the first GPU would fetch every batch back through the host. */
 static bool fits_on_device(const dp_parallel *parallel, dp_tensor *const *arrays, int32_t count) {
     dp_device_info info = {0};
@@ -102,15 +92,10 @@ static dp_status open_on(dp_device device, const dp_loader *blank, dp_tensor *co
 static dp_status open_loader(const dp_parallel *parallel, dp_residence residence,
                              const dp_loader *blank, dp_tensor *const *arrays, dp_loader **loader) {
     dp_device first = parallel->config.devices.devices[0];
-    int32_t odd = dp_is_gpu(first) ? array_with_odd_rows(arrays, blank->feeder.array_count) : -1;
     if (residence == DP_RESIDENCE_DEVICE) {
-        DP_REQUIRE(odd < 0,
-                   "a row of array %d has an odd number of bytes, so it cannot stay on a GPU; "
-                   "widen it, or keep the data on the host",
-                   odd);
         return open_on(first, blank, arrays, loader);
     }
-    if (residence == DP_RESIDENCE_DEVICE_IF_FITS && odd < 0 &&
+    if (residence == DP_RESIDENCE_DEVICE_IF_FITS &&
         fits_on_device(parallel, arrays, blank->feeder.array_count)) {
         dp_status status = open_on(first, blank, arrays, loader);
         if (status != DP_ERROR_OUT_OF_MEMORY) {

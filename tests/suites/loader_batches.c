@@ -19,8 +19,8 @@ TEST_IF(rows_of_any_size_and_type_stay_together, !on_multi_gpu()) {
                            converted(random_tensor(&random, DP_SHAPE(ROWS, 3)), dp_cpu(), DP_BF16),
                            random_tensor(&random, DP_SHAPE(ROWS, 20)),
                            random_tensor(&random, DP_SHAPE(ROWS, 1028)),
-                           tensor_on(dp_cpu(), DP_U8, DP_SHAPE(ROWS, 6),
-                                     values_of(random_labels(&random, 6L * ROWS, 256))),
+                           tensor_on(dp_cpu(), DP_U8, DP_SHAPE(ROWS, 7),
+                                     values_of(random_labels(&random, 7L * ROWS, 256))),
                            random_labels(&random, ROWS, 1000),
                            zeros_on(dp_cpu(), DP_I32, DP_SHAPE(ROWS, 0))};
     const rig run = start(mlp(), 1);
@@ -39,24 +39,6 @@ TEST_IF(rows_of_any_size_and_type_stay_together, !on_multi_gpu()) {
                                  rows_at(arrays[i], next.indices, next.rows)));
             }
         }
-    }
-}
-
-TEST_IF(rows_of_an_odd_number_of_bytes_stay_on_the_host, !on_multi_gpu()) {
-    rng random = {3};
-    dp_tensor *array =
-        tensor_on(dp_cpu(), DP_U8, DP_SHAPE(8, 3), values_of(random_labels(&random, 24, 256)));
-    const rig run = start(mlp(), 1);
-    dp_loader *loader =
-        loader_for(run, &array, 1, DP_LOADER_OPTIONS(.residence = DP_RESIDENCE_DEVICE_IF_FITS));
-    const dp_batch next = next_batch(loader);
-    ASSERT_DEVICE(dp_tensor_device(next.tensors[0]), dp_cpu());
-    ASSERT_SAME_BITS(values_of(next.tensors[0]), rows_at(array, next.indices, next.rows));
-    if (on_gpus()) {
-        ASSERT_REFUSED(dp_loader_create(run.parallel, &array, 1,
-                                        DP_LOADER_OPTIONS(.residence = DP_RESIDENCE_DEVICE),
-                                        &loader),
-                       "array 0", "odd number of bytes");
     }
 }
 

@@ -10,7 +10,7 @@ typedef struct dp_pick_args {
     void *to;
     const int64_t *indices;
     int64_t rows;
-    int64_t row_bytes; /* even */
+    int64_t row_bytes;
 } dp_pick_args;
 
 DP_DECLARE_KERNEL(dp_status, pick, dp_pick_args)

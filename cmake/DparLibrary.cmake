@@ -1,7 +1,7 @@
 # The library: `dpar` (shared, dpar::dpar) and `dpar_static` (dpar::static), from the same objects.
 
-file(GLOB dpar_sources CONFIGURE_DEPENDS
-    "${PROJECT_SOURCE_DIR}/runtime/*/*.c" "${PROJECT_SOURCE_DIR}/kernels/cpu/*.c")
+file(GLOB_RECURSE dpar_sources CONFIGURE_DEPENDS
+    "${PROJECT_SOURCE_DIR}/runtime/*.c" "${PROJECT_SOURCE_DIR}/kernels/cpu/*.c")
 list(FILTER dpar_sources EXCLUDE REGEX "/runtime/cluster/[^/]*$")
 if(DPAR_WITH_CUDA)
     file(GLOB_RECURSE dpar_cuda_kernels CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/kernels/cuda/*.cu")

@@ -45,6 +45,7 @@ typedef struct dp_parallel_options {
     int64_t timeout_ms;        /* the deadline of each wait in a step; default 5 minutes */
     int64_t setup_timeout_ms;  /* the same for start-up and planning; default 5 minutes */
     dp_cluster *cluster;       /* train together with other processes; see cluster.h */
+    int64_t no_fusion;         /* give each operation a kernel of its own: slower, for comparison */
 } dp_parallel_options;
 #define DP_PARALLEL_OPTIONS(...) DP_OPTIONS(dp_parallel_options, __VA_ARGS__)
 
@@ -145,6 +146,15 @@ typedef struct dp_device_usage {
 /* Initialise the struct with DP_SIZED. Neither call waits for queued work. */
 DP_API dp_status dp_get_parallel_info(dp_parallel *parallel, dp_parallel_info *info);
 DP_API dp_status dp_get_device_usage(dp_parallel *parallel, int32_t index, dp_device_usage *usage);
+
+/* Describes what entry `index` of the device list ran for the last forward, training step or
+ * optimizer step: a line for each kernel and collective, with what was fused into it. The text is
+ * for people, and its form may change between releases.
+ *
+ * As snprintf does, it writes at most `capacity` bytes, the final NUL included, and sets `length`,
+ * unless that is NULL, to the whole text's. It does not wait for queued work. */
+DP_API dp_status dp_get_plan_text(dp_parallel *parallel, int32_t index, char *text,
+                                  int64_t capacity, int64_t *length);
 
 DP_END_DECLARATIONS
 

@@ -17,10 +17,16 @@ bool dp_cpu_linear_writes_once(const dp_queue *queue, const dp_linear_args *args
     return false;
 }
 
+/* The weight's gradient always takes the sums, so the input's need not. */
+bool dp_cpu_linear_takes(const dp_queue *queue, const dp_linear_args *args) {
+    (void)queue;
+    return args->dx_sums.sums == NULL;
+}
+
 size_t dp_cpu_linear_scratch(const dp_queue *queue, const dp_linear_args *args) {
     (void)queue;
     size_t weight = float_bytes(args->out * args->in);
-    size_t bytes = float_bytes(args->out);
+    size_t bytes = args->bias_update != NULL ? float_bytes(args->out) : 0;
     if (args->type == DP_BF16) {
         return bytes + weight + float_bytes(args->rows * args->in) +
                float_bytes(args->rows * args->out);
@@ -44,20 +50,34 @@ static const float *as_floats(const dp_queue *queue, dp_dtype type, const void *
     return widened;
 }
 
+DP_SHARED_MATH void finish_row(dp_activation function, const dp_linear_args args, const float *sums,
+                               int64_t row, dp_tile tile) {
+#pragma omp simd
+    for (int64_t column = tile.column; column < tile.column + tile.columns; column++) {
+        int64_t i = row * args.out + column;
+        float y = sums[i] + (args.bias != NULL ? args.bias[column] : 0);
+        if (args.pre_activation != NULL) {
+            dp_store(args.pre_activation, args.type, i, y);
+        }
+        dp_store(args.y, args.type, i, dp_activate(function, y));
+    }
+}
+
+/* The functions that need no library call get loops of their own, which can be vectorised. */
 DP_VECTORISED static void finish_forward(const dp_cpu_product *product, dp_tile tile) {
     const dp_linear_args args = *(const dp_linear_args *)product->context;
-    const float *sums = product->c;
     for (int64_t row = tile.row; row < tile.row + tile.rows; row++) {
-#pragma omp simd
-        for (int64_t column = tile.column; column < tile.column + tile.columns; column++) {
-            int64_t i = row * args.out + column;
-            float y = sums[i] + (args.bias != NULL ? args.bias[column] : 0);
-            dp_store(args.y, args.type, i, args.relu && y < 0 ? 0 : y);
+        if (args.activation == DP_IDENTITY) {
+            finish_row(DP_IDENTITY, args, product->c, row, tile);
+        } else if (args.activation == DP_RELU) {
+            finish_row(DP_RELU, args, product->c, row, tile);
+        } else {
+            finish_row(args.activation, args, product->c, row, tile);
         }
     }
 }
 
-dp_status dp_cpu_linear_forward(const dp_queue *queue, const dp_linear_args *args) {
+static dp_status forward(const dp_queue *queue, const dp_linear_args *args) {
     char *scratch = args->scratch;
     dp_cpu_product product = {.m = args->rows,
                               .n = args->out,
@@ -72,33 +92,39 @@ dp_status dp_cpu_linear_forward(const dp_queue *queue, const dp_linear_args *arg
     return DP_OK;
 }
 
+DP_SHARED_MATH void differentiate_run(dp_activation function, const dp_linear_args args,
+                                      const float *sums, int64_t first, int64_t end) {
+#pragma omp simd
+    for (int64_t i = first; i < end; i++) {
+        float at = dp_load(args.activation_at, args.type, i);
+        dp_store(args.dx, args.type, i, dp_activation_gradient(function, at, sums[i]));
+    }
+}
+
 DP_VECTORISED static void finish_input_gradient(const dp_cpu_product *product, dp_tile tile) {
     const dp_linear_args args = *(const dp_linear_args *)product->context;
     const float *sums = product->c;
-    bool adds = args.accumulate_dx && !product->accumulate;
     for (int64_t row = tile.row; row < tile.row + tile.rows; row++) {
         int64_t first = row * args.in + tile.column;
-        if (args.mask_dx) {
-#pragma omp simd
-            for (int64_t i = first; i < first + tile.columns; i++) {
-                float sum = sums[i];
-                dp_store(args.dx, args.type, i, dp_load(args.x, args.type, i) <= 0 ? 0 : sum);
-            }
-        } else if (args.type != DP_F32) {
-            for (int64_t i = first; i < first + tile.columns; i++) {
-                dp_store(args.dx, args.type, i,
-                         sums[i] + (adds ? dp_load(args.dx, args.type, i) : 0));
+        int64_t end = first + tile.columns;
+        if (args.activation == DP_RELU) {
+            differentiate_run(DP_RELU, args, sums, first, end);
+        } else if (args.activation != DP_IDENTITY) {
+            differentiate_run(args.activation, args, sums, first, end);
+        } else if (args.type != DP_F32 || args.addend != NULL) {
+            for (int64_t i = first; i < end; i++) {
+                float added = args.addend != NULL ? dp_load(args.addend, args.type, i) : 0;
+                dp_store(args.dx, args.type, i, sums[i] + added);
             }
         }
     }
 }
 
-dp_status dp_cpu_linear_input_gradient(const dp_queue *queue, const dp_linear_args *args) {
+static dp_status input_gradient(const dp_queue *queue, const dp_linear_args *args) {
     char *scratch = args->scratch;
     dp_cpu_product product = {.m = args->rows,
                               .n = args->in,
                               .k = args->out,
-                              .accumulate = args->accumulate_dx && args->type == DP_F32,
                               .finish = finish_input_gradient,
                               .context = args};
     product.a = as_floats(queue, args->type, args->dy, args->rows * args->out, &scratch);
@@ -115,7 +141,7 @@ static void update_tile(const dp_cpu_product *product, dp_tile tile) {
     }
 }
 
-dp_status dp_cpu_linear_weight_gradient(const dp_queue *queue, const dp_linear_args *args) {
+static dp_status weight_gradient(const dp_queue *queue, const dp_linear_args *args) {
     char *scratch = args->scratch;
     dp_cpu_product product = {.m = args->out,
                               .n = args->in,
@@ -142,4 +168,16 @@ dp_status dp_cpu_linear_weight_gradient(const dp_queue *queue, const dp_linear_a
         dp_cpu_update_run(args->bias_update, 0, dbias, args->out);
     }
     return DP_OK;
+}
+
+dp_status dp_cpu_linear(const dp_queue *queue, const dp_linear_args *args) {
+    switch (args->product) {
+    case DP_LINEAR_FORWARD:
+        return forward(queue, args);
+    case DP_LINEAR_INPUT_GRADIENT:
+        return input_gradient(queue, args);
+    case DP_LINEAR_WEIGHT_GRADIENT:
+        break;
+    }
+    return weight_gradient(queue, args);
 }

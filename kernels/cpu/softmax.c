@@ -7,15 +7,15 @@
 static void forward_rows(const void *context, int64_t begin, int64_t end) {
     const dp_softmax_args *args = context;
     for (int64_t row = begin; row < end; row++) {
-        const float *x = args->x + row * args->columns;
         float *y = args->y + row * args->columns;
         float largest = -INFINITY;
         for (int64_t i = 0; i < args->columns; i++) {
-            largest = x[i] > largest ? x[i] : largest;
+            y[i] = dp_load(args->x, args->type, row * args->columns + i);
+            largest = y[i] > largest ? y[i] : largest;
         }
         double sum = 0;
         for (int64_t i = 0; i < args->columns; i++) {
-            y[i] = expf(x[i] - largest);
+            y[i] = expf(y[i] - largest);
             sum += y[i];
         }
         for (int64_t i = 0; i < args->columns; i++) {
@@ -33,7 +33,7 @@ static void backward_rows(const void *context, int64_t begin, int64_t end) {
             mean += (double)args->dy[i] * args->y[i];
         }
         for (int64_t i = first; i < first + args->columns; i++) {
-            args->dx[i] = args->y[i] * (args->dy[i] - (float)mean);
+            dp_store(args->dx, args->type, i, args->y[i] * (args->dy[i] - (float)mean));
         }
     }
 }

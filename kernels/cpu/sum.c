@@ -4,25 +4,6 @@
 
 enum { RUN = 1024, COLUMNS = 64 };
 
-DP_VECTORISED static void add_range(const void *context, int64_t begin, int64_t end) {
-    const dp_add_args args = *(const dp_add_args *)context;
-    while (begin < end) {
-        int64_t phase = begin % args.period;
-        int64_t count = dp_min(end - begin, args.period - phase);
-        for (int64_t i = 0; i < count; i++) {
-            float sum =
-                dp_load(args.a, args.type, begin + i) + dp_load(args.b, args.type, phase + i);
-            dp_store(args.sum, args.type, begin + i, sum);
-        }
-        begin += count;
-    }
-}
-
-dp_status dp_cpu_add(const dp_queue *queue, const dp_add_args *args) {
-    dp_share_loop(queue, args->count, DP_GRAIN, add_range, args);
-    return DP_OK;
-}
-
 DP_VECTORISED static void sum_column_range(const void *context, int64_t begin, int64_t end) {
     const dp_sum_rows_args args = *(const dp_sum_rows_args *)context;
     for (int64_t start = begin; start < end; start += COLUMNS) {

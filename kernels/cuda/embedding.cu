@@ -3,7 +3,10 @@
 #include "runtime/backend/kernels/embedding.h"
 
 #include "kernels/cuda/elements.cuh"
-#include "kernels/cuda/sort.cuh"
+#include "runtime/base/memory.h"
+
+#include <cub/device/device_radix_sort.cuh>
+#include <cub/thread/thread_search.cuh>
 
 namespace {
 
@@ -93,7 +96,7 @@ __global__ void add_spills(const __grid_constant__ dp_embedding_args args, const
         if (entry < 0 || entry == args.entries || spilled_entry(keys, chunk - 1) == entry) {
             continue;
         }
-        const int64_t end = dp_rank_among(keys, args.count, key_of(entry + 1, 0));
+        const int64_t end = cub::LowerBound(keys, args.count, key_of(entry + 1, 0));
         const int64_t count = dp_blocks_for(end, chunk_uses) - chunk;
         float sum = 0;
 #pragma unroll 16
@@ -102,6 +105,30 @@ __global__ void add_spills(const __grid_constant__ dp_embedding_args args, const
         }
         args.dtable[entry * args.features + i % args.features] += sum;
     }
+}
+
+// The sort is stable, so it need look only at the entries' bits. With no `workspace` it only sets
+// `bytes`.
+cudaError_t sort_keys(const dp_queue *queue, const dp_embedding_args &args, void *workspace,
+                      size_t &bytes, cub::DoubleBuffer<uint64_t> &keys) {
+    const int entry_bits = 64 - __builtin_clzll(static_cast<uint64_t>(args.entries));
+    return cub::DeviceRadixSort::SortKeys(workspace, bytes, keys, static_cast<int>(args.count), 32,
+                                          32 + entry_bits,
+                                          static_cast<cudaStream_t>(queue->stream));
+}
+
+// The scratch holds two arrays of keys, the spills, and then the sort's workspace.
+size_t workspace_offset(const dp_embedding_args &args) {
+    return dp_align(static_cast<size_t>(2 * args.count) * sizeof(uint64_t) +
+                    static_cast<size_t>(chunks_of(args) * args.features) * sizeof(float));
+}
+
+// A failure here comes again from the sort itself, which reports it.
+size_t workspace_bytes(const dp_queue *queue, const dp_embedding_args &args) {
+    cub::DoubleBuffer<uint64_t> none;
+    size_t bytes = 0;
+    (void)dp_launch_status(sort_keys(queue, args, nullptr, bytes, none));
+    return bytes;
 }
 
 } // namespace
@@ -115,17 +142,20 @@ dp_status dp_cuda_embedding_forward(const dp_queue *queue, const dp_embedding_ar
                      dp_loop_grid(queue, args->count * words), *args, words);
 }
 
-size_t dp_cuda_embedding_scratch(const dp_queue * /*queue*/, const dp_embedding_args *args) {
-    return static_cast<size_t>(2 * args->count) * sizeof(uint64_t) +
-           static_cast<size_t>(chunks_of(*args) * args->features) * sizeof(float);
+size_t dp_cuda_embedding_scratch(const dp_queue *queue, const dp_embedding_args *args) {
+    return workspace_offset(*args) + workspace_bytes(queue, *args);
 }
 
 dp_status dp_cuda_embedding_backward(const dp_queue *queue, const dp_embedding_args *args) {
-    auto *keys = static_cast<uint64_t *>(args->scratch);
-    uint64_t *spare = keys + args->count;
+    auto *unsorted = static_cast<uint64_t *>(args->scratch);
     auto *spills = static_cast<float *>(args->scratch) + 4 * args->count;
-    DP_TRY(dp_launch(queue, make_keys, dp_loop_grid(queue, args->count), *args, keys));
-    DP_TRY(dp_sort_keys(queue, keys, spare, args->count));
+    DP_TRY(dp_launch(queue, make_keys, dp_loop_grid(queue, args->count), *args, unsorted));
+    cub::DoubleBuffer<uint64_t> buffers(unsorted, unsorted + args->count);
+    size_t bytes = workspace_bytes(queue, *args);
+    DP_TRY(dp_launch_status(sort_keys(queue, *args,
+                                      static_cast<char *>(args->scratch) + workspace_offset(*args),
+                                      bytes, buffers)));
+    const uint64_t *keys = buffers.Current();
     const dp_grid grid = dp_loop_grid(queue, chunks_of(*args) * args->features);
     DP_TRY(dp_launch(queue, sum_chunks, grid, *args, keys, spills));
     return dp_launch(queue, add_spills, grid, *args, keys, spills);

@@ -1,57 +1,49 @@
 #include "runtime/backend/kernels/loss.h"
 
-#include "kernels/cuda/elements.cuh"
-#include "kernels/cuda/reduce.cuh"
+#include "kernels/cuda/softmax.cuh"
 
 namespace {
 
-template <int Team>
-__global__ void cross_entropy(const __grid_constant__ dp_cross_entropy_args args) {
+template <typename T>
+__global__ void __launch_bounds__(dp_row_threads)
+    cross_entropy(const __grid_constant__ dp_cross_entropy_args args) {
+    const dp_row_share share(args.rows, args.classes);
+    dp_row_team team;
     dp_await_inputs();
-    const int64_t row = dp_team_row<Team>();
-    if (row >= args.rows) {
+    const int64_t label = share.row < args.rows ? args.labels[share.row] : args.ignored_label;
+    const dp_octet head = share.load<T>(args.logits, share.head, -INFINITY);
+    const dp_softmax_scale scale = dp_measure_row<T>(team, share, args.logits, head);
+    if (share.row >= args.rows) {
         return;
     }
-    const int64_t label = args.labels[row];
-    const int64_t start = row * args.classes;
-    const int64_t first = start + threadIdx.x % Team;
-    const int64_t end = start + args.classes;
-    // A thread keeps its first logit, so a row with few classes is read once and enters no loop.
-    const float head = first < end ? dp_load(args.logits, args.type, first) : -INFINITY;
-    float largest = head;
-#pragma unroll 4
-    for (int64_t i = first + Team; i < end; i += Team) {
-        largest = fmaxf(largest, dp_load(args.logits, args.type, i));
-    }
-    largest = dp_team_max<Team>(largest);
-    const float head_share = first < end ? expf(head - largest) : 0;
-    float sum = head_share;
-#pragma unroll 4
-    for (int64_t i = first + Team; i < end; i += Team) {
-        sum += expf(dp_load(args.logits, args.type, i) - largest);
-    }
-    sum = dp_team_sum<Team>(sum);
-
     const bool counts = dp_label_counts(&args, label);
     const float weight =
         counts && args.class_weights != nullptr ? args.class_weights[label] : counts;
-    if (first == start) {
-        const float logit = counts ? dp_load(args.logits, args.type, start + label) : 0;
-        args.losses[row] = counts ? weight * (logf(sum) + (largest - logit)) : 0;
-        args.weights[row] = weight;
-    }
-    if (args.gradient == nullptr || first >= end) {
-        return;
-    }
-    const float normaliser = 1 / sum;
-    const auto store_gradient = [&](int64_t i, float share) {
-        const float gradient = weight * (share * normaliser - (i - start == label ? 1.0F : 0.0F));
-        dp_store(args.gradient, args.type, i, counts ? gradient : 0);
+    const int64_t target = share.begin + (counts ? label : 0);
+    const float normaliser = 1 / scale.sum;
+    // The thread that has the label's logit writes the loss.
+    const auto finish = [&](int64_t first, dp_octet octet) {
+        const int target_lane = target >= first && target < first + dp_octet_width
+                                    ? static_cast<int>(target - first)
+                                    : -1;
+        float logit = 0;
+        DP_EACH_LANE (lane) {
+            logit = lane == target_lane ? octet.at[lane] : logit;
+            const float probability = __expf(octet.at[lane] - scale.largest) * normaliser;
+            octet.at[lane] =
+                counts ? weight * (probability - (lane == target_lane ? 1.0F : 0.0F)) : 0;
+        }
+        if (target_lane >= 0) {
+            args.losses[share.row] =
+                counts ? weight * (logf(scale.sum) + (scale.largest - logit)) : 0;
+            args.weights[share.row] = weight;
+        }
+        if (args.gradient != nullptr) {
+            share.store<T>(args.gradient, first, octet);
+        }
     };
-    store_gradient(first, head_share);
-    for (int64_t i = first + Team; i < end; i += Team) {
-        store_gradient(i, expf(dp_load(args.logits, args.type, i) - largest));
-    }
+    finish(share.head, head);
+    share.each_later([&](int64_t first) { finish(first, share.load<T>(args.logits, first, 0)); });
 }
 
 __global__ void pointwise(const __grid_constant__ dp_pointwise_loss_args args) {
@@ -64,8 +56,9 @@ __global__ void pointwise(const __grid_constant__ dp_pointwise_loss_args args) {
 } // namespace
 
 dp_status dp_cuda_cross_entropy(const dp_queue *queue, const dp_cross_entropy_args *args) {
-    return dp_launch_rows(queue, cross_entropy<dp_warp>, cross_entropy<dp_block_threads>,
-                          args->rows, args->classes, *args);
+    return dp_launch(queue,
+                     args->type == DP_F32 ? cross_entropy<float> : cross_entropy<__nv_bfloat16>,
+                     dp_softmax_grid(args->rows, args->classes), *args);
 }
 
 dp_status dp_cuda_pointwise_loss(const dp_queue *queue, const dp_pointwise_loss_args *args) {

@@ -1,59 +1,78 @@
 #include "runtime/backend/kernels/sum.h"
 
-#include "kernels/cuda/elements.cuh"
+#include "kernels/cuda/column_sums.cuh"
 #include "kernels/cuda/reduce.cuh"
+#include "kernels/cuda/vectors.cuh"
 
 namespace {
 
-__global__ void add_quads(const dp_add_args args) {
+// Each block sums an octet of columns for each of its x, over one band of rows, into that band's
+// row of `sums`.
+template <typename T>
+__global__ void __launch_bounds__(dp_block_threads) sum_band(const dp_sum_rows_args args) {
+    __shared__ dp_octet staged[dp_block_threads];
+    const int64_t first_column = int64_t{blockIdx.x} * blockDim.x * dp_octet_width;
+    const int64_t column = first_column + threadIdx.x * dp_octet_width;
+    const int lanes = dp_lanes_before(args.columns, column);
+    const int64_t end = args.rows * (blockIdx.y + 1) / gridDim.y;
     dp_await_inputs();
-    DP_GRID_LOOP (quad, dp_quads(args.count)) {
-        const int64_t i = 4 * quad;
-        dp_quad sum = dp_load_quad(args.a, args.type, i, args.count);
-        const int64_t phase = i < args.period ? i : i % args.period;
-        dp_add_quad(sum, dp_load_quad(args.b, args.type, phase, args.period));
-        dp_store_quad(args.sum, args.type, i, args.count, sum);
-    }
-}
-
-__global__ void add_singly(const dp_add_args args) {
-    dp_await_inputs();
-    DP_GRID_LOOP (i, args.count) {
-        const float sum =
-            dp_load(args.a, args.type, i) + dp_load(args.b, args.type, i % args.period);
-        dp_store(args.sum, args.type, i, sum);
-    }
-}
-
-constexpr int band_warps = 16;
-
-// Each block sums 32 columns of one band of rows, into that band's row of `sums`.
-__global__ void sum_band(const dp_sum_rows_args args) {
-    __shared__ float partial[band_warps][dp_warp];
-    dp_await_inputs();
-    const int64_t column = int64_t{blockIdx.x} * dp_warp + threadIdx.x;
-    const int64_t end = column < args.columns ? args.rows * (blockIdx.y + 1) / gridDim.y : 0;
-    float sum = 0;
-#pragma unroll 8
+    constexpr int together = 4;
+    dp_octet sums = {};
     for (int64_t row = args.rows * blockIdx.y / gridDim.y + threadIdx.y; row < end;
-         row += band_warps) {
-        sum += dp_load(args.matrix, args.type, row * args.columns + column);
-    }
-    partial[threadIdx.y][threadIdx.x] = sum;
-    __syncthreads();
-    if (threadIdx.y == 0 && column < args.columns) {
-        for (int warp = 1; warp < band_warps; warp++) {
-            sum += partial[warp][threadIdx.x];
+         row += together * blockDim.y) {
+        dp_packed<T> terms[together];
+#pragma unroll
+        for (int i = 0; i < together; i++) {
+            const int64_t own = row + i * blockDim.y;
+            terms[i] =
+                dp_load_packed<T>(args.matrix, own * args.columns + column, own < end ? lanes : 0);
         }
-        float *result = args.sums + blockIdx.y * args.columns + column;
+#pragma unroll
+        for (const dp_packed<T> &term : terms) {
+            const dp_octet values = dp_widen(term);
+            DP_EACH_LANE (lane) {
+                sums.at[lane] += values.at[lane];
+            }
+        }
+    }
+    const unsigned thread = threadIdx.y * blockDim.x + threadIdx.x;
+    staged[thread] = sums;
+    __syncthreads();
+    if (thread < blockDim.x * dp_octet_width && first_column + thread < args.columns) {
+        float sum = 0;
+        for (unsigned y = 0; y < blockDim.y; y++) {
+            sum += staged[y * blockDim.x + thread / dp_octet_width].at[thread % dp_octet_width];
+        }
+        float *result = args.sums + blockIdx.y * args.columns + first_column + thread;
         *result = sum + (args.accumulate ? *result : 0);
     }
 }
 
-dp_status sum_bands(const dp_queue *queue, const dp_sum_rows_args &args, int64_t bands) {
-    const dim3 blocks(static_cast<unsigned>(dp_blocks_for(args.columns, dp_warp)),
-                      static_cast<unsigned>(bands));
-    return dp_launch(queue, sum_band, {blocks, dim3(dp_warp, band_warps)}, args);
+constexpr int finishing_columns = 16;
+constexpr int finishing_rows = 32;
+
+// Each row of the grid takes one set.
+__global__ void __launch_bounds__(finishing_columns *finishing_rows)
+    finish_sums(const __grid_constant__ dp_partial_sums args) {
+    __shared__ float staged[finishing_rows][finishing_columns];
+    const dp_column_sums &result = args.results[blockIdx.y];
+    const int64_t column = int64_t{blockIdx.x} * finishing_columns + threadIdx.x;
+    const bool wanted = result.sums != nullptr && column < args.columns;
+    const float *parts = args.parts + blockIdx.y * args.rows * args.columns + column;
+    dp_await_inputs();
+    float sum = 0;
+#pragma unroll 8
+    for (int64_t row = threadIdx.y; wanted && row < args.rows; row += finishing_rows) {
+        sum += parts[row * args.columns];
+    }
+    staged[threadIdx.y][threadIdx.x] = sum;
+    __syncthreads();
+    if (wanted && threadIdx.y == 0) {
+        for (int y = 1; y < finishing_rows; y++) {
+            sum += staged[y][threadIdx.x];
+        }
+        result.sums[column] = sum + (result.accumulate ? result.sums[column] : 0);
+    }
 }
 
 __global__ void sum_copies(const __grid_constant__ dp_sum_copies_args args, bool aligned) {
@@ -82,27 +101,38 @@ __global__ void sum_copies(const __grid_constant__ dp_sum_copies_args args, bool
 
 } // namespace
 
-dp_status dp_cuda_add(const dp_queue *queue, const dp_add_args *args) {
-    if (args->period == args->count || args->period % 4 == 0) {
-        return dp_launch(queue, add_quads, dp_loop_grid(queue, dp_quads(args->count)), *args);
+dp_status dp_finish_sums(const dp_queue *queue, const dp_partial_sums &sums) {
+    bool wanted = false;
+    for (int set = 0; set < sums.sets; set++) {
+        wanted = wanted || sums.results[set].sums != nullptr;
     }
-    return dp_launch(queue, add_singly, dp_loop_grid(queue, args->count), *args);
+    const dim3 blocks(static_cast<unsigned>(dp_blocks_for(sums.columns, finishing_columns)),
+                      static_cast<unsigned>(sums.sets));
+    return wanted ? dp_launch(queue, finish_sums, {blocks, dim3(finishing_columns, finishing_rows)},
+                              sums)
+                  : DP_OK;
 }
 
 dp_status dp_cuda_sum_rows(const dp_queue *queue, const dp_sum_rows_args *args) {
-    const int64_t bands = dp_sum_rows_bands(args->rows);
+    const int64_t bands = dp_sum_rows_bands(args->rows, args->columns);
+    unsigned across = 1;
+    while (across < dp_warp / 2 && across < dp_octets(args->columns)) {
+        across *= 2;
+    }
+    const dp_grid grid = {
+        dim3(static_cast<unsigned>(dp_blocks_for(dp_octets(args->columns), across)),
+             static_cast<unsigned>(bands)),
+        dim3(across, dp_block_threads / across)};
+    const auto kernel = args->type == DP_F32 ? sum_band<float> : sum_band<__nv_bfloat16>;
     if (bands == 1) {
-        return sum_bands(queue, *args, 1);
+        return dp_launch(queue, kernel, grid, *args);
     }
     dp_sum_rows_args first = *args;
     first.sums = static_cast<float *>(args->scratch);
     first.accumulate = false;
-    DP_TRY(sum_bands(queue, first, bands));
-    dp_sum_rows_args second = *args;
-    second.type = DP_F32;
-    second.matrix = args->scratch;
-    second.rows = bands;
-    return sum_bands(queue, second, 1);
+    DP_TRY(dp_launch(queue, kernel, grid, first));
+    return dp_finish_sums(queue,
+                          {first.sums, bands, args->columns, 1, {{args->sums, args->accumulate}}});
 }
 
 dp_status dp_cuda_sum_copies(const dp_queue *queue, const dp_sum_copies_args *args) {

@@ -1,37 +1,32 @@
 #include "runtime/cuda/blas_linear.h"
 
-#include "runtime/backend/kernels/activation.h"
 #include "runtime/backend/kernels/convert.h"
-#include "runtime/backend/kernels/sum.h"
+#include "runtime/backend/kernels/elementwise.h"
 #include "runtime/base/memory.h"
 #include "runtime/cuda/product.h"
 
-/* Where each part of the scratch starts. */
-typedef struct scratch_layout {
-    size_t workspace_bytes; /* cuBLASLt's, which comes first */
-    size_t vector;          /* the rounded bias, or its gradient */
-    size_t bands;
-    size_t gradient;
-} scratch_layout;
+/* cuBLASLt's GELU is not PyTorch's, and its backward epilogues are slower than separate kernels. */
+bool dp_blas_linear_takes(const dp_linear_args *args) {
+    bool relu = args->product == DP_LINEAR_FORWARD && args->activation == DP_RELU;
+    return (relu || args->activation == DP_IDENTITY) && args->pre_activation == NULL &&
+           args->dx_sums.sums == NULL && args->dbias == NULL && args->bias_update == NULL;
+}
 
-static scratch_layout lay_out(const dp_linear_args *args) {
-    /* NVIDIA advises 32 MiB on Hopper; only large products have kernels that use so much. */
+/* NVIDIA advises 32 MiB on Hopper; only large products have kernels that use so much. */
+static size_t workspace_bytes(const dp_linear_args *args) {
     const size_t mebibyte = (size_t)1 << 20;
     double work = (double)args->rows * (double)args->in * (double)args->out;
-    scratch_layout layout = {.workspace_bytes = (work > 1e9 ? 32 : 4) * mebibyte};
-    layout.vector = layout.workspace_bytes;
-    layout.bands = layout.vector + dp_align((size_t)args->out * sizeof(float));
-    layout.gradient = layout.bands + dp_align(dp_sum_rows_scratch(args->rows, args->out));
-    return layout;
+    return (work > 1e9 ? 32 : 4) * mebibyte;
 }
 
-static void *scratch_at(const dp_linear_args *args, size_t offset) {
-    return (char *)args->scratch + offset;
+/* The rounded bias, or a weight's gradient on its way to the update. */
+static void *after_workspace(const dp_linear_args *args) {
+    return (char *)args->scratch + workspace_bytes(args);
 }
 
-size_t dp_blas_linear_scratch(const dp_linear_args *args, bool stores_gradient) {
-    size_t gradient = stores_gradient ? (size_t)(args->out * args->in) * sizeof(float) : 0;
-    return lay_out(args).gradient + gradient;
+size_t dp_blas_linear_scratch(const dp_linear_args *args) {
+    int64_t floats = args->weight_update != NULL ? args->out * args->in : args->out;
+    return workspace_bytes(args) + (size_t)floats * sizeof(float);
 }
 
 static dp_cuda_product product_of(const dp_linear_args *args, int64_t m, int64_t n, int64_t k) {
@@ -41,24 +36,32 @@ static dp_cuda_product product_of(const dp_linear_args *args, int64_t m, int64_t
                              .operand_type = args->type,
                              .result_type = args->type,
                              .workspace = args->scratch,
-                             .workspace_bytes = lay_out(args).workspace_bytes};
+                             .workspace_bytes = workspace_bytes(args)};
 }
 
-static dp_status forward_unfused(const dp_queue *queue, dp_cuda_product product) {
-    int64_t count = product.m * product.n;
-    const dp_add_args bias = {product.result_type, product.c, product.bias,
-                              product.c,           count,     product.n};
-    const dp_activation_args relu = {DP_RELU,  product.result_type, count, product.c, NULL,
-                                     product.c};
-    bool has_relu = product.relu;
+/* For when cuBLASLt's heuristics offer no kernel with the epilogue. */
+static dp_status forward_unfused(const dp_queue *queue, dp_cuda_product product,
+                                 const dp_linear_args *args) {
+    const dp_strided_array y = {args->y, args->type, {args->out, 1}};
+    const bool has_bias = args->bias != NULL;
+    const dp_elementwise_args epilogue = {
+        .rank = 2,
+        .sizes = {args->rows, args->out},
+        .count = args->rows * args->out,
+        .inputs = {y, {(void *)args->bias, DP_F32, {0, 1}}},
+        .outputs = {y},
+        .formula = {.input_count = has_bias ? 2 : 1,
+                    .instruction_count = 2,
+                    .output_count = 1,
+                    .outputs = {DP_FORMULA_INPUTS + 1},
+                    .instructions = {{has_bias ? DP_OPCODE_ADD : DP_OPCODE_COPY, .sources = {0, 1}},
+                                     {DP_OPCODE_ACTIVATE, .sources = {DP_FORMULA_INPUTS},
+                                      .function = args->activation}}}};
     bool done = false;
     product.bias = NULL;
     product.relu = false;
     DP_TRY(dp_cuda_multiply(queue, &product, &done));
-    if (bias.b != NULL) {
-        DP_TRY(dp_cuda_add(queue, &bias));
-    }
-    return has_relu ? dp_cuda_activation_forward(queue, &relu) : DP_OK;
+    return dp_cuda_elementwise(queue, &epilogue);
 }
 
 dp_status dp_blas_linear_forward(const dp_queue *queue, const dp_linear_args *args) {
@@ -68,9 +71,9 @@ dp_status dp_blas_linear_forward(const dp_queue *queue, const dp_linear_args *ar
     product.b_transposed = true;
     product.c = args->y;
     product.bias = args->bias;
-    product.relu = args->relu;
+    product.relu = args->activation == DP_RELU;
     if (args->bias != NULL && args->type == DP_BF16) {
-        void *rounded = scratch_at(args, lay_out(args).vector);
+        void *rounded = after_workspace(args);
         const dp_convert_args round = {
             .item_count = 1, .items = {{args->bias, rounded, args->out, DP_F32, DP_BF16, false}}};
         DP_TRY(dp_cuda_convert(queue, &round));
@@ -78,57 +81,33 @@ dp_status dp_blas_linear_forward(const dp_queue *queue, const dp_linear_args *ar
     }
     bool done = false;
     DP_TRY(dp_cuda_multiply(queue, &product, &done));
-    return done ? DP_OK : forward_unfused(queue, product);
+    return done ? DP_OK : forward_unfused(queue, product, args);
 }
 
-/* A separate mask is faster than cuBLASLt's DRELU epilogue. */
 dp_status dp_blas_linear_input_gradient(const dp_queue *queue, const dp_linear_args *args) {
     dp_cuda_product product = product_of(args, args->rows, args->in, args->out);
     product.a = args->dy;
     product.b = args->weight;
     product.c = args->dx;
-    product.accumulate = args->accumulate_dx;
+    product.addend = args->addend;
     bool done = false;
-    DP_TRY(dp_cuda_multiply(queue, &product, &done));
-    const dp_activation_args mask = {DP_RELU, args->type, args->rows * args->in,
-                                     args->x, args->dx,   args->dx};
-    return args->mask_dx ? dp_cuda_activation_backward(queue, &mask) : DP_OK;
-}
-
-static dp_status update(const dp_queue *queue, const dp_update_target *target,
-                        const float *gradient, int64_t count) {
-    if (target == NULL) {
-        return DP_OK;
-    }
-    dp_update_args args = {0};
-    dp_update_of_target(target, gradient, count, &args);
-    return dp_cuda_update(queue, &args);
+    return dp_cuda_multiply(queue, &product, &done);
 }
 
 dp_status dp_blas_linear_weight_gradient(const dp_queue *queue, const dp_linear_args *args) {
-    scratch_layout layout = lay_out(args);
     dp_cuda_product product = product_of(args, args->out, args->in, args->rows);
     product.a = args->dy;
     product.a_transposed = true;
     product.b = args->x;
-    product.c = args->weight_update != NULL ? scratch_at(args, layout.gradient) : args->dweight;
+    product.c = args->weight_update != NULL ? after_workspace(args) : args->dweight;
     product.result_type = DP_F32;
-    product.accumulate = args->accumulate_dweight;
+    product.addend = args->accumulate_dweight ? args->dweight : NULL;
     bool done = false;
     DP_TRY(dp_cuda_multiply(queue, &product, &done));
-    DP_TRY(update(queue, args->weight_update, product.c, args->out * args->in));
-
-    float *dbias = args->bias_update != NULL ? scratch_at(args, layout.vector) : args->dbias;
-    if (dbias == NULL) {
+    if (args->weight_update == NULL) {
         return DP_OK;
     }
-    const dp_sum_rows_args sum = {args->type,
-                                  args->dy,
-                                  args->rows,
-                                  args->out,
-                                  dbias,
-                                  args->accumulate_dbias,
-                                  scratch_at(args, layout.bands)};
-    DP_TRY(dp_cuda_sum_rows(queue, &sum));
-    return update(queue, args->bias_update, dbias, args->out);
+    dp_update_args update = {0};
+    dp_update_of_target(args->weight_update, product.c, args->out * args->in, &update);
+    return dp_cuda_update(queue, &update);
 }

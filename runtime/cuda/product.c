@@ -87,8 +87,10 @@ dp_status dp_cuda_multiply(const dp_queue *queue, const dp_cuda_product *product
                        product->m, product->n, product->k);
     }
     const float one = 1;
-    const float keep = product->accumulate ? 1 : 0;
+    const float keep = product->addend != NULL ? 1 : 0;
     return DP_BLAS(cublasLtMatmul, queue->libraries->blas, &made.operation, &one, product->b,
-                   &made.b, product->a, &made.a, &keep, product->c, &made.c, product->c, &made.c,
-                   &choice.algo, product->workspace, product->workspace_bytes, queue->stream);
+                   &made.b, product->a, &made.a, &keep,
+                   product->addend != NULL ? product->addend : product->c, &made.c, product->c,
+                   &made.c, &choice.algo, product->workspace, product->workspace_bytes,
+                   queue->stream);
 }

@@ -13,9 +13,9 @@ typedef struct dp_cuda_product {
     const void *a;
     const void *b;
     void *c;
+    const void *addend; /* like c, and it may be c; or NULL */
     bool a_transposed;
     bool b_transposed;
-    bool accumulate;
     dp_dtype operand_type;
     dp_dtype result_type;
     const void *bias; /* [n], of the result's type; may be NULL */

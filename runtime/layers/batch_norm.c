@@ -34,20 +34,19 @@ static dp_batch_norm_args args_of(const dp_op *op) {
                                 .total = shard->total_rows * inner,
                                 .parts = parts,
                                 .epsilon = (float)settings_of(op)->epsilon,
-                                .relu = op->relu,
+                                .relu = op->fused.activation == DP_RELU,
                                 .weight = op->inputs[WEIGHT].data,
                                 .bias = op->inputs[BIAS].data,
                                 .running_mean = op->inputs[MEAN].data,
                                 .running_variance = op->inputs[VARIANCE].data,
                                 .x = x->data,
                                 .y = op->outputs[0].data,
-                                .moments = (dp_moments *)op->exchange,
+                                .moments = op->exchange,
                                 .saved = op->saved,
                                 .slots = parts * shard->replica_count,
                                 .first_slot = parts * shard->replica,
                                 .dy = op->outputs[0].gradient,
-                                .sums =
-                                    shares_sums(op) ? (void *)op->gradient_exchange : op->scratch,
+                                .sums = shares_sums(op) ? op->gradient_exchange : op->scratch,
                                 .dx = x->gradient,
                                 .dweight = op->inputs[WEIGHT].gradient,
                                 .dbias = op->inputs[BIAS].gradient,
@@ -73,6 +72,11 @@ static dp_status prepare(dp_op *op) {
     return DP_OK;
 }
 
+static bool takes(const dp_op *op) {
+    return !op->backward && dp_fused_only(op, 1 << DP_FUSED_ACTIVATION) &&
+           op->fused.activation == DP_RELU;
+}
+
 static dp_status summarize_forward(dp_op *op) {
     const dp_batch_norm_args args = args_of(op);
     return DP_KERNEL(batch_norm_moments, op->queue, &args);
@@ -89,7 +93,7 @@ static dp_status summarize_backward(dp_op *op) {
 }
 
 static dp_status backward(dp_op *op) {
-    if (op->scratch_bytes > 0) {
+    if (op->scratch != NULL) {
         DP_TRY(summarize_backward(op));
     }
     const dp_batch_norm_args args = args_of(op);
@@ -121,8 +125,7 @@ static const dp_operation operation =
 
 static const dp_traits traits = {.bf16_inputs = 1 << X,
                                  .accumulates = 1 << WEIGHT | 1 << BIAS,
-                                 .fuses_relu = true,
-                                 .unfuses_relu = true,
+                                 .takes = takes,
                                  .summarize_forward = summarize_forward,
                                  .summarize_backward = summarize_backward,
                                  .commit = commit};

@@ -79,10 +79,10 @@ static dp_status args_of(const dp_op *op, dp_conv2d_args *args) {
                              .weight = weight->data,
                              .bias = bias->data,
                              .y = op->outputs[0].data,
-                             .relu = op->relu,
+                             .relu = op->fused.activation == DP_RELU,
                              .dy = op->outputs[0].gradient,
                              .dx = op->inputs[X].gradient,
-                             .mask_dx = op->mask_input,
+                             .mask_dx = op->fused.activation == DP_RELU,
                              .dweight = weight->gradient,
                              .dbias = bias->gradient,
                              .accumulate_dweight = weight->accumulate,
@@ -97,6 +97,12 @@ static dp_status prepare(dp_op *op) {
     DP_TRY(args_of(op, &args));
     const dp_conv2d_request request = {&args, &op->saved_bytes, &op->scratch_bytes};
     return DP_KERNEL(conv2d_prepare, op->queue, &request);
+}
+
+/* Backward can mask by the ReLU that made its own input. */
+static bool takes(const dp_op *op) {
+    return dp_fused_only(op, 1 << DP_FUSED_ACTIVATION) && op->fused.activation == DP_RELU &&
+           (!op->backward || op->extras[DP_FUSED_ACTIVATION].tensor == op->inputs[X].tensor);
 }
 
 static dp_status forward(dp_op *op) {
@@ -119,8 +125,7 @@ static dp_status add_node(dp_module *module, const char *name, const dp_value *i
     static const dp_traits traits = {.bf16_inputs = 1 << X | 1 << WEIGHT,
                                      .fp32_gradients = 1 << WEIGHT,
                                      .accumulates = 1 << WEIGHT | 1 << BIAS,
-                                     .fuses_relu = true,
-                                     .masks_input = true,
+                                     .takes = takes,
                                      .needs_cudnn = true};
     dp_conv2d_options settings;
     DP_TRY(DP_READ_OPTIONS(options, settings));

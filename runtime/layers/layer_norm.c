@@ -1,6 +1,4 @@
 #include "runtime/backend/kernels/layer_norm.h"
-#include "runtime/backend/kernels/sum.h"
-#include "runtime/base/memory.h"
 #include "runtime/base/sized.h"
 #include "runtime/layers/normalization.h"
 
@@ -13,6 +11,10 @@ static dp_shape normalized_shape(dp_shape x, const dp_layer_norm_options *settin
     return dp_make_shape(settings->dimensions, x.dims + x.rank - settings->dimensions);
 }
 
+static dp_column_sums gradient_of(const dp_slot *parameter) {
+    return (dp_column_sums){parameter->gradient, parameter->accumulate};
+}
+
 static dp_layer_norm_args args_of(const dp_op *op) {
     const dp_layer_norm_options *settings = dp_op_settings(op);
     const dp_slot *x = &op->inputs[X];
@@ -23,24 +25,36 @@ static dp_layer_norm_args args_of(const dp_op *op) {
                                 .epsilon = (float)settings->epsilon,
                                 .weight = op->inputs[WEIGHT].data,
                                 .bias = op->inputs[BIAS].data,
-                                .x = x->data,
-                                .y = op->outputs[0].data,
                                 .saved = op->saved,
+                                .dropout = op->fused.dropout,
+                                .addend = op->extras[DP_FUSED_ADDEND].data,
+                                .x = x->data,
+                                .sum = op->extras[DP_FUSED_SUM].data,
+                                .y = op->outputs[0].data,
                                 .dy = op->outputs[0].gradient,
-                                .dx = x->gradient};
-}
-
-/* The scratch holds what summing rows needs, and then the terms of the weight's gradient. */
-static size_t terms_offset(const dp_layer_norm_args *args) {
-    return dp_align(dp_sum_rows_scratch(args->rows, args->columns));
+                                .dx = x->gradient,
+                                .dropped = op->extras[DP_FUSED_DROPOUT].data,
+                                .dweight = gradient_of(&op->inputs[WEIGHT]),
+                                .dbias = gradient_of(&op->inputs[BIAS]),
+                                .result_sums = dp_extra_sums(op, DP_FUSED_RESULT_SUMS),
+                                .scratch = op->scratch};
 }
 
 static dp_status prepare(dp_op *op) {
-    const dp_layer_norm_args args = args_of(op);
-    int64_t terms = op->inputs[WEIGHT].wants_gradient ? args.rows * args.columns : 0;
-    dp_op_reserve_saved(op, (size_t)args.rows * sizeof(dp_statistics));
-    dp_op_reserve_scratch(op, terms_offset(&args) + (size_t)terms * sizeof(float));
+    dp_op_reserve_saved(op, (size_t)args_of(op).rows * sizeof(dp_statistics));
     return DP_OK;
+}
+
+static bool takes(const dp_op *op) {
+    const dp_slot *sums = &op->extras[DP_FUSED_RESULT_SUMS];
+    return dp_fused_only(op, 1 << DP_FUSED_ADDEND | 1 << DP_FUSED_SUM | 1 << DP_FUSED_DROPOUT |
+                                 1 << DP_FUSED_RESULT_SUMS) &&
+           (sums->data == NULL || dp_slot_elements(sums) == args_of(op).columns);
+}
+
+static size_t scratch_bytes(const dp_op *op) {
+    const dp_layer_norm_args args = args_of(op);
+    return op->backward ? DP_KERNEL(layer_norm_scratch, op->queue, &args) : 0;
 }
 
 static dp_status forward(dp_op *op) {
@@ -48,23 +62,9 @@ static dp_status forward(dp_op *op) {
     return DP_KERNEL(layer_norm_forward, op->queue, &args);
 }
 
-static dp_status sum_into(const dp_op *op, const dp_slot *parameter, dp_dtype type,
-                          const void *terms) {
-    const dp_layer_norm_args sizes = args_of(op);
-    const dp_sum_rows_args args = {
-        type,       terms, sizes.rows, sizes.columns, parameter->gradient, parameter->accumulate,
-        op->scratch};
-    return parameter->wants_gradient ? DP_KERNEL(sum_rows, op->queue, &args) : DP_OK;
-}
-
 static dp_status backward(dp_op *op) {
-    dp_layer_norm_args args = args_of(op);
-    if (op->inputs[WEIGHT].wants_gradient) {
-        args.weight_terms = (float *)((char *)op->scratch + terms_offset(&args));
-    }
-    DP_TRY(DP_KERNEL(layer_norm_backward, op->queue, &args));
-    DP_TRY(sum_into(op, &op->inputs[WEIGHT], DP_F32, args.weight_terms));
-    return sum_into(op, &op->inputs[BIAS], args.type, args.dy);
+    const dp_layer_norm_args args = args_of(op);
+    return DP_KERNEL(layer_norm_backward, op->queue, &args);
 }
 
 static const dp_operation operation =
@@ -72,7 +72,10 @@ static const dp_operation operation =
             .describe = dp_describe_like_input, .prepare = prepare, .forward = forward,
             .backward = backward);
 
-static const dp_traits traits = {.bf16_inputs = 1 << X, .accumulates = 1 << WEIGHT | 1 << BIAS};
+static const dp_traits traits = {.bf16_inputs = 1 << X,
+                                 .accumulates = 1 << WEIGHT | 1 << BIAS,
+                                 .takes = takes,
+                                 .scratch_bytes = scratch_bytes};
 
 static dp_status add_layer_norm(dp_module *module, const char *name, dp_value x,
                                 const dp_layer_norm_options *options, dp_value *result) {

@@ -1,5 +1,4 @@
 #include "runtime/backend/kernels/linear.h"
-#include "runtime/backend/kernels/sum.h"
 #include "runtime/base/memory.h"
 #include "runtime/base/sized.h"
 #include "runtime/layers/weighted_sum.h"
@@ -34,32 +33,43 @@ static dp_status describe(dp_op *op) {
     return dp_op_add_output(op, DP_F32, shape);
 }
 
+static dp_linear_product product_of(const dp_op *op) {
+    if (!op->backward) {
+        return DP_LINEAR_FORWARD;
+    }
+    return op->inputs[X].gradient != NULL ? DP_LINEAR_INPUT_GRADIENT : DP_LINEAR_WEIGHT_GRADIENT;
+}
+
 static dp_linear_args args_of(const dp_op *op) {
     const dp_slot *x = &op->inputs[X];
     const dp_slot *weight = &op->inputs[WEIGHT];
-    const dp_slot *bias = &op->inputs[BIAS];
-    return (dp_linear_args){.rows = dp_slot_elements(x) / weight->shape.dims[1],
+    const dp_slot *extras = op->extras;
+    const dp_slot *dbias = &extras[DP_FUSED_GRADIENT_SUMS];
+    const float *own_bias = op->inputs[BIAS].data;
+    return (dp_linear_args){.product = product_of(op),
+                            .rows = dp_slot_elements(x) / weight->shape.dims[1],
                             .in = weight->shape.dims[1],
                             .out = weight->shape.dims[0],
                             .type = x->dtype,
+                            .activation = op->fused.activation,
                             .x = x->data,
                             .weight = weight->data,
-                            .bias = bias->data,
+                            .bias = own_bias != NULL ? own_bias : extras[DP_FUSED_BIAS].data,
                             .y = op->outputs[0].data,
-                            .relu = op->relu,
+                            .pre_activation = extras[DP_FUSED_PRE_ACTIVATION].data,
                             .weight_ready = weight->parameter >= 0,
                             .dy = op->outputs[0].gradient,
                             .dx = x->gradient,
-                            .mask_dx = op->mask_input,
-                            .accumulate_dx = x->accumulate,
+                            .addend = extras[DP_FUSED_ADDEND].data,
+                            .activation_at = extras[DP_FUSED_ACTIVATION].data,
+                            .dx_sums = dp_extra_sums(op, DP_FUSED_RESULT_SUMS),
                             .dweight = weight->gradient,
-                            .dbias = bias->gradient,
+                            .dbias = dbias->data,
                             .accumulate_dweight = weight->accumulate,
-                            .accumulate_dbias = bias->accumulate,
+                            .accumulate_dbias = dbias->accumulate,
                             .weight_update = dp_slot_update(weight),
-                            .bias_update = dp_slot_update(bias),
-                            .scratch = op->scratch,
-                            .scratch_bytes = op->scratch_bytes};
+                            .bias_update = dp_slot_update(dbias),
+                            .scratch = op->scratch};
 }
 
 static dp_status prepare(dp_op *op) {
@@ -67,15 +77,39 @@ static dp_status prepare(dp_op *op) {
     DP_REQUIRE(dp_max(args.rows, dp_max(args.in, args.out)) <= INT32_MAX,
                "a product of %" PRId64 " x %" PRId64 " x %" PRId64 " overflows BLAS's 32-bit sizes",
                args.rows, args.out, args.in);
-    size_t products = DP_KERNEL(linear_scratch, op->queue, &args);
-    size_t bias_alone = dp_sum_rows_scratch(args.rows, args.out);
-    dp_op_reserve_scratch(op, products > bias_alone ? products : bias_alone);
     return DP_OK;
 }
 
-static dp_status forward(dp_op *op) {
+static bool has_sums_of(const dp_op *op, dp_feature feature, int64_t columns) {
+    return !dp_has_feature(&op->fused, feature) ||
+           dp_slot_elements(&op->extras[feature]) == columns;
+}
+
+/* Whether the kernels' arguments can say what is asked. */
+static bool is_expressible(const dp_op *op, const dp_linear_args *args) {
+    switch (args->product) {
+    case DP_LINEAR_FORWARD:
+        return dp_fused_only(op, 1U << DP_FUSED_ACTIVATION | 1U << DP_FUSED_PRE_ACTIVATION |
+                                     (op->inputs[BIAS].data == NULL ? 1U << DP_FUSED_BIAS : 0));
+    case DP_LINEAR_INPUT_GRADIENT:
+        return (dp_fused_only(op, 1 << DP_FUSED_ADDEND) ||
+                dp_fused_only(op, 1 << DP_FUSED_ACTIVATION | 1 << DP_FUSED_RESULT_SUMS)) &&
+               has_sums_of(op, DP_FUSED_RESULT_SUMS, args->in);
+    case DP_LINEAR_WEIGHT_GRADIENT:
+        break;
+    }
+    return dp_fused_only(op, 1 << DP_FUSED_GRADIENT_SUMS | 1 << DP_FUSED_UPDATE) &&
+           has_sums_of(op, DP_FUSED_GRADIENT_SUMS, args->out);
+}
+
+static bool takes(const dp_op *op) {
     const dp_linear_args args = args_of(op);
-    return DP_KERNEL(linear_forward, op->queue, &args);
+    return is_expressible(op, &args) && DP_KERNEL(linear_takes, op->queue, &args);
+}
+
+static size_t scratch_bytes(const dp_op *op) {
+    const dp_linear_args args = args_of(op);
+    return DP_KERNEL(linear_scratch, op->queue, &args);
 }
 
 static bool writes_once(const dp_op *op) {
@@ -83,30 +117,24 @@ static bool writes_once(const dp_op *op) {
     return DP_KERNEL(linear_writes_once, op->queue, &args);
 }
 
-/* The input's gradient comes first: it needs the weights as they were before any update. */
-static dp_status backward(dp_op *op) {
+static dp_status multiply(dp_op *op) {
     const dp_linear_args args = args_of(op);
-    if (op->inputs[X].wants_gradient) {
-        DP_TRY(DP_KERNEL(linear_input_gradient, op->queue, &args));
-    }
-    if (op->inputs[WEIGHT].wants_gradient) {
-        return DP_KERNEL(linear_weight_gradient, op->queue, &args);
-    }
-    const dp_sum_rows_args bias = {
-        args.type, args.dy, args.rows, args.out, args.dbias, args.accumulate_dbias, args.scratch};
-    return op->inputs[BIAS].wants_gradient ? DP_KERNEL(sum_rows, op->queue, &bias) : DP_OK;
+    return DP_KERNEL(linear, op->queue, &args);
 }
 
 static const dp_operation operation =
     DP_INIT(dp_operation, .name = "linear", .flags = DP_OP_BACKWARD_IGNORES_OUTPUTS,
-            .describe = describe, .prepare = prepare, .forward = forward, .backward = backward);
+            .describe = describe, .prepare = prepare, .forward = multiply, .backward = multiply);
+
+static const uint32_t gradient_reads[] = {[X] = 1 << WEIGHT, [WEIGHT] = 1 << X};
 
 static const dp_traits traits = {.bf16_inputs = 1 << X | 1 << WEIGHT,
                                  .fp32_gradients = 1 << WEIGHT,
-                                 .accumulates = 1 << X | 1 << WEIGHT | 1 << BIAS,
-                                 .updates = 1 << WEIGHT | 1 << BIAS,
-                                 .fuses_relu = true,
-                                 .masks_input = true,
+                                 .accumulates = 1 << WEIGHT,
+                                 .bias_inputs = 1 << BIAS,
+                                 .gradient_reads = gradient_reads,
+                                 .takes = takes,
+                                 .scratch_bytes = scratch_bytes,
                                  .writes_once = writes_once};
 
 static dp_layer_call call_of(const dp_value *inputs, const char *name) {

@@ -61,33 +61,24 @@ void dp_loss_release(dp_loss *loss) {
     free(loss->constants);
 }
 
-static void add_input(const dp_module *module, dp_loss_graph *graph, dp_graph_value value) {
-    graph->node.inputs[graph->node.input_count++] = module->value_count + graph->value_count;
-    graph->values[graph->value_count++] = value;
-}
-
-dp_status dp_loss_build(const dp_module *module, const dp_loss *loss, const dp_graph_value *targets,
-                        dp_loss_graph *graph) {
-    *graph = (dp_loss_graph){.loss = loss, .node = loss->node};
-    dp_node *node = &graph->node;
-    node->input_count = loss->prediction_count;
+dp_status dp_loss_bind(const dp_module *module, const dp_loss *loss, const dp_graph_value *targets,
+                       dp_bound_loss *bound) {
+    *bound = (dp_bound_loss){.loss = loss, .node = loss->node};
+    dp_node *node = &bound->node;
+    const dp_graph_value constants = {.dtype = DP_F32, .shape = DP_SHAPE(loss->constant_count)};
+    const dp_graph_value *inputs[DP_MAX_OP_INPUTS];
+    for (int32_t i = 0; i < loss->prediction_count; i++) {
+        inputs[node->input_count++] = &module->values[node->inputs[i]];
+    }
     for (int32_t i = 0; i < loss->target_count; i++) {
-        add_input(module, graph,
-                  (dp_graph_value){targets[i].dtype, targets[i].shape, DP_SOURCE_INPUT,
-                                   module->input_count + i});
+        bound->targets[i] = (dp_graph_value){.dtype = targets[i].dtype, .shape = targets[i].shape};
+        inputs[node->input_count++] = &bound->targets[i];
     }
     if (loss->constants != NULL) {
-        add_input(module, graph,
-                  (dp_graph_value){DP_F32, DP_SHAPE(loss->constant_count), DP_SOURCE_CONSTANTS, 0});
+        inputs[node->input_count++] = &constants;
     }
-    const dp_graph_value *inputs[DP_MAX_OP_INPUTS];
-    for (int32_t i = 0; i < node->input_count; i++) {
-        inputs[i] = dp_value_in(module, graph, node->inputs[i]);
-    }
-    dp_graph_value *outputs = &graph->values[graph->value_count];
-    node->first_output = module->value_count + graph->value_count;
-    DP_TRY(dp_node_describe(node, module->node_count, inputs, outputs));
-    graph->value_count += node->output_count;
+    const dp_graph_value *outputs = bound->outputs;
+    DP_TRY(dp_node_describe(node, module->node_count, inputs, bound->outputs));
     const dp_graph_value *last = &outputs[node->output_count - 1];
     DP_REQUIRE(node->output_count <= 2 && outputs->dtype == DP_F32 && last->dtype == DP_F32 &&
                    dp_shapes_equal(outputs->shape, last->shape),

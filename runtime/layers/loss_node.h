@@ -7,7 +7,7 @@
 #include <dpar/trainer.h>
 
 typedef struct dp_loss {
-    dp_node node; /* its inputs are the outputs that it reads, the targets, and any constants */
+    dp_node node; /* `inputs` lists the predictions; the targets and any constants follow */
     int32_t prediction_count;
     int32_t target_count;
     float *constants;

@@ -45,7 +45,6 @@ static dp_status args_of(const dp_op *op, dp_pool2d_args *args) {
                              .planes = x->shape.dims[0] * x->shape.dims[1],
                              .average = settings->average,
                              .exclude_padding = settings->exclude_padding,
-                             .mask_dx = op->mask_input,
                              .x = x->data,
                              .y = op->outputs[0].data,
                              .winners = op->saved,
@@ -71,7 +70,7 @@ enum { NEEDS_NO_VALUES = DP_OP_BACKWARD_IGNORES_INPUTS | DP_OP_BACKWARD_IGNORES_
 static const dp_operation maximum =
     DP_INIT(dp_operation, .name = "max_pool2d", .flags = NEEDS_NO_VALUES, .describe = describe,
             .prepare = reserve_winners, .forward = forward, .backward = backward);
-static const dp_traits maximum_traits = {.bf16_inputs = 1, .masks_input = true};
+static const dp_traits maximum_traits = {.bf16_inputs = 1};
 
 static const dp_operation average =
     DP_INIT(dp_operation, .name = "avg_pool2d", .flags = NEEDS_NO_VALUES, .describe = describe,

@@ -15,7 +15,8 @@ static dp_softmax_args args_of(const dp_op *op) {
     const dp_slot *y = &op->outputs[0];
     int64_t columns = dp_shape_last(x->shape);
     return (dp_softmax_args){
-        dp_slot_elements(x) / columns, columns, x->data, y->data, y->gradient, x->gradient};
+        x->dtype,   dp_slot_elements(x) / columns, columns, x->data, y->data, y->gradient,
+        x->gradient};
 }
 
 static dp_status forward(dp_op *op) {
@@ -33,6 +34,6 @@ dp_value dp_softmax(dp_module *module, dp_value x) {
         DP_INIT(dp_operation, .name = "softmax", .flags = DP_OP_BACKWARD_IGNORES_INPUTS,
                 .describe = describe, .forward = forward, .backward = backward);
     /* Probabilities stay in fp32 at every precision, as under PyTorch's autocast. */
-    static const dp_traits traits = {.writes_once = dp_always};
+    static const dp_traits traits = {.either_type_inputs = 1, .writes_once = dp_always};
     return dp_build_layer(module, __func__, &(dp_layer_call){&operation, &traits, &x, 1, {0}});
 }

@@ -2,39 +2,51 @@
 #ifndef DP_MODULE_GRAPH_H
 #define DP_MODULE_GRAPH_H
 
+#include "runtime/backend/kernels/elementwise.h"
+#include "runtime/base/memory.h"
 #include "runtime/base/shape.h"
 #include "runtime/base/signal.h"
 
 #include <dpar/operation.h>
 
-typedef enum dp_source {
-    DP_SOURCE_INPUT,
-    DP_SOURCE_PARAMETER,
-    DP_SOURCE_NODE,
-    DP_SOURCE_CONSTANTS /* a loss's own table */
-} dp_source;
+typedef enum dp_source { DP_SOURCE_INPUT, DP_SOURCE_PARAMETER, DP_SOURCE_NODE } dp_source;
 
 typedef struct dp_graph_value {
     dp_dtype dtype; /* DP_F32 or DP_I64; a plan may store floats as bf16 */
     dp_shape shape;
     dp_source source;
-    int32_t index; /* among the inputs, parameters or nodes; a loss's targets follow the inputs */
+    int32_t index; /* among the inputs, parameters or nodes */
 } dp_graph_value;
 
 /* What a built-in operation tells the planner beyond dp_operation. Bit i stands for input i. */
 typedef struct dp_traits {
-    uint32_t bf16_inputs;    /* taken as bf16 at that precision; if any are, so are the outputs */
-    uint32_t fp32_gradients; /* bf16 inputs whose gradient is written in fp32 all the same */
-    uint32_t accumulates;    /* gradients that backward can add to */
-    uint32_t updates;        /* parameters that backward can update, all or none, in their place */
-    bool is_view;            /* the output is input 0's memory, so there are no callbacks to run */
-    bool is_view_in_eval;
-    bool is_relu;
-    bool fuses_relu;   /* forward can apply a ReLU, and backward does not read the output */
-    bool unfuses_relu; /* and then backward applies that ReLU's gradient too */
-    bool needs_cudnn;  /* on a GPU */
-    bool masks_input;  /* backward can apply the gradient of the ReLU that made input 0 */
+    /* At bf16 precision. Other floating-point inputs are converted to fp32. */
+    uint32_t bf16_inputs;        /* if there are any, the outputs are bf16 too, but for a loss's */
+    uint32_t either_type_inputs; /* taken as they come */
+    uint32_t fp32_gradients;     /* bf16 inputs whose gradient is written in fp32 all the same */
 
+    /* Other inputs are converted to row-major. A gradient has the layout of its value. */
+    uint32_t channels_last_inputs; /* if there are any, the outputs are channels-last too */
+    uint32_t either_layout_inputs; /* all get one layout, which the outputs have too */
+
+    uint32_t accumulates; /* parameters whose gradient backward can add to */
+    uint32_t bias_inputs; /* added to each row of the output, so the planner sums their gradient */
+    /* If set, backward is called once for each gradient, and reads only these inputs for it. */
+    const uint32_t *gradient_reads;
+
+    /* An operation of one of these two kinds has no callbacks to run. */
+    bool is_view; /* the output is input 0's memory */
+    dp_instruction (*instruction)(const void *settings);
+
+    bool is_identity_in_eval;
+    bool needs_cudnn; /* on a GPU */
+
+    /* These three get a call's op before there is memory: its pointers are only NULL or not. */
+
+    /* Whether the device does all of op->fused within the call. NULL means no. */
+    bool (*takes)(const dp_op *op);
+    /* Replaces what `prepare` reserves, for an operation whose calls differ in their needs. */
+    size_t (*scratch_bytes)(const dp_op *op);
     /* Whether forward stores each element of its one output once and never reads it, so that the
      * host can poll for them. NULL means no. */
     bool (*writes_once)(const dp_op *op);
@@ -177,6 +189,17 @@ struct dp_module {
     dp_follower *followers;
     dp_error lost; /* why a holder that has gone could not write its weights back */
 };
+
+/* A parameter's slice starts on DP_ALIGNMENT in the bf16 arena too. */
+static inline int64_t dp_slice_elements(const dp_graph_parameter *parameter) {
+    const int64_t unit = DP_ALIGNMENT / sizeof(uint16_t);
+    return dp_divide_up(parameter->count, unit) * unit;
+}
+
+static inline bool dp_node_has_gradient(const dp_node *node) {
+    return node->operation.backward != NULL || node->traits->is_view ||
+           node->traits->instruction != NULL;
+}
 
 static inline bool dp_parameter_trains(const dp_graph_parameter *parameter) {
     return parameter->kind == DP_PARAMETER_WEIGHT && !parameter->frozen;

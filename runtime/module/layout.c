@@ -2,9 +2,6 @@
 #include "runtime/base/memory.h"
 #include "runtime/module/module.h"
 
-/* A slice starts on DP_ALIGNMENT in the bf16 arena too. */
-enum { SLICE_UNIT = DP_ALIGNMENT / sizeof(uint16_t) };
-
 /* Backward finishes a gradient at the parameter's first use, so later nodes come first. */
 static int compare_places(const void *first, const void *second, void *context) {
     const dp_graph_parameter *parameters = context;
@@ -48,7 +45,7 @@ dp_status dp_module_seal(dp_module *module) {
         dp_graph_parameter *parameter = &module->parameters[module->arena_order[i]];
         dp_stage_layout *layout = &module->layouts[parameter->stage];
         parameter->offset = layout->elements;
-        layout->elements += dp_divide_up(parameter->count, SLICE_UNIT) * SLICE_UNIT;
+        layout->elements += dp_slice_elements(parameter);
         if (parameter->kind == DP_PARAMETER_WEIGHT) {
             layout->weight_elements = layout->elements;
         }

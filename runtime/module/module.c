@@ -105,7 +105,7 @@ void dp_mark_reached(const dp_module *module, bool *marks, bool *reached) {
         for (int32_t i = node->first_output; i < node->first_output + node->output_count; i++) {
             marked |= marks[i] && module->values[i].dtype == DP_F32;
         }
-        bool passes = node->operation.backward != NULL || node->traits->is_view;
+        bool passes = dp_node_has_gradient(node);
         for (int32_t i = 0; marked && passes && i < node->input_count; i++) {
             marks[node->inputs[i]] = true;
         }

@@ -3,6 +3,7 @@
 #define DP_MODULE_OP_H
 
 #include "runtime/backend/kernels/progress.h"
+#include "runtime/backend/kernels/sum.h"
 #include "runtime/backend/kernels/update.h"
 #include "runtime/module/graph.h"
 
@@ -15,19 +16,45 @@ typedef struct dp_shard {
     int32_t replica_count;
 } dp_shard;
 
-/* An input or an output. All but the pointers are set from `prepare` on. */
+/* What fusion can add to a call. The first ones come with an extra operand. A call applies those
+ * that it has in this order: forward, the dropout and the addend to its input, then the bias and
+ * the activation to its output; backward, the addend, the activation's gradient and the dropout to
+ * input 0's gradient. */
+typedef enum dp_feature {
+    DP_FUSED_ADDEND,
+    DP_FUSED_SUM,            /* written: forward's input, with the addend */
+    DP_FUSED_BIAS,           /* a vector, for each row */
+    DP_FUSED_PRE_ACTIVATION, /* written */
+    DP_FUSED_ACTIVATION,     /* backward's operand is the `at` of dp_activation_gradient */
+    DP_FUSED_DROPOUT,        /* backward writes its operand, and the gradient before dropout too */
+    DP_FUSED_GRADIENT_SUMS,  /* written: the column sums of the output's gradient */
+    DP_FUSED_RESULT_SUMS,    /* written: those of backward's last result */
+    DP_FUSED_UPDATE          /* some slots are `updated` */
+} dp_feature;
+#define DP_EXTRAS DP_FUSED_UPDATE
+
+typedef struct dp_fused {
+    uint32_t features; /* bit i stands for dp_feature i */
+    dp_activation activation;
+    dp_dropout_mask dropout;
+} dp_fused;
+
+static inline bool dp_has_feature(const dp_fused *fused, dp_feature feature) {
+    return dp_has_bit(fused->features, (int32_t)feature);
+}
+
+/* An input, an output or an extra operand. A pointer is NULL if the call has no use for it. */
 typedef struct dp_slot {
+    int32_t tensor; /* the plan's */
     dp_dtype dtype;
     dp_shape shape;
-    bool has_rows;
-    int32_t parameter; /* or -1 */
+    bool channels_last; /* false if that order is row-major too */
+    int32_t parameter;  /* or -1 */
     bool frozen;
-    bool wants_gradient;
-    bool accumulate; /* add to the gradient; only in backward */
-    bool updated;    /* apply `update` in place of storing the gradient */
+    bool wants_gradient; /* from one of the operation's calls */
+    bool accumulate;     /* add to the gradient, or to an extra operand */
+    bool updated;        /* apply `update` in place of storing that */
 
-    int32_t buffer; /* the plan's, for these pointers */
-    int32_t gradient_buffer;
     void *data;
     void *gradient;
     dp_update_target update;
@@ -41,12 +68,13 @@ struct dp_op {
     dp_index_limit limit; /* `describe` may set it */
     dp_slot inputs[DP_MAX_OP_INPUTS];
     dp_slot outputs[DP_MAX_OP_OUTPUTS];
+    dp_slot extras[DP_EXTRAS];
 
     dp_shard shard;
     int32_t device_index;
     bool training;
-    bool relu;       /* see dp_traits.fuses_relu */
-    bool mask_input; /* see dp_traits.masks_input */
+    bool backward;
+    dp_fused fused;
     const dp_queue *queue;
     dp_progress *progress;
 
@@ -56,13 +84,10 @@ struct dp_op {
     int64_t exchange_floats;
     int64_t gradient_exchange_floats;
 
-    int32_t saved_buffer;
-    int32_t exchange_buffer;
-    int32_t gradient_exchange_buffer;
     void *saved;
     void *scratch;
-    float *exchange; /* lasts until backward and `commit` */
-    float *gradient_exchange;
+    void *exchange; /* lasts until backward and `commit` */
+    void *gradient_exchange;
 };
 
 static inline int64_t dp_slot_elements(const dp_slot *slot) {
@@ -71,6 +96,15 @@ static inline int64_t dp_slot_elements(const dp_slot *slot) {
 
 static inline const dp_update_target *dp_slot_update(const dp_slot *slot) {
     return slot->updated ? &slot->update : NULL;
+}
+
+static inline dp_column_sums dp_extra_sums(const dp_op *op, dp_feature feature) {
+    return (dp_column_sums){op->extras[feature].data, op->extras[feature].accumulate};
+}
+
+/* For `takes`: whether the call has no feature but these, given as bits. */
+static inline bool dp_fused_only(const dp_op *op, uint32_t features) {
+    return (op->fused.features & ~features) == 0;
 }
 
 /* Runs a callback and names the operation in a failure. */

@@ -6,6 +6,7 @@
 
 dp_status dp_cache_open(dp_plan_cache *cache, dp_workers *workers) {
     cache->workers = workers;
+    cache->skipped_rules = workers->config->options.no_fusion ? UINT32_MAX : 0;
     int32_t slots = workers->config->options.plan_cache + 1;
     DP_NEW(cache->plans, slots);
     DP_NEW(cache->programs, slots * workers->config->worker_count);
@@ -62,10 +63,10 @@ static dp_status plan_program(dp_worker *worker, const void *arguments) {
     dp_plan_request request = {.options = plan->options,
                                .loss = plan->loss.loss != NULL ? &plan->loss : NULL,
                                .shard = *shard,
-                               .flushes = shard->total_rows == 0,
                                .mixed_devices =
                                    worker->all->topology->mixed_devices && shard->replica_count > 1,
-                               .bucket_bytes = worker->all->config->options.bucket_bytes};
+                               .bucket_bytes = worker->all->config->options.bucket_bytes,
+                               .skipped_rules = job->cache->skipped_rules};
     /* dp_backward adds to reduced sums, which only one replica may bring to the next reduction. */
     request.options.accumulates |= plan->options.purpose == DP_PLAN_FORWARD &&
                                    plan->options.with_backward && shard->replica == 0;
@@ -145,8 +146,8 @@ static void make_room(dp_plan_cache *cache) {
 static dp_status build(dp_plan_cache *cache, dp_cached_plan *plan) {
     dp_workers *workers = cache->workers;
     build_job job = {cache, plan, false};
-    plan->warmed_up[DP_PASS_MAIN] = false;
-    plan->warmed_up[DP_PASS_BACKWARD] = false;
+    plan->warmed_up[DP_SECTION_MAIN] = false;
+    plan->warmed_up[DP_SECTION_BACKWARD] = false;
     assign_shards(workers->config, workers->topology, plan);
     DP_TRY(dp_drain(workers));
     DP_TRY(dp_dispatch(workers, DP_JOB_WITH(plan_program, DP_JOB_SETUP, job)));
@@ -166,16 +167,25 @@ static dp_status build(dp_plan_cache *cache, dp_cached_plan *plan) {
     return status;
 }
 
+const dp_cached_plan *dp_cache_latest(const dp_plan_cache *cache) {
+    for (int32_t i = 0; i < cache->slot_count; i++) {
+        if (cache->plans[i].ready && cache->plans[i].last_used == cache->clock) {
+            return &cache->plans[i];
+        }
+    }
+    return NULL;
+}
+
 static bool same_rows(const dp_batch_rows *a, const dp_batch_rows *b) {
     return a->rows == b->rows && a->first_row == b->first_row && a->total_rows == b->total_rows;
 }
 
-static bool same_loss(const dp_loss_graph *graph, const dp_loss *loss,
+static bool same_loss(const dp_bound_loss *bound, const dp_loss *loss,
                       const dp_graph_value *targets) {
-    bool same = graph->loss == loss;
+    bool same = bound->loss == loss;
     for (int32_t i = 0; same && loss != NULL && i < loss->target_count; i++) {
-        same = graph->values[i].dtype == targets[i].dtype &&
-               dp_shapes_equal(graph->values[i].shape, targets[i].shape);
+        same = bound->targets[i].dtype == targets[i].dtype &&
+               dp_shapes_equal(bound->targets[i].shape, targets[i].shape);
     }
     return same;
 }
@@ -202,7 +212,7 @@ dp_status dp_cache_find(dp_plan_cache *cache, const dp_plan_options *options,
         vacant->batch = *batch;
         vacant->loss.loss = NULL;
         if (loss != NULL) {
-            DP_TRY(dp_loss_build(module, loss, targets, &vacant->loss));
+            DP_TRY(dp_loss_bind(module, loss, targets, &vacant->loss));
         }
         DP_TRY(build(cache, vacant));
         found = vacant;

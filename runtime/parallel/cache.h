@@ -15,9 +15,9 @@ typedef struct dp_cached_plan {
     bool ready;
     dp_plan_options options;
     dp_batch_rows batch;
-    dp_loss_graph loss; /* its `loss` is NULL if there is none */
+    dp_bound_loss loss; /* its `loss` is NULL if there is none */
     uint64_t last_used;
-    bool warmed_up[DP_PASS_KINDS];
+    bool warmed_up[DP_SECTIONS];
     dp_shard shards[DP_MAX_DEVICES]; /* for each replica */
     dp_program *programs;            /* for each worker */
 } dp_cached_plan;
@@ -34,6 +34,7 @@ typedef struct dp_plan_cache {
     dp_cached_plan *plans; /* one more than are kept, so that a failed plan evicts none */
     dp_program *programs;
     int32_t slot_count;
+    uint32_t skipped_rules; /* see dp_plan_request */
     uint64_t clock;
     uint64_t misses;
     uint64_t frozen_version;
@@ -49,6 +50,9 @@ void dp_cache_close(dp_plan_cache *cache);
 dp_status dp_cache_find(dp_plan_cache *cache, const dp_plan_options *options,
                         const dp_batch_rows *batch, const dp_loss *loss,
                         const dp_graph_value *targets, dp_cached_plan **plan);
+
+/* The plan that was found last; NULL if there is none, or it has been forgotten. */
+const dp_cached_plan *dp_cache_latest(const dp_plan_cache *cache);
 
 /* Forgets the plans for one loss or, with NULL, all that update. */
 void dp_cache_forget_training(dp_plan_cache *cache, const dp_loss *loss);

@@ -156,15 +156,9 @@ dp_status dp_call_end(dp_call *call, dp_status status) {
     return status;
 }
 
-static dp_status check_node(const dp_call *call, const dp_loss_graph *loss, const dp_node *node) {
+/* `tensor` is the caller's that holds the node's indices, or NULL if they are computed. */
+static dp_status check_node(const dp_node *node, const dp_tensor *tensor) {
     const dp_index_limit *limit = &node->limit;
-    if (limit->noun == NULL) {
-        return DP_OK;
-    }
-    const dp_graph_value *value =
-        dp_value_in(call->config->module, loss, node->inputs[limit->input]);
-    const dp_tensor *tensor =
-        value->source == DP_SOURCE_INPUT ? call->tensors[value->index].tensor : NULL;
     int64_t count =
         tensor != NULL && !dp_is_gpu(tensor->device) ? dp_shape_elements(tensor->shape) : 0;
     for (int64_t i = 0; i < count; i++) {
@@ -182,7 +176,16 @@ static dp_status check_node(const dp_call *call, const dp_loss_graph *loss, cons
 dp_status dp_call_check_indices(const dp_call *call, const dp_cached_plan *plan) {
     const dp_module *module = call->config->module;
     for (int32_t i = 0; i < module->node_count; i++) {
-        DP_TRY(check_node(call, NULL, &module->nodes[i]));
+        const dp_node *node = &module->nodes[i];
+        const dp_graph_value *indices = &module->values[node->inputs[node->limit.input]];
+        if (node->limit.noun != NULL && indices->source == DP_SOURCE_INPUT) {
+            DP_TRY(check_node(node, call->tensors[indices->index].tensor));
+        }
     }
-    return plan->loss.loss != NULL ? check_node(call, &plan->loss, &plan->loss.node) : DP_OK;
+    const dp_bound_loss *bound = &plan->loss;
+    if (bound->loss == NULL || bound->node.limit.noun == NULL) {
+        return DP_OK;
+    }
+    int32_t target = bound->node.limit.input - bound->loss->prediction_count;
+    return check_node(&bound->node, call->tensors[module->input_count + target].tensor);
 }

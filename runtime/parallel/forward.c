@@ -24,7 +24,7 @@ static dp_status forward(dp_parallel *parallel, dp_tensor *const *inputs, dp_ten
     DP_TRY(dp_replicate_weights(&parallel->weights));
     const dp_control control = {
         .seed = module->seed, .draw = module->draws, .step = parallel->steps + 1};
-    DP_TRY(dp_call_run(parallel, plan, DP_PASS_MAIN, control));
+    DP_TRY(dp_call_run(parallel, plan, DP_SECTION_MAIN, control));
     module->draws += options.training;
     parallel->steps += options.with_backward;
     parallel->cache.pending =
@@ -94,7 +94,7 @@ static dp_status backward(dp_parallel *parallel, dp_tensor *const *output_gradie
     }
     dp_control control = parallel->cache.pending.control;
     control.starts_gathering = dp_begin_gathering(&parallel->gradients);
-    DP_TRY(dp_call_run(parallel, parallel->cache.pending.plan, DP_PASS_BACKWARD, control));
+    DP_TRY(dp_call_run(parallel, parallel->cache.pending.plan, DP_SECTION_BACKWARD, control));
     for (int32_t i = 0; i < module->output_count; i++) {
         parallel->gradients.marks[module->outputs[i].value] |= output_gradients[i] != NULL;
     }

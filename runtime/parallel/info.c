@@ -1,9 +1,11 @@
 /* What a handle tells about itself, even after it has failed. */
 #include "runtime/base/sized.h"
 #include "runtime/parallel/handle.h"
+#include "runtime/plan/dump.h"
 #include "runtime/plan/split.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 static dp_status enter_regardless(dp_parallel *parallel) {
@@ -24,10 +26,15 @@ dp_status dp_get_parallel_info(dp_parallel *parallel, dp_parallel_info *info) {
     return DP_PUBLIC(dp_parallel_leave(parallel, DP_WRITE_INFO(info, ours)));
 }
 
-static dp_status get_usage(dp_parallel *parallel, int32_t index, dp_device_usage *usage) {
+static dp_status check_index(const dp_parallel *parallel, int32_t index) {
     DP_REQUIRE(index >= 0 && index < parallel->config.worker_count,
                "index %d is out of range: the list has %d devices", index,
                parallel->config.worker_count);
+    return DP_OK;
+}
+
+static dp_status get_usage(dp_parallel *parallel, int32_t index, dp_device_usage *usage) {
+    DP_TRY(check_index(parallel, index));
     if (dp_worker_thread_busy(parallel->workers.threads, index)) {
         return dp_check_usable(&parallel->workers);
     }
@@ -51,4 +58,30 @@ static dp_status get_split(const dp_parallel *parallel, int64_t rows, int64_t *s
 dp_status dp_get_split(dp_parallel *parallel, int64_t rows, int64_t *shard_rows) {
     DP_TRY(DP_PUBLIC(enter_regardless(parallel)));
     return DP_PUBLIC(dp_parallel_leave(parallel, get_split(parallel, rows, shard_rows)));
+}
+
+static dp_status get_plan_text(const dp_parallel *parallel, int32_t index, char *text,
+                               int64_t capacity, int64_t *length) {
+    DP_TRY(check_index(parallel, index));
+    DP_REQUIRE(capacity >= 0, "`capacity` is %" PRId64 ", but must not be negative", capacity);
+    DP_REQUIRE(text != NULL || capacity == 0, "`text` is NULL, but has a capacity");
+    const dp_cached_plan *latest = dp_cache_latest(&parallel->cache);
+    if (latest == NULL) {
+        return DP_FAIL(DP_ERROR_STATE, "there is no plan yet: run a forward or a step first");
+    }
+    char *whole = NULL;
+    DP_TRY(dp_dump_plan(latest->programs[index].plan, &whole));
+    (void)snprintf(text, (size_t)capacity, "%s", whole);
+    if (length != NULL) {
+        *length = (int64_t)strlen(whole);
+    }
+    free(whole);
+    return DP_OK;
+}
+
+dp_status dp_get_plan_text(dp_parallel *parallel, int32_t index, char *text, int64_t capacity,
+                           int64_t *length) {
+    DP_TRY(DP_PUBLIC(enter_regardless(parallel)));
+    return DP_PUBLIC(
+        dp_parallel_leave(parallel, get_plan_text(parallel, index, text, capacity, length)));
 }

@@ -128,7 +128,7 @@ static dp_status step(dp_optimizer *optimizer) {
     DP_TRY(dp_send_settings(parallel));
     /* A backward that follows is refused for the changed weights, which is the better message. */
     dp_cached_plan *pending = parallel->cache.pending.plan;
-    DP_TRY(dp_call_run(parallel, plan, DP_PASS_MAIN, control));
+    DP_TRY(dp_call_run(parallel, plan, DP_SECTION_MAIN, control));
     parallel->cache.pending.plan = pending;
     parallel->gradients.state = DP_GRADIENTS_USED;
     return DP_OK;

@@ -114,20 +114,21 @@ static dp_status dispatch_run(dp_parallel *parallel, const run_job *job) {
                        DP_JOB_WITH(run_program, ordered ? DP_JOB_ORDERED : DP_JOB_STEP, *job));
 }
 
-dp_status dp_call_run(dp_parallel *parallel, dp_cached_plan *plan, dp_pass_kind pass,
+dp_status dp_call_run(dp_parallel *parallel, dp_cached_plan *plan, dp_section_kind section,
                       dp_control control) {
     dp_call *call = &parallel->call;
     const dp_plan *first = plan->programs[0].plan;
     bool changes_progress = first->may_fault || first->commits ||
-                            plan->options.purpose != DP_PLAN_FORWARD || pass == DP_PASS_BACKWARD;
+                            plan->options.purpose != DP_PLAN_FORWARD ||
+                            section == DP_SECTION_BACKWARD;
     bool waits = call->exit_count > 0;
     const run_job job = {plan,
-                         {.pass = pass,
+                         {.section = section,
                           .control = control,
                           .ticket = parallel->tickets + 1,
                           .entries = call->views,
                           .exits = waits ? call->views + call->entry_count : NULL,
-                          .warms_up = !plan->warmed_up[pass],
+                          .warms_up = !plan->warmed_up[section],
                           .reads_progress = waits && (changes_progress || parallel->sync.unchecked),
                           .callback_failed = &call->callback_failed}};
     for (int32_t i = 0; i < call->entry_count + call->exit_count; i++) {
@@ -137,7 +138,7 @@ dp_status dp_call_run(dp_parallel *parallel, dp_cached_plan *plan, dp_pass_kind 
     DP_TRY(dp_agree_on_run(parallel, plan, &control));
 
     atomic_store(&call->callback_failed, false);
-    if (plan->options.purpose == DP_PLAN_TRAIN || pass == DP_PASS_BACKWARD) {
+    if (plan->options.purpose == DP_PLAN_TRAIN || section == DP_SECTION_BACKWARD) {
         parallel->gradients.last_step = control.step;
         parallel->gradients.count++;
     }
@@ -149,11 +150,11 @@ dp_status dp_call_run(dp_parallel *parallel, dp_cached_plan *plan, dp_pass_kind 
     }
     /* Even a run that failed may have got through the gate on some replica, which is then the
      * truth. */
-    if (plan->options.updates || (first->commits && pass == DP_PASS_MAIN)) {
+    if (plan->options.updates || (first->commits && section == DP_SECTION_MAIN)) {
         dp_note_weights_changed(&parallel->weights, true);
     }
     DP_TRY(status);
-    plan->warmed_up[pass] = true;
+    plan->warmed_up[section] = true;
     if (job.run.reads_progress) {
         DP_TRY(dp_report_faults(&parallel->sync, NULL));
     }

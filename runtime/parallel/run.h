@@ -5,7 +5,7 @@
 #include "runtime/parallel/handle.h"
 
 /* Runs a pass on every worker. It waits only if the call has exits. */
-dp_status dp_call_run(dp_parallel *parallel, dp_cached_plan *plan, dp_pass_kind pass,
+dp_status dp_call_run(dp_parallel *parallel, dp_cached_plan *plan, dp_section_kind section,
                       dp_control control);
 
 #endif

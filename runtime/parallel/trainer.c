@@ -137,7 +137,7 @@ static dp_status queue(dp_trainer *trainer, dp_cached_plan *plan, int64_t step) 
     if (plan->options.updates) {
         DP_TRY(dp_send_settings(parallel));
     }
-    DP_TRY(dp_call_run(parallel, plan, DP_PASS_MAIN, control));
+    DP_TRY(dp_call_run(parallel, plan, DP_SECTION_MAIN, control));
     parallel->gradients.accumulator = trainer;
     dp_gradient_state used = trainer->keeps_gradients ? DP_GRADIENTS_USED : DP_GRADIENTS_CONSUMED;
     parallel->gradients.state = plan->options.updates ? used : DP_GRADIENTS_ACCUMULATING;

@@ -11,7 +11,7 @@
 #include <string.h>
 
 static dp_run run_of(dp_pool_worker *worker, const dp_program *program, int32_t slot) {
-    return (dp_run){.pass = DP_PASS_MAIN,
+    return (dp_run){.section = DP_SECTION_MAIN,
                     .control = {.step = 1},
                     .ticket = worker->replica.queued + 1,
                     .entries = worker->views[slot],

@@ -3,8 +3,9 @@
  * fixed, so the tensors pass through an I/O slot. */
 #include "runtime/replica/fast_forward.h"
 
+#include "runtime/plan/operation.h"
 #include "runtime/replica/memory.h"
-#include "runtime/replica/steps.h"
+#include "runtime/replica/tasks.h"
 
 #include <string.h>
 
@@ -25,27 +26,27 @@ static size_t packed_bytes(const dp_port *ports, int32_t count) {
     return bytes;
 }
 
-static const dp_pass *pass_of(const dp_program *program) {
-    return &program->plan->passes[DP_PASS_MAIN];
+static const dp_section *section_of(const dp_program *program) {
+    return &program->plan->sections[DP_SECTION_MAIN];
 }
 
 /* A few floats are polled one by one, as they reach the host a microsecond before a done flag
  * would, which has to wait for them. */
-static bool needs_done_flag(const dp_pass *pass) {
+static bool needs_done_flag(const dp_section *section) {
     enum { MOST_POLLED = 256 };
     int64_t count = 0;
-    for (int32_t i = 0; i < pass->exit_count; i++) {
-        if (outer_type(&pass->exits[i]) != DP_F32) {
+    for (int32_t i = 0; i < section->exit_count; i++) {
+        if (outer_type(&section->exits[i]) != DP_F32) {
             return true;
         }
-        count += pass->exits[i].count;
+        count += section->exits[i].count;
     }
     return count == 0 || count > MOST_POLLED;
 }
 
 static bool ports_fit(const dp_port *ports, int32_t count, size_t room) {
     for (int32_t i = 0; i < count; i++) {
-        if (ports[i].buffer == 0) {
+        if (ports[i].tensor == 0) {
             return false;
         }
     }
@@ -54,22 +55,22 @@ static bool ports_fit(const dp_port *ports, int32_t count, size_t room) {
 
 static bool suits(const dp_replica *replica, const dp_program *program) {
     const dp_plan *plan = program->plan;
-    const dp_pass *pass = pass_of(program);
+    const dp_section *section = section_of(program);
     return plan->request.options.purpose == DP_PLAN_FORWARD && !plan->has_callbacks &&
-           !replica->eager && program->segment_counts[DP_PASS_MAIN] == 1 &&
-           program->segments[DP_PASS_MAIN][0].graph != NULL &&
-           ports_fit(pass->entries, pass->entry_count, DP_SLOT_INPUT_BYTES) &&
-           ports_fit(pass->exits, pass->exit_count, DP_SLOT_OUTPUT_BYTES);
+           !replica->eager && program->segment_counts[DP_SECTION_MAIN] == 1 &&
+           program->segments[DP_SECTION_MAIN][0].graph != NULL &&
+           ports_fit(section->entries, section->entry_count, DP_SLOT_INPUT_BYTES) &&
+           ports_fit(section->exits, section->exit_count, DP_SLOT_OUTPUT_BYTES);
 }
 
 static void add_ports(const dp_replica *replica, const dp_program *program, dp_io_slot *slot,
                       bool is_output, dp_convert_args *args) {
-    const dp_pass *pass = pass_of(program);
-    const dp_port *ports = is_output ? pass->exits : pass->entries;
+    const dp_section *section = section_of(program);
+    const dp_port *ports = is_output ? section->exits : section->entries;
     char *outside = is_output ? slot->outputs : slot->inputs;
-    for (int32_t i = 0; i < (is_output ? pass->exit_count : pass->entry_count); i++) {
+    for (int32_t i = 0; i < (is_output ? section->exit_count : section->entry_count); i++) {
         const dp_port *port = &ports[i];
-        void *inside = dp_program_address(replica, program, port->buffer);
+        void *inside = dp_program_address(replica, program, port->tensor);
         dp_dtype outer = outer_type(port);
         args->items[args->item_count++] =
             is_output ? (dp_conversion){inside, outside, port->count, port->dtype, outer, false}
@@ -93,31 +94,34 @@ static dp_status queue_inputs(dp_replica *replica, const dp_program *program, dp
     return DP_KERNEL(convert, &replica->queue, &args);
 }
 
-/* Whether the last step can write to the I/O slot, which saves a kernel. */
+/* Whether the last task can write to the slot, which saves a kernel. */
 static bool delivers_itself(const dp_program *program) {
-    const dp_pass *pass = pass_of(program);
-    const dp_step *last = &pass->steps[pass->step_count - 1];
-    if (program->plan->request.options.with_backward || last->kind != DP_STEP_CALL ||
-        pass->exit_count != 1 || pass->exits[0].dtype != DP_F32 || needs_done_flag(pass)) {
+    const dp_plan *plan = program->plan;
+    const dp_section *section = section_of(program);
+    const dp_task *last = &section->tasks[section->task_count - 1];
+    if (plan->request.options.with_backward || section->exit_count != 1 ||
+        section->exits[0].dtype != DP_F32 || needs_done_flag(section) ||
+        dp_task_output(plan, last, 0) != plan->tensors[section->exits[0].tensor].base ||
+        dp_ir_elements(dp_base_of(plan, section->exits[0].tensor)) != section->exits[0].count) {
         return false;
     }
-    const dp_traits *traits = last->op->node->traits;
-    return last->op->outputs[0].buffer == pass->exits[0].buffer && traits->writes_once != NULL &&
-           traits->writes_once(last->op);
+    if (last->kind != DP_TASK_CALL) {
+        return last->kind == DP_TASK_ELEMENTWISE;
+    }
+    dp_op op;
+    dp_task_op(plan, last, &op);
+    return op.node->traits->writes_once != NULL && op.node->traits->writes_once(&op);
 }
 
-static dp_status queue_last_step(dp_replica *replica, const dp_program *program, dp_io_slot *slot) {
-    const dp_pass *pass = pass_of(program);
-    dp_step last = pass->steps[pass->step_count - 1];
+static dp_status queue_last_task(dp_replica *replica, const dp_program *program, dp_io_slot *slot) {
+    const dp_section *section = section_of(program);
+    const dp_task *last = &section->tasks[section->task_count - 1];
     if (delivers_itself(program)) {
-        dp_op redirected = *last.op;
-        redirected.outputs[0].data = slot->outputs;
-        last.op = &redirected;
-        return dp_queue_step(replica, program, &last);
+        return dp_queue_task_into(replica, program, last, slot->outputs);
     }
-    DP_TRY(dp_queue_step(replica, program, &last));
+    DP_TRY(dp_queue_task(replica, program, last));
     dp_convert_args args = {.recorded = true};
-    if (needs_done_flag(pass)) {
+    if (needs_done_flag(section)) {
         args.done_flag = dp_replica_done_flag(replica, &slot->done_flag);
     }
     add_ports(replica, program, slot, true, &args);
@@ -126,12 +130,12 @@ static dp_status queue_last_step(dp_replica *replica, const dp_program *program,
 
 static dp_status queue_everything(dp_replica *replica, const dp_program *program,
                                   dp_io_slot *slot) {
-    const dp_pass *pass = pass_of(program);
+    const dp_section *section = section_of(program);
     DP_TRY(queue_inputs(replica, program, slot));
-    for (int32_t i = 0; i < pass->step_count - 1; i++) {
-        DP_TRY(dp_queue_step(replica, program, &pass->steps[i]));
+    for (int32_t i = 0; i < section->task_count - 1; i++) {
+        DP_TRY(dp_queue_task(replica, program, &section->tasks[i]));
     }
-    return queue_last_step(replica, program, slot);
+    return queue_last_task(replica, program, slot);
 }
 
 static dp_status record(dp_replica *replica, dp_program *program, int32_t slot) {
@@ -168,17 +172,17 @@ static bool views_fit(const dp_port *ports, const dp_view *views, int32_t count)
 }
 
 bool dp_fast_forward_takes(const dp_program *program, const dp_run *run) {
-    const dp_pass *pass = pass_of(program);
-    return program->fast_forward[run->slot] != NULL && run->pass == DP_PASS_MAIN &&
-           run->exits != NULL && views_fit(pass->entries, run->entries, pass->entry_count) &&
-           views_fit(pass->exits, run->exits, pass->exit_count);
+    const dp_section *section = section_of(program);
+    return program->fast_forward[run->slot] != NULL && run->section == DP_SECTION_MAIN &&
+           run->exits != NULL && views_fit(section->entries, run->entries, section->entry_count) &&
+           views_fit(section->exits, run->exits, section->exit_count);
 }
 
-static void post_entries(dp_io_slot *slot, const dp_pass *pass, const dp_run *run) {
+static void post_entries(dp_io_slot *slot, const dp_section *section, const dp_run *run) {
     char *place = slot->inputs;
-    for (int32_t i = 0; i < pass->entry_count; i++) {
-        size_t bytes = outer_bytes(&pass->entries[i]);
-        const char *source = dp_shard_address(run, &pass->entries[i], &run->entries[i]);
+    for (int32_t i = 0; i < section->entry_count; i++) {
+        size_t bytes = outer_bytes(&section->entries[i]);
+        const char *source = dp_shard_address(run, &section->entries[i], &run->entries[i]);
         if (source != place) {
             memcpy(place, source, bytes);
         }
@@ -187,39 +191,39 @@ static void post_entries(dp_io_slot *slot, const dp_pass *pass, const dp_run *ru
     slot->control = run->control;
 }
 
-static void expect_exits(dp_io_slot *slot, const dp_pass *pass) {
-    if (needs_done_flag(pass)) {
+static void expect_exits(dp_io_slot *slot, const dp_section *section) {
+    if (needs_done_flag(section)) {
         slot->done_flag = DP_DONE_PENDING;
         return;
     }
     uint32_t *words = (uint32_t *)slot->outputs;
-    size_t count = packed_bytes(pass->exits, pass->exit_count) / sizeof *words;
+    size_t count = packed_bytes(section->exits, section->exit_count) / sizeof *words;
     for (size_t i = 0; i < count; i++) {
         words[i] = DP_UNWRITTEN;
     }
 }
 
 dp_status dp_fast_forward_start(dp_replica *replica, const dp_program *program, const dp_run *run) {
-    const dp_pass *pass = pass_of(program);
+    const dp_section *section = section_of(program);
     dp_io_slot *slot = &program->slots[run->slot];
-    post_entries(slot, pass, run);
-    expect_exits(slot, pass);
+    post_entries(slot, section, run);
+    expect_exits(slot, section);
     return replica->backend->launch_graph(program->fast_forward[run->slot], replica->queue.stream);
 }
 
 bool dp_fast_forward_is_done(const dp_program *program, int32_t slot) {
-    const dp_pass *pass = pass_of(program);
-    if (needs_done_flag(pass)) {
+    const dp_section *section = section_of(program);
+    if (needs_done_flag(section)) {
         return dp_read_done_flag(&program->slots[slot].done_flag) != DP_DONE_PENDING;
     }
     const char *place = program->slots[slot].outputs;
-    for (int32_t i = 0; i < pass->exit_count; i++) {
-        for (int64_t k = 0; k < pass->exits[i].count; k++) {
+    for (int32_t i = 0; i < section->exit_count; i++) {
+        for (int64_t k = 0; k < section->exits[i].count; k++) {
             if (__atomic_load_n((const uint32_t *)place + k, __ATOMIC_ACQUIRE) == DP_UNWRITTEN) {
                 return false;
             }
         }
-        place += dp_align(outer_bytes(&pass->exits[i]));
+        place += dp_align(outer_bytes(&section->exits[i]));
     }
     return true;
 }
@@ -253,11 +257,11 @@ static dp_status await_exits(const dp_replica *replica, const dp_program *progra
     return DP_OK;
 }
 
-static void collect_exits(const dp_io_slot *slot, const dp_pass *pass, const dp_run *run) {
+static void collect_exits(const dp_io_slot *slot, const dp_section *section, const dp_run *run) {
     const char *place = slot->outputs;
-    for (int32_t i = 0; i < pass->exit_count; i++) {
-        size_t bytes = outer_bytes(&pass->exits[i]);
-        memcpy(dp_shard_address(run, &pass->exits[i], &run->exits[i]), place, bytes);
+    for (int32_t i = 0; i < section->exit_count; i++) {
+        size_t bytes = outer_bytes(&section->exits[i]);
+        memcpy(dp_shard_address(run, &section->exits[i], &run->exits[i]), place, bytes);
         place += dp_align(bytes);
     }
 }
@@ -267,7 +271,7 @@ dp_status dp_fast_forward_finish(dp_replica *replica, const dp_program *program,
     DP_TRY(await_exits(replica, program, run));
     /* After a timeout the caller may have gone, and its tensors with it. */
     DP_TRY(dp_alarm_check(replica->alarm));
-    collect_exits(&program->slots[run->slot], pass_of(program), run);
+    collect_exits(&program->slots[run->slot], section_of(program), run);
     replica->usage.graph_launches++;
     replica->usage.rows += (uint64_t)program->plan->request.shard.rows;
     dp_replica_timeline(replica)->finished = run->ticket;

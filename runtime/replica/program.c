@@ -28,13 +28,14 @@ dp_status dp_program_reserve(dp_replica *replica, dp_program *program) {
     return dp_replica_write(replica, program->constants.data, loss->constants, bytes);
 }
 
-void *dp_program_address(const dp_replica *replica, const dp_program *program, int32_t buffer) {
-    char *const bases[] = {[DP_SPACE_NONE] = NULL,
-                           [DP_SPACE_ACTIVATIONS] = replica->arenas[DP_ARENA_ACTIVATIONS].data,
-                           [DP_SPACE_WEIGHTS] = replica->arenas[DP_ARENA_WEIGHTS].data,
-                           [DP_SPACE_BF16_WEIGHTS] = replica->arenas[DP_ARENA_BF16_WEIGHTS].data,
-                           [DP_SPACE_GRADIENTS] = replica->arenas[DP_ARENA_GRADIENTS].data,
-                           [DP_SPACE_CONSTANTS] = program->constants.data};
-    const dp_buffer *entry = &program->plan->buffers[buffer];
-    return bases[entry->space] != NULL ? bases[entry->space] + entry->offset : NULL;
+void *dp_program_address(const dp_replica *replica, const dp_program *program, int32_t tensor) {
+    char *const bases[DP_SPACES] = {
+        [DP_SPACE_NONE] = NULL,
+        [DP_SPACE_ACTIVATIONS] = replica->arenas[DP_ARENA_ACTIVATIONS].data,
+        [DP_SPACE_WEIGHTS] = replica->arenas[DP_ARENA_WEIGHTS].data,
+        [DP_SPACE_BF16_WEIGHTS] = replica->arenas[DP_ARENA_BF16_WEIGHTS].data,
+        [DP_SPACE_GRADIENTS] = replica->arenas[DP_ARENA_GRADIENTS].data,
+        [DP_SPACE_CONSTANTS] = program->constants.data};
+    char *start = bases[dp_base_of(program->plan, tensor)->space];
+    return start != NULL ? start + dp_ir_offset(program->plan, tensor) : NULL;
 }

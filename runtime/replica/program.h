@@ -7,17 +7,17 @@
 #include "runtime/replica/io_slot.h"
 #include "runtime/replica/replica.h"
 
-/* One step that cannot be captured, or as many in a row as can. */
+/* One task that cannot be captured, or as many in a row as can. */
 typedef struct dp_segment {
-    int32_t first_step;
-    int32_t end_step;
+    int32_t first_task;
+    int32_t end_task;
     void *graph;
 } dp_segment;
 
 typedef struct dp_program {
     dp_plan *plan;
-    dp_segment *segments[DP_PASS_KINDS];
-    int32_t segment_counts[DP_PASS_KINDS];
+    dp_segment *segments[DP_SECTIONS];
+    int32_t segment_counts[DP_SECTIONS];
     dp_block constants;
     dp_io_slot *slots;                   /* those that it was bound to */
     void *fast_forward[DP_MAX_IO_SLOTS]; /* a graph for each, or NULL; see fast_forward.h */
@@ -25,6 +25,8 @@ typedef struct dp_program {
 
 dp_status dp_program_plan(dp_replica *replica, dp_program *program, dp_plan_request request);
 dp_status dp_program_reserve(dp_replica *replica, dp_program *program);
-void *dp_program_address(const dp_replica *replica, const dp_program *program, int32_t buffer);
+
+/* NULL for the tensor none. */
+void *dp_program_address(const dp_replica *replica, const dp_program *program, int32_t tensor);
 
 #endif

@@ -3,7 +3,7 @@
 
 #include "runtime/replica/fast_forward.h"
 #include "runtime/replica/memory.h"
-#include "runtime/replica/steps.h"
+#include "runtime/replica/tasks.h"
 #include "runtime/replica/trace.h"
 #include "runtime/replica/transfer.h"
 
@@ -15,53 +15,54 @@ typedef struct runner {
     dp_error callback_failure;
 } runner;
 
-static size_t bytes_of(const dp_step *collective) {
-    return (size_t)collective->count * (collective->kind == DP_STEP_MOVE ? 1 : sizeof(float));
-}
-
-static dp_status call_collective(const runner *state, const dp_step *step) {
+static dp_status call_collective(const runner *state, const dp_task *task) {
     dp_replica *replica = state->replica;
-    void *data = dp_program_address(replica, state->program, step->to);
-    bool among_peers = step->kind == DP_STEP_REDUCE || step->kind == DP_STEP_AGREE;
-    const dp_member *member = among_peers ? &replica->peers : &replica->stages;
+    const dp_plan *plan = state->program->plan;
+    const dp_communication *communication = &task->communication;
+    /* A stage that stands by in a move has no operand. */
+    int32_t tensor = task->operand_count > 0 ? dp_operands(plan, task)->tensor : 0;
+    void *data = dp_program_address(replica, state->program, tensor);
+    const dp_member *member =
+        communication->channel == DP_CHANNEL_PEERS ? &replica->peers : &replica->stages;
     const dp_group_methods *methods = member->group->methods;
-    size_t bytes = bytes_of(step);
-    if (step->kind == DP_STEP_MOVE) {
-        return methods->broadcast(member, data, bytes, step->root);
+    switch (communication->kind) {
+    case DP_BROADCAST:
+        return methods->broadcast(member, data, communication->bytes, communication->root);
+    case DP_BARRIER:
+        return methods->all_reduce(member, data, 0);
+    case DP_ALL_REDUCE:
+        break;
     }
-    if (step->kind == DP_STEP_AGREE) {
-        return methods->broadcast(member, data, bytes, 0);
-    }
-    replica->usage.gradient_bytes_reduced += step->sums_gradients ? bytes : 0;
-    return methods->all_reduce(member, data, step->count);
+    replica->usage.gradient_bytes_reduced += communication->is_bucket ? communication->bytes : 0;
+    return methods->all_reduce(member, data, (int64_t)(communication->bytes / sizeof(float)));
 }
 
-static dp_status queue_collective(const runner *state, const dp_step *step) {
+static dp_status queue_collective(const runner *state, const dp_task *task) {
     dp_replica *replica = state->replica;
     const dp_backend *backend = replica->backend;
     DP_TRY(dp_alarm_check(replica->alarm));
     DP_TRY(
         dp_follow(backend, replica->collective_stream, replica->queue.stream, replica->handover));
-    dp_span_begin(replica, DP_TRACK_COLLECTIVE, step->kind == DP_STEP_MOVE ? "move" : "all-reduce",
-                  state->run->control.step, bytes_of(step));
-    dp_status status = dp_span_end(replica, call_collective(state, step));
-    if (status != DP_OK || step->overlapped) {
+    dp_span_begin(replica, DP_TRACK_COLLECTIVE, task->kind == DP_TASK_MOVE ? "move" : "all-reduce",
+                  state->run->control.step, task->communication.bytes);
+    dp_status status = dp_span_end(replica, call_collective(state, task));
+    if (status != DP_OK || task->communication.overlapped) {
         return status;
     }
     return dp_follow(backend, replica->queue.stream, replica->collective_stream, replica->handover);
 }
 
-static dp_status queue_between_barriers(const runner *state, const dp_step *step) {
+static dp_status queue_between_barriers(const runner *state, const dp_task *task) {
     dp_replica *replica = state->replica;
     DP_TRY(dp_barrier_wait(state->warm_up.barrier, &replica->deadline));
-    DP_TRY(queue_collective(state, step));
+    DP_TRY(queue_collective(state, task));
     DP_TRY(dp_replica_drain(replica));
     return dp_barrier_wait(state->warm_up.barrier, &replica->deadline);
 }
 
 /* The stage's first replica holds the launch lock for all, so that no other stage loads a kernel
  * meanwhile. */
-static dp_status warm_up_collective(const runner *state, const dp_step *step) {
+static dp_status warm_up_collective(const runner *state, const dp_task *task) {
     dp_replica *replica = state->replica;
     dp_lock *launch_lock = replica->peers.index == 0 ? state->warm_up.launch_lock : NULL;
     DP_TRY(dp_replica_drain(replica));
@@ -69,21 +70,22 @@ static dp_status warm_up_collective(const runner *state, const dp_step *step) {
     if (launch_lock != NULL) {
         dp_lock_acquire(launch_lock);
     }
-    dp_status status = queue_between_barriers(state, step);
+    dp_status status = queue_between_barriers(state, task);
     if (launch_lock != NULL) {
         dp_lock_release(launch_lock);
     }
     return status;
 }
 
-static dp_status run_step(runner *state, const dp_step *step) {
+static dp_status run_task(runner *state, const dp_task *task) {
     dp_replica *replica = state->replica;
-    bool is_callback = step->kind == DP_STEP_CALL && !step->op->node->built_in;
+    bool is_callback =
+        task->kind == DP_TASK_CALL && !dp_task_node(state->program->plan, task)->built_in;
     if (is_callback &&
         (atomic_load(state->run->callback_failed) || dp_alarm_raised(replica->alarm))) {
         return DP_OK;
     }
-    dp_status status = dp_queue_step(replica, state->program, step);
+    dp_status status = dp_queue_task(replica, state->program, task);
     if (status == DP_OK || !is_callback) {
         return status;
     }
@@ -93,22 +95,22 @@ static dp_status run_step(runner *state, const dp_step *step) {
     return DP_KERNEL(report_callback_fault, &replica->queue, &fault);
 }
 
-static dp_status compute(runner *state, const dp_step *steps, const dp_segment *segment) {
+static dp_status compute(runner *state, const dp_task *tasks, const dp_segment *segment) {
     dp_replica *replica = state->replica;
     if (segment->graph != NULL && !replica->eager) {
         replica->usage.graph_launches++;
         return replica->backend->launch_graph(segment->graph, replica->queue.stream);
     }
-    for (int32_t i = segment->first_step; i < segment->end_step; i++) {
-        DP_TRY(run_step(state, &steps[i]));
+    for (int32_t i = segment->first_task; i < segment->end_task; i++) {
+        DP_TRY(run_task(state, &tasks[i]));
     }
     return DP_OK;
 }
 
-static const char *name_of(const runner *state, const dp_step *steps, const dp_segment *segment) {
+static const char *name_of(const runner *state, const dp_task *tasks, const dp_segment *segment) {
     bool calls = false;
-    for (int32_t i = segment->first_step; i < segment->end_step; i++) {
-        calls |= steps[i].kind == DP_STEP_CALL;
+    for (int32_t i = segment->first_task; i < segment->end_task; i++) {
+        calls |= tasks[i].node >= 0;
     }
     if (!calls) {
         return "gate and update";
@@ -116,29 +118,31 @@ static const char *name_of(const runner *state, const dp_step *steps, const dp_s
     if (state->program->plan->request.options.purpose == DP_PLAN_TRAIN) {
         return "forward and backward";
     }
-    return state->run->pass == DP_PASS_MAIN ? "forward" : "backward";
+    return state->run->section == DP_SECTION_MAIN ? "forward" : "backward";
 }
 
-static dp_status run_segment(runner *state, const dp_step *steps, const dp_segment *segment) {
-    const dp_step *first = &steps[segment->first_step];
-    if (dp_step_is_collective(first)) {
-        bool warming_up = state->warm_up.barrier != NULL && first->kind == DP_STEP_REDUCE;
+static dp_status run_segment(runner *state, const dp_task *tasks, const dp_segment *segment) {
+    const dp_task *first = &tasks[segment->first_task];
+    if (dp_task_communicates(first)) {
+        bool warming_up = state->warm_up.barrier != NULL &&
+                          first->communication.channel == DP_CHANNEL_PEERS &&
+                          first->communication.kind != DP_BROADCAST;
         return (warming_up ? warm_up_collective : queue_collective)(state, first);
     }
     dp_lock *launch_lock = state->warm_up.launch_lock;
     if (launch_lock != NULL) {
         dp_lock_acquire(launch_lock);
     }
-    dp_span_begin(state->replica, DP_TRACK_COMPUTE, name_of(state, steps, segment),
+    dp_span_begin(state->replica, DP_TRACK_COMPUTE, name_of(state, tasks, segment),
                   state->run->control.step, 0);
-    dp_status status = dp_span_end(state->replica, compute(state, steps, segment));
+    dp_status status = dp_span_end(state->replica, compute(state, tasks, segment));
     if (launch_lock != NULL) {
         dp_lock_release(launch_lock);
     }
     return status;
 }
 
-static dp_status queue_pass(runner *state, bool *reads_host) {
+static dp_status queue_section(runner *state, bool *reads_host) {
     dp_replica *replica = state->replica;
     const dp_program *program = state->program;
     const dp_run *run = state->run;
@@ -151,9 +155,9 @@ static dp_status queue_pass(runner *state, bool *reads_host) {
         const dp_block *gradients = &replica->arenas[DP_ARENA_GRADIENTS];
         DP_TRY(backend->clear(gradients->data, gradients->bytes, replica->queue.stream));
     }
-    for (int32_t i = 0; i < program->segment_counts[run->pass]; i++) {
-        DP_TRY(run_segment(state, program->plan->passes[run->pass].steps,
-                           &program->segments[run->pass][i]));
+    for (int32_t i = 0; i < program->segment_counts[run->section]; i++) {
+        DP_TRY(run_segment(state, program->plan->sections[run->section].tasks,
+                           &program->segments[run->section][i]));
     }
     return DP_OK;
 }
@@ -171,9 +175,9 @@ dp_status dp_program_run(dp_replica *replica, const dp_program *program, const d
     state.warm_up = run->warms_up ? replica->warm_up : (dp_warm_up){0};
     state.callback_failure.status = DP_OK;
     bool reads_host = false;
-    DP_TRY(queue_pass(&state, &reads_host));
+    DP_TRY(queue_section(&state, &reads_host));
     replica->usage.rows +=
-        run->pass == DP_PASS_MAIN ? (uint64_t)program->plan->request.shard.rows : 0;
+        run->section == DP_SECTION_MAIN ? (uint64_t)program->plan->request.shard.rows : 0;
 
     dp_timeline *timeline = dp_replica_timeline(replica);
     bool delivers = run->exits != NULL && !atomic_load(run->callback_failed);

@@ -13,7 +13,7 @@ typedef struct dp_view {
 } dp_view;
 
 typedef struct dp_run {
-    dp_pass_kind pass;
+    dp_section_kind section;
     dp_control control;
     int64_t ticket;    /* counts the replica's runs, from 1 */
     int64_t first_row; /* of this shard in the caller's tensors */

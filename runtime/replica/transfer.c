@@ -33,20 +33,26 @@ typedef struct transfer {
 
 static port_walk walk_ports(const dp_replica *replica, const dp_program *program, const dp_run *run,
                             bool is_output) {
-    const dp_pass *pass = &program->plan->passes[run->pass];
+    const dp_section *section = &program->plan->sections[run->section];
     if (is_output) {
-        return (port_walk){
-            replica, run, pass->exits, run->exits, run->exits != NULL ? pass->exit_count : 0, true,
-            0,       0};
+        return (port_walk){replica,
+                           run,
+                           section->exits,
+                           run->exits,
+                           run->exits != NULL ? section->exit_count : 0,
+                           true,
+                           0,
+                           0};
     }
-    return (port_walk){replica, run, pass->entries, run->entries, pass->entry_count, false, 0, 0};
+    return (port_walk){replica, run, section->entries, run->entries, section->entry_count, false,
+                       0,       0};
 }
 
 static transfer next_transfer(port_walk *walk, int32_t index) {
     transfer next = {ROUTE_NONE, &walk->ports[index], walk->views[index], 0, 0};
     bool unwanted =
         next.view.data == NULL || (next.port->row_elements == 0 && !walk->run->delivers_unsplit);
-    if (next.port->buffer == 0 || (walk->is_output && unwanted)) {
+    if (next.port->tensor == 0 || (walk->is_output && unwanted)) {
         return next;
     }
     next.route = ROUTE_DIRECT;
@@ -111,7 +117,7 @@ static dp_status convert_all(dp_replica *replica, const dp_program *program, por
             args.item_count = 0;
         }
         const dp_port *port = next.port;
-        void *inside = dp_program_address(replica, program, port->buffer);
+        void *inside = dp_program_address(replica, program, port->tensor);
         void *outside = kernel_address(&walk, &next);
         args.items[args.item_count++] =
             walk.is_output

@@ -80,6 +80,31 @@ TEST_EACH(whole_numbers_match_the_cpu_exactly, COUNT_OF(cases)) {
     ASSERT_OBSERVED(observe(start_in_bf16(exact_model(size), devices(1)), given), expected, 1e-9);
 }
 
+/* The two outer layers make the products that take the activation and its gradient. The weight of
+ * the first is frozen in every other case, which leaves its bias's gradient to the same kernel. */
+static dp_module *smooth_model(sizes size, int variant) {
+    static dp_value (*const functions[])(dp_module *, dp_value) = {dp_gelu, dp_tanh, dp_sigmoid};
+    dp_module *net = empty_module(1);
+    dp_value x =
+        dp_input_with(net, "x", DP_F32, DP_SHAPE(size.outer), DP_INPUT_OPTIONS(.gradient = 1));
+    dp_value hidden =
+        functions[variant % COUNT_OF(functions)](net, dp_linear(net, "up", x, size.inner));
+    dp_output(net, "y", dp_linear(net, "down", hidden, size.outer));
+    ASSERT_OK(dp_set_frozen(net, "up.weight", variant % 2));
+    return net;
+}
+
+TEST_EACH(any_activation_in_a_product_equals_one_after_it, 6) {
+    static const sizes tall[] = {{1001, 1000, 2040}, {4099, 520, 2040}, {9001, 264, 1096}};
+    const sizes size = tall[iteration / 2];
+    rig fused = start_in_bf16(smooth_model(size, iteration), devices(1));
+    rig apart = start_with(
+        smooth_model(size, iteration),
+        DP_PARALLEL_OPTIONS(.devices = devices(1), .precision = DP_PRECISION_BF16, .no_fusion = 1));
+    stimulus given = random_stimulus(fused.module, 1, size.rows);
+    ASSERT_OBSERVED(observe(fused, given), observe(apart, given), BF16_TOLERANCE / 4);
+}
+
 static rig start_training_with(sizes size, int optimizer, int keep_gradients) {
     dp_module *net = empty_module(4);
     dp_value x = dp_input(net, "x", DP_F32, DP_SHAPE(size.outer));

@@ -11,6 +11,7 @@ typedef struct builder {
     rng random;
     dp_value values[MAX_INPUTS + MAX_LAYERS]; /* all with rows, differing only in their width */
     int count;
+    bool smooth;
 } builder;
 
 static int draw(builder *graph, int lowest, int highest) {
@@ -48,7 +49,7 @@ static dp_value linear(builder *graph, dp_value x) {
 static dp_value activation(builder *graph, dp_value x) {
     static dp_value (*const functions[])(dp_module *, dp_value) = {dp_relu, dp_relu,    dp_gelu,
                                                                    dp_tanh, dp_sigmoid, dp_softmax};
-    return functions[draw(graph, 0, COUNT_OF(functions) - 1)](graph->net, x);
+    return functions[draw(graph, graph->smooth ? 2 : 0, COUNT_OF(functions) - 1)](graph->net, x);
 }
 
 static dp_value dense(builder *graph, dp_value x) {
@@ -82,6 +83,32 @@ static dp_value tied(builder *graph, dp_value x) {
     return dp_linear_using(graph->net, once, weight, dp_no_value());
 }
 
+static dp_value gated(builder *graph, dp_value x) {
+    dp_value gate = draw(graph, 0, 1) ? activation(graph, linear_to(graph, x, width_of(graph, x)))
+                                      : random_parameter(graph, DP_SHAPE(width_of(graph, x)));
+    return dp_multiply(graph->net, x, gate);
+}
+
+/* Of a fresh product, since a narrow or a constant row would magnify rounding. */
+static dp_value normalized_sum(builder *graph, dp_value x) {
+    dp_value stream = linear_to(graph, x, 8 + random_width(graph));
+    for (int blocks = draw(graph, 1, 2); blocks > 0; blocks--) {
+        dp_value branch = linear_to(graph, x, width_of(graph, stream));
+        stream = dp_add(graph->net, stream, draw(graph, 0, 1) ? dropout(graph, branch) : branch);
+        int no_affine = draw(graph, 0, 3) == 0;
+        x = dp_layer_norm(graph->net, new_name(graph), stream,
+                          DP_LAYER_NORM_OPTIONS(.no_affine = no_affine));
+        stream = draw(graph, 0, 2) == 0 ? x : stream;
+    }
+    return x;
+}
+
+static dp_value reshaped(builder *graph, dp_value x) {
+    dp_shape shape = dp_value_shape(graph->net, x);
+    dp_value flat = activation(graph, dp_flatten(graph->net, x));
+    return dp_reshape(graph->net, flat, dp_make_shape(shape.rank - 1, shape.dims + 1));
+}
+
 static void add_inputs(builder *graph) {
     int positions = draw(graph, 0, 3) == 0 ? draw(graph, 1, 4) : 0;
     for (int i = draw(graph, 1, MAX_INPUTS); i > 0; i--) {
@@ -94,10 +121,11 @@ static void add_inputs(builder *graph) {
     }
 }
 
-dp_module *random_graph(uint64_t seed) {
+static dp_module *build_graph(uint64_t seed, bool smooth) {
     static dp_value (*const layers[])(builder *, dp_value) = {
-        linear, dense, dense, activation, dropout, residual, residual, offset, tied};
-    builder graph = {.net = empty_module(seed), .random = {seed}};
+        linear,   dense,  dense, activation, dropout,        residual,
+        residual, offset, tied,  gated,      normalized_sum, reshaped};
+    builder graph = {.net = empty_module(seed), .random = {seed}, .smooth = smooth};
     add_inputs(&graph);
     for (int i = draw(&graph, 1, MAX_LAYERS); i > 0; i--) {
         dp_value x = draw(&graph, 0, 4) == 0 ? any_value(&graph) : graph.values[graph.count - 1];
@@ -111,6 +139,14 @@ dp_module *random_graph(uint64_t seed) {
     }
     ASSERT_OK(dp_module_status(graph.net));
     return graph.net;
+}
+
+dp_module *random_graph(uint64_t seed) {
+    return build_graph(seed, false);
+}
+
+dp_module *smooth_random_graph(uint64_t seed) {
+    return build_graph(seed, true);
 }
 
 dp_tensor *random_graph_labels(dp_module *module, rng *random, int64_t rows) {

@@ -10,6 +10,9 @@ enum { RANDOM_GRAPH_CLASSES = 5 };
  * dimension is RANDOM_GRAPH_CLASSES. */
 dp_module *random_graph(uint64_t seed);
 
+/* One with no ReLU, at whose kink a value that is rounded otherwise changes the whole gradient. */
+dp_module *smooth_random_graph(uint64_t seed);
+
 /* Labels for "logits", a few of them -100. */
 dp_tensor *random_graph_labels(dp_module *module, rng *random, int64_t rows);
 

@@ -4,23 +4,20 @@
 
 enum { ROUNDS = 300 };
 
-static const dp_pass *reducing_pass(const dp_plan *plan) {
-    return &plan->passes[plan->request.options.purpose == DP_PLAN_TRAIN ? DP_PASS_MAIN
-                                                                        : DP_PASS_BACKWARD];
-}
-
 static const char *collectives_of(dp_plan_request request, dp_shard shard) {
     request.shard = shard;
     dp_plan *plan = plan_for(request);
     const char *all = "";
-    for (const dp_pass *pass = plan->passes; pass < plan->passes + DP_PASS_KINDS; pass++) {
-        for (int32_t i = 0; i < pass->step_count; i++) {
-            const dp_step *step = &pass->steps[i];
-            const dp_buffer *buffer = &plan->buffers[step->to];
-            if (dp_step_is_collective(step)) {
-                all = text("%s %d:%d@%zu%s", all, step->kind, (int)step->count,
-                           buffer->space == DP_SPACE_GRADIENTS ? buffer->offset : 0,
-                           step->overlapped ? "&" : "");
+    for (const dp_section *section = plan->sections; section < plan->sections + DP_SECTIONS;
+         section++) {
+        for (int32_t i = 0; i < section->task_count; i++) {
+            const dp_task *task = &section->tasks[i];
+            const dp_ir_tensor *base = dp_base_of(plan, dp_task_output(plan, task, 0));
+            if (dp_task_communicates(task)) {
+                all = text("%s %d:%zu@%zu%s", all, task->communication.kind,
+                           task->communication.bytes,
+                           base->space == DP_SPACE_GRADIENTS ? base->offset : 0,
+                           task->communication.overlapped ? "&" : "");
             }
         }
         all = text("%s;", all);
@@ -37,6 +34,8 @@ TEST(busy_and_idle_replicas_meet_in_the_same_collectives) {
         request.mixed_devices = seed % 3 == 1;
         const char *first = collectives_of(request, (dp_shard){7, 0, 8, 0, 3});
         set_context("seed %d, where the first replica has%s", (int)seed, first);
+        /* Another kind of device may fuse otherwise. */
+        request.skipped_rules = ~request.skipped_rules;
         ASSERT(strcmp(collectives_of(request, (dp_shard){1, 7, 8, 1, 3}), first) == 0);
         ASSERT(strcmp(collectives_of(request, (dp_shard){0, 8, 8, 2, 3}), first) == 0);
         ASSERT_EQUAL(strcmp(first, ";;") == 0,
@@ -47,47 +46,42 @@ TEST(busy_and_idle_replicas_meet_in_the_same_collectives) {
     }
 }
 
-static bool covers(const dp_plan *plan, int32_t outer, int32_t inner) {
-    const dp_buffer *whole = &plan->buffers[outer];
-    const dp_buffer *part = &plan->buffers[inner];
-    return part->space == DP_SPACE_GRADIENTS && whole->offset <= part->offset &&
-           part->offset + part->bytes <= whole->offset + whole->bytes;
+static bool covers(const dp_ir_tensor *whole, const dp_ir_tensor *part) {
+    return whole->offset <= part->offset &&
+           part->offset + dp_ir_bytes(part) <= whole->offset + dp_ir_bytes(whole);
 }
 
-/* A gradient that step `written_at` writes must be in one bucket, which is reduced later. */
-static void check_gradient(const dp_plan *plan, int32_t gradient, int32_t written_at) {
-    const dp_pass *pass = reducing_pass(plan);
+/* A gradient that `writer` writes must be in one bucket, which is reduced later. */
+static void check_gradient(const dp_plan *plan, const dp_ir_tensor *gradient,
+                           const dp_task *writer) {
     int buckets = 0;
-    for (int32_t i = 0; i < pass->step_count; i++) {
-        if (pass->steps[i].sums_gradients && covers(plan, pass->steps[i].to, gradient)) {
-            ASSERT(i > written_at);
+    for (const dp_task *task = plan->tasks; task < plan->tasks + plan->task_count; task++) {
+        if (task->communication.is_bucket &&
+            covers(dp_base_of(plan, dp_task_output(plan, task, 0)), gradient)) {
+            ASSERT(task > writer);
             buckets++;
         }
     }
-    ASSERT_EQUAL(buckets, plan->buffers[gradient].space == DP_SPACE_GRADIENTS);
+    ASSERT_EQUAL(buckets, 1);
 }
 
 static void check_buckets(const dp_plan *plan) {
-    const dp_pass *pass = reducing_pass(plan);
     size_t end = 0;
     bool overlapping = false;
-    for (int32_t i = 0; i < pass->step_count; i++) {
-        const dp_step *step = &pass->steps[i];
-        const dp_buffer *buffer = &plan->buffers[step->to];
-        if (step->sums_gradients) {
-            ASSERT(buffer->space == DP_SPACE_GRADIENTS && buffer->offset >= end);
-            ASSERT_EQUAL(buffer->bytes, (size_t)step->count * sizeof(float));
-            end = buffer->offset + buffer->bytes;
-        } else if (step->kind == DP_STEP_CONVERT) {
-            check_gradient(plan, step->to, i);
-        } else if (step->kind == DP_STEP_CALL &&
-                   step->callback == step->op->node->operation.backward) {
-            for (int32_t input = 0; input < step->op->node->input_count; input++) {
-                check_gradient(plan, step->op->inputs[input].gradient_buffer, i);
+    for (const dp_task *task = plan->tasks; task < plan->tasks + plan->task_count; task++) {
+        for (int32_t i = 0; i < task->operand_count; i++) {
+            const dp_operand *operand = &dp_operands(plan, task)[i];
+            const dp_ir_tensor *base = dp_base_of(plan, operand->tensor);
+            if (task->communication.is_bucket) {
+                ASSERT(base->space == DP_SPACE_GRADIENTS && base->offset >= end);
+                ASSERT_EQUAL(dp_ir_bytes(base), task->communication.bytes);
+                end = base->offset + dp_ir_bytes(base);
+            } else if (base->parameter >= 0 && (operand->access & DP_WRITES) != 0) {
+                check_gradient(plan, base, task);
             }
         }
-        overlapping = dp_step_is_collective(step) ? step->overlapped : overlapping;
-        ASSERT(!overlapping || (step->kind != DP_STEP_NORM && step->kind != DP_STEP_UPDATE));
+        overlapping = dp_task_communicates(task) ? task->communication.overlapped : overlapping;
+        ASSERT(!overlapping || (task->kind != DP_TASK_NORM && task->kind != DP_TASK_UPDATE));
     }
     ASSERT(!overlapping);
 }
@@ -106,16 +100,17 @@ TEST(each_gradient_is_reduced_once_after_its_last_write) {
     }
 }
 
-/* The steps as letters: c for a call, R for a reduction that later steps overlap, r for another. */
+/* Backward as letters: c for a call, R for a reduction that later tasks overlap, r for another. */
 static const char *outline(dp_plan_request request) {
     dp_plan *plan = plan_for(request);
-    const dp_pass *pass = reducing_pass(plan);
+    const dp_section *section = &plan->sections[DP_SECTION_BACKWARD];
     const char *letters = "";
-    for (const dp_step *step = pass->steps; step < pass->steps + pass->step_count; step++) {
-        if (step->kind == DP_STEP_CALL) {
+    for (const dp_task *task = section->tasks; task < section->tasks + section->task_count;
+         task++) {
+        if (task->kind == DP_TASK_CALL) {
             letters = text("%sc", letters);
-        } else if (dp_step_is_collective(step)) {
-            letters = text("%s%c", letters, step->overlapped ? 'R' : 'r');
+        } else if (dp_task_communicates(task)) {
+            letters = text("%s%c", letters, task->communication.overlapped ? 'R' : 'r');
         }
     }
     dp_plan_destroy(plan);
@@ -128,5 +123,5 @@ TEST(a_full_bucket_leaves_while_backward_goes_on) {
     request.shard.replica_count = 2;
     ck_assert_str_eq(outline(request), "cccr");
     request.bucket_bytes = 1;
-    ck_assert_str_eq(outline(request), "cRccr");
+    ck_assert_str_eq(outline(request), "ccRcr");
 }

@@ -3,6 +3,8 @@
 #define DPAR_TESTS_UNITS_PLANS_H
 
 #include "runtime/module/module.h"
+#include "runtime/plan/check.h"
+#include "runtime/plan/dump.h"
 #include "runtime/plan/plan.h"
 #include "tests/support/support.h"
 
@@ -26,9 +28,9 @@ static inline dp_plan_request training_request(dp_module *module) {
     own(loss->node.settings, OWNED_MEMORY);
     dp_graph_value labels = {.dtype = DP_I64, .shape = output_info(module, 0).shape};
     labels.shape.rank--;
-    dp_loss_graph *graph = allocate(sizeof *graph);
-    ASSERT_OK(dp_loss_build(module, loss, &labels, graph));
-    request.loss = graph;
+    dp_bound_loss *bound = allocate(sizeof *bound);
+    ASSERT_OK(dp_loss_bind(module, loss, &labels, bound));
+    request.loss = bound;
     request.options.purpose = DP_PLAN_TRAIN;
     request.options.updates = true;
     return request;
@@ -48,13 +50,38 @@ static inline dp_plan_request random_request(dp_module *module, rng *random) {
     request.options.accumulates = random_between(random, 0, 3) == 0;
     request.options.needs_norm = request.options.updates && random_between(random, 0, 3) == 0;
     request.options.keeps_gradients = trains && random_between(random, 0, 3) == 0;
+    request.skipped_rules =
+        random_between(random, 0, 1) ? (uint32_t)random_between(random, 0, 1 << 24) : 0;
     return request;
 }
 
+typedef struct wanted_dump {
+    const char *pass;
+    char *text;
+} wanted_dump;
+
+static inline dp_status check_and_dump(const dp_plan *plan, const char *pass, void *context) {
+    wanted_dump *wanted = context;
+    DP_TRY(dp_check_plan(plan));
+    return wanted != NULL && strcmp(wanted->pass, pass) == 0 ? dp_dump_plan(plan, &wanted->text)
+                                                             : DP_OK;
+}
+
+/* The checker runs after each pass. */
 static inline dp_plan *plan_for(dp_plan_request request) {
     dp_plan *plan = NULL;
-    ASSERT_OK(dp_plan_create(&request, &plan));
+    ASSERT_OK(dp_plan_create_observed(&request, check_and_dump, NULL, &plan));
     return plan;
+}
+
+static inline const char *dump_after(const char *pass, dp_plan_request request) {
+    wanted_dump wanted = {pass, NULL};
+    dp_plan *plan = NULL;
+    ASSERT_OK(dp_plan_create_observed(&request, check_and_dump, &wanted, &plan));
+    dp_plan_destroy(plan);
+    ASSERT(wanted.text != NULL);
+    own(wanted.text, OWNED_MEMORY);
+    return wanted.text;
 }
 
 #endif

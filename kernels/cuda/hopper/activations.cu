@@ -1,12 +1,11 @@
-// The two products with a bf16 result: forward, and the input's gradient. During the main loop a
-// multiplying warp fetches into its slab what its sums will be combined with. Afterwards it puts
-// the result there, and the copy engine stores that while the next tile is multiplied.
+// The two products with a bf16 result: forward, and the input's gradient, with at most a ReLU or an
+// addend. During the main loop a multiplying warp fetches into its slab what its sums will be
+// combined with. Afterwards it puts the result there, and the copy engine stores that while the
+// next tile is multiplied.
 #include "kernels/cuda/hopper/linear.h"
-#include "kernels/cuda/hopper/pipeline.cuh"
+#include "kernels/cuda/hopper/result_slab.cuh"
 
 namespace dp_hopper {
-
-enum class ending { none, bias, mask, add };
 
 struct activation_job {
     product work;
@@ -16,17 +15,6 @@ struct activation_job {
     ending end;
     bool relu;
 };
-
-constexpr int slab_box_bytes = warp_rows * box_row_bytes;
-
-template <int Width, summed WayB>
-using activation_ring =
-    pipeline<Width, Width / box_side * slab_box_bytes, summed::along_rows, WayB>;
-
-// The bias waits in the slab's last box, which is the last to be overwritten.
-template <int Width> DP_INLINE uint32_t bias_place(uint32_t slab) {
-    return slab + (Width / box_side - 1) * slab_box_bytes;
-}
 
 template <int Width>
 DP_INLINE void fetch_slab(const activation_job &job, corner at, uint32_t slab, uint32_t barrier) {
@@ -46,87 +34,19 @@ DP_INLINE void fetch_slab(const activation_job &job, corner at, uint32_t slab, u
     }
 }
 
-// Raises both halves to `least`, and keeps NaN.
-DP_INLINE uint32_t at_least(uint32_t pair, uint32_t least) {
-    asm("max.NaN.bf16x2 %0, %0, %1;" : "+r"(pair) : "r"(least));
-    return pair;
-}
-
-DP_INLINE uint32_t zero_where_not_positive(uint32_t pair, uint32_t mask) {
-    uint32_t dropped;
-    asm("set.le.u32.bf16x2 %0, %1, %2;" : "=r"(dropped) : "r"(mask), "r"(0));
-    return pair & ~dropped;
-}
-
-// Rounds a lane's 8 sums of the square at `square`, whose first column's bias is at `bias`.
-template <ending End>
-DP_INLINE void finish_square(const float *sums, uint32_t square, uint32_t bias,
-                             uint32_t (&pairs)[4]) {
-    float2 added[4] = {};
-    if constexpr (End == ending::bias) {
-        added[0] = added[1] = load_shared_float2(bias + lane_index() % 4 * 8);
-        added[2] = added[3] = load_shared_float2(bias + lane_index() % 4 * 8 + 32);
-    } else if constexpr (End != ending::none) {
-        load_square(square, pairs);
-    }
-#pragma unroll
-    for (int i = 0; i < 4; i++) {
-        if constexpr (End == ending::none) {
-            pairs[i] = round_pair(sums[2 * i], sums[2 * i + 1]);
-        } else if constexpr (End == ending::mask) {
-            pairs[i] = zero_where_not_positive(round_pair(sums[2 * i], sums[2 * i + 1]), pairs[i]);
-        } else {
-            const float2 term = End == ending::add ? widen_pair(pairs[i]) : added[i];
-            pairs[i] = round_pair(sums[2 * i] + term.x, sums[2 * i + 1] + term.y);
-        }
-    }
-}
-
-template <int Width, ending End>
-DP_INLINE void finish_slab(const activation_job &job, const float (&sums)[Width / 2],
-                           uint32_t slab) {
-    constexpr int box_squares = box_side / 16;
-    constexpr uint32_t minus_infinities = 0xff80ff80U;
-    const uint32_t least = job.relu ? 0 : minus_infinities;
-#pragma unroll
-    for (int box = 0; box < Width / box_side; box++) {
-        const uint32_t place = slab + box * slab_box_bytes;
-        uint32_t squares[box_squares];
-        uint32_t pairs[box_squares][4];
-#pragma unroll
-        for (int i = 0; i < box_squares; i++) {
-            const int square = box * box_squares + i;
-            squares[i] = place + swizzled(lane_index() % 16, 2 * i + lane_index() / 16);
-            finish_square<End>(&sums[square * 8], squares[i], bias_place<Width>(slab) + square * 64,
-                               pairs[i]);
-        }
-        __syncwarp();
-#pragma unroll
-        for (int i = 0; i < box_squares; i++) {
-            if constexpr (End == ending::none || End == ending::bias) {
-#pragma unroll
-                for (uint32_t &pair : pairs[i]) {
-                    pair = at_least(pair, least);
-                }
-            }
-            store_square(squares[i], pairs[i]);
-        }
-    }
-    publish_to_copies();
-}
-
 template <int Width, summed WayB>
 DP_INLINE void finish_tile(const activation_job &job, const float (&sums)[Width / 2],
                            uint32_t slab) {
     if (job.end == ending::none) {
-        finish_slab<Width, ending::none>(job, sums, slab);
+        finish_slab<Width, ending::none>(job.relu, sums, slab);
     } else if constexpr (WayB == summed::along_rows) {
-        finish_slab<Width, ending::bias>(job, sums, slab);
+        finish_slab<Width, ending::bias>(job.relu, sums, slab);
     } else if (job.end == ending::mask) {
-        finish_slab<Width, ending::mask>(job, sums, slab);
+        finish_slab<Width, ending::mask>(job.relu, sums, slab);
     } else {
-        finish_slab<Width, ending::add>(job, sums, slab);
+        finish_slab<Width, ending::add>(job.relu, sums, slab);
     }
+    publish_to_copies();
 }
 
 template <int Width>
@@ -205,24 +125,25 @@ double activation_cycles(const tiling &tiles) {
     return tiles.rounds * tile_cycles(tiles);
 }
 
-tiling activation_tiling(const dp_queue *queue, int64_t rows, int64_t columns, int64_t depth) {
-    const tiling narrow = cut_into_tiles(queue, rows, columns, depth, narrow_width);
-    const tiling wide = cut_into_tiles(queue, rows, columns, depth, wide_width);
+tiling activation_tiling(const dp_queue *queue, const dp_linear_args *args) {
+    const tiling narrow = result_tiling(queue, args, narrow_width);
+    const tiling wide = result_tiling(queue, args, wide_width);
     return activation_cycles(narrow) < activation_cycles(wide) ? narrow : wide;
 }
 
-// Completes the job for result[rows, columns] = a[rows, depth] times the weight, and launches it.
 template <summed WayB>
-dp_status run_activation(const dp_queue *queue, const dp_linear_args *args, const void *a,
-                         void *result, activation_job &job) {
-    const int64_t columns = WayB == summed::along_rows ? args->out : args->in;
-    const int64_t depth = WayB == summed::along_rows ? args->in : args->out;
-    job.work.tiles = activation_tiling(queue, args->rows, columns, depth);
-    DP_TRY(map_matrix(a, args->rows, depth, box_side, &job.work.a));
-    DP_TRY(map_matrix(args->weight, args->out, args->in, box_side, &job.work.b));
-    DP_TRY(map_matrix(result, args->rows, columns, warp_rows, &job.result));
+dp_status run_activation(const dp_queue *queue, const dp_linear_args *args, void *result,
+                         activation_job &job) {
+    job.work.tiles = activation_tiling(queue, args);
+    DP_TRY(map_result_operands(args, &job.work));
+    DP_TRY(map_matrix(result, args->rows, job.work.tiles.columns, warp_rows, &job.result));
     return job.work.tiles.width == narrow_width ? launch_activation<narrow_width, WayB>(queue, job)
                                                 : launch_activation<wide_width, WayB>(queue, job);
+}
+
+bool has_simple_ending(const dp_linear_args *args) {
+    return (args->activation == DP_IDENTITY || args->activation == DP_RELU) &&
+           args->pre_activation == nullptr && args->dx_sums.sums == nullptr;
 }
 
 } // namespace
@@ -231,21 +152,21 @@ dp_status run_activation(const dp_queue *queue, const dp_linear_args *args, cons
 using namespace dp_hopper;
 
 bool dp_hopper_linear_forward_accepts(const dp_queue *queue, const dp_linear_args *args) {
-    if (!is_supported(queue, args)) {
+    if (!is_supported(queue, args) || !has_simple_ending(args)) {
         return false;
     }
-    const tiling tiles = activation_tiling(queue, args->rows, args->out, args->in);
+    const tiling tiles = activation_tiling(queue, args);
     // cuBLASLt needs the bias rounded first.
     return beats_library(queue, tiles, activation_cycles(tiles), args->bias != nullptr ? 1 : 0, 0);
 }
 
 bool dp_hopper_linear_input_gradient_accepts(const dp_queue *queue, const dp_linear_args *args) {
-    if (!is_supported(queue, args)) {
+    if (!is_supported(queue, args) || !has_simple_ending(args)) {
         return false;
     }
-    const tiling tiles = activation_tiling(queue, args->rows, args->in, args->out);
+    const tiling tiles = activation_tiling(queue, args);
     // A separate mask reads dx and writes it again.
-    const int passes = args->mask_dx ? 1 : 0;
+    const int passes = args->activation == DP_RELU ? 1 : 0;
     return beats_library(queue, tiles, activation_cycles(tiles), passes,
                          passes * 4 * tiles.elements());
 }
@@ -254,16 +175,17 @@ dp_status dp_hopper_linear_forward(const dp_queue *queue, const dp_linear_args *
     activation_job job = {};
     job.end = args->bias != nullptr ? ending::bias : ending::none;
     job.bias = args->bias;
-    job.relu = args->relu;
-    return run_activation<summed::along_rows>(queue, args, args->x, args->y, job);
+    job.relu = args->activation == DP_RELU;
+    return run_activation<summed::along_rows>(queue, args, args->y, job);
 }
 
 dp_status dp_hopper_linear_input_gradient(const dp_queue *queue, const dp_linear_args *args) {
     activation_job job = {};
-    if (args->mask_dx || args->accumulate_dx) {
-        job.end = args->mask_dx ? ending::mask : ending::add;
-        DP_TRY(map_matrix(args->mask_dx ? args->x : args->dx, args->rows, args->in, warp_rows,
-                          &job.other));
+    const bool masks = args->activation == DP_RELU;
+    if (masks || args->addend != nullptr) {
+        job.end = masks ? ending::mask : ending::add;
+        DP_TRY(map_matrix(masks ? args->activation_at : args->addend, args->rows, args->in,
+                          warp_rows, &job.other));
     }
-    return run_activation<summed::down_columns>(queue, args, args->dy, args->dx, job);
+    return run_activation<summed::down_columns>(queue, args, args->dx, job);
 }

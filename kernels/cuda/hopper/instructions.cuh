@@ -53,6 +53,14 @@ DP_INLINE void barrier_arrive(uint32_t barrier) {
     asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(barrier) : "memory");
 }
 
+// Arrives once for the warp, when all its lanes have got here.
+DP_INLINE void warp_arrive(uint32_t barrier) {
+    __syncwarp();
+    if (lane_index() == 0) {
+        barrier_arrive(barrier);
+    }
+}
+
 // Arrives at the same barrier of the cluster's block `rank`.
 DP_INLINE void barrier_arrive_at(uint32_t barrier, int rank) {
     asm volatile("{ .reg .b32 remote; mapa.shared::cluster.u32 remote, %0, %1;"

@@ -13,6 +13,11 @@ dp_status dp_hopper_linear_forward(const dp_queue *queue, const dp_linear_args *
 bool dp_hopper_linear_input_gradient_accepts(const dp_queue *queue, const dp_linear_args *args);
 dp_status dp_hopper_linear_input_gradient(const dp_queue *queue, const dp_linear_args *args);
 
+/* Either of those two, with any activation. */
+bool dp_hopper_linear_epilogue_accepts(const dp_queue *queue, const dp_linear_args *args);
+dp_status dp_hopper_linear_epilogue(const dp_queue *queue, const dp_linear_args *args);
+size_t dp_hopper_linear_epilogue_scratch(const dp_linear_args *args);
+
 bool dp_hopper_linear_weight_gradient_accepts(const dp_queue *queue, const dp_linear_args *args);
 dp_status dp_hopper_linear_weight_gradient(const dp_queue *queue, const dp_linear_args *args);
 

@@ -55,6 +55,19 @@ tiling cut_into_tiles(const dp_queue *queue, int64_t rows, int64_t columns, int6
     return tiles;
 }
 
+tiling result_tiling(const dp_queue *queue, const dp_linear_args *args, int width) {
+    return args->product == DP_LINEAR_FORWARD
+               ? cut_into_tiles(queue, args->rows, args->out, args->in, width)
+               : cut_into_tiles(queue, args->rows, args->in, args->out, width);
+}
+
+dp_status map_result_operands(const dp_linear_args *args, product *work) {
+    const bool forward = args->product == DP_LINEAR_FORWARD;
+    DP_TRY(map_matrix(forward ? args->x : args->dy, args->rows, forward ? args->in : args->out,
+                      box_side, &work->a));
+    return map_matrix(args->weight, args->out, args->in, box_side, &work->b);
+}
+
 double tile_cycles(const tiling &tiles) {
     // Narrow tiles wait for shared memory, which each stage enters once and leaves for both
     // warpgroups at 128 bytes a cycle. Wide ones wait for the tensor cores.

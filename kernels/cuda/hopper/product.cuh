@@ -53,6 +53,10 @@ bool is_supported(const dp_queue *queue, const dp_linear_args *args);
 tiling cut_into_tiles(const dp_queue *queue, int64_t rows, int64_t columns, int64_t depth,
                       int width);
 
+// These two are for the products with a bf16 result: forward, and the input's gradient.
+tiling result_tiling(const dp_queue *queue, const dp_linear_args *args, int width);
+dp_status map_result_operands(const dp_linear_args *args, product *work);
+
 // About how many cycles one tile's main loop takes.
 double tile_cycles(const tiling &tiles);
 

@@ -41,13 +41,6 @@ template <typename Ring> DP_INLINE void assist(const gradient_job &job, Ring &ri
 using narrow_ring = gradient_ring<narrow_width, slab_bytes>;
 constexpr int narrow_threads = (2 * multiplying_warps + group_warps) * warp_threads;
 
-DP_INLINE void warp_arrive(uint32_t barrier) {
-    __syncwarp();
-    if (lane_index() == 0) {
-        barrier_arrive(barrier);
-    }
-}
-
 DP_INLINE void fill_slabs(const tiling &tiles, narrow_ring &ring, int warp) {
     uint32_t parity = 0;
     float sums[narrow_width / 2] = {};

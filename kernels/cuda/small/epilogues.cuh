@@ -3,6 +3,7 @@
 #ifndef DP_KERNELS_CUDA_SMALL_EPILOGUES_CUH
 #define DP_KERNELS_CUDA_SMALL_EPILOGUES_CUH
 
+#include "kernels/cuda/activation.cuh"
 #include "kernels/cuda/small/instructions.cuh"
 #include "runtime/backend/kernels/linear.h"
 
@@ -34,11 +35,13 @@ template <typename T> struct forward_epilogue {
     static constexpr bool b_in_rows = true;
 
     T *y;
+    T *pre_activation;
     const float *bias;
-    bool relu;
+    dp_activation function;
 
     explicit forward_epilogue(const dp_linear_args &args)
-        : y(static_cast<T *>(args.y)), bias(args.bias), relu(args.relu) {
+        : y(static_cast<T *>(args.y)), pre_activation(static_cast<T *>(args.pre_activation)),
+          bias(args.bias), function(args.activation) {
     }
 
     template <int Width>
@@ -51,8 +54,19 @@ template <typename T> struct forward_epilogue {
                                           const held<Width> &offsets) const {
 #pragma unroll
         for (int i = 0; i < Width; i++) {
-            const float value = sums.at[i] + offsets.at[i];
-            sums.at[i] = relu && value < 0.0F ? 0.0F : value;
+            sums.at[i] += offsets.at[i];
+        }
+        if (pre_activation != nullptr) {
+            store_packet(pre_activation, index, sums);
+        }
+        // The common cases do not pay for a jump.
+        if (function == DP_IDENTITY || function == DP_RELU) {
+#pragma unroll
+            for (float &value : sums.at) {
+                value = function == DP_RELU && value < 0.0F ? 0.0F : value;
+            }
+        } else {
+            dp_activate_all<sizeof(T) == 2>(function, sums.at);
         }
         store_packet(y, index, sums);
     }
@@ -66,15 +80,14 @@ template <typename T> struct input_gradient_epilogue {
     static constexpr bool b_in_rows = false;
 
     T *dx;
-    const T *other; // the mask, or the gradient to add to, or NULL
-    bool masks;
+    const T *other; // the activation's `at`, or the addend, or NULL
+    dp_activation function;
 
     explicit input_gradient_epilogue(const dp_linear_args &args)
-        : dx(static_cast<T *>(args.dx)), other(args.accumulate_dx ? dx : nullptr),
-          masks(args.mask_dx) {
-        if (masks) {
-            other = static_cast<const T *>(args.x);
-        }
+        : dx(static_cast<T *>(args.dx)),
+          other(static_cast<const T *>(args.activation != DP_IDENTITY ? args.activation_at
+                                                                      : args.addend)),
+          function(args.activation) {
     }
 
     template <int Width>
@@ -85,11 +98,19 @@ template <typename T> struct input_gradient_epilogue {
     template <int Width>
     __device__ __forceinline__ void store(int index, packet<float, Width> sums,
                                           const held<Width> &others) const {
+        float values[Width];
 #pragma unroll
         for (int i = 0; i < Width; i++) {
-            const float value = static_cast<float>(others.at[i]);
-            const float masked = value <= 0.0F ? 0.0F : sums.at[i];
-            sums.at[i] = masks ? masked : sums.at[i] + value;
+            values[i] = static_cast<float>(others.at[i]);
+        }
+        if (function == DP_IDENTITY || function == DP_RELU) {
+#pragma unroll
+            for (int i = 0; i < Width; i++) {
+                const float masked = values[i] <= 0.0F ? 0.0F : sums.at[i];
+                sums.at[i] = function == DP_RELU ? masked : sums.at[i] + values[i];
+            }
+        } else {
+            dp_differentiate_all<sizeof(T) == 2>(function, values, sums.at);
         }
         store_packet(dx, index, sums);
     }

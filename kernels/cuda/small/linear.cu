@@ -120,7 +120,9 @@ product weight_gradient_product(const dp_linear_args &args) {
 using namespace dp_small;
 
 bool dp_small_linear_forward_accepts(const dp_queue *queue, const dp_linear_args *args) {
-    return accepts<forward_epilogue>(queue, *args, forward_product(*args), 0);
+    return accepts<forward_epilogue>(
+        queue, *args, forward_product(*args),
+        args->activation == DP_IDENTITY || args->activation == DP_RELU ? 0 : 1);
 }
 
 dp_status dp_small_linear_forward(const dp_queue *queue, const dp_linear_args *args) {
@@ -128,8 +130,9 @@ dp_status dp_small_linear_forward(const dp_queue *queue, const dp_linear_args *a
 }
 
 bool dp_small_linear_input_gradient_accepts(const dp_queue *queue, const dp_linear_args *args) {
-    return accepts<input_gradient_epilogue>(queue, *args, input_gradient_product(*args),
-                                            args->mask_dx ? 1 : 0);
+    return args->dx_sums.sums == nullptr &&
+           accepts<input_gradient_epilogue>(queue, *args, input_gradient_product(*args),
+                                            args->activation != DP_IDENTITY ? 1 : 0);
 }
 
 dp_status dp_small_linear_input_gradient(const dp_queue *queue, const dp_linear_args *args) {

@@ -1,4 +1,4 @@
-/* Element-wise activations. */
+/* The activation functions, for the kernels that apply them. */
 #ifndef DP_BACKEND_KERNELS_ACTIVATION_H
 #define DP_BACKEND_KERNELS_ACTIVATION_H
 
@@ -6,20 +6,23 @@
 
 #include <math.h>
 
-typedef enum dp_activation { DP_RELU, DP_GELU, DP_TANH, DP_SIGMOID } dp_activation;
+typedef enum dp_activation { DP_IDENTITY, DP_RELU, DP_GELU, DP_TANH, DP_SIGMOID } dp_activation;
 
-/* Arrays may be the same. */
-typedef struct dp_activation_args {
-    dp_activation function;
-    dp_dtype type;
-    int64_t count;
-    const void *at; /* x; in backward, y unless dp_gradient_reads_input */
-    const void *dy;
-    void *result; /* y, or dx */
-} dp_activation_args;
-
-DP_DECLARE_KERNEL(dp_status, activation_forward, dp_activation_args)
-DP_DECLARE_KERNEL(dp_status, activation_backward, dp_activation_args)
+static inline const char *dp_activation_name(dp_activation function) {
+    switch (function) {
+    case DP_IDENTITY:
+        return "identity";
+    case DP_RELU:
+        return "relu";
+    case DP_GELU:
+        return "gelu";
+    case DP_TANH:
+        return "tanh";
+    case DP_SIGMOID:
+        break;
+    }
+    return "sigmoid";
+}
 
 DP_SHARED_MATH float dp_sigmoid_of(float x) {
     return 1 / (1 + expf(-x));
@@ -33,6 +36,8 @@ DP_SHARED_MATH float dp_normal_cdf(float x) {
 /* The switches here have no default, so the compiler names each one that a new function needs. */
 DP_SHARED_MATH float dp_activate(dp_activation function, float x) {
     switch (function) {
+    case DP_IDENTITY:
+        return x;
     case DP_RELU:
         return x < 0 ? 0 : x;
     case DP_GELU:
@@ -50,6 +55,7 @@ static inline bool dp_gradient_reads_input(dp_activation function) {
     switch (function) {
     case DP_GELU:
         return true;
+    case DP_IDENTITY:
     case DP_RELU:
     case DP_TANH:
     case DP_SIGMOID:
@@ -58,9 +64,12 @@ static inline bool dp_gradient_reads_input(dp_activation function) {
     return false;
 }
 
+/* `at` is x if dp_gradient_reads_input, and otherwise y. */
 DP_SHARED_MATH float dp_activation_gradient(dp_activation function, float at, float dy) {
     const float normal_peak = 0.39894228F;
     switch (function) {
+    case DP_IDENTITY:
+        return dy;
     case DP_RELU:
         return at <= 0 ? 0 : dy;
     case DP_GELU:

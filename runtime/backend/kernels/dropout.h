@@ -1,32 +1,27 @@
-/* Dropout. The mask is recomputed rather than stored, so one kernel serves forward and backward. */
+/* Dropout's mask. It is a function of an element's place in the whole batch, so it is the same on
+ * any device list, and backward computes it again. */
 #ifndef DP_BACKEND_KERNELS_DROPOUT_H
 #define DP_BACKEND_KERNELS_DROPOUT_H
 
 #include "runtime/backend/kernels/progress.h"
 #include "runtime/backend/kernels/random.h"
 
-typedef struct dp_dropout_args {
-    dp_dtype type;
-    const void *from;
-    void *to;
-    int64_t count;
-    int64_t first_element; /* where the shard starts in the whole batch */
+typedef struct dp_dropout_mask {
     float probability;
     float scale;
     int32_t node;
-    const dp_control *control;
-} dp_dropout_args;
-
-DP_DECLARE_KERNEL(dp_status, dropout, dp_dropout_args)
+    int64_t first_element;     /* where the shard starts in the whole batch */
+    const dp_control *control; /* NULL in a plan */
+} dp_dropout_mask;
 
 /* The words for elements 4 * quad to 4 * quad + 3 of the whole batch. */
-DP_SHARED_MATH dp_random_words dp_dropout_words(const dp_dropout_args *args, int64_t quad) {
-    uint64_t sequence = (uint64_t)args->node << 40 ^ args->control->draw;
-    return dp_philox(args->control->seed, sequence, (uint64_t)quad);
+DP_SHARED_MATH dp_random_words dp_dropout_words(const dp_dropout_mask *dropout, int64_t quad) {
+    uint64_t sequence = (uint64_t)dropout->node << 40 ^ dropout->control->draw;
+    return dp_philox(dropout->control->seed, sequence, (uint64_t)quad);
 }
 
-DP_SHARED_MATH float dp_dropout_factor(const dp_dropout_args *args, uint32_t word) {
-    return dp_uniform(word) < args->probability ? 0 : args->scale;
+DP_SHARED_MATH float dp_dropout_factor(const dp_dropout_mask *dropout, uint32_t word) {
+    return dp_uniform(word) < dropout->probability ? 0 : dropout->scale;
 }
 
 #endif

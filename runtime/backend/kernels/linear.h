@@ -3,25 +3,36 @@
 #ifndef DP_BACKEND_KERNELS_LINEAR_H
 #define DP_BACKEND_KERNELS_LINEAR_H
 
+#include "runtime/backend/kernels/activation.h"
+#include "runtime/backend/kernels/sum.h"
 #include "runtime/backend/kernels/update.h"
 
+typedef enum dp_linear_product {
+    DP_LINEAR_FORWARD,        /* y = activation(x·weightᵀ + bias) */
+    DP_LINEAR_INPUT_GRADIENT, /* dx = dy·weight, plus the addend or through the activation */
+    DP_LINEAR_WEIGHT_GRADIENT /* dweight = dyᵀ·x, and dbias = the sum of dy's rows */
+} dp_linear_product;
+
 typedef struct dp_linear_args {
+    dp_linear_product product;
     int64_t rows;
     int64_t in;
     int64_t out;
-    dp_dtype type; /* DP_F32 or DP_BF16: of x, weight, y, dy and dx */
+    dp_dtype type; /* DP_F32 or DP_BF16: of every matrix but dweight */
+    dp_activation activation;
 
-    const void *x;      /* [rows, in] */
-    const void *weight; /* [out, in] */
-    const float *bias;  /* [out], or NULL */
-    void *y;            /* [rows, out] */
-    bool relu;
-    bool weight_ready; /* it was written before this run began, so it may be read early */
+    const void *x;        /* [rows, in] */
+    const void *weight;   /* [out, in] */
+    const float *bias;    /* [out], or NULL */
+    void *y;              /* [rows, out] */
+    void *pre_activation; /* like y, or NULL */
+    bool weight_ready;    /* it was written before this run began, so it may be read early */
 
-    const void *dy; /* [rows, out] */
-    void *dx;       /* [rows, in] */
-    bool mask_dx;   /* x is a ReLU's output: zero dx where x <= 0. Never with accumulate_dx */
-    bool accumulate_dx;
+    const void *dy;            /* [rows, out] */
+    void *dx;                  /* [rows, in] */
+    const void *addend;        /* like dx, or NULL. Never with an activation */
+    const void *activation_at; /* like dx: see dp_activation_gradient */
+    dp_column_sums dx_sums;
 
     float *dweight; /* [out, in] */
     float *dbias;   /* [out], or NULL */
@@ -33,23 +44,20 @@ typedef struct dp_linear_args {
     const dp_update_target *bias_update;
 
     void *scratch;
-    size_t scratch_bytes;
 } dp_linear_args;
 
-/* y = x·weightᵀ + bias, then ReLU if asked, which keeps NaN. */
-DP_DECLARE_KERNEL(dp_status, linear_forward, dp_linear_args)
+/* The arguments must be ones that `linear_takes`. */
+DP_DECLARE_KERNEL(dp_status, linear, dp_linear_args)
 
-/* Whether that stores each element of y once, and never reads it. */
+/* These three look only at whether each pointer is NULL. */
+
+/* Whether one kernel does all that the arguments ask. A plain product, with or without a bias, is
+ * always taken. */
+DP_DECLARE_KERNEL(bool, linear_takes, dp_linear_args)
+
+/* Whether forward stores each element of y once, and never reads it. */
 DP_DECLARE_KERNEL(bool, linear_writes_once, dp_linear_args)
 
-/* dx = dy·weight */
-DP_DECLARE_KERNEL(dp_status, linear_input_gradient, dp_linear_args)
-
-/* dweight = dyᵀ·x, and dbias = the sum of dy's rows. */
-DP_DECLARE_KERNEL(dp_status, linear_weight_gradient, dp_linear_args)
-
-/* The scratch that the three need. It reads no pointer's value, only whether the updates are set.
- */
 DP_DECLARE_KERNEL(size_t, linear_scratch, dp_linear_args)
 
 #endif

@@ -1,20 +1,14 @@
-/* Sums in a fixed order: of tensors, of a matrix's rows, and of replicas' copies. */
+/* Sums in a fixed order: of a matrix's rows, and of replicas' copies. */
 #ifndef DP_BACKEND_KERNELS_SUM_H
 #define DP_BACKEND_KERNELS_SUM_H
 
 #include "runtime/backend/queue.h"
 
-/* sum[i] = a[i] + b[i % period] */
-typedef struct dp_add_args {
-    dp_dtype type;
-    const void *a;
-    const void *b;
-    void *sum;
-    int64_t count;
-    int64_t period;
-} dp_add_args;
-
-DP_DECLARE_KERNEL(dp_status, add, dp_add_args)
+/* Where a kernel leaves the sum of each column of something that it computes anyway. */
+typedef struct dp_column_sums {
+    float *sums; /* NULL if they are not wanted */
+    bool accumulate;
+} dp_column_sums;
 
 typedef struct dp_sum_rows_args {
     dp_dtype type;
@@ -28,16 +22,17 @@ typedef struct dp_sum_rows_args {
 
 DP_DECLARE_KERNEL(dp_status, sum_rows, dp_sum_rows_args)
 
-#define DP_SUM_ROWS_BANDS 64
-
-/* Tall matrices are summed in bands of rows, whose partial sums go through the scratch. */
-static inline int64_t dp_sum_rows_bands(int64_t rows) {
-    int64_t bands = (rows + 255) / 256;
-    return bands < DP_SUM_ROWS_BANDS ? bands : DP_SUM_ROWS_BANDS;
+/* Tall matrices are summed in bands of rows, whose partial sums go through the scratch. There are
+ * enough of them to fill a large GPU. */
+static inline int64_t dp_sum_rows_bands(int64_t rows, int64_t columns) {
+    const int64_t band_rows = 128;
+    const int64_t most = columns <= 256 ? 512 : 1 + 512 * 256 / columns;
+    int64_t bands = (rows + band_rows - 1) / band_rows;
+    return bands < most ? bands : most;
 }
 
 static inline size_t dp_sum_rows_scratch(int64_t rows, int64_t columns) {
-    return (size_t)(dp_sum_rows_bands(rows) * columns) * sizeof(float);
+    return (size_t)(dp_sum_rows_bands(rows, columns) * columns) * sizeof(float);
 }
 
 /* Replaces each copy with the sum of all. */

@@ -81,8 +81,8 @@ typedef struct dp_update_arenas {
     uint16_t *bf16_weights;
 } dp_update_arenas;
 
-/* Updates several parameters in one launch. With more than one copy, which replicas that share an
- * address space use, the gradient is the copies' sum in order and the result goes to all of them.
+/* Updates several parameters in one launch. With more than one copy, which replicas that share a
+ * device use, the gradient is the copies' sum in order and the result goes to all of them.
  */
 typedef struct dp_update_args {
     dp_update_rule rule;

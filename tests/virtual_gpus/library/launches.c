@@ -137,3 +137,10 @@ EXPORT cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attr, const 
     (void)enter_context();
     return REAL(cudaFuncGetAttributes)(attr, func);
 }
+
+EXPORT cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
+    int *numBlocks, const void *func, int blockSize, size_t dynamicSMemSize, unsigned int flags) {
+    (void)enter_context();
+    return REAL(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags)(numBlocks, func, blockSize,
+                                                                        dynamicSMemSize, flags);
+}

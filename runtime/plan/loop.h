@@ -1,0 +1,17 @@
+/* An element-wise task as its kernel sees it. */
+#ifndef DP_PLAN_LOOP_H
+#define DP_PLAN_LOOP_H
+
+#include "runtime/plan/ir.h"
+
+/* All but the pointers. The loop follows the first output through memory, in as few dimensions as
+ * the operands allow. */
+void dp_task_loop(const dp_plan *plan, const dp_task *task, dp_elementwise_args *args);
+
+static inline dp_strided_array *dp_loop_array(dp_elementwise_args *args,
+                                              const dp_operand *operand) {
+    return operand->role == DP_ROLE_INPUT ? &args->inputs[operand->index]
+                                          : &args->outputs[operand->index];
+}
+
+#endif

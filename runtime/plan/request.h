@@ -1,0 +1,55 @@
+/* What a plan is made for. */
+#ifndef DP_PLAN_REQUEST_H
+#define DP_PLAN_REQUEST_H
+
+#include "runtime/layers/loss.h"
+
+typedef enum dp_purpose {
+    DP_PLAN_FORWARD, /* and perhaps a backward later */
+    DP_PLAN_TRAIN,   /* the fused step */
+    DP_PLAN_UPDATE   /* from gradients that are reduced already */
+} dp_purpose;
+
+/* What a caller chooses about a plan. With the rows and the loss, it tells a handle's plans apart.
+ */
+typedef struct dp_plan_options {
+    dp_purpose purpose;
+    bool training;
+    bool with_backward;
+    bool accumulates; /* gradients are added to those in the arena */
+    bool updates;     /* an update ends the plan */
+    bool needs_norm;
+    bool keeps_gradients;
+} dp_plan_options;
+
+static inline bool dp_plan_options_equal(const dp_plan_options *a, const dp_plan_options *b) {
+    return a->purpose == b->purpose && a->training == b->training &&
+           a->with_backward == b->with_backward && a->accumulates == b->accumulates &&
+           a->updates == b->updates && a->needs_norm == b->needs_norm &&
+           a->keeps_gradients == b->keeps_gradients;
+}
+
+typedef struct dp_plan_request {
+    dp_plan_options options;
+    const dp_module *module;
+    const dp_bound_loss *loss; /* for DP_PLAN_TRAIN */
+    const dp_queue *queue;     /* for the operations' `prepare` */
+    dp_shard shard;            /* with no rows anywhere, a training step only reduces and updates */
+    int32_t device_index;
+    int32_t stage;
+    bool bf16;
+    bool shares_memory; /* the stage's replicas can reach each other's arenas */
+    bool mixed_devices; /* they may round a norm differently */
+    int64_t bucket_bytes;
+    uint32_t skipped_rules; /* bit i switches fusion rule i off */
+} dp_plan_request;
+
+static inline bool dp_is_idle(const dp_plan_request *request) {
+    return request->shard.rows == 0;
+}
+
+static inline bool dp_has_peers(const dp_plan_request *request) {
+    return request->shard.replica_count > 1;
+}
+
+#endif

@@ -1,0 +1,136 @@
+#include "runtime/replica/update_tasks.h"
+
+#include "runtime/backend/kernels/norm.h"
+
+/* Reading the host's flag takes a GPU over a microsecond, so a step that nothing can stall skips
+ * it. Replicas that share an update must decide alike, so they read it only from the step summary.
+ */
+static bool reads_halt_flag(const dp_replica *replica, const dp_plan *plan, const dp_task *task) {
+    if (plan->style == DP_STYLE_SHARED && task->gate.decides) {
+        return false;
+    }
+    return !replica->backend->asynchronous || plan->has_callbacks || replica->peers.group != NULL ||
+           replica->stages.group != NULL;
+}
+
+dp_status dp_queue_gate(dp_replica *replica, const dp_program *program, const dp_task *task) {
+    const dp_plan *plan = program->plan;
+    const dp_module *module = replica->module;
+    int32_t losses = dp_task_input(plan, task, 0);
+    const dp_gate_args args = {
+        .progress = replica->progress,
+        .summary = dp_program_address(replica, program, dp_task_output(plan, task, 0)),
+        .seals = task->gate.seals,
+        .decides = task->gate.decides,
+        .updates = plan->request.options.updates,
+        .accumulates =
+            plan->request.options.purpose == DP_PLAN_TRAIN && plan->request.options.accumulates,
+        .averages = plan->request.options.purpose == DP_PLAN_TRAIN,
+        .losses = dp_program_address(replica, program, losses),
+        .loss_weights = dp_program_address(replica, program, dp_task_input(plan, task, 1)),
+        .loss_count = losses != 0 ? dp_ir_elements(&plan->tensors[losses]) : 0,
+        .device_count = plan->request.shard.replica_count * module->stage_count,
+        .stage_count = module->stage_count,
+        .halt = reads_halt_flag(replica, plan, task)
+                    ? (const volatile int32_t *)&replica->pinned->halt
+                    : NULL,
+        .policy = replica->policy,
+        .parameter_count = module->parameter_count,
+        .settings = replica->settings,
+        .steps = replica->steps,
+        .factors = replica->factors};
+    return DP_KERNEL(gate, &replica->queue, &args);
+}
+
+/* The gradients come first among the operands. */
+static int32_t gradient_count(const dp_plan *plan, const dp_task *task) {
+    int32_t count = task->operand_count;
+    while (count > 0 && dp_operands(plan, task)[count - 1].role != DP_ROLE_INPUT) {
+        count--;
+    }
+    return count;
+}
+
+/* Fills `items` from the task's gradients, starting at `*next`; returns how many it filled. */
+static int32_t take_items(const dp_plan *plan, const dp_task *task, int32_t *next,
+                          dp_update_item *items) {
+    int32_t count = (int32_t)dp_min(DP_UPDATE_ITEMS, gradient_count(plan, task) - *next);
+    for (int32_t i = 0; i < count; i++) {
+        const dp_operand *gradient = &dp_operands(plan, task)[(*next)++];
+        const dp_graph_parameter *parameter = &plan->request.module->parameters[gradient->index];
+        int64_t gradient_offset = (int64_t)(dp_ir_offset(plan, gradient->tensor) / sizeof(float));
+        items[i] =
+            (dp_update_item){parameter->offset, parameter->count, gradient_offset, gradient->index};
+    }
+    return count;
+}
+
+dp_status dp_queue_norm(dp_replica *replica, const dp_program *program, const dp_task *task) {
+    const dp_plan *plan = program->plan;
+    dp_step_summary *summary = dp_program_address(replica, program, dp_task_output(plan, task, 0));
+    dp_norm_args args = {.gradients = dp_replica_floats(replica, DP_ARENA_GRADIENTS),
+                         .settings = replica->settings,
+                         .parts = dp_program_address(
+                             replica, program, dp_operand_tensor(plan, task, DP_ROLE_SCRATCH, 0))};
+    for (int32_t next = 0; next < gradient_count(plan, task);) {
+        args.first = next == 0;
+        args.item_count = take_items(plan, task, &next, args.items);
+        args.norm = next == gradient_count(plan, task) ? &summary->norms[replica->stage] : NULL;
+        DP_TRY(DP_KERNEL(gradient_norm, &replica->queue, &args));
+    }
+    return DP_OK;
+}
+
+static dp_update_arenas arenas_of(const dp_replica *replica, const dp_plan *plan) {
+    return (dp_update_arenas){dp_replica_floats(replica, plan->uses_gradient_arena
+                                                             ? DP_ARENA_GRADIENTS
+                                                             : DP_ARENA_ACTIVATIONS),
+                              dp_replica_floats(replica, DP_ARENA_WEIGHTS),
+                              dp_replica_floats(replica, DP_ARENA_FIRST_MOMENTS),
+                              dp_replica_floats(replica, DP_ARENA_SECOND_MOMENTS),
+                              (uint16_t *)replica->arenas[DP_ARENA_BF16_WEIGHTS].data};
+}
+
+/* Cuts the item down to one replica's part, on cache lines. */
+static void take_part(dp_update_item *item, int32_t part, int32_t parts) {
+    const int64_t line = 64;
+    int64_t length = dp_divide_up(item->count, parts * line) * line;
+    int64_t begin = length * part;
+    item->offset += begin;
+    item->gradient_offset += begin;
+    item->count = dp_max(0, dp_min(length, item->count - begin));
+}
+
+dp_status dp_queue_update(dp_replica *replica, const dp_program *program, const dp_task *task) {
+    const dp_plan *plan = program->plan;
+    const dp_shard *shard = &plan->request.shard;
+    bool shared = plan->style == DP_STYLE_SHARED;
+    dp_update_args args = {.rule = replica->policy.rule,
+                           .factors = replica->factors,
+                           .copy_count = shared ? shard->replica_count : 1};
+    for (int32_t i = 0; i < args.copy_count; i++) {
+        args.copies[i] = arenas_of(shared ? replica->siblings[i] : replica, plan);
+    }
+    for (int32_t next = 0; next < gradient_count(plan, task);) {
+        args.item_count = take_items(plan, task, &next, args.items);
+        for (int32_t i = 0; shared && i < args.item_count; i++) {
+            take_part(&args.items[i], shard->replica, shard->replica_count);
+        }
+        DP_TRY(DP_KERNEL(update, &replica->queue, &args));
+    }
+    return DP_OK;
+}
+
+static void *slice_of(const dp_replica *replica, dp_arena arena, size_t offset) {
+    return replica->arenas[arena].data != NULL ? replica->arenas[arena].data + offset : NULL;
+}
+
+dp_update_target dp_update_target_of(const dp_replica *replica, int32_t parameter) {
+    size_t offset = (size_t)replica->module->parameters[parameter].offset;
+    return (dp_update_target){replica->policy.rule,
+                              &replica->factors[parameter],
+                              slice_of(replica, DP_ARENA_WEIGHTS, offset * sizeof(float)),
+                              slice_of(replica, DP_ARENA_FIRST_MOMENTS, offset * sizeof(float)),
+                              slice_of(replica, DP_ARENA_SECOND_MOMENTS, offset * sizeof(float)),
+                              slice_of(replica, DP_ARENA_BF16_WEIGHTS, offset * sizeof(uint16_t))};
+}

@@ -12,7 +12,7 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "numbers are stored as they lie");
 
 #define DP_LENGTH_BYTES 8
-#define DP_MAX_HEADER_BYTES (16 << 20) /* room for over 100,000 tensors */
+#define DP_MAX_HEADER_BYTES 100000000 /* the limit of the format's own library */
 #define DP_METADATA_KEY "__metadata__"
 
 /* The types that can be read. The format's others are only passed over. */

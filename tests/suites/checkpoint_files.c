@@ -185,7 +185,7 @@ TEST(metadata_comes_back_as_it_was_given) {
     ASSERT_REFUSED(save_with(note, (dp_metadata){"dpar.version", "9"}), "the library's");
     ASSERT_REFUSED(save_with(note, (dp_metadata){"name", "\xf6"}), "name", "UTF-8");
     ASSERT_REFUSED(save_with(note, (dp_metadata){"name", NULL}), "entry 1", "NULL");
-    ASSERT_REFUSED(save_with(note, (dp_metadata){"long", text("%*s", 16 << 20, "")}), "limit");
+    ASSERT_REFUSED(save_with(note, (dp_metadata){"long", text("%*s", 100000000, "")}), "limit");
     dp_checkpoint *file = open_checkpoint(temporary_path("noted"));
     ASSERT(strcmp(dp_checkpoint_metadata(file, "classes"), note.value) == 0);
     ASSERT(strcmp(dp_checkpoint_metadata(file, ""), "") == 0);

@@ -85,7 +85,7 @@ if(DPAR_BUILD_EXAMPLES)
     find_package(ZLIB REQUIRED)
     foreach(program dpar-train dpar-devices dpar-bench)
         dpar_set_run_path(${program} "${CMAKE_INSTALL_FULL_BINDIR}"
-            ${DPAR_JANSSON_LINK_LIBRARIES} ${ZLIB_LIBRARIES})
+            ${DPAR_JANSSON_LINK_LIBRARIES} ${ZLIB_LIBRARIES} ${DPAR_TEXT_LINK_LIBRARIES})
         install(TARGETS ${program})
         add_dependencies(dpar_installed_files ${program})
     endforeach()

@@ -133,6 +133,11 @@ static void store_choice(const flag *entry, const char *text) {
 static void store_value(const flag *entry, const char *text) {
     if (entry->text) {
         *entry->text = text;
+    } else if (entry->texts) {
+        if (entry->texts->count == FLAG_LIST_CAPACITY) {
+            usage_error("%s may be given at most %d times", entry->name, FLAG_LIST_CAPACITY);
+        }
+        entry->texts->values[entry->texts->count++] = text;
     } else if (entry->integer) {
         const char *cursor = text;
         *entry->integer = read_integer(entry, text, &cursor);

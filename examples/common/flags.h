@@ -14,6 +14,12 @@ typedef struct flag_list {
     int64_t values[FLAG_LIST_CAPACITY];
 } flag_list;
 
+/* The values of a flag that may be given more than once. */
+typedef struct flag_texts {
+    int count;
+    const char *values[FLAG_LIST_CAPACITY];
+} flag_texts;
+
 typedef struct flag {
     const char *name;       /* with its dashes */
     const char *value_name; /* stands for the value in the help; a choice needs none */
@@ -22,6 +28,7 @@ typedef struct flag {
     /* Set exactly one. It holds the default, which the help shows. */
     bool *toggle; /* takes no value */
     const char **text;
+    flag_texts *texts;
     int64_t *integer;
     double *real;
     flag_list *list;
@@ -39,7 +46,7 @@ typedef struct flag {
  * with EXIT_USAGE. */
 void parse_flags(int argc, char **argv, const char *summary, const flag *flags, size_t count);
 
-/* The variable's value as it would be typed. False for a toggle, or if there is no value. */
+/* The variable's value as it would be typed. False for a toggle or texts, or if there is none. */
 bool format_flag_value(const flag *entry, char *text, size_t capacity);
 
 /* For mistakes that involve several flags: explains one and exits with EXIT_USAGE. */

@@ -19,6 +19,14 @@ int64_t largest_output(const float *outputs, int64_t count) {
     return best;
 }
 
+double probability_of_largest(const float *outputs, int64_t count, int64_t best) {
+    double sum = 0;
+    for (int64_t i = 0; i < count; i++) {
+        sum += exp((double)outputs[i] - outputs[best]);
+    }
+    return 1 / sum;
+}
+
 int64_t best_column(const dp_tensor *scores, int64_t row) {
     int64_t columns = dp_tensor_shape(scores).dims[1];
     return largest_output((const float *)dp_tensor_data(scores) + row * columns, columns);

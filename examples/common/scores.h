@@ -10,6 +10,9 @@ bool all_finite(const float *outputs, int64_t count);
 /* The index of the first of the largest. */
 int64_t largest_output(const float *outputs, int64_t count);
 
+/* The softmax of the largest, whose index is `best`. */
+double probability_of_largest(const float *outputs, int64_t count, int64_t best);
+
 /* The column of a row's highest score. `scores` is an fp32 host tensor of [rows, columns]. */
 int64_t best_column(const dp_tensor *scores, int64_t row);
 

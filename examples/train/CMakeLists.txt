@@ -2,7 +2,7 @@ find_package(ZLIB REQUIRED)
 add_subdirectory(files)
 
 # All but main is a library, since dpar-cnn loads its images the same way.
-file(GLOB train_sources CONFIGURE_DEPENDS *.c)
+file(GLOB train_sources CONFIGURE_DEPENDS *.c columns/*.c)
 list(FILTER train_sources EXCLUDE REGEX "/main.c$")
 add_library(dpar_train_parts STATIC ${train_sources})
 dpar_configure_target(dpar_train_parts)

@@ -14,6 +14,8 @@
 /* A cluster must drain its steps to agree on an interrupt, so it looks less often. */
 #define UPDATES_BETWEEN_VOTES 32
 
+#define PROBE_ROWS 256
+
 /* A linear rise over the warm-up, and then the schedule. `update` counts from 0. */
 static double rate_at(const train_options *options, double update, double updates_in_all) {
     double warmup = (double)options->warmup;
@@ -56,13 +58,29 @@ static bool look_for_interrupt(const train_run *run, int64_t steps, pass_result 
            team_any(&run->team, interrupt_signal() != 0, &pass->interrupted);
 }
 
+/* For features that stay in their file, the loader brings only the targets and the rows' numbers.
+ */
+static bool train_on(const train_run *run, const dp_batch *batch) {
+    const dataset *data = &run->task.train;
+    if (data->features) {
+        return succeeded(dp_train_step(run->model.trainer, &batch->tensors[0], &batch->tensors[1]));
+    }
+    dp_tensor *features = NULL;
+    bool trained = dataset_gather(data, batch->indices, batch->rows, run->batch_features) &&
+                   succeeded(dp_tensor_wrap(dp_cpu(), DP_F32, DP_SHAPE(batch->rows, data->columns),
+                                            run->batch_features, &features)) &&
+                   succeeded(dp_train_step(run->model.trainer, &features, &batch->tensors[0]));
+    dp_tensor_destroy(features);
+    return trained;
+}
+
 static bool take_steps(train_run *run, progress_bar *bar, int64_t *rows, pass_result *pass) {
     dp_loader_info position = DP_SIZED(dp_loader_info);
     dp_batch batch = DP_SIZED(dp_batch);
     for (int64_t steps = 1;; steps++) {
         if (!succeeded(dp_get_loader_info(run->loader, &position)) || !set_rate(run, &position) ||
             !mind_trace(run) || !succeeded(dp_loader_next(run->loader, &batch)) ||
-            !succeeded(dp_train_step(run->model.trainer, &batch.tensors[0], &batch.tensors[1]))) {
+            !train_on(run, &batch)) {
             return false;
         }
         run->steps_taken++;
@@ -117,7 +135,7 @@ bool judge_epoch(const train_run *run, epoch_result *result) {
     const problem *task = &run->task;
     double unit = task->meaning.target.deviation;
     tally count = {.task = task};
-    bool tested = model_apply(&run->model, &task->test, run->options->batch, count_row, &count);
+    bool tested = model_apply(&run->model, &task->test, 1, run->options->batch, count_row, &count);
     if (count.first_overflow > 0 && isfinite(run->loss_sum)) {
         complain("test row %" PRId64 " overflows fp32 inside the model, so it counts as wrong",
                  count.first_overflow);
@@ -126,4 +144,34 @@ bool judge_epoch(const train_run *run, epoch_result *result) {
     result->test_score = task->meaning.regression ? unit * sqrt(mean) : mean;
     result->loss = unit * unit * run->loss_sum / (double)task->train.rows;
     return tested;
+}
+
+typedef struct loss_tally {
+    const problem *task;
+    double sum;
+    int64_t rows;
+} loss_tally;
+
+static void add_loss(int64_t row, const float *outputs, int64_t width, void *user) {
+    loss_tally *losses = user;
+    target wanted = losses->task->train.targets[row];
+    losses->rows++;
+    if (!all_finite(outputs, width)) {
+        losses->sum = NAN;
+    } else if (losses->task->meaning.regression) {
+        losses->sum += pow((double)outputs[0] - wanted.value, 2);
+    } else {
+        int64_t best = largest_output(outputs, width);
+        losses->sum += (double)outputs[best] - outputs[wanted.label] -
+                       log(probability_of_largest(outputs, width, best));
+    }
+}
+
+bool probe_loss(const train_run *run, double *loss) {
+    const dataset *data = &run->task.train;
+    loss_tally losses = {.task = &run->task};
+    int64_t stride = (data->rows + PROBE_ROWS - 1) / PROBE_ROWS;
+    bool probed = model_apply(&run->model, data, stride, run->options->batch, add_loss, &losses);
+    *loss = losses.sum / (double)losses.rows;
+    return probed;
 }

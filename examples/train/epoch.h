@@ -16,4 +16,7 @@ bool train_epoch(train_run *run, pass_result *pass);
 /* After a pass that ended its epoch. */
 bool judge_epoch(const train_run *run, epoch_result *result);
 
+/* The loss on a few training rows from all over the file; NaN if an output is not finite. */
+bool probe_loss(const train_run *run, double *loss);
+
 #endif

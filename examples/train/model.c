@@ -3,11 +3,13 @@
 #include "examples/common/mlp.h"
 #include "examples/common/program.h"
 
+#include <stdlib.h>
+
 static bool create_module(const train_options *options, const schema *meaning, dp_module **module) {
     if (!succeeded(dp_module_create(DP_MODULE_OPTIONS(.seed = (uint64_t)options->seed), module))) {
         return false;
     }
-    int64_t widths[FLAG_LIST_CAPACITY + 2] = {meaning->columns.feature_count};
+    int64_t widths[FLAG_LIST_CAPACITY + 2] = {meaning->input_count};
     int count = 1;
     for (int i = 0; i < options->hidden.count; i++) {
         widths[count++] = options->hidden.values[i];
@@ -47,23 +49,31 @@ bool model_for_training(const train_options *options, const schema *meaning, dp_
            training_start(model, &parallel, &optimizer, &trainer);
 }
 
-bool model_apply(const training *model, const dataset *data, int64_t batch_rows, row_visitor visit,
-                 void *user) {
+bool model_apply(const training *model, const dataset *data, int64_t stride, int64_t batch_rows,
+                 row_visitor visit, void *user) {
+    int64_t count = (data->rows + stride - 1) / stride;
+    batch_rows = batch_rows < count ? batch_rows : count;
+    float *features = allocate(batch_rows * data->columns, sizeof(float));
     dp_tensor *outputs = NULL; /* the first forward makes it, and the others reuse it */
-    bool complete = succeeded(dp_set_mode(model->parallel, DP_MODE_EVAL));
-    for (int64_t first = 0, rows = 0; complete && first < data->rows; first += rows) {
-        rows = batch_rows < data->rows - first ? batch_rows : data->rows - first;
+    bool complete = features && succeeded(dp_set_mode(model->parallel, DP_MODE_EVAL));
+    for (int64_t first = 0, rows = 0; complete && first < count; first += rows) {
+        rows = batch_rows < count - first ? batch_rows : count - first;
+        for (int64_t row = 0; complete && row < rows; row++) {
+            complete = dataset_read(data, (first + row) * stride, &features[row * data->columns]);
+        }
         dp_tensor *inputs = NULL;
-        complete = succeeded(dp_tensor_wrap(dp_cpu(), DP_F32, DP_SHAPE(rows, data->columns),
-                                            &data->features[first * data->columns], &inputs)) &&
+        complete = complete &&
+                   succeeded(dp_tensor_wrap(dp_cpu(), DP_F32, DP_SHAPE(rows, data->columns),
+                                            features, &inputs)) &&
                    succeeded(dp_forward(model->parallel, &inputs, &outputs));
         dp_tensor_destroy(inputs);
         const float *values = dp_tensor_data(outputs);
         int64_t width = dp_tensor_shape(outputs).dims[1];
         for (int64_t row = 0; complete && row < rows; row++) {
-            visit(first + row, &values[row * width], width, user);
+            visit((first + row) * stride, &values[row * width], width, user);
         }
     }
     dp_tensor_destroy(outputs);
+    free(features);
     return complete;
 }

@@ -10,8 +10,8 @@
 
 static const char summary[] =
     "Trains a multilayer perceptron across a list of devices.\n\n"
-    "ROWS is a CSV or TSV file, a pair FEATURES.npy,LABELS.npy, or a folder of IDX files named as\n"
-    "MNIST's; any file may be gzipped. With no --data it uses Fashion-MNIST, from the folder\n"
+    "ROWS is a table such as CSV, a pair FEATURES.npy,LABELS.npy, or a folder of IDX files named\n"
+    "as MNIST's; any file may be gzipped. With no --data it uses Fashion-MNIST, from the folder\n"
     "$DPAR_FASHION_MNIST or Debian's dataset-fashion-mnist, or else a generated problem.\n\n"
     "  dpar-train --data iris.csv --label species --holdout 0.2 --save iris.safetensors\n"
     "  dpar-train --resume iris.safetensors --epochs 20 --save iris.safetensors\n"
@@ -24,6 +24,7 @@ static const char *const optimizers[] = {
 };
 static const char *const schedules[] = {"constant", "cosine", NULL};
 static const char *const header_rules[] = {"auto", "yes", "no", NULL};
+static const char *const separators[] = {"auto", "comma", "semicolon", "tab", "bar", "space", NULL};
 static const char *const decimal_marks[] = {"auto", "point", "comma", NULL};
 
 typedef struct flag_table {
@@ -44,10 +45,18 @@ static void add_data_flags(train_options *options, flag_table *table) {
          .real = &options->holdout, .maximum = 1, .exclude_maximum = true},
         {"--label", "COLUMN", "a name in any letter case, or a number: 1 is first, -1 last",
          .text = &options->label},
+        {"--ignore", "COLUMNS", "leave these out; names or numbers, separated by commas",
+         .texts = &options->ignore},
+        {"--categorical", "COLUMNS", "take their values for categories, whatever they look like",
+         .texts = &options->categorical},
         {"--header", NULL, "whether a table has one", .choice = &options->header,
          .choices = header_rules},
+        {"--separator", NULL, "of a table's cells", .choice = &options->separator,
+         .choices = separators},
         {"--decimal", NULL, "a table's decimal mark", .choice = &options->decimal,
          .choices = decimal_marks},
+        {"--encoding", "NAME", "a table's, such as windows-1250, if it is guessed wrongly",
+         .text = &options->encoding},
         {"--regression", NULL, "fit a number rather than a class", .toggle = &options->regression},
         {"--no-normalize", NULL, "do not standardise the features, or a regression's target",
          .toggle = &options->no_normalize},
@@ -85,6 +94,10 @@ static void add_learning_flags(train_options *options, flag_table *table) {
         {"--seed", "N", "for the weights, the order of rows and dropout",
          .integer = &options->seed},
         {"--no-shuffle", NULL, "keep the rows in their order", .toggle = &options->no_shuffle},
+        {"--patience", "EPOCHS", "stop after so many with no better test result; 0 for never",
+         .integer = &options->patience},
+        {"--keep-best", NULL, "have --save keep the epoch with the best test result",
+         .toggle = &options->keep_best},
     };
     append(table, flags, COUNT_OF(flags));
 }
@@ -102,6 +115,10 @@ static void add_run_flags(train_options *options, flag_table *table) {
          .text = &options->resume},
         {"--predict", "MODEL", "print its predictions for --data as CSV",
          .text = &options->predict},
+        {"--id", "COLUMN", "to print before each prediction; 0 is the rows' names",
+         .text = &options->id},
+        {"--probabilities", NULL, "print each class's with a prediction",
+         .toggle = &options->probabilities},
         {"--plot", "FILE.svg", "draw the loss and the test curve", .text = &options->plot},
         {"--trace", "FILE.json", "write a timeline of the early steps for ui.perfetto.dev",
          .text = &options->trace},
@@ -156,13 +173,32 @@ void check_train_options(const train_options *options) {
     if (options->init && options->resume) {
         usage_error("give --init or --resume, not both");
     }
+    if (options->keep_best && !options->save && !options->resume) {
+        usage_error("--keep-best needs --save");
+    }
+    if ((options->id || options->probabilities) && !options->predict) {
+        usage_error("--id and --probabilities need --predict");
+    }
     bool trains = options->init || options->resume || options->save || options->plot ||
                   options->trace || options->test || options->has_holdout || options->json ||
-                  options->cluster;
+                  options->cluster || options->patience > 0;
     if (options->predict && (trains || !options->data)) {
         usage_error(
             "--predict trains nothing, and is used as: --predict MODEL --data ROWS >OUT.csv");
     }
+}
+
+table_request request_for(const train_options *options) {
+    return (table_request){.label = options->label,
+                           .id = options->id,
+                           .ignore = options->ignore,
+                           .categorical = options->categorical,
+                           .regression = options->regression,
+                           .features_only = options->predict != NULL,
+                           .header = (header_rule)options->header,
+                           .encoding = options->encoding,
+                           .separator = "\0,;\t| "[options->separator],
+                           .decimal_mark = "\0.,"[options->decimal]};
 }
 
 json_t *lasting_settings(const train_options *options) {

@@ -2,7 +2,7 @@
 #ifndef EXAMPLES_TRAIN_OPTIONS_H
 #define EXAMPLES_TRAIN_OPTIONS_H
 
-#include "examples/common/flags.h"
+#include "examples/train/files/request.h"
 
 #include <jansson.h>
 
@@ -13,15 +13,18 @@ typedef struct train_options {
     const char *data;
     const char *test;
     const char *label;
-    int header;  /* a header_rule */
-    int decimal; /* auto, point, comma */
+    flag_texts ignore;
+    flag_texts categorical;
+    const char *encoding;
     double holdout;
+    int header;    /* a header_rule */
+    int separator; /* auto, comma, semicolon, tab, bar, space */
+    int decimal;   /* auto, point, comma */
     bool has_holdout;
     bool regression;
     bool no_normalize;
 
     flag_list hidden;
-    bool has_hidden;
     int64_t batch;
     int64_t epochs;
     int64_t accumulate;
@@ -35,15 +38,20 @@ typedef struct train_options {
     double weight_decay;
     double clip;
     double dropout;
+    int64_t patience;
+    bool has_hidden;
     bool no_shuffle;
+    bool keep_best;
 
     const char *devices;
     const char *init;
     const char *resume;
     const char *predict;
+    const char *id;
     const char *save;
     const char *plot;
     const char *trace;
+    bool probabilities;
     bool cluster;
     bool json;
 } train_options;
@@ -54,6 +62,9 @@ train_options parse_train_options(int argc, char **argv, const json_t *saved);
 
 /* Exits if the options contradict each other. */
 void check_train_options(const train_options *options);
+
+/* What they say about the files to read. */
+table_request request_for(const train_options *options);
 
 /* A new array of the arguments that decide what is learnt, for a resumed run to take over. */
 json_t *lasting_settings(const train_options *options);

@@ -1,8 +1,8 @@
 #include "examples/train/plot.h"
 
-#include "examples/common/program.h"
+#include "examples/train/files/text.h"
+#include "examples/train/replace.h"
 
-#include <errno.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -32,7 +32,7 @@ static double percent_of(const epoch_result *epoch) {
 }
 
 static void write_text(FILE *out, const char *text) {
-    name_text safe = excerpt(text, strlen(text));
+    name_text safe = printable(text);
     for (const char *at = safe.text; *at != '\0'; at++) {
         if (strchr("<>&", *at)) {
             fprintf(out, "&#%d;", *at);
@@ -80,8 +80,8 @@ static void write_panel(FILE *out, const train_run *run, int panel, const char *
                         curve value_of) {
     double low = INFINITY;
     double high = -INFINITY;
-    for (int64_t i = 0; i < run->epochs_done; i++) {
-        double value = value_of(&run->history[i]);
+    for (int i = 0; i < run->history.count; i++) {
+        double value = value_of(&run->history.points[i]);
         low = isfinite(value) ? fmin(low, value) : low;
         high = isfinite(value) ? fmax(high, value) : high;
     }
@@ -95,10 +95,11 @@ static void write_panel(FILE *out, const train_run *run, int panel, const char *
     write_axes(out, across, up);
     fprintf(out, "<polyline fill='none' stroke='#1f5fa8' stroke-width='2' %s points='",
             run->epochs_done <= MOST_MARKED_EPOCHS ? "style='marker:url(#dot)'" : "");
-    for (int64_t i = 0; i < run->epochs_done; i++) {
-        double value = value_of(&run->history[i]);
+    for (int i = 0; i < run->history.count; i++) {
+        double value = value_of(&run->history.points[i]);
         if (isfinite(value)) {
-            fprintf(out, "%.1f,%.1f ", place_on(across, (double)(i + 1), LEFT, RIGHT),
+            fprintf(out, "%.1f,%.1f ",
+                    place_on(across, (double)run->history.points[i].epoch, LEFT, RIGHT),
                     place_on(up, value, BOTTOM, TOP));
         }
     }
@@ -106,7 +107,7 @@ static void write_panel(FILE *out, const train_run *run, int panel, const char *
 }
 
 static void write_heading(FILE *out, const problem *task) {
-    const name_list *classes = &task->meaning.classes;
+    const name_list *classes = &task->meaning.classes.names;
     fputs("<text x='20' y='26' font-size='16'>", out);
     write_text(out, task->origin);
     fputs("</text>\n<text x='20' y='46' fill='#666'>", out);
@@ -117,11 +118,8 @@ static void write_heading(FILE *out, const problem *task) {
     fprintf(out, "%s</text>\n", classes->count > CLASSES_SHOWN ? ", ..." : "");
 }
 
-bool write_plot(const train_run *run, const char *path) {
-    FILE *out = fopen(path, "w");
-    if (!out) {
-        return FAIL("cannot write %s: %s", path, strerror(errno));
-    }
+static void write_picture(FILE *out, const void *user) {
+    const train_run *run = user;
     bool regression = run->task.meaning.regression;
     fprintf(out,
             "<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%d' "
@@ -135,6 +133,8 @@ bool write_plot(const train_run *run, const char *path) {
     write_panel(out, run, 1, regression ? "test RMSE" : "test accuracy, %",
                 regression ? error_of : percent_of);
     fputs("</svg>\n", out);
-    bool failed = ferror(out);
-    return (fclose(out) == 0 && !failed) || FAIL("cannot write %s: %s", path, strerror(errno));
+}
+
+bool write_plot(const train_run *run, const char *path) {
+    return replace_file(path, write_picture, run);
 }

@@ -2,14 +2,13 @@
 
 #include "examples/common/program.h"
 #include "examples/common/random.h"
-#include "examples/train/classes.h"
-#include "examples/train/source.h"
-#include "examples/train/standardise.h"
+#include "examples/train/columns/classes.h"
+#include "examples/train/columns/standardise.h"
+#include "examples/train/source_rows.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-#include <zlib.h>
 
 const char *fashion_mnist_folder(void) {
     const char *folder = getenv("DPAR_FASHION_MNIST");
@@ -30,26 +29,6 @@ static const char *choose_source(const train_options *options, problem *task) {
     return NULL;
 }
 
-static bool read_part(const char *source, data_part part, const table_request *request,
-                      table *content) {
-    return source ? read_source(source, part, request, content)
-                  : generate_rows(part, request, content);
-}
-
-static bool read_tables(const train_options *options, const char *source, table *train,
-                        table *test) {
-    table_request request = request_for(options);
-    if (!read_part(source, PART_TRAIN, &request, train)) {
-        return false;
-    }
-    request.like = &train->scheme;
-    if (options->test) {
-        return read_source(options->test, PART_TEST, &request, test);
-    }
-    bool brings_test_set = !source || is_folder(source);
-    return options->has_holdout || !brings_test_set || read_part(source, PART_TEST, &request, test);
-}
-
 /* Every row has the same chance, and both sets keep their order. */
 static bool hold_out(const train_options *options, dataset *train, dataset *test) {
     if (options->holdout <= 0) {
@@ -61,73 +40,135 @@ static bool hold_out(const train_options *options, dataset *train, dataset *test
         return FAIL("--holdout %g of %" PRId64 " rows leaves none to %s on", options->holdout, rows,
                     wanted == 0 ? "test" : "train");
     }
-    test->columns = train->columns;
-    if (!dataset_reserve(test, wanted)) {
+    *test = (dataset){.source = train->source, .chosen = allocate(wanted, sizeof(int64_t))};
+    *train = (dataset){.source = train->source, .chosen = allocate(rows - wanted, sizeof(int64_t))};
+    if (!test->chosen || !train->chosen) {
         return false;
     }
     random_stream stream = random_start((uint64_t)options->seed, 0);
-    train->rows = 0;
     for (int64_t row = 0; row < rows; row++) {
         dataset *to = random_below(&stream, rows - row) < wanted - test->rows ? test : train;
-        if (!dataset_copy_row(to, to->rows++, train, row)) {
+        to->chosen[to->rows++] = row;
+    }
+    return true;
+}
+
+static bool open_part(const char *name, data_part part, const table_request *request, problem *task,
+                      dataset *data) {
+    if (!source_open(name, part, request, &task->meaning, &task->sources[part])) {
+        return false;
+    }
+    *data = (dataset){.source = task->sources[part], .rows = task->sources[part]->rows};
+    return true;
+}
+
+static bool open_sources(const train_options *options, problem *task) {
+    schema *meaning = &task->meaning;
+    bool is_new = meaning->column_count == 0;
+    const char *name = choose_source(options, task);
+    table_request request = request_for(options);
+    if (is_new) {
+        meaning->standardised = !options->no_normalize;
+    } else {
+        request.regression = meaning->regression;
+    }
+    if (!open_part(name, PART_TRAIN, &request, task, &task->train) ||
+        !hold_out(options, &task->train, &task->test) ||
+        !(is_new ? source_describe(task->train.source, rows_in_source(&task->train), meaning)
+                 : source_adopt(task->train.source, options->init != NULL, meaning))) {
+        return false;
+    }
+    bool brings_test_set = !options->has_holdout && (!name || is_folder(name));
+    if (!options->test && !brings_test_set) {
+        return true;
+    }
+    request.ignore.count = request.categorical.count = 0; /* the schema has them now */
+    return open_part(options->test ? options->test : name, PART_TEST, &request, task,
+                     &task->test) &&
+           source_match(task->test.source, meaning);
+}
+
+/* Saved scalings stay, and --init only says how these rows differ. */
+static bool measure(const train_options *options, problem *task) {
+    schema *meaning = &task->meaning;
+    row_source *source = task->train.source;
+    if (meaning->scales && !options->init) {
+        return true;
+    }
+    moments *sums = allocate(meaning->input_count + 1, sizeof(moments));
+    bool complete = sums != NULL;
+    for (int64_t i = 0; complete && i < task->train.rows; i++) {
+        complete = source_read_row(source, selected_row(rows_in_source(&task->train), i));
+        if (complete) {
+            measure_row(source->values, meaning->input_count + meaning->regression, sums);
+        }
+    }
+    if (complete && meaning->scales) {
+        compare_scalings(sums, meaning, task->origin);
+    } else {
+        complete = complete && set_scalings(sums, meaning);
+    }
+    free(sums);
+    source_forget_gaps(source);
+    return complete;
+}
+
+static bool read_classes(const train_options *options, problem *task, label_list labels[2]) {
+    vocabulary *classes = &task->meaning.classes;
+    for (data_part part = PART_TRAIN; part <= PART_TEST; part++) {
+        if (task->sources[part] && !source_read_labels(task->sources[part], &labels[part])) {
             return false;
         }
     }
+    return options->resume ? apply_classes(&labels[PART_TRAIN], classes) &&
+                                 apply_classes(&labels[PART_TEST], classes)
+                           : number_classes(&labels[PART_TRAIN], &labels[PART_TEST], classes);
+}
+
+static void close_sources(problem *task) {
+    for (data_part part = PART_TRAIN; part <= PART_TEST; part++) {
+        source_close(task->sources[part]);
+        task->sources[part] = NULL;
+    }
+    task->train.source = task->test.source = NULL;
+}
+
+static bool load_rows(problem *task, const label_list labels[2], int64_t memory) {
+    int64_t columns = task->train.columns = task->test.columns = task->meaning.input_count;
+    bool fits = (task->train.rows + task->test.rows) * columns * (int64_t)sizeof(float) <= memory;
+    const label_list *of_test = &labels[task->sources[PART_TEST] ? PART_TEST : PART_TRAIN];
+    if (!dataset_load(&task->train, labels[PART_TRAIN].of_row, fits, &task->checksum) ||
+        !dataset_load(&task->test, of_test->of_row, fits, &(uint32_t){0})) {
+        return false;
+    }
+    for (data_part part = PART_TRAIN; part <= PART_TEST && task->sources[part]; part++) {
+        source_report_gaps(task->sources[part]);
+    }
+    if (fits) {
+        close_sources(task);
+    } else {
+        complain("%s is too large to keep in memory, so each epoch reads it again", task->origin);
+    }
     return true;
 }
 
-static uint32_t checksum_of(const dataset *data) {
-    size_t rows = (size_t)data->rows;
-    uLong sum = crc32_z(0, (const Bytef *)data->targets, rows * sizeof(target));
-    return (uint32_t)crc32_z(sum, (const Bytef *)data->features,
-                             rows * (size_t)data->columns * sizeof(float));
-}
-
-static bool scale_rows(const schema *meaning, const char *origin, dataset *data) {
-    bool scaled = scale_features(meaning, origin, data) && scale_targets(meaning, origin, data);
-    dataset_drop_remainders(data);
-    return scaled;
+bool load_problem_within(const train_options *options, int64_t memory, problem *task) {
+    label_list labels[2] = {0};
+    bool loaded = open_sources(options, task) && measure(options, task) &&
+                  (task->meaning.regression || read_classes(options, task, labels)) &&
+                  load_rows(task, labels, memory);
+    labels_free(&labels[PART_TRAIN]);
+    labels_free(&labels[PART_TEST]);
+    return loaded;
 }
 
 bool load_problem(const train_options *options, problem *task) {
-    schema *meaning = &task->meaning;
-    *meaning = (schema){.regression = options->regression, .target = {0, 1}};
-    table train = {0};
-    table test = {0};
-    bool read = read_tables(options, choose_source(options, task), &train, &test) &&
-                (options->regression || number_classes(&train, &test, &meaning->classes));
-    task->train = train.data;
-    task->test = test.data;
-    meaning->columns = train.scheme;
-    names_free(&train.spellings);
-    names_free(&test.spellings);
-    names_free(&test.scheme.feature_names);
-
-    if (!read || !hold_out(options, &task->train, &task->test) ||
-        (!options->no_normalize && !measure_scalings(&task->train, meaning)) ||
-        !scale_rows(meaning, task->origin, &task->train) ||
-        !scale_rows(meaning, options->test ? options->test : "the test set", &task->test)) {
-        return false;
-    }
-    task->checksum = checksum_of(&task->train);
-    return true;
+    return load_problem_within(options, INT64_MAX, task);
 }
 
 void problem_free(problem *task) {
+    close_sources(task);
     schema_free(&task->meaning);
     dataset_free(&task->train);
     dataset_free(&task->test);
-}
-
-bool create_loader(dp_parallel *parallel, const dataset *data, dp_dtype target_type,
-                   const dp_loader_options *options, dp_loader **loader) {
-    dp_tensor *arrays[2] = {NULL, NULL};
-    bool created = succeeded(dp_tensor_wrap(dp_cpu(), DP_F32, DP_SHAPE(data->rows, data->columns),
-                                            data->features, &arrays[0])) &&
-                   succeeded(dp_tensor_wrap(dp_cpu(), target_type, DP_SHAPE(data->rows),
-                                            data->targets, &arrays[1])) &&
-                   succeeded(dp_loader_create(parallel, arrays, 2, options, loader));
-    dp_tensor_destroy(arrays[0]);
-    dp_tensor_destroy(arrays[1]);
-    return created;
 }

@@ -82,7 +82,7 @@ static void print_text_epoch(const train_run *run, const epoch_result *result, d
 }
 
 void report_epoch(const train_run *run, double samples_per_second) {
-    const epoch_result *result = &run->history[run->epochs_done - 1];
+    const epoch_result *result = last_result(run);
     if (run->options->json) {
         print_json_epoch(run, result, samples_per_second);
     } else {

@@ -1,6 +1,7 @@
 #include "examples/train/run.h"
 
 #include "examples/common/program.h"
+#include "examples/train/memory.h"
 #include "examples/train/outputs.h"
 
 #include <stdlib.h>
@@ -14,9 +15,13 @@ static bool start_loader(train_run *run) {
         .in_order = run->options->no_shuffle,
         .part = dp_cluster_rank(run->team.cluster),
         .part_count = dp_cluster_process_count(run->team.cluster),
-        .residence = DP_RESIDENCE_DEVICE_IF_FITS,
+        .residence = data->features ? DP_RESIDENCE_DEVICE_IF_FITS : DP_RESIDENCE_HOST,
     };
-    return create_loader(run->model.parallel, data, run->task.meaning.regression ? DP_F32 : DP_I32,
+    if (!data->features) {
+        run->batch_features = allocate(options.batch_rows * data->columns, sizeof(float));
+    }
+    return (data->features || run->batch_features) &&
+           create_loader(run->model.parallel, data, run->task.meaning.regression ? DP_F32 : DP_I32,
                          &options, &run->loader);
 }
 
@@ -25,11 +30,11 @@ static bool read_data(train_run *run) {
     dp_device_list devices;
     return succeeded(dp_resolve_devices(run->options->devices, &devices)) &&
            (!team_leads(&run->team) || outputs_are_safe(run->options)) &&
-           load_problem(run->options, &run->task);
+           load_problem_within(run->options, memory_limit() / 2, &run->task);
 }
 
-bool run_start(const train_options *options, train_run *run) {
-    *run = (train_run){.options = options};
+bool run_start(train_run *run) {
+    const train_options *options = run->options;
     const process_team *team = &run->team;
     return team_join(options->cluster, &run->team) && team_all_succeeded(team, read_data(run)) &&
            team_has_same_data(team, run->task.checksum) &&
@@ -41,17 +46,16 @@ void run_free(train_run *run) {
     dp_loader_destroy(run->loader);
     training_destroy(&run->model);
     problem_free(&run->task);
-    free(run->history);
+    free(run->batch_features);
     team_leave(&run->team);
 }
 
-bool run_record_epoch(train_run *run, epoch_result result) {
-    epoch_result *grown = reallocate(run->history, run->epochs_done + 1, sizeof result);
-    if (!grown) {
-        return false;
-    }
-    run->history = grown;
-    run->history[run->epochs_done++] = result;
+void run_record_epoch(train_run *run, epoch_result result) {
+    result.epoch = ++run->epochs_done;
+    history_add(&run->history, result, run->task.meaning.regression);
     run->loss_sum = 0;
-    return true;
+}
+
+const epoch_result *last_result(const train_run *run) {
+    return &run->history.points[run->history.count - 1];
 }

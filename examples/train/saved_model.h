@@ -8,23 +8,27 @@
 typedef struct saved_model {
     const char *path;
     dp_checkpoint *checkpoint;
-    json_t *notes; /* NULL if they were not asked for */
+    json_t *notes; /* NULL if another program wrote the file */
+    int version;   /* of the notes */
 } saved_model;
 
 /* Call saved_model_close also after a failure. */
-bool saved_model_open(const char *path, bool with_notes, saved_model *saved);
+bool saved_model_open(const char *path, bool needs_notes, saved_model *saved);
 void saved_model_close(saved_model *saved);
 
-/* For parse_train_options. They last until the file is closed. */
+/* For parse_train_options, and where their paths start, or NULL. They last until the file is
+ * closed.
+ */
 const json_t *saved_settings(const saved_model *saved);
+const char *saved_folder(const saved_model *saved);
 
-/* Leaves `hidden` alone if the file has no tensor "0.weight". */
-void saved_widths(const saved_model *saved, flag_list *hidden);
-
+/* For a file with notes. Call schema_free also after a failure. */
 bool saved_schema(const saved_model *saved, schema *meaning);
-bool load_weights(const saved_model *saved, dp_module *module);
 
 bool resume_run(const saved_model *saved, train_run *run);
+
+/* Whether the description of the columns fits in a file, which is best known before training. */
+bool can_save_run(const train_run *run);
 bool save_run(const train_run *run, const char *path);
 
 #endif

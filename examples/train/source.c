@@ -1,44 +1,73 @@
 #include "examples/train/source.h"
 
 #include "examples/common/program.h"
-#include "examples/train/classes.h"
-#include "examples/train/files/array.h"
-#include "examples/train/files/csv.h"
+#include "examples/train/columns/match.h"
+#include "examples/train/generated.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-typedef bool (*array_parser)(const file_bytes *file, array *result);
-
-table_request request_for(const train_options *options) {
-    return (table_request){.label = options->label,
-                           .regression = options->regression,
-                           .header = (header_rule)options->header,
-                           .decimal_mark = "\0.,"[options->decimal]};
-}
 
 bool is_folder(const char *path) {
     struct stat status;
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
-static bool read_arrays(const char *features_path, const char *labels_path, array_parser parse,
-                        const table_request *request, table *content) {
-    file_bytes features_file = {0};
-    file_bytes labels_file = {0};
-    array features;
-    array labels;
-    bool labelled = !request->features_only;
-    bool complete =
-        bytes_load(features_path, &features_file) && parse(&features_file, &features) &&
-        (!labelled || (bytes_load(labels_path, &labels_file) && parse(&labels_file, &labels))) &&
-        table_from_arrays(&features, labelled ? &labels : NULL, request, content);
-    bytes_free(&features_file);
-    bytes_free(&labels_file);
-    return complete;
+const char *split_pair(const char *name, char first[PATH_MAX]) {
+    const char *ending = strcasestr(name, ".npy,");
+    ending = ending ? ending : strcasestr(name, ".npy.gz,");
+    if (!ending) {
+        return NULL;
+    }
+    const char *comma = strchr(ending, ',');
+    snprintf(first, PATH_MAX, "%.*s", (int)(comma - name), name);
+    return comma + 1;
+}
+
+static bool labels_suit(const array *features, const array *labels, bool regression) {
+    if (labels->columns != 1) {
+        return FAIL("%s: it has %" PRId64 " values in a row, where one label is expected",
+                    labels->path, labels->columns);
+    }
+    if (regression && array_holds_text(labels)) {
+        return FAIL("%s: it holds text, and --regression needs numbers", labels->path);
+    }
+    return features->rows == labels->rows ||
+           FAIL("%s has %" PRId64 " rows, but %s has %" PRId64, features->path, features->rows,
+                labels->path, labels->rows);
+}
+
+static bool arrays_suit(row_source *source) {
+    const table_request *request = &source->request;
+    const array *features = &source->arrays[FEATURES];
+    source->rows = features->rows;
+    if (array_holds_text(features)) {
+        return FAIL("%s: it holds text, and features must be numbers", features->path);
+    }
+    if (request->id || request->ignore.count > 0 || request->categorical.count > 0) {
+        return FAIL("%s is an array, and --id, --ignore and --categorical are for tables",
+                    features->path);
+    }
+    return request->features_only ||
+           labels_suit(features, &source->arrays[LABELS], request->regression);
+}
+
+static bool open_arrays(row_source *source, source_format format) {
+    source->format = format;
+    int last = source->request.features_only ? FEATURES : LABELS;
+    for (int i = FEATURES; i <= last; i++) {
+        if (!bytes_load(source->paths[i], &source->files[i]) ||
+            !(format == FORMAT_IDX ? parse_idx : parse_npy)(&source->files[i],
+                                                            &source->arrays[i])) {
+            return false;
+        }
+    }
+    source->arrays[LABELS].divisor = 1; /* only features are pixels */
+    return arrays_suit(source);
 }
 
 /* Archives differ in whether a dash or a dot comes before "idx". */
@@ -56,73 +85,72 @@ static bool find_member(const char *folder, const char *set, const char *content
     return FAIL("%s has no %s-%s-idx%d-ubyte, with or without .gz", folder, set, content, rank);
 }
 
-/* An IDX label is its class's index, so the classes below the largest exist, with rows or not. */
-static bool fill_in_classes(table *content) {
-    double largest = 0;
-    for (int64_t i = 0; i < content->spellings.count; i++) {
-        const name_entry *label = content->spellings.entries[i];
-        double value = 0;
-        if (!is_whole_number(label->text, &value) || value < 0 || value >= MAX_CLASSES) {
-            return refuse_label(content, label->origin, label->text,
-                                "is no whole number from 0 to 65535");
-        }
-        largest = value > largest ? value : largest;
-    }
-    for (int index = 0; index < (int)largest; index++) {
-        char name[16];
-        snprintf(name, sizeof name, "%d", index);
-        if (!names_find(&content->spellings, name) && !names_append(&content->spellings, name, 0)) {
-            return false;
-        }
-    }
-    return true;
-}
-
-static bool read_idx_folder(const char *folder, data_part part, const table_request *request,
-                            table *content) {
+static bool open_idx_folder(const char *folder, data_part part, row_source *source) {
     const char *set = part == PART_TRAIN ? "train" : "t10k";
-    char images[PATH_MAX];
-    char labels[PATH_MAX] = "";
-    return find_member(folder, set, "images", 3, images) &&
-           (request->features_only || find_member(folder, set, "labels", 1, labels)) &&
-           read_arrays(images, labels, parse_idx, request, content) && fill_in_classes(content);
+    return find_member(folder, set, "images", 3, source->paths[FEATURES]) &&
+           (source->request.features_only ||
+            find_member(folder, set, "labels", 1, source->paths[LABELS])) &&
+           open_arrays(source, FORMAT_IDX);
 }
 
-const char *split_pair(const char *source, char first[PATH_MAX]) {
-    const char *ending = strcasestr(source, ".npy,");
-    ending = ending ? ending : strcasestr(source, ".npy.gz,");
-    if (!ending) {
-        return NULL;
-    }
-    const char *comma = strchr(ending, ',');
-    snprintf(first, PATH_MAX, "%.*s", (int)(comma - source), source);
-    return comma + 1;
+static bool open_table(const schema *meaning, row_source *source) {
+    csv_expectation expected = {0};
+    bool opened =
+        (meaning->column_count == 0 || expect_schema(meaning, &source->request, &expected)) &&
+        csv_open(&source->files[FEATURES], (csv_clues){&source->request, &expected},
+                 &source->reader.table);
+    expectation_free(&expected);
+    source->rows = source->reader.table.rows;
+    return opened;
 }
 
-static bool read_file(const char *path, const table_request *request, table *content) {
-    file_bytes file;
-    bool complete = bytes_load(path, &file);
-    if (complete && bytes_start_with(&file, "\x93NUMPY", 6)) {
-        array features;
-        complete = request->features_only
-                       ? parse_npy(&file, &features) &&
-                             table_from_arrays(&features, NULL, request, content)
-                       : FAIL("%s needs its labels: give FEATURES.npy,LABELS.npy", path);
-    } else if (complete && bytes_start_with(&file, "\0\0\x08", 3)) {
-        complete = FAIL("%s is an IDX file; give the folder that holds it", path);
-    } else {
-        complete = complete && parse_csv(&file, request, content);
+static bool open_file(const schema *meaning, row_source *source) {
+    file_bytes *file = &source->files[FEATURES];
+    if (!bytes_load(source->paths[FEATURES], file)) {
+        return false;
     }
-    bytes_free(&file);
-    return complete;
+    if (bytes_start_with(file, "\0\0\x08", 3)) {
+        return FAIL("%s is an IDX file; give the folder that holds it", file->path);
+    }
+    if (!bytes_start_with(file, "\x93NUMPY", 6)) {
+        return open_table(meaning, source);
+    }
+    source->format = FORMAT_NPY;
+    return source->request.features_only
+               ? parse_npy(file, &source->arrays[FEATURES]) && arrays_suit(source)
+               : FAIL("%s needs its labels: give FEATURES.npy,LABELS.npy", file->path);
 }
 
-bool read_source(const char *source, data_part part, const table_request *request, table *content) {
-    if (is_folder(source)) {
-        return read_idx_folder(source, part, request, content);
+static bool open_generated(data_part part, row_source *source) {
+    source->format = FORMAT_NPY;
+    return (!source->request.regression || FAIL("--regression needs --data")) &&
+           generate_rows(part == PART_TEST, source->files, source->arrays) && arrays_suit(source);
+}
+
+bool source_open(const char *name, data_part part, const table_request *request,
+                 const schema *meaning, row_source **source) {
+    row_source *opened = *source = allocate(1, sizeof(row_source));
+    if (!opened) {
+        return false;
     }
-    char features[PATH_MAX];
-    const char *labels = split_pair(source, features);
-    return labels ? read_arrays(features, labels, parse_npy, request, content)
-                  : read_file(source, request, content);
+    opened->request = *request;
+    if (!name) {
+        return open_generated(part, opened);
+    }
+    if (is_folder(name)) {
+        return open_idx_folder(name, part, opened);
+    }
+    const char *labels = split_pair(name, opened->paths[FEATURES]);
+    snprintf(opened->paths[labels ? LABELS : FEATURES], PATH_MAX, "%s", labels ? labels : name);
+    return labels ? open_arrays(opened, FORMAT_NPY) : open_file(meaning, opened);
+}
+
+void source_close(row_source *source) {
+    if (source) {
+        reader_close(&source->reader);
+        bytes_free(&source->files[FEATURES]);
+        bytes_free(&source->files[LABELS]);
+        free(source->values);
+        free(source);
+    }
 }

@@ -1,89 +1,132 @@
 #include "examples/train/train.h"
 
 #include "examples/common/program.h"
-#include "examples/common/scores.h"
-#include "examples/train/epoch.h"
 #include "examples/train/interrupt.h"
 #include "examples/train/plot.h"
 #include "examples/train/report.h"
+#include "examples/train/saving.h"
+#include "examples/train/weights.h"
 
 #include <inttypes.h>
 #include <math.h>
 
-static bool write_files(const train_run *run) {
-    const train_options *options = run->options;
-    return (!options->save || save_run(run, options->save)) &&
-           (!options->plot || write_plot(run, options->plot));
+static bool draw(const train_run *run) {
+    return !run->options->plot || write_plot(run, run->options->plot);
 }
 
-static void check_row(int64_t row, const float *outputs, int64_t count, void *finite) {
-    (void)row;
-    *(bool *)finite = *(bool *)finite && all_finite(outputs, count);
-}
-
-/* A pass's losses all come before its last update, so that one is tried on a few rows. */
-static bool probe_model(const train_run *run, bool *finite) {
-    dataset sample = run->task.train;
-    sample.rows = sample.rows < run->options->batch ? sample.rows : run->options->batch;
-    return model_apply(&run->model, &sample, run->options->batch, check_row, finite);
-}
-
-/* The files come before the epoch's line, so whoever reads the line can rely on them. A diverged
- * model never replaces a saved one. */
-static bool conclude_pass(train_run *run, const pass_result *pass) {
-    bool finite = isfinite(run->loss_sum);
-    epoch_result result = {NAN, NAN};
-    if (!team_leads(&run->team)) {
-        return !pass->ended_epoch || run_record_epoch(run, result);
+/* The files come before the epoch's line, so whoever reads the line can rely on them. */
+static bool conclude_pass(train_run *run, const pass_result *pass, save_state *saving) {
+    double loss = run->loss_sum / (double)run->task.train.rows;
+    epoch_result result = {.loss = NAN, .test_score = NAN};
+    bool leads = team_leads(&run->team);
+    if (pass->ended_epoch) {
+        if (leads && !judge_epoch(run, &result)) {
+            return false;
+        }
+        run_record_epoch(run, result);
     }
-    if (pass->ended_epoch && (!judge_epoch(run, &result) || !run_record_epoch(run, result))) {
+    if (!leads) {
+        return true;
+    }
+    /* A pass's losses all come before its last update, so that one is tried on a few rows. */
+    double probed = 0;
+    if (isfinite(loss) && run->options->save && !probe_loss(run, &probed)) {
         return false;
     }
-    if (finite && run->options->save && !probe_model(run, &finite)) {
-        return false;
-    }
-    bool written = finite && write_files(run);
+    bool finite = isfinite(loss) && isfinite(probed);
+    bool written = finite &&
+                   (!run->options->save || save_if_due(run, pass, loss, probed, saving)) &&
+                   draw(run);
     if (pass->ended_epoch) {
         report_epoch(run, pass->samples_per_second);
-    }
-    if (written && pass->interrupted && run->options->save) {
-        complain("interrupted and saved; go on with --resume %s", run->options->save);
     }
     return finite ? written
                   : FAIL("the loss or an output is not finite; try a lower --lr, or --clip");
 }
 
-static bool run_epochs(train_run *run) {
+/* Only the leader knows the test results. */
+static bool is_out_of_patience(const train_run *run) {
+    int64_t patience = run->options->patience;
+    int64_t best = run->history.best.epoch;
+    bool out = team_leads(&run->team) && patience > 0 && best > 0 &&
+               run->epochs_done - best >= patience && run->epochs_done < run->options->epochs;
+    if (out) {
+        complain("stopping after epoch %" PRId64 ", as none since epoch %" PRId64
+                 " has tested better; to go on, raise --patience",
+                 run->epochs_done, best);
+    }
+    return out;
+}
+
+static bool run_epochs(train_run *run, save_state *saving) {
     const train_options *options = run->options;
     bool leads = team_leads(&run->team);
-    if (leads && run->epochs_done >= options->epochs) {
-        complain("%s has had %" PRId64 " epochs already; for more, raise --epochs", options->resume,
-                 run->epochs_done);
-        return write_files(run);
-    }
     if (options->save || options->trace) {
         catch_interrupts();
     }
-    for (pass_result pass = {0}; run->epochs_done < options->epochs && !pass.interrupted;) {
+    pass_result pass = {0};
+    for (bool stops = false; run->epochs_done < options->epochs && !pass.interrupted;) {
+        if (options->patience > 0 && !team_any(&run->team, is_out_of_patience(run), &stops)) {
+            return false;
+        }
+        if (stops) {
+            break;
+        }
         if (!train_epoch(run, &pass) ||
-            !team_all_succeeded(&run->team, conclude_pass(run, &pass))) {
+            !team_all_succeeded(&run->team, conclude_pass(run, &pass, saving))) {
             return false;
         }
     }
-    return !leads || !options->trace ||
-           succeeded(dp_trace_save(run->model.parallel, options->trace));
+    if (!leads) {
+        return true;
+    }
+    if (run->steps_taken == 0) { /* a resumed run that has nothing left to do */
+        if (run->epochs_done >= options->epochs) {
+            complain("%s has had %" PRId64 " epochs already; for more, raise --epochs",
+                     options->resume, run->epochs_done);
+        }
+        return (!options->save || save_run(run, options->save)) && draw(run);
+    }
+    return (!options->trace || succeeded(dp_trace_save(run->model.parallel, options->trace))) &&
+           (!options->save || saving_finish(run, pass.interrupted, saving));
 }
 
-static bool take_start(const saved_model *start, train_run *run) {
-    return (!run->options->init || load_weights(start, run->model.module)) &&
-           (!run->options->resume || resume_run(start, run)) &&
-           (!team_leads(&run->team) || report_setup(run));
+/* A saved model's description of its columns goes before the options. */
+static bool take_schema(const train_options *options, const saved_model *start, schema *meaning) {
+    if (!start->notes) {
+        return true;
+    }
+    if (!saved_schema(start, meaning)) {
+        return false;
+    }
+    if (options->regression && !meaning->regression) {
+        return FAIL("%s tells classes apart, so it cannot go on with --regression", start->path);
+    }
+    if (options->init && options->no_normalize == meaning->standardised) {
+        complain("%s was trained %s --no-normalize, and so goes on", start->path,
+                 meaning->standardised ? "without" : "with");
+    }
+    return true;
+}
+
+static bool take_start(const saved_model *start, train_run *run, save_state *saving) {
+    const train_options *options = run->options;
+    if ((options->keep_best || options->patience > 0) && run->task.test.rows == 0) {
+        return FAIL("--keep-best and --patience need test rows; give --test or --holdout");
+    }
+    return (!options->init || load_weights(start->checkpoint, start->path, start->notes != NULL,
+                                           run->model.module)) &&
+           (!options->resume || resume_run(start, run)) &&
+           (!team_leads(&run->team) ||
+            ((!options->save || saving_start(run, saving)) && report_setup(run)));
 }
 
 bool train(const train_options *options, const saved_model *start) {
-    train_run run;
-    bool trained = run_start(options, &run) &&
-                   team_all_succeeded(&run.team, take_start(start, &run)) && run_epochs(&run);
+    train_run run = {.options = options};
+    save_state saving = {0};
+    bool trained = take_schema(options, start, &run.task.meaning) && run_start(&run) &&
+                   team_all_succeeded(&run.team, take_start(start, &run, &saving)) &&
+                   run_epochs(&run, &saving);
     run_free(&run);
     return trained;
 }

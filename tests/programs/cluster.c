@@ -44,6 +44,13 @@ TEST_IF(a_signal_to_one_process_stops_all_and_saves, on_cpu()) {
     ASSERT_SAME_BITS(json_column(rest, "epoch"), filled(1, (float)epochs + 1));
 }
 
+TEST_IF(all_processes_stop_when_patience_ends, on_cpu()) {
+    fetch_fixtures();
+    outcome result =
+        SUCCEEDS(LAUNCH RUN "--cluster --lr 0 --epochs 99 --patience 2 --devices cpu", 2);
+    ASSERT_SAME_BITS(json_column(result, "epoch"), FLOATS(1, 2, 3));
+}
+
 static const char *const troubles[][2] = {
     {"--data absent", "rank 0 stops because another process failed"},
     {"--data short.csv", "rank 1 has other training rows"},

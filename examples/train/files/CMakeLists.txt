@@ -1,7 +1,7 @@
-# The file readers. They are a library of their own so that the fuzzers can build them too.
+# The file formats: bytes to text, cells and numbers. They know nothing of a model.
 
-add_library(dpar_train_files STATIC
-    array.c bytes.c csv.c csv_columns.c csv_layout.c csv_records.c dataset.c idx.c names.c npy.c
-    number.c table.c text.c)
+file(GLOB file_sources CONFIGURE_DEPENDS *.c)
+add_library(dpar_train_files STATIC ${file_sources})
 dpar_configure_target(dpar_train_files)
-target_link_libraries(dpar_train_files PUBLIC dpar_program_common PRIVATE ZLIB::ZLIB)
+target_link_libraries(dpar_train_files
+    PUBLIC dpar_program_common PRIVATE ZLIB::ZLIB PkgConfig::DPAR_TEXT)

@@ -2,7 +2,10 @@
 #ifndef EXAMPLES_TRAIN_FILES_ARRAY_H
 #define EXAMPLES_TRAIN_FILES_ARRAY_H
 
-#include "examples/train/files/table.h"
+#include "examples/train/files/bytes.h"
+#include "examples/train/files/text.h"
+
+#include <stdint.h>
 
 #define MAX_ARRAY_RANK 32
 
@@ -22,7 +25,7 @@ typedef struct array {
     size_t element_bytes;
     bool big_endian;
     bool fortran_order;
-    float divisor; /* of the features */
+    float divisor;
     int rank;
     int64_t dims[MAX_ARRAY_RANK];
 
@@ -39,8 +42,15 @@ bool parse_npy(const file_bytes *file, array *result);
 bool array_attach(array *result, const file_bytes *file, size_t header_bytes);
 uint64_t read_unsigned(const void *bytes, size_t count, bool big_endian);
 
-/* `labels` is NULL if the request is for features only. Call table_free also after a failure. */
-bool table_from_arrays(const array *features, const array *labels, const table_request *request,
-                       table *content);
+bool array_holds_text(const array *source);
+
+/* For an array of numbers. It refuses what is past fp32's range. */
+bool array_read_row(const array *source, int64_t row, bool allows_nan, double *values);
+
+/* Has the disk start on a row of a mapped file, and on no more than that row. */
+void array_prefetch_row(const array *source, int64_t row);
+
+/* For an array of one string a row. `encoding` is that of byte strings. */
+bool array_read_text(const array *source, int64_t row, const char *encoding, name_text *result);
 
 #endif

@@ -12,7 +12,6 @@
 #include <zlib.h>
 
 /* A plain file is mapped, so it takes no memory of its own. Gzipped files and pipes do. */
-#define MAX_MAPPED_GIB 16
 #define MAX_STREAMED_GIB 4
 
 static bool stream_is_sound(const char *path, gzFile stream) {
@@ -74,13 +73,8 @@ bool bytes_load(const char *path, file_bytes *file) {
     }
     struct stat status;
     bool regular = fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
-    bool loaded = false;
-    if (regular && status.st_size >> 30 >= MAX_MAPPED_GIB) {
-        complain("%s: a file must be smaller than the limit of %d GiB", path, MAX_MAPPED_GIB);
-    } else {
-        loaded = (regular && map_if_plain(descriptor, (size_t)status.st_size, file)) ||
-                 read_stream(stream, file);
-    }
+    bool loaded = (regular && map_if_plain(descriptor, (size_t)status.st_size, file)) ||
+                  read_stream(stream, file);
     gzclose(stream);
     return loaded;
 }

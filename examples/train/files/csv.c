@@ -1,152 +1,187 @@
 #include "examples/train/files/csv.h"
 
 #include "examples/common/program.h"
-#include "examples/train/files/csv_columns.h"
-#include "examples/train/files/number.h"
+#include "examples/train/files/csv_separator.h"
 
-#include <float.h>
 #include <inttypes.h>
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-/* What the numbers so far say about the decimal mark. */
-typedef struct mark_evidence {
-    char mark;
-    bool certain; /* some number could be read in one way only */
-    int64_t line; /* of the first number with the mark */
-    int64_t column;
-    cell first;
-} mark_evidence;
+#define MAX_TEXT_GIB 16
 
-typedef struct reader {
-    const char *path;
-    const table_request *request;
-    csv_layout layout;
-    int64_t *roles;
-    record row;
-    mark_evidence decimals;
-    table *content;
-} reader;
-
-static bool note_mark(reader *from, int64_t column, const number *parsed) {
-    mark_evidence *seen = &from->decimals;
-    cell source = from->row.cells[column];
-    if (!seen->mark) {
-        *seen = (mark_evidence){parsed->mark, false, from->row.line, column, source};
+static bool read_text(const file_bytes *file, csv_clues clues, csv_file *table) {
+    if (bytes_start_with(file, "PK\3\4", 4) || bytes_start_with(file, "\xd0\xcf\x11\xe0", 4)) {
+        return FAIL("%s is a workbook or an archive; save the table as CSV", file->path);
     }
-    seen->certain = seen->certain || !parsed->ambiguous;
-    return seen->mark == parsed->mark ||
-           refuse_cell(from->path, &from->row, column,
-                       "'%s' has another decimal mark than '%s' in line %" PRId64
-                       "; if one groups thousands, give --decimal point or comma",
-                       excerpt(source.text, source.length).text,
-                       excerpt(seen->first.text, seen->first.length).text, seen->line);
+    if (file->size >> 30 >= MAX_TEXT_GIB) {
+        return FAIL("%s: a table of text must be smaller than the limit of %d GiB", file->path,
+                    MAX_TEXT_GIB);
+    }
+    const char *code_page = clues.expected->code_page;
+    if (clues.request->encoding) {
+        snprintf(table->encoding.text, sizeof table->encoding.text, "%s", clues.request->encoding);
+    } else {
+        table->encoding = name_encoding(file, code_page ? code_page : "");
+    }
+    return decode_text(file, table->encoding.text, &table->text);
 }
 
-/* Decimal commas are usual with semicolons, and points with the other separators. */
-static bool mark_is_settled(const reader *from) {
-    const mark_evidence *seen = &from->decimals;
-    char usual = from->layout.rows.separator == ';' ? ',' : '.';
-    return !seen->mark || seen->certain || seen->mark == usual ||
-           refuse_cell(from->path, &(record){.line = seen->line}, seen->column,
-                       "'%s' may have decimals or thousands; give --decimal point or comma",
-                       excerpt(seen->first.text, seen->first.length).text);
+bool refuse_ragged_row(const csv_file *table, int64_t place) {
+    return refuse_cell(table->path, &table->row, place,
+                       "the row has %" PRId64 " %s, but line %" PRId64 " has %" PRId64,
+                       table->row.count, table->row.count == 1 ? "cell" : "cells",
+                       table->layout.head.line, table->layout.width);
 }
 
-/* `place` is the number's column in the dataset. */
-static bool read_number(reader *from, int64_t column, int64_t place) {
-    dataset *data = &from->content->data;
-    cell source = from->row.cells[column];
-    number parsed;
-    if (!parse_number(source.text, source.length, from->request->decimal_mark, &parsed)) {
-        bool may_be_header = !from->layout.has_header && data->rows == 0;
-        return refuse_cell(from->path, &from->row, column, "'%s' is not a number%s",
-                           excerpt(source.text, source.length).text,
-                           may_be_header ? "; if this line is the header, give --header yes" : "");
-    }
-    if (fabs(parsed.value) > FLT_MAX) {
-        return refuse_cell(from->path, &from->row, column, "'%s' is too large for fp32",
-                           excerpt(source.text, source.length).text);
-    }
-    return dataset_store(data, data->rows, place, parsed.value) &&
-           (!parsed.mark || note_mark(from, column, &parsed));
-}
-
-static bool refuse_ragged_row(const reader *from, int64_t column) {
-    const record *head = &from->layout.head;
-    return refuse_cell(from->path, &from->row, column,
-                       "the row has %" PRId64 " filled cells, but line %" PRId64 " has %" PRId64
-                       " columns",
-                       from->row.filled, head->line, head->filled + from->layout.has_row_names);
-}
-
-static bool read_cell(reader *from, int64_t column) {
-    dataset *data = &from->content->data;
-    const record *row = &from->row;
-    int64_t role = column < from->layout.head.count ? from->roles[column] : ROLE_EMPTY;
-    bool filled = column < row->count && row->cells[column].length > 0;
-    if (role == ROLE_UNUSED || (role == ROLE_EMPTY && !filled)) {
-        return true;
-    }
-    if (role == ROLE_EMPTY || column >= row->count) {
-        return refuse_ragged_row(from, column);
-    }
-    if (!filled) {
-        return refuse_cell(from->path, row, column, "the cell is empty");
-    }
-    if (role != ROLE_LABEL) {
-        return read_number(from, column, role);
-    }
-    if (from->request->regression) {
-        return read_number(from, column, data->columns);
-    }
-    return set_label(from->content, data->rows, cell_text(row->cells[column]).text, row->line);
-}
-
-static bool read_row(reader *from) {
-    int64_t width = from->layout.head.count;
-    for (int64_t column = 0; column < width || column < from->row.count; column++) {
-        if (!read_cell(from, column)) {
-            return false;
+/* Notes which places have values, and refuses a value that belongs to no column. */
+static bool note_filled(const csv_file *table, bool *filled) {
+    const csv_layout *layout = &table->layout;
+    for (int64_t place = 0; place < table->row.count; place++) {
+        if (table->row.cells[place].length == 0) {
+            continue;
         }
+        if (place >= layout->width) {
+            return refuse_ragged_row(table, place);
+        }
+        if (layout->has_header && place > 0 && layout->head.cells[place].length == 0) {
+            return refuse_cell(table->path, &table->row, place,
+                               "'%s' is in a column that has no name in line %" PRId64,
+                               cell_excerpt(table->row.cells[place]).text, layout->head.line);
+        }
+        filled[place] = true;
     }
-    from->content->data.rows++;
     return true;
 }
 
-static bool read_rows(reader *from) {
-    dataset *data = &from->content->data;
-    while (next_record(&from->layout.rows, &from->row)) {
-        if (!size_allowed(from->path, data->rows + 1, data->columns)) {
-            return false;
-        }
-        if (data->rows == data->capacity &&
-            !dataset_reserve(data, data->rows + data->rows / 2 + 1)) {
-            return false;
-        }
-        if (!read_row(from)) {
-            return false;
-        }
+static bool append_row(csv_file *table, int64_t *capacity, const char *start) {
+    if (table->rows == MAX_ROWS) {
+        return FAIL("%s: it has more than the limit of %d rows", table->path, MAX_ROWS);
     }
-    return record_is_sound(from->path, &from->row) && mark_is_settled(from) &&
-           (data->rows > 0 || FAIL("%s has a header, but no rows", from->path));
+    if (table->rows == *capacity) {
+        *capacity += *capacity / 2 + 64;
+        row_start *grown = reallocate(table->starts, *capacity, sizeof(row_start));
+        if (!grown) {
+            return false;
+        }
+        table->starts = grown;
+    }
+    table->starts[table->rows++] = (row_start){start, table->row.line};
+    return true;
 }
 
-bool parse_csv(const file_bytes *file, const table_request *request, table *content) {
-    reader from = {.path = file->path, .request = request, .content = content};
-    snprintf(content->label_file.text, sizeof content->label_file.text, "%s", file->path);
-    file_bytes text;
-    bool complete = decode_text(file, &text) && find_layout(&text, request, &from.layout);
-    if (complete) {
-        from.roles = allocate(from.layout.head.count, sizeof(int64_t));
-        complete = from.roles &&
-                   assign_roles(file->path, &from.layout, request, from.roles, content) &&
-                   read_rows(&from);
+/* Whether the last record read, which has no filled cell, stands for a row. A blank line does only
+ * in a table of one column, and nothing does right below a title. */
+static bool is_empty_row(const csv_file *table) {
+    const csv_layout *layout = &table->layout;
+    if (table->rows == 0 && layout->has_title && !layout->has_header) {
+        return false;
     }
-    free(from.roles);
-    free(from.row.cells);
-    free(from.layout.head.cells);
-    bytes_free(&text);
-    return complete;
+    return table->row.count > 1 || table->row.cells[0].quoted ||
+           (layout->width == 1 && table->rows > 0);
+}
+
+/* Rows to predict each get an answer, so an empty one counts, unless it is among the last. */
+static bool find_rows(csv_file *table, bool keeps_empty, bool *filled) {
+    csv_cursor cursor = table->layout.rows;
+    const record *row = &table->row;
+    int64_t capacity = 0;
+    int64_t up_to_last_filled = 0;
+    for (const char *start = cursor.at; read_record(&cursor, &table->row); start = cursor.at) {
+        bool is_row = row->filled > 0 || (keeps_empty && is_empty_row(table));
+        if (is_row && (!note_filled(table, filled) || !append_row(table, &capacity, start))) {
+            return false;
+        }
+        up_to_last_filled = row->filled > 0 ? table->rows : up_to_last_filled;
+    }
+    if (up_to_last_filled < table->rows) {
+        complain("%s: the empty rows from line %" PRId64 " on get no answers", table->path,
+                 table->starts[up_to_last_filled].line);
+    }
+    table->rows = up_to_last_filled;
+    return record_is_sound(table->path, row) &&
+           (table->rows > 0 || FAIL("%s has a header, but no rows", table->path));
+}
+
+/* With no header, an empty column is usually none. But in a few rows for a model, it may be one of
+ * the model's that has only gaps. */
+static bool empty_columns_count(const csv_file *table, const bool *filled,
+                                const csv_expectation *expected) {
+    int64_t count = 0;
+    int64_t runs = 0;
+    for (int64_t place = 0; place < table->layout.width; place++) {
+        count += filled[place];
+        runs += filled[place] && (place == 0 || !filled[place - 1]);
+    }
+    return is_expected_width(expected, table->layout.width) &&
+           (runs > 1 || !is_expected_width(expected, count));
+}
+
+static bool find_columns(csv_file *table, const bool *filled, const csv_expectation *expected) {
+    const csv_layout *layout = &table->layout;
+    table->places = allocate(layout->width, sizeof(int64_t));
+    if (!table->places) {
+        return false;
+    }
+    bool all = empty_columns_count(table, filled, expected);
+    for (int64_t place = 0; place < layout->width; place++) {
+        if (layout->has_header ? layout->head.cells[place].length > 0 : all || filled[place]) {
+            table->places[table->column_count++] = place;
+        }
+    }
+    table->has_row_names = layout->has_header && layout->head.cells[0].length == 0 && filled[0];
+    if (table->has_row_names) {
+        complain("%s: column 1 has no name, so it is taken for the rows' names", table->path);
+    }
+    return true;
+}
+
+bool csv_open(const file_bytes *file, csv_clues clues, csv_file *table) {
+    table->path = file->path;
+    if (!read_text(file, clues, table) ||
+        !find_layout(file->path, choose_separator(&table->text, clues), clues, &table->layout)) {
+        return false;
+    }
+    bool *filled = allocate(table->layout.width, sizeof(bool));
+    bool opened = filled && find_rows(table, clues.request->features_only, filled) &&
+                  find_columns(table, filled, clues.expected);
+    free(filled);
+    return opened;
+}
+
+void csv_close(csv_file *table) {
+    bytes_free(&table->text);
+    free(table->layout.head.cells);
+    free(table->places);
+    free(table->starts);
+    free(table->row.cells);
+}
+
+const record *csv_read_row(csv_file *table, int64_t row) {
+    csv_cursor cursor = table->layout.rows;
+    cursor.at = table->starts[row].at;
+    cursor.line = table->starts[row].line;
+    read_record(&cursor, &table->row); /* csv_open has read it before */
+    return &table->row;
+}
+
+void remark_on_column(csv_file *table, int64_t place, const char *format, ...) {
+    if (table->remarks >= MOST_REMARKS) {
+        if (table->remarks == MOST_REMARKS) {
+            complain("%s: further notices about its columns are left out", table->path);
+        }
+        table->remarks = MOST_REMARKS + 1;
+        return;
+    }
+    table->remarks++;
+    char remark[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(remark, sizeof remark, format, arguments);
+    va_end(arguments);
+    if (table->layout.has_header) {
+        complain("%s: column '%s' %s", table->path,
+                 printable(header_name(&table->layout.head, place).text).text, remark);
+    } else {
+        complain("%s: column %" PRId64 " %s", table->path, place + 1, remark);
+    }
 }

@@ -1,24 +1,18 @@
-/* Finds out, from its first records, how a table was saved: separator, title and header. */
+/* Finds a table's title and header among its first records. */
 #ifndef EXAMPLES_TRAIN_FILES_CSV_LAYOUT_H
 #define EXAMPLES_TRAIN_FILES_CSV_LAYOUT_H
 
-#include "examples/train/files/csv_records.h"
-#include "examples/train/files/table.h"
+#include "examples/train/files/csv_sample.h"
 
 typedef struct csv_layout {
-    record head; /* the header, or else the first whole row; its filled cells are the columns */
+    record head; /* the header, or else the first whole row */
     bool has_header;
-    bool has_row_names; /* a first column with no name, as pandas and R write */
-    csv_cursor rows;    /* where the data begins */
+    bool has_title;
+    int64_t width;   /* of a record, in cells */
+    csv_cursor rows; /* where the data begins */
 } csv_layout;
 
 /* The caller frees layout->head.cells, also after a failure. */
-bool find_layout(const file_bytes *text, const table_request *request, csv_layout *layout);
-
-/* Whether --label gives a name rather than a number. */
-bool label_is_named(const table_request *request);
-
-/* A header cell as a name, without the "#" that NumPy puts before a header. */
-name_text column_name(const record *header, int64_t column);
+bool find_layout(const char *path, csv_cursor start, csv_clues clues, csv_layout *layout);
 
 #endif

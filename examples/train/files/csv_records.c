@@ -1,7 +1,7 @@
 #include "examples/train/files/csv_records.h"
 
 #include "examples/common/program.h"
-#include "examples/train/files/table.h"
+#include "examples/train/files/request.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -14,7 +14,16 @@ static bool ends_line(char c) {
 }
 
 static bool ends_cell(const csv_cursor *cursor, const char *at) {
-    return at == cursor->end || *at == cursor->separator || ends_line(*at);
+    return at == cursor->end || *at == cursor->separator || ends_line(*at) ||
+           (*at == '\t' && cursor->separator == ' ');
+}
+
+/* Between columns that are lined up, any run of spaces and tabs is one separator. */
+static void skip_alignment(csv_cursor *cursor) {
+    while (cursor->separator == ' ' && cursor->at < cursor->end &&
+           (*cursor->at == ' ' || *cursor->at == '\t')) {
+        cursor->at++;
+    }
 }
 
 static const char *skip_padding(const csv_cursor *cursor, const char *at) {
@@ -103,35 +112,61 @@ static const char *make_room(record *row) {
     return NULL;
 }
 
+static bool take(csv_cursor *cursor, const char *bytes, size_t length) {
+    bool found = (size_t)(cursor->end - cursor->at) >= length && !memcmp(cursor->at, bytes, length);
+    cursor->at += found ? length : 0;
+    return found;
+}
+
 /* Moves past what ended a cell, and returns whether the record goes on. */
 static bool pass_separator(csv_cursor *cursor) {
+    skip_alignment(cursor);
     if (cursor->at == cursor->end) {
         return false;
     }
-    char passed = *cursor->at++;
-    if (passed == '\r' && cursor->at < cursor->end && *cursor->at == '\n') {
+    if (!ends_line(*cursor->at)) {
+        cursor->at += cursor->separator != ' ';
+        return true;
+    }
+    /* Python's csv module doubles the carriage return on Windows. */
+    if (!take(cursor, "\r\r\n", 3) && !take(cursor, "\r\n", 2)) {
         cursor->at++;
     }
-    cursor->line += ends_line(passed);
-    return !ends_line(passed);
+    cursor->line++;
+    return false;
+}
+
+bool read_record(csv_cursor *cursor, record *row) {
+    row->fault = NULL;
+    row->line = cursor->line;
+    row->count = 0;
+    row->filled = 0;
+    if (cursor->at == cursor->end) {
+        return false;
+    }
+    skip_alignment(cursor);
+    do {
+        row->fault = make_room(row);
+        row->fault = row->fault ? row->fault : read_cell(cursor, &row->cells[row->count]);
+        if (row->fault) {
+            return false;
+        }
+        row->filled += row->cells[row->count++].length > 0;
+    } while (pass_separator(cursor));
+    return true;
 }
 
 bool next_record(csv_cursor *cursor, record *row) {
-    row->fault = NULL;
-    row->filled = 0;
-    while (row->filled == 0 && cursor->at < cursor->end) {
-        row->line = cursor->line;
-        row->count = 0;
-        do {
-            row->fault = make_room(row);
-            row->fault = row->fault ? row->fault : read_cell(cursor, &row->cells[row->count]);
-            if (row->fault) {
-                return false;
-            }
-            row->filled += row->cells[row->count++].length > 0;
-        } while (pass_separator(cursor));
+    while (read_record(cursor, row)) {
+        if (row->filled > 0) {
+            return true;
+        }
     }
-    return row->filled > 0;
+    return false;
+}
+
+cell cell_at(const record *row, int64_t place) {
+    return place < row->count ? row->cells[place] : (cell){"", 0, false};
 }
 
 bool refuse_cell(const char *path, const record *row, int64_t column, const char *format, ...) {
@@ -156,4 +191,17 @@ name_text cell_text(cell source) {
     }
     result.text[used] = '\0';
     return result;
+}
+
+name_text cell_excerpt(cell source) {
+    return excerpt(source.text, source.length);
+}
+
+name_text header_name(const record *header, int64_t place) {
+    cell source = header->cells[place];
+    if (place == 0 && source.length > 2 && memcmp(source.text, "# ", 2) == 0) {
+        source.text += 2;
+        source.length -= 2;
+    }
+    return cell_text(source);
 }

@@ -4,6 +4,8 @@
 
 #include "examples/train/files/text.h"
 
+#include <stdint.h>
+
 /* Points into the text, inside any quotes and spaces. */
 typedef struct cell {
     const char *text;
@@ -29,10 +31,15 @@ typedef struct record {
     const char *fault; /* in the cell after the last; NULL if there is none */
 } record;
 
-/* Passes over records that have only empty cells. False at the end of the text, or at a fault. */
+/* False at the end of the text, or at a fault. The second passes over records with no filled cell.
+ */
+bool read_record(csv_cursor *cursor, record *row);
 bool next_record(csv_cursor *cursor, record *row);
 
-/* Complains if the last next_record met a fault. */
+/* Past the record's end, cells are empty. */
+cell cell_at(const record *row, int64_t place);
+
+/* Complains if the last read met a fault. */
 bool record_is_sound(const char *path, const record *row);
 
 /* Complains about a cell, counted from 0, and returns false. */
@@ -42,5 +49,9 @@ bool refuse_cell(const char *path, const record *row, int64_t column, const char
 /* The cell's text, with doubled quotes made single. A long one is cut, yet stays too long a name.
  */
 name_text cell_text(cell source);
+name_text cell_excerpt(cell source);
+
+/* A header's cell as a name, without the "#" that NumPy puts before a header. */
+name_text header_name(const record *header, int64_t place);
 
 #endif

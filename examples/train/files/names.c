@@ -24,9 +24,14 @@ bool names_append(name_list *list, const char *text, int64_t origin) {
     if (!entry) {
         return false;
     }
-    *entry = (name_entry){memcpy(entry + 1, text, bytes), list->count, origin};
+    *entry = (name_entry){memcpy(entry + 1, text, bytes), list->count, origin, false};
     list->entries[list->count++] = entry;
-    return tsearch(entry, &list->tree, compare_entries) || FAIL("out of memory for names");
+    name_entry **first = tsearch(entry, &list->tree, compare_entries);
+    if (!first) {
+        return FAIL("out of memory for names");
+    }
+    (*first)->repeated = *first != entry;
+    return true;
 }
 
 const name_entry *names_find(const name_list *list, const char *text) {

@@ -9,6 +9,7 @@ typedef struct name_entry {
     const char *text;
     int64_t index;
     int64_t origin; /* where it was first seen: a line, a row or a column */
+    bool repeated;  /* set on the first entry with this text */
 } name_entry;
 
 typedef struct name_list {

@@ -1,9 +1,9 @@
 #include "examples/train/files/number.h"
 
+#include <math.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #define LONGEST_NUMBER 400
 #define EXACT_DIGITS 15 /* so many digits, and the power of ten that scales them, fit a double */
@@ -138,11 +138,27 @@ bool parse_number(const char *text, size_t length, char mark, number *result) {
     return true;
 }
 
-bool marks_missing_value(const char *text) {
-    static const char *const words[] = {"na", "n/a", "#n/a", "nan", "null", "none", "inf", "?"};
-    bool found = false;
-    for (size_t i = 0; i < sizeof words / sizeof words[0]; i++) {
-        found = found || strcasecmp(text, words[i]) == 0;
+bool is_formatted_number(const char *text, size_t length) {
+    static const char *const signs[] = {"$", "€", "£", "¥", "%", "(", ")", "-", " ", "\u00a0"};
+    span rest = {text, text + length};
+    for (size_t i = 0; i < sizeof signs / sizeof signs[0];) {
+        size_t size = strlen(signs[i]);
+        bool at_end =
+            (size_t)(rest.end - rest.at) >= size && memcmp(rest.end - size, signs[i], size) == 0;
+        rest.end -= at_end ? size : 0;
+        i = take(&rest, signs[i]) || at_end ? 0 : i + 1;
     }
-    return found;
+    size_t left = (size_t)(rest.end - rest.at);
+    return left < length && parse_number(rest.at, left, 0, &(number){0});
+}
+
+bool is_plain_number(const char *spelling, double *value) {
+    number parsed;
+    bool valid = parse_number(spelling, strlen(spelling), 0, &parsed) && fabs(parsed.value) < 1e15;
+    *value = parsed.value + 0.0; /* no negative zero */
+    return valid;
+}
+
+bool is_whole_number(const char *spelling, double *value) {
+    return is_plain_number(spelling, value) && *value == floor(*value);
 }

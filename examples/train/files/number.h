@@ -7,15 +7,18 @@
 
 typedef struct number {
     double value;
-    char mark; /* the decimal mark that it has or implies; 0 if none */
-    bool
-        ambiguous; /* as 1,234 is, whose mark was taken for a decimal one but may group thousands */
+    char mark;      /* the decimal mark that it has or implies; 0 if none */
+    bool ambiguous; /* as 1,234 is: its mark, taken for a decimal one, may group thousands */
 } number;
 
 /* Whether all of the text is a decimal number. `mark` is '.', ',' or 0 to find it out. */
 bool parse_number(const char *text, size_t length, char mark, number *result);
 
-/* Whether the text is one of the words, such as NA, that programs write for a missing number. */
-bool marks_missing_value(const char *text);
+/* Whether it is a number in a spreadsheet's dress, such as $5, 5% or (5). */
+bool is_formatted_number(const char *text, size_t length);
+
+/* Whether a name is a number, or a whole one, with at most 15 digits before its mark. */
+bool is_plain_number(const char *spelling, double *value);
+bool is_whole_number(const char *spelling, double *value);
 
 #endif

@@ -1,12 +1,11 @@
-/* Text in whatever encoding it was saved, as UTF-8. */
+/* UTF-8 names: how they are compared, and how they are shown. */
 #ifndef EXAMPLES_TRAIN_FILES_TEXT_H
 #define EXAMPLES_TRAIN_FILES_TEXT_H
 
-#include "examples/train/files/bytes.h"
+#include <stdbool.h>
+#include <stddef.h>
 
-#include <stdint.h>
-
-/* The longest name of a column or a class, in bytes. */
+/* The longest name of a column, a category or a class, in bytes. */
 #define MAX_NAME_BYTES 255
 
 /* Room for a name in either letter case. */
@@ -14,17 +13,20 @@ typedef struct name_text {
     char text[2 * MAX_NAME_BYTES + 8];
 } name_text;
 
-/* Reads UTF-8, UTF-16 and UTF-32, and takes anything else for Windows-1252. `text` has no byte
- * order mark and no NUL, and may point into `file`. Call bytes_free on it also after a failure. */
-bool decode_text(const file_bytes *file, file_bytes *text);
+bool is_utf8(const char *bytes, size_t length);
+bool is_one_character(const char *name);
 
-/* Moves past one character and returns it, or past one byte and returns -1 if that is not UTF-8. */
-int32_t next_character(const char **cursor, const char *end);
+/* Whether two letters in a row are of another script than the Latin one. */
+bool has_non_latin_word(const char *bytes, size_t length);
 
-/* In lower case, to compare names. */
+/* Cut to MAX_NAME_BYTES, and in Unicode's composed form (NFC). */
+name_text normalised(const char *name);
+
+/* The same in lower case and with plain spaces, to compare names. */
 name_text folded(const char *name);
 
-/* The start of any bytes, made safe to show on a terminal. */
+/* The start of any bytes, or of a name, made safe to show on a terminal. */
 name_text excerpt(const char *bytes, size_t length);
+name_text printable(const char *name);
 
 #endif

@@ -52,6 +52,9 @@ TEST_IF(ctrl_c_saves_a_run_that_goes_on_exactly, on_cpu()) {
 
 static const char *const misuses[][2] = {
     {"--resume model --data short.csv", "other rows"},
+    {"--resume model --no-normalize", "scaled them by other options"},
+    {"--resume model --regression", "cannot go on with --regression"},
+    {"--resume model --ignore x1", "the model was trained on this column without --ignore"},
     {"--resume model --hidden 5", "0.weight"},
     {"--resume start.safetensors", "only --init"},
     {"--resume rows.csv", "rows.csv"},

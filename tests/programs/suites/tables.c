@@ -46,6 +46,19 @@ static const struct {
     {"sed 's/,0$/,A/; s/,1$/,a/; s/,2$/,b/'", "--label label"},
     {"sed -E 's/(.*),(.*)/\\2,\\1/'", "--label 1"},
     {"awk '{ print (NR > 1 ? NR : \"\") \",\" $0 }'", "--label label"},
+    {"sed 's/$/\\r\\r/'", "--label label"},
+    {"sed 's/,/   /g; s/^/ /'", "--label label"},
+    {"sed 's/,/ /g; s/ /\\t /3; 1d'", "--label -1"},
+    {"tr ,. ' ,'", "--label label"},
+    {"tr , ' ' | sed '1s/^/# /'", "--label label"},
+    {"sed 's/,/\\t\\t/2; s/,/\\t/g; 9s/\\t\\t/\\t/'", "--label label --separator space"},
+    {"awk 'NR > 1 { printf \"\\\"%d\\\",\", NR } 1'", "--label label"},
+    {"awk 'NR > 1 { printf \"r%d \", NR } 1' | tr , ' '", "--label 8"},
+    {"awk '{ print (NR > 1 ? NR : \"Unnamed: 0\") \",\" $0 }'", "--label label"},
+    {"awk '{ print (NR > 1 ? NR : \"n\") \",\" $0 \",\" NR % 3 }'",
+     "--label label --ignore n --ignore -1"},
+    {"sed '1s/$/,note/; 2,$s/$/,NA/'", "--label label"},
+    {"iconv -t UTF-32", "--label label"},
     {"iconv -t UTF-16", "--label label"},
     {"iconv -t UTF-16BE", "--label label"},
     {"head -c -1", "--label label"},
@@ -68,11 +81,11 @@ static const struct {
     const char *flags;
     const char *message;
 } faults[] = {
-    {"sed -i '5s/,[^,]*/,/' in", "", "in: line 5, column 2: the cell is empty"},
-    {"sed -i '5s/,[^,]*$//' in", "", "line 5, column 8: the row has 7 filled cells"},
-    {"sed -i '5s/$/,9/' in", "", "line 5, column 9: the row has 9 filled cells"},
+    {"sed -i '5s/.$//' in", "", "in: line 5, column 8: the row has no label"},
+    {"sed -i '5s/,[^,]*$//' in", "", "line 5, column 8: the row has 7 cells, but line 1 has 8"},
+    {"sed -i '5s/$/,9/' in", "", "line 5, column 9: the row has 9 cells, but line 1 has 8"},
     {"sed -i '5s/,[^,]*/,12kg/' in", "", "line 5, column 2: '12kg' is not a number"},
-    {"sed -i '5s/,[^,]*/,nan/' in", "", "line 5, column 2: 'nan' is not a number"},
+    {"sed -i '5s/,[^,]*/,inf/' in", "", "line 5, column 2: 'inf' is not a number"},
     {"sed -i '5s/,[^,]*/,1e39/' in", "", "line 5, column 2: '1e39' is too large"},
     {"sed -i '5s/,[^,]*/,\"1,5\"/' in", "", "line 5, column 2: '1,5' has another decimal mark"},
     {"sed -i '5s/,[^,]*/,\\x1b[2J/' in", "", "'?[2J' is not a number"},
@@ -81,7 +94,7 @@ static const struct {
     {"sed -i '5s/$/.5/' in", "", "use --regression"},
     {"sed -i '2s/^[^,]*/oops/' in", "--label 8", "line 2, column 1: 'oops' is not a number"},
     {"sed -i '1d; 2s/^[^,]*/oops/' in", "--label 8", "line 1, column 1: 'oops' is not a number"},
-    {"sed -i '1d; 2s/^[^,]*//' in", "--label 8", "line 1, column 1: the cell is empty"},
+    {"sed -i '1s/x1//' in", "", "line 2, column 2: '-1.805' is in a column that has no name"},
     {"sed -i '1c 0,1,2,3,4,5,6,7' in", "--label 8", "give --header yes or no"},
     {"sed -i '1s/x3/Label/' in", "--label LABEL", "line 1, column 8: a second column"},
     {"sed -i '2,$s/.$/1/' in", "", "the same label"},
@@ -94,6 +107,11 @@ static const struct {
     {"seq -s, 1100000 >in", "", "limit of 1048576 columns"},
     {"seq -f 1,w%g 70000 >in", "--label 2", "line 65537, column 2"},
     {":", "--label kind", "no column is called 'kind'; line 1 is: x0,x1"},
+    {":", "--ignore x1,x9", "no column is called 'x9'"},
+    {":", "--ignore label", "both --ignore and --label name this column"},
+    {":", "--ignore 1,2,3,4,5,6,7", "no column left to learn from"},
+    {":", "--patience 3", "need test rows; give --test or --holdout"},
+    {":", "--data fortran_f8.npy,labels_i2.npy --ignore 1", "are for tables"},
     {":", "--label 0", "numbered from 1 to 8"},
     {":", "--holdout 0.001", "leaves none to test on"},
     {"sed -i '1s/x3/z/' in", "--data rows.csv --test in", "in lacks the model's column 'x3'"},
@@ -159,15 +177,20 @@ TEST(only_a_holdout_takes_rows_from_training) {
     outcome all = SUCCEEDS(TRAIN "--data in --label label");
     ASSERT_CONTAINS(all.errors, "103 training rows, 0 test rows");
     ASSERT_CONTAINS(all.output, "\"test_accuracy\": null");
-    outcome split = SUCCEEDS(TRAIN "--data in --label label --holdout 0.25");
+    outcome split = SUCCEEDS(TRAIN "--data in --label label --holdout 0.25 --lr 0.05 --epochs 30");
     ASSERT_CONTAINS(split.errors, "77 training rows, 26 test rows");
-    ASSERT(json_column(split, "test_accuracy").at[0] >= 0);
+    float accuracy = json_column(split, "test_accuracy").at[29];
+    ASSERT(accuracy > 0.8); /* guessing gives a third */
+    ASSERT_NEAR(26 * accuracy, round(26.0 * accuracy), 1e-6);
 }
 
 static const char *const unclear_labels[][3] = {
     {"1,0 2,1 3,NaN 4,NaN", "", "line 3, column 2: the label 'NaN' is text among numbers"},
     {"1,0.5 2,1.5 3,2.5 4,x 5,x", "", "line 4, column 2: the label 'x' is text among numbers"},
     {"1,1 2,2 '3,\"1,000\"'", "", "line 3, column 2: the label '1,000' may have decimals"},
+    {"1,cat 2,dog 3,NA", "", "line 3, column 2: the label 'NA' marks a missing value"},
+    {"1,cat 2,dog '3,?'", "", "line 3, column 2: the label '?' marks a missing value"},
+    {"1,0.5 2,1.5 3,NA", "--regression", "line 3, column 2: the row has no label"},
     {"1,0 2,1 3,0", "--test <(echo 1,-1)", "the label '-1' is not among the training rows"},
 };
 
@@ -186,4 +209,17 @@ TEST(what_is_taken_for_a_header_or_a_title_is_pointed_out) {
         SUCCEEDS("printf '%%s\\n' 'Iris, exported' a,y 1,0 2,1 >in; " TRAIN "--data in --label y");
     ASSERT_CONTAINS(title.errors, "what stands above line 2 is taken for a title");
     ASSERT_CONTAINS(title.errors, "2 training rows");
+}
+
+static const char *const odd_classes[][2] = {
+    {"1,EU 2,NA 3,AS", ""},
+    {"1,cat 2,none 3,Na", ""},
+    {"1,cat 2,dog 3,NA", "--categorical 2"},
+    {"1,0.5 2,1.5 3,x", "--categorical 2"},
+};
+
+TEST_EACH(a_label_that_only_looks_like_a_mistake_is_a_class, COUNT_OF(odd_classes)) {
+    outcome result = SUCCEEDS("printf '%%s\\n' %s >in; " TRAIN "--data in --label 2 %s",
+                              odd_classes[iteration][0], odd_classes[iteration][1]);
+    ASSERT_CONTAINS(result.errors, "1-8-3 in fp32");
 }

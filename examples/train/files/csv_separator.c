@@ -1,0 +1,100 @@
+#include "examples/train/files/csv_separator.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A tie goes to the earlier, since the later also occur inside numbers and text. */
+static const char separators[] = "\t;|, ";
+
+/* What speaks for a separator, with the weightiest first. */
+enum { NAMES_FOUND, FITS_MODEL, TRUSTED, CELLS_FOUND, MERITS };
+
+typedef struct candidate {
+    csv_cursor cursor;
+    csv_sample sample;
+    int64_t merits[MERITS];
+} candidate;
+
+char usual_decimal_mark(char separator) {
+    return separator == ';' ? ',' : '.';
+}
+
+static void look_for_header(csv_clues clues, candidate *trial) {
+    csv_cursor cursor = trial->cursor;
+    record row = {0};
+    for (int i = 0; i < TITLE_RECORDS && next_record(&cursor, &row); i++) {
+        int64_t names = count_expected_names(&row, clues.expected);
+        names = 2 * names > clues.expected->names.count ? names : 0;
+        names += row.count > 1 && names_the_label(&row, clues.request);
+        if (names > trial->merits[NAMES_FOUND]) {
+            trial->merits[NAMES_FOUND] = names;
+            trial->merits[FITS_MODEL] =
+                clues.expected->widths[0] > 0 &&
+                (trial->sample.usual_count <= row.count || has_unheaded_row_names(&row, cursor));
+        }
+    }
+    free(row.cells);
+}
+
+/* "0,75" may be one cell or two, and so may "dark blue". Then the model's separator decides. */
+static bool is_trusted(const candidate *trial, const csv_expectation *expected) {
+    char separator = trial->cursor.separator;
+    if (!expected->separator || separator == expected->separator) {
+        return true;
+    }
+    bool has_points = expected->decimal_mark ? expected->decimal_mark == '.'
+                                             : usual_decimal_mark(expected->separator) == '.';
+    return trial->sample.usual_count > 1 && separator != ' ' && (separator != ',' || has_points);
+}
+
+static candidate judge(csv_cursor cursor, csv_clues clues) {
+    candidate trial = {cursor, take_sample(cursor), {0}};
+    trial.merits[FITS_MODEL] = is_expected_width(clues.expected, trial.sample.usual_count) ||
+                               is_expected_width(clues.expected, trial.sample.usual_filled);
+    look_for_header(clues, &trial);
+    trial.merits[TRUSTED] = is_trusted(&trial, clues.expected);
+    trial.merits[CELLS_FOUND] = trial.sample.split + trial.sample.numbers;
+    return trial;
+}
+
+/* Text is full of spaces, so they must do far better than a separator that also splits the rows. */
+static bool is_lined_up(const csv_sample *spaces, const candidate *rival) {
+    bool regular = 4 * spaces->regular >= 3 * spaces->records;
+    bool numeric = 2 * spaces->numbers > spaces->regular * spaces->usual_count;
+    return rival->sample.usual_count <= 1 ||
+           (regular && numeric && (rival->cursor.separator == ',' || rival->sample.numbers == 0));
+}
+
+static bool is_better(const candidate *trial, const candidate *best) {
+    int merit = 0;
+    while (merit < CELLS_FOUND && trial->merits[merit] == best->merits[merit]) {
+        merit++;
+    }
+    return trial->merits[merit] > best->merits[merit] &&
+           (merit < CELLS_FOUND || trial->cursor.separator != ' ' ||
+            is_lined_up(&trial->sample, best));
+}
+
+csv_cursor choose_separator(const file_bytes *text, csv_clues clues) {
+    csv_cursor cursor = {text->data, text->data + text->size, clues.request->separator, 1};
+    /* Excel's way to declare it. */
+    if (bytes_start_with(text, "sep=", 4) && text->size > 5 && strchr(separators, text->data[4])) {
+        if (!cursor.separator) {
+            cursor.separator = text->data[4];
+        }
+        cursor.at += 5;
+    }
+    if (cursor.separator) {
+        return cursor;
+    }
+    candidate best = {.merits = {-1}};
+    csv_cursor faulty = {0};
+    for (const char *separator = separators; *separator; separator++) {
+        cursor.separator = *separator;
+        candidate trial = judge(cursor, clues);
+        best = is_better(&trial, &best) ? trial : best;
+        faulty = trial.sample.cut_by_fault && *separator != ' ' ? cursor : faulty;
+    }
+    /* If none splits a line, it may be that the right one met a fault, which should be reported. */
+    return best.sample.split == 0 && faulty.separator ? faulty : best.cursor;
+}

@@ -1,0 +1,10 @@
+/* How much memory this process may use. */
+#ifndef EXAMPLES_TRAIN_MEMORY_H
+#define EXAMPLES_TRAIN_MEMORY_H
+
+#include <stdint.h>
+
+/* In bytes: the least of the machine's, the process's limits, and those of its control groups. */
+int64_t memory_limit(void);
+
+#endif

@@ -26,6 +26,11 @@ if(TARGET dpar_mpi AND NOT DPAR_SANITIZE MATCHES "thread")
         LABELS programs cluster ENVIRONMENT "MPIEXEC=${MPIEXEC_EXECUTABLE}")
 endif()
 
+# A sanitizer's shadow memory does not fit under the limit that this suite sets.
+if(NOT DPAR_SANITIZE)
+    dpar_add_suite(program_memory SOURCES memory.c LIBRARIES dpar_test_commands LABELS programs)
+endif()
+
 # Ten epochs under a sanitizer would take most of CI's time, and show nothing new.
 if(NOT DPAR_SANITIZE)
     add_test(NAME program_fashion_mnist.cpu

@@ -25,6 +25,18 @@ __device__ __forceinline__ float dp_quick_normal_cdf(float x) {
     return x < 0 ? tail : 1 - tail;
 }
 
+// At -t it is exp(-t² / 2) times a slowly changing function, which the polynomial fits. The
+// absolute error is below 2e-4.
+__device__ __forceinline__ float dp_quick_gelu_slope(float x) {
+    const float t = fminf(fabsf(x), 16);
+    float factor = fmaf(-2.0856617e-3F, t, 2.1644141e-2F);
+    factor = fmaf(factor, t, -9.3200625e-2F);
+    factor = fmaf(factor, t, 0.23142234F);
+    factor = fmaf(factor, t, -0.79499156F);
+    const float slope = fmaf(factor, t, 0.5F) * dp_quick_exp2(-0.72134752F * x * x);
+    return x < 0 ? slope : 1 - slope;
+}
+
 __device__ __forceinline__ float dp_quick_activate(dp_activation function, float x) {
     if (function == DP_GELU) {
         return x * dp_quick_normal_cdf(x);
@@ -39,9 +51,7 @@ __device__ __forceinline__ float dp_quick_activate(dp_activation function, float
 __device__ __forceinline__ float dp_quick_activation_gradient(dp_activation function, float at,
                                                               float dy) {
     if (function == DP_GELU) {
-        // exp(-at² / 2) / sqrt(2 pi), as a power of two.
-        const float density = dp_quick_exp2(fmaf(-0.72134752F * at, at, -1.3257481F));
-        return dy * fmaf(at, density, dp_quick_normal_cdf(at));
+        return dy * dp_quick_gelu_slope(at);
     }
     return dp_activation_gradient(function, at, dy);
 }

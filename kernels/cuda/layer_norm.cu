@@ -44,6 +44,16 @@ __device__ __forceinline__ dp_octet load_vector(const dp_layer_norm_args &args, 
     return {{absent, absent, absent, absent, absent, absent, absent, absent}};
 }
 
+struct affine {
+    dp_octet weight;
+    dp_octet bias;
+};
+
+__device__ __forceinline__ affine load_affine(const dp_layer_norm_args &args, piece at) {
+    return {load_vector(args, args.weight, at.column, 1),
+            load_vector(args, args.bias, at.column, 0)};
+}
+
 // What is normalised, as memory would hold it.
 template <typename T>
 __device__ __forceinline__ dp_octet load_input(const dp_layer_norm_args &args, piece at) {
@@ -69,6 +79,7 @@ __global__ void __launch_bounds__(dp_row_threads)
     const piece head = head_of(args, row);
     dp_row_team team;
     dp_await_inputs();
+    const affine head_map = load_affine(args, head);
     const dp_octet first = load_input<T>(args, head);
     // The mean of the distances from `centre`, and of their squares.
     const auto moments_about = [&](float centre) {
@@ -94,20 +105,19 @@ __global__ void __launch_bounds__(dp_row_threads)
     if (threadIdx.x == 0 && row < args.rows) {
         args.saved[row] = statistics;
     }
-    const auto finish = [&](piece at, dp_octet x) {
+    const auto finish = [&](piece at, dp_octet x, const affine &map) {
         if (args.sum != nullptr) {
             dp_store_octet<T>(args.sum, at.index, x, at.lanes);
         }
-        const dp_octet weight = load_vector(args, args.weight, at.column, 1);
-        const dp_octet bias = load_vector(args, args.bias, at.column, 0);
         DP_EACH_LANE (lane) {
-            x.at[lane] =
-                fmaf(dp_standardize(statistics, x.at[lane]), weight.at[lane], bias.at[lane]);
+            x.at[lane] = fmaf(dp_standardize(statistics, x.at[lane]), map.weight.at[lane],
+                              map.bias.at[lane]);
         }
         dp_store_octet<T>(args.y, at.index, x, at.lanes);
     };
-    finish(head, first);
-    each_later<Long>(args, row, [&](piece at) { finish(at, load_input<T>(args, at)); });
+    finish(head, first, head_map);
+    each_later<Long>(args, row,
+                     [&](piece at) { finish(at, load_input<T>(args, at), load_affine(args, at)); });
 }
 
 template <typename T> struct operands {

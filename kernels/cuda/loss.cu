@@ -4,6 +4,44 @@
 
 namespace {
 
+__device__ __forceinline__ float weight_of(const dp_cross_entropy_args &args, int64_t label,
+                                           bool counts) {
+    return counts && args.class_weights != nullptr ? args.class_weights[label] : counts;
+}
+
+__device__ __forceinline__ void store_loss(const dp_cross_entropy_args &args, int64_t row,
+                                           bool counts, float weight, dp_softmax_scale scale,
+                                           float logit) {
+    args.losses[row] = counts ? weight * (logf(scale.sum) + (scale.largest - logit)) : 0;
+    args.weights[row] = weight;
+}
+
+// With so few classes only latency counts, so a row gets a warp, and each lane one logit.
+__global__ void cross_entropy_of_few(const __grid_constant__ dp_cross_entropy_args args) {
+    const int64_t row = dp_row_team::first_row();
+    const int64_t i = row * args.classes + threadIdx.x;
+    dp_await_inputs();
+    if (row >= args.rows) {
+        return;
+    }
+    const int64_t label = args.labels[row];
+    const float logit = threadIdx.x < args.classes ? dp_load(args.logits, args.type, i) : -INFINITY;
+    const float largest =
+        dp_team_reduce<dp_warp>(logit, [](float a, float b) { return fmaxf(a, b); });
+    const float share = threadIdx.x < args.classes ? __expf(logit - largest) : 0;
+    const float sum = dp_team_sum<dp_warp>(share);
+    const bool counts = dp_label_counts(&args, label);
+    const float weight = weight_of(args, label, counts);
+    const bool is_target = threadIdx.x == (counts ? label : 0);
+    if (is_target) {
+        store_loss(args, row, counts, weight, {largest, sum}, logit);
+    }
+    if (args.gradient != nullptr && threadIdx.x < args.classes) {
+        dp_store(args.gradient, args.type, i,
+                 counts ? weight * (share / sum - (is_target ? 1.0F : 0.0F)) : 0);
+    }
+}
+
 template <typename T>
 __global__ void __launch_bounds__(dp_row_threads)
     cross_entropy(const __grid_constant__ dp_cross_entropy_args args) {
@@ -17,8 +55,7 @@ __global__ void __launch_bounds__(dp_row_threads)
         return;
     }
     const bool counts = dp_label_counts(&args, label);
-    const float weight =
-        counts && args.class_weights != nullptr ? args.class_weights[label] : counts;
+    const float weight = weight_of(args, label, counts);
     const int64_t target = share.begin + (counts ? label : 0);
     const float normaliser = 1 / scale.sum;
     // The thread that has the label's logit writes the loss.
@@ -34,9 +71,7 @@ __global__ void __launch_bounds__(dp_row_threads)
                 counts ? weight * (probability - (lane == target_lane ? 1.0F : 0.0F)) : 0;
         }
         if (target_lane >= 0) {
-            args.losses[share.row] =
-                counts ? weight * (logf(scale.sum) + (scale.largest - logit)) : 0;
-            args.weights[share.row] = weight;
+            store_loss(args, share.row, counts, weight, scale, logit);
         }
         if (args.gradient != nullptr) {
             share.store<T>(args.gradient, first, octet);
@@ -56,6 +91,9 @@ __global__ void pointwise(const __grid_constant__ dp_pointwise_loss_args args) {
 } // namespace
 
 dp_status dp_cuda_cross_entropy(const dp_queue *queue, const dp_cross_entropy_args *args) {
+    if (args->classes <= dp_warp) {
+        return dp_launch(queue, cross_entropy_of_few, dp_row_grid(args->rows, dp_warp), *args);
+    }
     return dp_launch(queue,
                      args->type == DP_F32 ? cross_entropy<float> : cross_entropy<__nv_bfloat16>,
                      dp_softmax_grid(args->rows, args->classes), *args);

@@ -5,19 +5,35 @@
 
 namespace {
 
+constexpr int chunk_quads = 4; // for each thread, in flight together
+constexpr int64_t chunk_elements = 4 * chunk_quads * dp_block_threads;
+
+// The items are cut into chunks, which the blocks take in turn, so many small ones cost little.
 __global__ void sum_parts(const __grid_constant__ dp_norm_args args) {
     dp_await_inputs();
     double sum = 0;
+    int64_t chunk = blockIdx.x;
     for (int32_t i = 0; i < args.item_count; i++) {
         const dp_update_item &item = args.items[i];
-        const int64_t count = args.settings[item.parameter].active ? item.count : 0;
-        DP_GRID_LOOP (quad, dp_quads(count)) {
-            const dp_quad values =
-                dp_load_quad(args.gradients + item.gradient_offset, DP_F32, 4 * quad, count);
-            for (const double value : values.at) {
-                sum = fma(value, value, sum);
+        const int64_t chunks = dp_blocks_for(item.count, chunk_elements);
+        for (; chunk < chunks; chunk += gridDim.x) {
+            const bool active = args.settings[item.parameter].active != 0;
+            dp_quad quads[chunk_quads];
+#pragma unroll
+            for (int k = 0; k < chunk_quads; k++) {
+                const int64_t first =
+                    chunk * chunk_elements + 4 * (k * dp_block_threads + threadIdx.x);
+                quads[k] =
+                    dp_load_quad(args.gradients + item.gradient_offset, DP_F32, first, item.count);
+            }
+#pragma unroll
+            for (const dp_quad &quad : quads) {
+                for (const double value : quad.at) {
+                    sum = active ? fma(value, value, sum) : sum;
+                }
             }
         }
+        chunk -= chunks;
     }
     sum = dp_team_sum<dp_block_threads>(sum);
     if (threadIdx.x == 0) {

@@ -10,3 +10,12 @@ target_link_libraries(dpar-bench PRIVATE dpar_train_parts Threads::Threads)
 list(FILTER bench_sources EXCLUDE REGEX "/main\\.c$")
 dpar_add_program(dpar-timeline scaling/timeline.c ${bench_sources})
 target_link_libraries(dpar-timeline PRIVATE dpar_train_parts Threads::Threads)
+
+dpar_add_program(dpar-deep-modules parts/deep_modules.c)
+
+# It calls kernels, which only the static library offers.
+if(DPAR_WITH_CUDA)
+    add_executable(dpar-bandwidth parts/bandwidth.c "${PROJECT_SOURCE_DIR}/examples/common/program.c")
+    dpar_configure_target(dpar-bandwidth)
+    target_link_libraries(dpar-bandwidth PRIVATE dpar_static dpar_private)
+endif()

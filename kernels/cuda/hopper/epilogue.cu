@@ -1,5 +1,5 @@
 // The two products with a bf16 result, followed by any activation or its gradient. The multiplying
-// warps only round their sums into their slabs. Three other warps take them from there, through the
+// warps only round their sums into their slabs. Other warps take them from there, through the
 // function and to memory, while the tensor cores work on the next tile. The last tile has nothing
 // to hide behind, so there each multiplying warp drains its own slab.
 #include "kernels/cuda/activation.cuh"
@@ -27,9 +27,10 @@ constexpr int row_octets = box_side / dp_octet_width;
 constexpr int step_rows = warp_threads / row_octets;
 constexpr int box_steps = warp_rows / step_rows;
 
-// More warps would leave too few registers for a wide tile's sums. One of the four loads.
-constexpr int draining_warps = group_warps - 1;
-constexpr int epilogue_threads = (multiplying_warps + group_warps) * warp_threads;
+// Beside a wide tile's sums there are registers for only three. One more warp loads.
+template <int Width> constexpr int draining_warps = Width == wide_width ? 3 : multiplying_warps;
+template <int Width>
+constexpr int epilogue_threads = (multiplying_warps + draining_warps<Width> + 1) * warp_threads;
 
 struct box_values {
     dp_packed<bf16> of[box_steps];
@@ -204,7 +205,7 @@ DP_INLINE void drain_tiles(const epilogue_job &job, const activation_ring<Width,
     uint32_t parity = 1;
     for (int patch = first_patch(); patch < tiles.patches(); patch += tiles.clusters) {
 #pragma unroll 1
-        for (int warp = first_slab; warp < multiplying_warps; warp += draining_warps) {
+        for (int warp = first_slab; warp < multiplying_warps; warp += draining_warps<Width>) {
             if (patch != first_patch()) {
                 barrier_wait(ring.slab_filled(warp), parity);
                 drain_slab<Width, WayB>(job, warp_part_of(tiles, patch - tiles.clusters, warp),
@@ -237,7 +238,7 @@ DP_INLINE void multiply_tiles(const epilogue_job &job, activation_ring<Width, Wa
 }
 
 template <int Width, summed WayB>
-__global__ void __launch_bounds__(epilogue_threads, 1)
+__global__ void __launch_bounds__(epilogue_threads<Width>, 1)
     epilogue_kernel(const __grid_constant__ epilogue_job job) {
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
     activation_ring<Width, WayB> ring(job.work, multiplying_warps);
@@ -245,7 +246,7 @@ __global__ void __launch_bounds__(epilogue_threads, 1)
     dp_await_inputs();
     if (warp < multiplying_warps) {
         multiply_tiles<Width, WayB>(job, ring, warp);
-    } else if (warp < multiplying_warps + draining_warps) {
+    } else if (warp < multiplying_warps + draining_warps<Width>) {
         drain_tiles<Width, WayB>(job, ring, warp - multiplying_warps);
     } else if (is_elected()) {
         ring.load_all_tiles();
@@ -261,9 +262,10 @@ bool is_forward(const dp_linear_args *args) {
 
 // Each round's product runs beside the last round's draining.
 double epilogue_cycles(const dp_linear_args *args, const tiling &tiles) {
-    const double slab = (is_forward(args) ? 8.0 : 12.0) * tiles.width;
+    const double slab = (is_forward(args) ? 18.0 : 24.0) * tiles.width;
+    const double draining = (tiles.width == wide_width ? 3 : 1.3) * slab;
     const double multiplying = tile_cycles(tiles);
-    return multiplying + (tiles.rounds - 1) * std::max(multiplying, 3 * slab) + 2 * slab;
+    return multiplying + (tiles.rounds - 1) * std::max(multiplying, draining) + 0.8 * slab;
 }
 
 tiling epilogue_tiling(const dp_queue *queue, const dp_linear_args *args) {
@@ -274,10 +276,10 @@ tiling epilogue_tiling(const dp_queue *queue, const dp_linear_args *args) {
 
 template <int Width, summed WayB>
 dp_status launch_epilogue(const dp_queue *queue, const epilogue_job &job) {
-    return dp_launch(
-        queue, epilogue_kernel<Width, WayB>,
-        grid_for(job.work.tiles, epilogue_threads, activation_ring<Width, WayB>::shared_bytes),
-        job);
+    return dp_launch(queue, epilogue_kernel<Width, WayB>,
+                     grid_for(job.work.tiles, epilogue_threads<Width>,
+                              activation_ring<Width, WayB>::shared_bytes),
+                     job);
 }
 
 template <summed WayB>

@@ -56,11 +56,11 @@ template <typename T> struct forward_epilogue {
         for (int i = 0; i < Width; i++) {
             sums.at[i] += offsets.at[i];
         }
-        if (pre_activation != nullptr) {
+        if (__builtin_expect(pre_activation != nullptr, 0)) {
             store_packet(pre_activation, index, sums);
         }
         // The common cases do not pay for a jump.
-        if (function == DP_IDENTITY || function == DP_RELU) {
+        if (__builtin_expect(function == DP_IDENTITY || function == DP_RELU, 1)) {
 #pragma unroll
             for (float &value : sums.at) {
                 value = function == DP_RELU && value < 0.0F ? 0.0F : value;
@@ -103,7 +103,7 @@ template <typename T> struct input_gradient_epilogue {
         for (int i = 0; i < Width; i++) {
             values[i] = static_cast<float>(others.at[i]);
         }
-        if (function == DP_IDENTITY || function == DP_RELU) {
+        if (__builtin_expect(function == DP_IDENTITY || function == DP_RELU, 1)) {
 #pragma unroll
             for (int i = 0; i < Width; i++) {
                 const float masked = values[i] <= 0.0F ? 0.0F : sums.at[i];

@@ -54,10 +54,12 @@ double expected_time(const dp_queue *queue, const product &operands) {
     return static_cast<double>(waves) * (fixed + loaded / elements_per_microsecond);
 }
 
-// Unaligned rows slow cuBLASLt more than they slow these kernels.
+// Unaligned rows slow cuBLASLt more than they slow these kernels, and it does not split their sums
+// among blocks.
 template <typename Epilogue> double library_time(const product &operands, int other_kernels) {
     const double aligned = tilings<Epilogue>::fp32 ? 6.0 : 3.3;
-    return aligned + (rows_align<Epilogue>(operands, 16) ? 0 : 2.5) + 1.5 * other_kernels;
+    const double unaligned = std::max(2.5, 0.008 * operands.a.terms);
+    return aligned + (rows_align<Epilogue>(operands, 16) ? 0 : unaligned) + 1.5 * other_kernels;
 }
 
 // `other_kernels` counts those that would follow cuBLASLt's, whose work the epilogue does.
@@ -70,12 +72,12 @@ bool is_faster(const dp_queue *queue, const product &operands, int other_kernels
            time <= library_time<Epilogue>(operands, other_kernels);
 }
 
-// Anything that is_faster lets through is also small enough for 32-bit indices.
+// The kernels have 32-bit indices.
 template <template <typename> class Epilogue>
 bool accepts(const dp_queue *queue, const dp_linear_args &args, const product &operands,
              int other_kernels) {
     if (queue->code_level < 80 || std::min({args.rows, args.in, args.out}) < 1 ||
-        std::max({args.rows, args.in, args.out}) > INT32_MAX) {
+        std::max({args.rows * args.in, args.rows * args.out, args.in * args.out}) > INT32_MAX) {
         return false;
     }
     if (args.type == DP_BF16) {

@@ -20,9 +20,10 @@ bool expect_schema(const schema *meaning, const table_request *request, csv_expe
     bool complete = true;
     for (int64_t i = 0; complete && i < meaning->column_count; i++) {
         const name_list *categories = &meaning->columns[i].categories.names;
-        if (meaning->names.count > 0 && inputs_of(&meaning->columns[i]) > 0) {
-            complete =
-                names_append(&expected->names, folded(meaning->names.entries[i]->text).text, 0);
+        if (meaning->names.count > 0) {
+            bool is_needed = inputs_of(&meaning->columns[i]) > 0;
+            complete = names_append(is_needed ? &expected->names : &expected->spare_names,
+                                    folded(meaning->names.entries[i]->text).text, 0);
         }
         for (int64_t j = 0; complete && j < categories->count; j++) {
             complete =
@@ -34,6 +35,7 @@ bool expect_schema(const schema *meaning, const table_request *request, csv_expe
 
 void expectation_free(csv_expectation *expected) {
     names_free(&expected->names);
+    names_free(&expected->spare_names);
     names_free(&expected->categories);
 }
 

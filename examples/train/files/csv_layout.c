@@ -18,7 +18,7 @@ typedef struct search {
 
 static bool names_the_columns(const record *row, csv_clues clues) {
     return names_the_label(row, clues.request) ||
-           2 * count_expected_names(row, clues.expected) > clues.expected->names.count;
+           2 * count_names(row, &clues.expected->names) > clues.expected->names.count;
 }
 
 /* Whether a later file's record holds what only a row would, apart from numbers. */
@@ -151,13 +151,14 @@ static bool find_named_head(csv_cursor cursor, search *state, record *head) {
         if (!next_record(&cursor, head)) {
             break;
         }
-        int64_t known = count_expected_names(head, clues.expected);
+        int64_t known = count_names(head, &clues.expected->names);
         bool may_be_row = i > 0 && count_numbers(head) > 0 && (best_merit == 0 || known == 0);
         if (may_be_row || !names_the_columns(head, clues)) {
             continue;
         }
-        int64_t merit =
-            2 * (known + names_the_label(head, clues.request)) + is_head(head, cursor, state);
+        known +=
+            count_names(head, &clues.expected->spare_names) + names_the_label(head, clues.request);
+        int64_t merit = 2 * known + is_head(head, cursor, state);
         if (merit > best_merit) {
             best_merit = merit;
             best = start;

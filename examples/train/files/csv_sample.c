@@ -77,12 +77,11 @@ bool names_the_label(const record *row, const table_request *request) {
     return false;
 }
 
-int64_t count_expected_names(const record *row, const csv_expectation *expected) {
-    bool *seen = expected->names.count > 0 ? calloc((size_t)expected->names.count, 1) : NULL;
+int64_t count_names(const record *row, const name_list *names) {
+    bool *seen = names->count > 0 ? calloc((size_t)names->count, sizeof(bool)) : NULL;
     int64_t count = 0;
-    for (int64_t i = 0; seen && i < row->count; i++) {
-        const name_entry *name =
-            names_find(&expected->names, folded(header_name(row, i).text).text);
+    for (int64_t i = 0; seen && i < row->count && count < names->count; i++) {
+        const name_entry *name = names_find(names, folded(header_name(row, i).text).text);
         if (name && (!seen[name->index] || name->repeated)) {
             seen[name->index] = true;
             count++;

@@ -12,9 +12,10 @@
 
 /* What a model's training file leads one to expect of a later one. All zeros expects nothing. */
 typedef struct csv_expectation {
-    name_list names;      /* folded, of the columns that the model needs */
-    name_list categories; /* folded, of all columns */
-    int64_t widths[3];    /* the numbers of columns that a file with no header may have */
+    name_list names;       /* folded, of the columns that the model needs */
+    name_list spare_names; /* of its other columns, and its label */
+    name_list categories;  /* folded, of all columns */
+    int64_t widths[3];     /* the numbers of columns that a file with no header may have */
     const char *code_page;
     char separator;
     char decimal_mark;
@@ -44,8 +45,8 @@ bool is_expected_width(const csv_expectation *expected, int64_t width);
 bool is_column_name(const char *given);
 bool names_the_label(const record *row, const table_request *request);
 
-/* How many of the model's columns the record names. */
-int64_t count_expected_names(const record *row, const csv_expectation *expected);
+/* How many of these folded names the record has. */
+int64_t count_names(const record *row, const name_list *names);
 
 /* Whether the rows at the cursor start with a name of their own, for which the header has no cell.
  * R writes its tables so. */

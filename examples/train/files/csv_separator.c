@@ -7,7 +7,7 @@
 static const char separators[] = "\t;|, ";
 
 /* What speaks for a separator, with the weightiest first. */
-enum { NAMES_FOUND, FITS_MODEL, TRUSTED, CELLS_FOUND, MERITS };
+enum { NAMES_FOUND, FITS_MODEL, TRUST, CELLS_FOUND, MERITS };
 
 typedef struct candidate {
     csv_cursor cursor;
@@ -23,7 +23,7 @@ static void look_for_header(csv_clues clues, candidate *trial) {
     csv_cursor cursor = trial->cursor;
     record row = {0};
     for (int i = 0; i < TITLE_RECORDS && next_record(&cursor, &row); i++) {
-        int64_t names = count_expected_names(&row, clues.expected);
+        int64_t names = count_names(&row, &clues.expected->names);
         names = 2 * names > clues.expected->names.count ? names : 0;
         names += row.count > 1 && names_the_label(&row, clues.request);
         if (names > trial->merits[NAMES_FOUND]) {
@@ -36,23 +36,32 @@ static void look_for_header(csv_clues clues, candidate *trial) {
     free(row.cells);
 }
 
-/* "0,75" may be one cell or two, and so may "dark blue". Then the model's separator decides. */
-static bool is_trusted(const candidate *trial, const csv_expectation *expected) {
+/* "0,75" may be one cell or two, and so may "dark blue". Then the model's separator decides. Only a
+ * comma must also compete with the rarer ones, as it may be their decimal mark. */
+static int trust_in(const candidate *trial, const csv_expectation *expected) {
     char separator = trial->cursor.separator;
-    if (!expected->separator || separator == expected->separator) {
-        return true;
+    char saved = expected->separator;
+    bool splits = trial->sample.usual_count > 1;
+    if (!saved || separator == saved) {
+        return saved && splits ? 2 : 1;
     }
-    bool has_points = expected->decimal_mark ? expected->decimal_mark == '.'
-                                             : usual_decimal_mark(expected->separator) == '.';
-    return trial->sample.usual_count > 1 && separator != ' ' && (separator != ',' || has_points);
+    if (!splits || separator == ' ') {
+        return 0;
+    }
+    if (separator == ',') {
+        return (expected->decimal_mark ? expected->decimal_mark : usual_decimal_mark(saved)) == '.';
+    }
+    return saved == ',' ? 2 : 1;
 }
 
 static candidate judge(csv_cursor cursor, csv_clues clues) {
     candidate trial = {cursor, take_sample(cursor), {0}};
-    trial.merits[FITS_MODEL] = is_expected_width(clues.expected, trial.sample.usual_count) ||
-                               is_expected_width(clues.expected, trial.sample.usual_filled);
+    /* An empty cell may be a gap, or no column at all. */
+    for (int64_t width = trial.sample.usual_filled; width <= trial.sample.usual_count; width++) {
+        trial.merits[FITS_MODEL] |= is_expected_width(clues.expected, width);
+    }
     look_for_header(clues, &trial);
-    trial.merits[TRUSTED] = is_trusted(&trial, clues.expected);
+    trial.merits[TRUST] = trust_in(&trial, clues.expected);
     trial.merits[CELLS_FOUND] = trial.sample.split + trial.sample.numbers;
     return trial;
 }

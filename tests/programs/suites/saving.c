@@ -92,6 +92,12 @@ TEST_EACH(a_run_resumes_from_another_folder, COUNT_OF(moves)) {
     ASSERT_CONTAINS(rest.errors, "103 test rows");
 }
 
+TEST(a_title_that_names_the_features_is_no_header_on_resuming) {
+    SUCCEEDS("printf '%%s\\n' size,x id,x,y r1,1,0 r2,2,1 r3,3,1 r4,3,1 >in; " FIT
+             "--data in --label -1 --save m");
+    ASSERT_CONTAINS(SUCCEEDS(RESUME "m --epochs 31").errors, "4 training rows");
+}
+
 TEST(a_plot_is_replaced_whole_or_not_at_all) {
     fetch_fixtures();
     SUCCEEDS("mkdir out; ln -s out/plot.svg link; " RUN "--epochs 1 --plot out/plot.svg; "

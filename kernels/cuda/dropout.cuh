@@ -4,26 +4,36 @@
 #include "kernels/cuda/vectors.cuh"
 #include "runtime/backend/kernels/dropout.h"
 
+// A bit for each element of the octet that is kept, wherever it starts among the groups of four.
+static __device__ __noinline__ uint32_t dp_kept_bits(const dp_dropout_mask &mask, int64_t first) {
+    uint32_t kept = 0;
+#pragma unroll 1
+    for (int quad = 0; quad < 3; quad++) {
+        const dp_random_words words = dp_dropout_words(&mask, (first >> 2) + quad);
+#pragma unroll
+        for (int word = 0; word < 4; word++) {
+            kept |= dp_uniform(words.word[word]) < mask.probability ? 0 : 1U << (4 * quad + word);
+        }
+    }
+    return kept >> (first & 3);
+}
+
 // Dropout on the octet that starts at element i of the shard.
 __device__ __forceinline__ void dp_drop(const dp_dropout_mask &mask, int64_t i, dp_octet &octet) {
     const int64_t first = mask.first_element + i;
-    const int skipped = static_cast<int>(first & 3);
-    // A bit for each element of the two or three quads that the octet touches.
-    uint32_t kept = 0;
-#pragma unroll
-    for (int quad = 0; quad < 3; quad++) {
-        if (quad < 2 || skipped != 0) {
-            const dp_random_words words = dp_dropout_words(&mask, (first >> 2) + quad);
-#pragma unroll
-            for (int word = 0; word < 4; word++) {
-                kept |=
-                    dp_uniform(words.word[word]) < mask.probability ? 0 : 1U << (4 * quad + word);
-            }
+    if ((first & 3) != 0) {
+        const uint32_t kept = dp_kept_bits(mask, first);
+        DP_EACH_LANE (lane) {
+            octet.at[lane] *= (kept >> lane & 1) != 0 ? mask.scale : 0;
         }
+        return;
     }
-    kept >>= skipped;
+    // dp_dropout_factor's test, on the word itself. At a probability of 1 the scale is 0.
+    const uint32_t least_kept = __float2uint_ru(mask.probability * 16777216) << 8;
+    const dp_random_words words[] = {dp_dropout_words(&mask, first >> 2),
+                                     dp_dropout_words(&mask, (first >> 2) + 1)};
     DP_EACH_LANE (lane) {
-        octet.at[lane] *= (kept >> lane & 1) != 0 ? mask.scale : 0;
+        octet.at[lane] *= words[lane / 4].word[lane % 4] < least_kept ? 0 : mask.scale;
     }
 }
 

@@ -13,6 +13,11 @@ namespace {
 constexpr int threads = 128;
 constexpr int8_t no_slot = -1;
 
+// How the operands are reached: each is one run of memory; or an octet never crosses the end of the
+// last dimension, along which each operand is a run or a repeat; or in any other way.
+enum class reach { dense, by_runs, by_elements };
+constexpr int most_run_dimensions = 4;
+
 struct schedule {
     int8_t slots[DP_FORMULA_VALUES];   // where each value waits
     uint8_t stores[DP_FORMULA_VALUES]; // a bit for each output that gets it
@@ -84,34 +89,74 @@ __device__ __forceinline__ bool is_run(const dp_elementwise_args &args,
     return array.strides[args.rank - 1] == 1 && at.run >= lanes;
 }
 
-template <bool Dense>
+// This thread's octet.
+template <reach How> struct cursor {
+    int64_t first;
+    int lanes;
+    uint32_t indices[most_run_dimensions]; // for reach::by_runs
+
+    __device__ __forceinline__ explicit cursor(const dp_elementwise_args &args)
+        : first((int64_t{blockIdx.x} * threads + threadIdx.x) * dp_octet_width),
+          lanes(dp_lanes_before(args.count, first)), indices{} {
+        auto rest = static_cast<uint32_t>(first);
+#pragma unroll
+        for (int i = most_run_dimensions - 1; i > 0; i--) {
+            if (How == reach::by_runs && i < args.rank) {
+                const auto size = static_cast<uint32_t>(args.sizes[i]);
+                indices[i] = rest % size;
+                rest /= size;
+            }
+        }
+        indices[0] = rest;
+    }
+
+    __device__ __forceinline__ place in(const dp_elementwise_args &args,
+                                        const dp_strided_array &array) const {
+        if constexpr (How == reach::by_runs) {
+            uint32_t offset = 0;
+#pragma unroll
+            for (int i = 0; i < most_run_dimensions; i++) {
+                offset += indices[i] * static_cast<uint32_t>(array.strides[i]);
+            }
+            return {offset, lanes};
+        }
+        return How == reach::dense ? place{first, lanes} : locate(args, array, first);
+    }
+};
+
+template <reach How>
 __device__ __forceinline__ dp_octet load(const dp_elementwise_args &args,
-                                         const dp_strided_array &array, int64_t first, int lanes) {
-    const place at = Dense ? place{first, lanes} : locate(args, array, first);
-    if (Dense || is_run(args, array, at, lanes)) {
-        return array.type == DP_F32 ? dp_load_octet<float>(array.data, at.offset, lanes)
-                                    : dp_load_octet<__nv_bfloat16>(array.data, at.offset, lanes);
+                                         const dp_strided_array &array, const cursor<How> &own) {
+    const place at = own.in(args, array);
+    if (How == reach::dense || is_run(args, array, at, own.lanes)) {
+        return array.type == DP_F32
+                   ? dp_load_octet<float>(array.data, at.offset, own.lanes)
+                   : dp_load_octet<__nv_bfloat16>(array.data, at.offset, own.lanes);
+    }
+    if constexpr (How == reach::by_runs) {
+        const float one = dp_load(array.data, array.type, at.offset);
+        return {{one, one, one, one, one, one, one, one}};
     }
     dp_octet value = {};
-    each_element(args, array, first, lanes, at, [&](int lane, int64_t offset) {
+    each_element(args, array, own.first, own.lanes, at, [&](int lane, int64_t offset) {
         value.at[lane] = dp_load(array.data, array.type, offset);
     });
     return value;
 }
 
-template <bool Dense>
+template <reach How>
 __device__ __forceinline__ void store(const dp_elementwise_args &args,
-                                      const dp_strided_array &array, int64_t first, int lanes,
+                                      const dp_strided_array &array, const cursor<How> &own,
                                       const dp_octet &value) {
-    const place at = Dense ? place{first, lanes} : locate(args, array, first);
-    if (!Dense && !is_run(args, array, at, lanes)) {
-        each_element(args, array, first, lanes, at, [&](int lane, int64_t offset) {
+    const place at = own.in(args, array);
+    if (How == reach::by_elements && !is_run(args, array, at, own.lanes)) {
+        each_element(args, array, own.first, own.lanes, at, [&](int lane, int64_t offset) {
             dp_store(array.data, array.type, offset, value.at[lane]);
         });
     } else if (array.type == DP_F32) {
-        dp_store_octet<float>(array.data, at.offset, value, lanes);
+        dp_store_octet<float>(array.data, at.offset, value, own.lanes);
     } else {
-        dp_store_octet<__nv_bfloat16>(array.data, at.offset, value, lanes);
+        dp_store_octet<__nv_bfloat16>(array.data, at.offset, value, own.lanes);
     }
 }
 
@@ -164,24 +209,23 @@ __device__ __forceinline__ void prefetch_inputs(const dp_elementwise_args &args,
     }
 }
 
-template <bool Dense, bool Quick>
-__global__ void __launch_bounds__(threads, Dense ? 12 : 8)
+template <reach How, bool Quick>
+__global__ void __launch_bounds__(threads, How == reach::by_elements ? 8 : 10)
     interpret(const __grid_constant__ dp_elementwise_args args,
               const __grid_constant__ schedule plan) {
     const dp_formula &formula = args.formula;
-    const int64_t first = (int64_t{blockIdx.x} * threads + threadIdx.x) * dp_octet_width;
-    const int lanes = dp_lanes_before(args.count, first);
+    const cursor<How> own(args);
     dp_await_inputs();
-    if (lanes == 0) {
+    if (own.lanes == 0) {
         return;
     }
-    if constexpr (Dense) {
-        prefetch_inputs(args, first);
+    if constexpr (How == reach::dense) {
+        prefetch_inputs(args, own.first);
     }
     dp_octet latest = {};
 #pragma unroll 1
     for (int i = 0; i < formula.input_count; i++) {
-        latest = load<Dense>(args, args.inputs[i], first, lanes);
+        latest = load(args, args.inputs[i], own);
         keep(plan.slots[i], latest);
     }
 #pragma unroll 1
@@ -195,13 +239,12 @@ __global__ void __launch_bounds__(threads, Dense ? 12 : 8)
         if (sources > 0 && instruction.sources[sources - 1] != latest_before(formula, k)) {
             latest = recall(plan.slots[instruction.sources[sources - 1]]);
         }
-        execute<Quick>(instruction, first, other, latest);
+        execute<Quick>(instruction, own.first, other, latest);
         keep(plan.slots[DP_FORMULA_INPUTS + k], latest);
 #pragma unroll 1
         for (unsigned stores = plan.stores[DP_FORMULA_INPUTS + k]; stores != 0;
              stores &= stores - 1) {
-            store<Dense>(args, args.outputs[__ffs(static_cast<int>(stores)) - 1], first, lanes,
-                         latest);
+            store(args, args.outputs[__ffs(static_cast<int>(stores)) - 1], own, latest);
         }
     }
 }
@@ -234,26 +277,48 @@ int assign_slots(const dp_formula &formula, schedule &plan) {
     return count;
 }
 
+reach reach_of(const dp_elementwise_args &args, const dp_strided_array &array, bool may_repeat) {
+    const int64_t stride = array.strides[args.rank - 1];
+    if (args.rank == 1 && stride == 1) {
+        return reach::dense;
+    }
+    int64_t extent = 0;
+    for (int i = 0; i < args.rank; i++) {
+        extent += (args.sizes[i] - 1) * array.strides[i];
+    }
+    const bool in_runs = (args.rank == 1 || args.sizes[args.rank - 1] % dp_octet_width == 0) &&
+                         (stride == 1 || (stride == 0 && may_repeat));
+    return in_runs && args.rank <= most_run_dimensions && std::max(extent, args.count) <= INT32_MAX
+               ? reach::by_runs
+               : reach::by_elements;
+}
+
+template <bool Quick> auto kernel_for(reach how) {
+    if (how == reach::dense) {
+        return interpret<reach::dense, Quick>;
+    }
+    return how == reach::by_runs ? interpret<reach::by_runs, Quick>
+                                 : interpret<reach::by_elements, false>;
+}
+
 } // namespace
 
 dp_status dp_cuda_elementwise(const dp_queue *queue, const dp_elementwise_args *args) {
     const dp_formula &formula = args->formula;
     schedule plan = {};
-    bool dense = args->rank == 1;
+    reach how = reach::dense;
     bool quick = true;
     for (int i = 0; i < formula.input_count; i++) {
-        dense = dense && args->inputs[i].strides[0] == 1;
+        how = std::max(how, reach_of(*args, args->inputs[i], true));
     }
     for (int i = 0; i < formula.output_count; i++) {
         plan.stores[formula.outputs[i]] |= 1U << i;
-        dense = dense && args->outputs[i].strides[0] == 1;
+        how = std::max(how, reach_of(*args, args->outputs[i], false));
         quick = quick && args->outputs[i].type == DP_BF16;
     }
     const size_t shared_bytes =
         static_cast<size_t>(assign_slots(formula, plan)) * threads * sizeof(dp_octet);
     const dim3 blocks(static_cast<unsigned>(dp_blocks_for(dp_octets(args->count), threads)));
-    const auto for_dense = quick ? interpret<true, true> : interpret<true, false>;
-    const auto for_strided = quick ? interpret<false, true> : interpret<false, false>;
-    return dp_launch(queue, dense ? for_dense : for_strided, {blocks, dim3(threads), shared_bytes},
-                     *args, plan);
+    return dp_launch(queue, quick ? kernel_for<true>(how) : kernel_for<false>(how),
+                     {blocks, dim3(threads), shared_bytes}, *args, plan);
 }

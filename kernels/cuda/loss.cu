@@ -43,13 +43,13 @@ __global__ void cross_entropy_of_few(const __grid_constant__ dp_cross_entropy_ar
 }
 
 template <typename T>
-__global__ void __launch_bounds__(dp_row_threads)
+__global__ void __launch_bounds__(dp_row_threads, sizeof(T) == 2 ? 2 : 1)
     cross_entropy(const __grid_constant__ dp_cross_entropy_args args) {
     const dp_row_share share(args.rows, args.classes);
     dp_row_team team;
     dp_await_inputs();
     const int64_t label = share.row < args.rows ? args.labels[share.row] : args.ignored_label;
-    const dp_octet head = share.load<T>(args.logits, share.head, -INFINITY);
+    const dp_turn<T> head = share.load<T>(args.logits, dp_row_share::head());
     const dp_softmax_scale scale = dp_measure_row<T>(team, share, args.logits, head);
     if (share.row >= args.rows) {
         return;
@@ -57,28 +57,31 @@ __global__ void __launch_bounds__(dp_row_threads)
     const bool counts = dp_label_counts(&args, label);
     const float weight = weight_of(args, label, counts);
     const int64_t target = share.begin + (counts ? label : 0);
-    const float normaliser = 1 / scale.sum;
+    const float normaliser = weight / scale.sum;
     // The thread that has the label's logit writes the loss.
-    const auto finish = [&](int64_t first, dp_octet octet) {
-        const int target_lane = target >= first && target < first + dp_octet_width
-                                    ? static_cast<int>(target - first)
-                                    : -1;
-        float logit = 0;
+    const auto finish_octet = [&](int64_t place, const dp_octet &logits) {
+        dp_octet gradient;
         DP_EACH_LANE (lane) {
-            logit = lane == target_lane ? octet.at[lane] : logit;
-            const float probability = __expf(octet.at[lane] - scale.largest) * normaliser;
-            octet.at[lane] =
-                counts ? weight * (probability - (lane == target_lane ? 1.0F : 0.0F)) : 0;
+            gradient.at[lane] = __expf(logits.at[lane] - scale.largest) * normaliser;
         }
-        if (target_lane >= 0) {
+        if (place == (target & -dp_octet_width)) {
+            float logit = 0;
+            DP_EACH_LANE (lane) {
+                logit = lane == target - place ? logits.at[lane] : logit;
+                gradient.at[lane] -= lane == target - place ? weight : 0;
+            }
             store_loss(args, share.row, counts, weight, scale, logit);
         }
         if (args.gradient != nullptr) {
-            share.store<T>(args.gradient, first, octet);
+            share.store<T>(args.gradient, place, counts ? gradient : dp_octet{});
         }
     };
-    finish(share.head, head);
-    share.each_later([&](int64_t first) { finish(first, share.load<T>(args.logits, first, 0)); });
+    const auto finish = [&](int64_t turn, const dp_turn<T> &logits) {
+        share.each_octet(
+            turn, [&](int i, int64_t place) { finish_octet(place, dp_widen(logits.of[i])); });
+    };
+    finish(dp_row_share::head(), head);
+    share.each_later([&](int64_t turn) { finish(turn, share.load<T>(args.logits, turn)); });
 }
 
 __global__ void pointwise(const __grid_constant__ dp_pointwise_loss_args args) {

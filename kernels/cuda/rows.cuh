@@ -1,6 +1,5 @@
-// Kernels that work along rows. A team of threads takes a row, an octet each, so a row of up to
-// dp_row_threads octets is read once and stays in registers. A thread takes the rest of a longer
-// row in turns, and reads those again from the cache.
+// Kernels that work along rows. A team of threads takes a row, a few octets each, so all but a very
+// long row is read once and stays in registers. The rest of that is read again, from the cache.
 #ifndef DP_KERNELS_CUDA_ROWS_CUH
 #define DP_KERNELS_CUDA_ROWS_CUH
 
@@ -13,16 +12,17 @@ constexpr int dp_row_threads = 512;
 
 // A block's x counts the threads of a team, which is part of a warp or whole warps, and its y the
 // teams.
-inline dim3 dp_row_block(int64_t octets, int block_threads) {
+inline dim3 dp_row_block(int64_t wanted_team, unsigned block_threads,
+                         unsigned largest_team = dp_row_threads) {
     unsigned team = 1;
-    while (team < octets && team < dp_row_threads) {
+    while (team < wanted_team && team < largest_team) {
         team += std::min<unsigned>(team, dp_warp);
     }
-    return {team, std::max(1U, static_cast<unsigned>(block_threads) / team)};
+    return {team, std::max(1U, block_threads / team)};
 }
 
-inline dp_grid dp_row_grid(int64_t rows, int64_t octets) {
-    const dim3 block = dp_row_block(octets, dp_block_threads / 2);
+inline dp_grid dp_row_grid(int64_t rows, int64_t wanted_team) {
+    const dim3 block = dp_row_block(wanted_team, dp_block_threads / 2);
     return {dim3(static_cast<unsigned>(dp_blocks_for(rows, block.y))), block};
 }
 
@@ -36,8 +36,11 @@ class dp_row_team {
     // `combine` must be commutative, so that all threads get the same bits.
     template <typename Combine>
     __device__ __forceinline__ float2 reduce(float2 value, Combine combine) {
-        for (unsigned distance = min(blockDim.x, unsigned{dp_warp}) / 2; distance > 0;
-             distance /= 2) {
+#pragma unroll
+        for (unsigned distance = dp_warp / 2; distance > 0; distance /= 2) {
+            if (distance >= blockDim.x) {
+                continue;
+            }
             value = combine(value, float2{__shfl_xor_sync(~0U, value.x, distance),
                                           __shfl_xor_sync(~0U, value.y, distance)});
         }

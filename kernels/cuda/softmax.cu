@@ -9,22 +9,25 @@ __global__ void __launch_bounds__(dp_row_threads) forward(const dp_softmax_args 
     const dp_row_share share(args.rows, args.columns);
     dp_row_team team;
     dp_await_inputs();
-    const dp_octet head = share.load<T>(args.x, share.head, -INFINITY);
+    const dp_turn<T> head = share.load<T>(args.x, dp_row_share::head());
     const dp_softmax_scale scale = dp_measure_row<T>(team, share, args.x, head);
     const float normaliser = 1 / scale.sum;
-    const auto finish = [&](int64_t first, dp_octet octet) {
-        DP_EACH_LANE (lane) {
-            octet.at[lane] = expf(octet.at[lane] - scale.largest) * normaliser;
-        }
-        share.store<float>(args.y, first, octet);
+    const auto finish = [&](int64_t turn, const dp_turn<T> &x) {
+        share.each_octet(turn, [&](int i, int64_t place) {
+            dp_octet octet = dp_widen(x.of[i]);
+            DP_EACH_LANE (lane) {
+                octet.at[lane] = expf(octet.at[lane] - scale.largest) * normaliser;
+            }
+            share.store<float>(args.y, place, octet);
+        });
     };
-    finish(share.head, head);
-    share.each_later([&](int64_t first) { finish(first, share.load<T>(args.x, first, 0)); });
+    finish(dp_row_share::head(), head);
+    share.each_later([&](int64_t turn) { finish(turn, share.load<T>(args.x, turn)); });
 }
 
-struct pair {
-    dp_octet y;
-    dp_octet dy;
+struct operands {
+    dp_turn<float> y;
+    dp_turn<float> dy;
 };
 
 template <typename T>
@@ -32,27 +35,36 @@ __global__ void __launch_bounds__(dp_row_threads) backward(const dp_softmax_args
     const dp_row_share share(args.rows, args.columns);
     dp_row_team team;
     dp_await_inputs();
-    const auto load = [&](int64_t first) {
-        return pair{share.load<float>(args.y, first, 0), share.load<float>(args.dy, first, 0)};
+    const auto load = [&](int64_t turn) {
+        return operands{share.load<float>(args.y, turn), share.load<float>(args.dy, turn)};
     };
     float mean = 0;
-    const auto add = [&](const pair &values) {
-        DP_EACH_LANE (lane) {
-            mean = fmaf(values.dy.at[lane], values.y.at[lane], mean);
-        }
+    const auto add = [&](int64_t turn, const operands &loaded) {
+        share.each_octet(turn, [&](int i, int64_t place) {
+            const dp_octet y = share.widen(loaded.y.of[i], place, 0);
+            const dp_octet dy = share.widen(loaded.dy.of[i], place, 0);
+            DP_EACH_LANE (lane) {
+                mean = fmaf(dy.at[lane], y.at[lane], mean);
+            }
+        });
     };
-    const pair head = load(share.head);
-    add(head);
-    share.each_later([&](int64_t first) { add(load(first)); });
+    // The head comes last and goes first, so that only one turn is in registers at a time.
+    share.each_later([&](int64_t turn) { add(turn, load(turn)); });
+    const operands head = load(dp_row_share::head());
+    add(dp_row_share::head(), head);
     mean = team.sum(mean).x;
-    const auto finish = [&](int64_t first, pair values) {
-        DP_EACH_LANE (lane) {
-            values.y.at[lane] *= values.dy.at[lane] - mean;
-        }
-        share.store<T>(args.dx, first, values.y);
+    const auto finish = [&](int64_t turn, const operands &loaded) {
+        share.each_octet(turn, [&](int i, int64_t place) {
+            dp_octet dx = dp_widen(loaded.y.of[i]);
+            const dp_octet dy = dp_widen(loaded.dy.of[i]);
+            DP_EACH_LANE (lane) {
+                dx.at[lane] *= dy.at[lane] - mean;
+            }
+            share.store<T>(args.dx, place, dx);
+        });
     };
-    finish(share.head, head);
-    share.each_later([&](int64_t first) { finish(first, load(first)); });
+    finish(dp_row_share::head(), head);
+    share.each_later([&](int64_t turn) { finish(turn, load(turn)); });
 }
 
 } // namespace

@@ -4,7 +4,7 @@
 #include "tests/support/observation.h"
 #include "tests/support/support.h"
 
-static const int64_t widths[] = {9, 24, 100, 256, 520, 1001, 4096, 4104, 9003};
+static const int64_t widths[] = {9, 24, 100, 256, 520, 1001, 4096, 4104, 8200, 17003};
 
 static dp_value input_of(dp_module *net, const char *name, int64_t width) {
     return dp_input_with(net, name, DP_F32, DP_SHAPE(width), DP_INPUT_OPTIONS(.gradient = 1));
@@ -50,7 +50,7 @@ static void compare(dp_module *(*model)(int64_t), int iteration) {
     int64_t width = widths[iteration / 2];
     set_context("width %d", (int)width);
     rig run = start_on(model(width), devices(2), iteration);
-    stimulus given = random_stimulus(run.module, 1, width < 1000 ? 2402 : 302);
+    stimulus given = random_stimulus(run.module, 1, width < 1000 ? 2402 : width < 5000 ? 302 : 38);
     ASSERT_OBSERVED(observe(run, given), observe(start_on(model(width), "cpu", iteration), given),
                     tolerance_of(iteration));
 }

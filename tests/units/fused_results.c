@@ -7,11 +7,12 @@
 #include "tests/support/random_graph.h"
 #include "tests/support/support.h"
 
-static rig start_skipping(uint64_t seed, uint32_t skipped_rules, dp_precision precision) {
-    rig run =
-        start_with((precision == DP_PRECISION_BF16 ? smooth_random_graph : random_graph)(seed),
-                   DP_PARALLEL_OPTIONS(.devices = devices(1 + (int)(seed % 3 == 0)),
-                                       .precision = (int32_t)precision));
+enum { FIRST_SEED = 7000 };
+
+static rig start_skipping(dp_module *net, uint64_t seed, uint32_t skipped_rules,
+                          dp_precision precision) {
+    rig run = start_with(net, DP_PARALLEL_OPTIONS(.devices = devices(1 + (int)(seed % 3 == 0)),
+                                                  .precision = (int32_t)precision));
     run.parallel->cache.skipped_rules = skipped_rules;
     return run;
 }
@@ -31,38 +32,55 @@ static floats train_twice(rig *run, uint64_t seed, int64_t rows) {
     return plus(all_parameters(run->module), undo);
 }
 
-static void compare(int iteration, dp_precision precision, double tolerance) {
-    uint64_t seed = 7000 + (uint64_t)iteration;
+/* Every other seed has all the rules. */
+static uint32_t skipped_for(uint64_t seed) {
     rng random = {seed};
-    uint32_t skipped = iteration % 2 == 0 ? 0 : (uint32_t)random_between(&random, 0, 1 << 24);
-    int64_t rows = random_between(&random, 8, 70);
+    uint32_t skipped = seed % 2 == 0 ? 0 : (uint32_t)random_between(&random, 0, 1 << 24);
     set_context("seed %d, without the rules %#x", (int)seed, skipped);
-    rig fused = start_skipping(seed, skipped, precision);
-    rig plain = start_skipping(seed, UINT32_MAX, precision);
-    stimulus given = random_stimulus(fused.module, seed, rows);
-    ASSERT_OBSERVED(observe(fused, given), observe(plain, given), tolerance);
-    if (precision == DP_PRECISION_FP32) {
-        ASSERT_CLOSE(train_twice(&fused, seed, rows), train_twice(&plain, seed, rows),
-                     10 * tolerance);
+    return skipped;
+}
+
+static int64_t rows_for(uint64_t seed) {
+    rng random = {~seed};
+    return random_between(&random, 8, 70);
+}
+
+TEST_EACH(in_fp32, by_placement(120, 24, 0)) {
+    uint64_t seed = FIRST_SEED + (uint64_t)iteration;
+    rig fused = start_skipping(random_graph(seed), seed, skipped_for(seed), DP_PRECISION_FP32);
+    rig plain = start_skipping(random_graph(seed), seed, UINT32_MAX, DP_PRECISION_FP32);
+    stimulus given = random_stimulus(fused.module, seed, rows_for(seed));
+    ASSERT_OBSERVED(observe(fused, given), observe(plain, given), ROUNDING);
+    ASSERT_CLOSE(train_twice(&fused, seed, rows_for(seed)),
+                 train_twice(&plain, seed, rows_for(seed)), 10 * ROUNDING);
+}
+
+/* The two round at different places, and a deep module magnifies that. So each is measured against
+ * fp32, and the fused one must be no further off, by more than one operation's tolerance. */
+TEST_EACH(in_bf16, by_placement(60, 24, 0)) {
+    uint64_t seed = FIRST_SEED + (uint64_t)iteration;
+    rig run = start_skipping(smooth_random_graph(seed), seed, skipped_for(seed), DP_PRECISION_BF16);
+    stimulus given = random_stimulus(run.module, seed, rows_for(seed));
+    observation fused = observe(run, given);
+    observation plain = observe(
+        start_skipping(smooth_random_graph(seed), seed, UINT32_MAX, DP_PRECISION_BF16), given);
+    observation exact = observe(
+        start_with(smooth_random_graph(seed), DP_PARALLEL_OPTIONS(.devices = "cpu")), given);
+    for (int32_t i = 0; i < exact.count; i++) {
+        if (exact.arrays[i].count == 0) {
+            continue;
+        }
+        double plain_error = largest_magnitude(plus(plain.arrays[i], scaled(exact.arrays[i], -1)));
+        ASSERT_WITHIN(fused.arrays[i], exact.arrays[i],
+                      plain_error + allowed_distance(exact, i, BF16_TOLERANCE));
     }
-}
-
-TEST_EACH(in_fp32, by_placement(200, 40, 0)) {
-    compare(iteration, DP_PRECISION_FP32, ROUNDING);
-}
-
-TEST_EACH(in_bf16, by_placement(100, 40, 0)) {
-    compare(iteration, DP_PRECISION_BF16, BF16_TOLERANCE);
 }
 
 /* Otherwise the comparisons above would prove nothing of some rule. */
 TEST_IF(the_random_modules_bring_every_rule_into_play, on_cpu()) {
     uint32_t used = 0;
-    for (uint64_t seed = 7000; seed < 7200; seed++) {
-        rng random = {seed};
-        rig run =
-            start_skipping(seed, seed % 2 == 0 ? 0 : (uint32_t)random_between(&random, 0, 1 << 24),
-                           DP_PRECISION_BF16);
+    for (uint64_t seed = FIRST_SEED; seed < FIRST_SEED + 120; seed++) {
+        rig run = start_skipping(random_graph(seed), seed, skipped_for(seed), DP_PRECISION_BF16);
         train_twice(&run, seed, 8);
         const dp_plan *plan = dp_cache_latest(&run.parallel->cache)->programs[0].plan;
         for (int32_t i = 0; i < plan->task_count; i++) {

@@ -142,8 +142,7 @@ dp_status run_activation(const dp_queue *queue, const dp_linear_args *args, void
 }
 
 bool has_simple_ending(const dp_linear_args *args) {
-    return (args->activation == DP_IDENTITY || args->activation == DP_RELU) &&
-           args->pre_activation == nullptr && args->dx_sums.sums == nullptr;
+    return !dp_linear_needs_any_activation(args) && args->dx_sums.sums == nullptr;
 }
 
 } // namespace

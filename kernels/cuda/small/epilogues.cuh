@@ -35,13 +35,11 @@ template <typename T> struct forward_epilogue {
     static constexpr bool b_in_rows = true;
 
     T *y;
-    T *pre_activation;
     const float *bias;
-    dp_activation function;
+    bool relu;
 
     explicit forward_epilogue(const dp_linear_args &args)
-        : y(static_cast<T *>(args.y)), pre_activation(static_cast<T *>(args.pre_activation)),
-          bias(args.bias), function(args.activation) {
+        : y(static_cast<T *>(args.y)), bias(args.bias), relu(args.activation == DP_RELU) {
     }
 
     template <int Width>
@@ -54,19 +52,8 @@ template <typename T> struct forward_epilogue {
                                           const held<Width> &offsets) const {
 #pragma unroll
         for (int i = 0; i < Width; i++) {
-            sums.at[i] += offsets.at[i];
-        }
-        if (__builtin_expect(pre_activation != nullptr, 0)) {
-            store_packet(pre_activation, index, sums);
-        }
-        // The common cases do not pay for a jump.
-        if (__builtin_expect(function == DP_IDENTITY || function == DP_RELU, 1)) {
-#pragma unroll
-            for (float &value : sums.at) {
-                value = function == DP_RELU && value < 0.0F ? 0.0F : value;
-            }
-        } else {
-            dp_activate_all<sizeof(T) == 2>(function, sums.at);
+            const float value = sums.at[i] + offsets.at[i];
+            sums.at[i] = relu && value < 0.0F ? 0.0F : value;
         }
         store_packet(y, index, sums);
     }
@@ -81,13 +68,13 @@ template <typename T> struct input_gradient_epilogue {
 
     T *dx;
     const T *other; // the activation's `at`, or the addend, or NULL
-    dp_activation function;
+    bool masks;
 
     explicit input_gradient_epilogue(const dp_linear_args &args)
         : dx(static_cast<T *>(args.dx)),
           other(static_cast<const T *>(args.activation != DP_IDENTITY ? args.activation_at
                                                                       : args.addend)),
-          function(args.activation) {
+          masks(args.activation == DP_RELU) {
     }
 
     template <int Width>
@@ -98,23 +85,65 @@ template <typename T> struct input_gradient_epilogue {
     template <int Width>
     __device__ __forceinline__ void store(int index, packet<float, Width> sums,
                                           const held<Width> &others) const {
-        float values[Width];
 #pragma unroll
         for (int i = 0; i < Width; i++) {
-            values[i] = static_cast<float>(others.at[i]);
-        }
-        if (__builtin_expect(function == DP_IDENTITY || function == DP_RELU, 1)) {
-#pragma unroll
-            for (int i = 0; i < Width; i++) {
-                const float masked = values[i] <= 0.0F ? 0.0F : sums.at[i];
-                sums.at[i] = function == DP_RELU ? masked : sums.at[i] + values[i];
-            }
-        } else {
-            dp_differentiate_all<sizeof(T) == 2>(function, values, sums.at);
+            const float value = static_cast<float>(others.at[i]);
+            const float masked = value <= 0.0F ? 0.0F : sums.at[i];
+            sums.at[i] = masks ? masked : sums.at[i] + value;
         }
         store_packet(dx, index, sums);
     }
 };
+
+// The same two with any activation. They are kernels of their own because these products run from a
+// cold instruction cache, where code that is only jumped over costs time too.
+template <typename T> struct activating_epilogue : forward_epilogue<T> {
+    T *pre_activation;
+    dp_activation function;
+
+    explicit activating_epilogue(const dp_linear_args &args)
+        : forward_epilogue<T>(args), pre_activation(static_cast<T *>(args.pre_activation)),
+          function(args.activation) {
+    }
+
+    template <int Width>
+    __device__ __forceinline__ void store(int index, packet<float, Width> sums,
+                                          const packet<float, Width> &offsets) const {
+#pragma unroll
+        for (int i = 0; i < Width; i++) {
+            sums.at[i] += offsets.at[i];
+        }
+        if (pre_activation != nullptr) {
+            store_packet(pre_activation, index, sums);
+        }
+        dp_activate_all<sizeof(T) == 2>(function, sums.at);
+        store_packet(this->y, index, sums);
+    }
+};
+
+template <typename T> struct differentiating_epilogue : input_gradient_epilogue<T> {
+    dp_activation function;
+
+    explicit differentiating_epilogue(const dp_linear_args &args)
+        : input_gradient_epilogue<T>(args), function(args.activation) {
+    }
+
+    template <int Width>
+    __device__ __forceinline__ void store(int index, packet<float, Width> sums,
+                                          const packet<T, Width> &others) const {
+        float at[Width];
+#pragma unroll
+        for (int i = 0; i < Width; i++) {
+            at[i] = static_cast<float>(others.at[i]);
+        }
+        dp_differentiate_all<sizeof(T) == 2>(function, at, sums.at);
+        store_packet(this->dx, index, sums);
+    }
+};
+
+template <typename Epilogue> constexpr bool takes_any_activation = false;
+template <typename T> constexpr bool takes_any_activation<activating_epilogue<T>> = true;
+template <typename T> constexpr bool takes_any_activation<differentiating_epilogue<T>> = true;
 
 // Where a parameter's gradient goes: to memory, or straight into its update.
 class gradient_sink {

@@ -41,7 +41,7 @@ __device__ __forceinline__ void add_products(float (&sums)[4], const uint32_t (&
 // `Width` is the words in a load. The grid is [columns / block_warps, rows].
 template <typename T, int Width>
 __global__ void __launch_bounds__(32 * block_warps, 1)
-    few_rows_kernel(const few_rows operands, const forward_epilogue<T> epilogue) {
+    few_rows_kernel(const few_rows operands, const activating_epilogue<T> epilogue) {
     // So every layer of a chain loads its weights while the input is still on its way. They are
     // made ready by the conversion that begins each run.
     dp_admit_next();
@@ -90,7 +90,7 @@ template <typename T> dp_status launch_few_rows(const dp_queue *queue, const dp_
                       static_cast<unsigned>(args.rows));
     const auto kernel = operands.row_words % 4 == 0 ? few_rows_kernel<T, 4> : few_rows_kernel<T, 1>;
     return dp_launch(queue, kernel, {blocks, dim3(32 * block_warps)}, operands,
-                     forward_epilogue<T>(args));
+                     activating_epilogue<T>(args));
 }
 
 } // namespace

@@ -26,20 +26,25 @@ template <typename Tile> int64_t tile_count(const product &operands) {
 }
 
 // Calls `use` with the smallest tile that gives a multiprocessor about one block. A short sum has
-// too few terms for eight slices.
+// too few terms for eight slices. The rarer epilogues do with two tiles, to save compiling.
 template <typename Epilogue, typename Use>
 auto with_tile(const dp_queue *queue, const product &operands, Use use) {
     using tiles = tilings<Epilogue>;
-    if (operands.a.terms <= tiles::shallow::slices * chunk_terms<typename Epilogue::element>) {
-        return use(typename tiles::shallow{});
+    constexpr bool all_tiles = !takes_any_activation<Epilogue>;
+    if constexpr (all_tiles) {
+        if (operands.a.terms <= tiles::shallow::slices * chunk_terms<typename Epilogue::element>) {
+            return use(typename tiles::shallow{});
+        }
     }
     if (tile_count<typename tiles::small>(operands) <= queue->processors) {
         return use(typename tiles::small{});
     }
-    if (tile_count<typename tiles::medium>(operands) <= 2 * queue->processors) {
-        return use(typename tiles::medium{});
+    if constexpr (all_tiles) {
+        if (tile_count<typename tiles::medium>(operands) > 2 * queue->processors) {
+            return use(typename tiles::large{});
+        }
     }
-    return use(typename tiles::large{});
+    return use(typename tiles::medium{});
 }
 
 // Times are in microseconds, fitted to an H100. A block costs a fixed time and that of its loads.
@@ -122,26 +127,35 @@ product weight_gradient_product(const dp_linear_args &args) {
 using namespace dp_small;
 
 bool dp_small_linear_forward_accepts(const dp_queue *queue, const dp_linear_args *args) {
-    return accepts<forward_epilogue>(
-        queue, *args, forward_product(*args),
-        args->activation == DP_IDENTITY || args->activation == DP_RELU ? 0 : 1);
+    return dp_linear_needs_any_activation(args)
+               ? accepts<activating_epilogue>(queue, *args, forward_product(*args), 1)
+               : accepts<forward_epilogue>(queue, *args, forward_product(*args), 0);
 }
 
 dp_status dp_small_linear_forward(const dp_queue *queue, const dp_linear_args *args) {
-    return run<forward_epilogue>(queue, *args, forward_product(*args));
+    return dp_linear_needs_any_activation(args)
+               ? run<activating_epilogue>(queue, *args, forward_product(*args))
+               : run<forward_epilogue>(queue, *args, forward_product(*args));
 }
 
 bool dp_small_linear_input_gradient_accepts(const dp_queue *queue, const dp_linear_args *args) {
-    return args->dx_sums.sums == nullptr &&
-           accepts<input_gradient_epilogue>(queue, *args, input_gradient_product(*args),
-                                            args->activation != DP_IDENTITY ? 1 : 0);
+    const product operands = input_gradient_product(*args);
+    if (args->dx_sums.sums != nullptr) {
+        return false;
+    }
+    return dp_linear_needs_any_activation(args)
+               ? accepts<differentiating_epilogue>(queue, *args, operands, 1)
+               : accepts<input_gradient_epilogue>(queue, *args, operands,
+                                                  args->activation == DP_RELU ? 1 : 0);
 }
 
 dp_status dp_small_linear_input_gradient(const dp_queue *queue, const dp_linear_args *args) {
-    return run<input_gradient_epilogue>(queue, *args, input_gradient_product(*args));
+    return dp_linear_needs_any_activation(args)
+               ? run<differentiating_epilogue>(queue, *args, input_gradient_product(*args))
+               : run<input_gradient_epilogue>(queue, *args, input_gradient_product(*args));
 }
 
-// A bias is taken for granted, since the choice is also made before dbias has an address.
+// A bias is taken for granted, since the choice is also made before the bias is fused.
 bool dp_small_linear_weight_gradient_accepts(const dp_queue *queue, const dp_linear_args *args) {
     return accepts<weight_gradient_epilogue>(queue, *args, weight_gradient_product(*args),
                                              args->weight_update != nullptr ? 3 : 1);

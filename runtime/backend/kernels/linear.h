@@ -46,6 +46,12 @@ typedef struct dp_linear_args {
     void *scratch;
 } dp_linear_args;
 
+/* Whether it ends in more than a bias, an addend or a ReLU, which every kernel of ours can do. */
+static inline bool dp_linear_needs_any_activation(const dp_linear_args *args) {
+    return (args->activation != DP_IDENTITY && args->activation != DP_RELU) ||
+           args->pre_activation != NULL;
+}
+
 /* The arguments must be ones that `linear_takes`. */
 DP_DECLARE_KERNEL(dp_status, linear, dp_linear_args)
 

@@ -1,6 +1,5 @@
 /* Moving a strip of images into and out of the fp32 matrices that BLAS multiplies. A strip is a run
- * of output rows, counted through all the images; the matrices have a column for each of its
- * pixels.
+ * of output rows, counted through all the images; the matrices have a row for each of its pixels.
  */
 #ifndef DP_KERNELS_CPU_UNFOLD_H
 #define DP_KERNELS_CPU_UNFOLD_H
@@ -13,14 +12,14 @@ typedef struct dp_strip {
     int32_t group;
 } dp_strip;
 
-/* patches [depth, pixels] = what each tap sees of x */
+/* patches [pixels, depth] = what each tap sees of x */
 void dp_unfold_patches(const dp_conv2d_args *args, dp_strip strip, float *patches);
 
 /* Adds each element of `patches` to the element of `sums`, shaped like x, that its tap sees. */
 void dp_fold_patches(const dp_conv2d_shape *shape, dp_strip strip, const float *patches,
                      float *sums);
 
-/* results [out / groups, pixels] = dy */
+/* results [pixels, out / groups] = dy */
 void dp_gather_results(const dp_conv2d_args *args, dp_strip strip, float *results);
 
 /* y = results + bias, then ReLU if asked. */

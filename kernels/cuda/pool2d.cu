@@ -1,201 +1,215 @@
-// A thread for each output in forward, and for each input in backward, which gathers and so needs
-// no atomics. The usual 2 x 2 maximum has kernels of its own, which move two inputs at a time.
-#include "runtime/backend/kernels/pool2d.h"
-
-#include "kernels/cuda/elements.cuh"
+// Pooling's forward pass. A thread takes a pack of channels at one output.
+#include "kernels/cuda/pool2d.cuh"
 
 namespace {
 
-__global__ void pool_windows(const dp_pool2d_args args) {
-    dp_await_inputs();
-    const dp_window window = args.window;
-    const int64_t outputs = args.planes * dp_output_pixels(window);
-    DP_GRID_LOOP (i, outputs) {
-        const int64_t plane = i / dp_output_pixels(window);
-        const int pixel = static_cast<int>(i - plane * dp_output_pixels(window));
-        const bool inner = args.exclude_padding;
-        const dp_reach down = dp_reach_of(window.down, pixel / window.across.out, inner);
-        const dp_reach across = dp_reach_of(window.across, pixel % window.across.out, inner);
-        dp_leader leader = {-INFINITY, dp_tap_at(window, down, across, down.begin, across.begin)};
-        float sum = 0;
-        for (int row = down.begin; row < down.end; row++) {
-            const int64_t first = (plane * window.down.in + row) * window.across.in;
-            for (int column = across.begin; column < across.end; column++) {
-                const float value = dp_load(args.x, args.type, first + column);
-                sum += value;
-                dp_challenge(&leader, value, dp_tap_at(window, down, across, row, column));
-            }
-        }
-        dp_store(args.y, args.type, i,
-                 args.average ? sum / dp_pool_divisor(down, across) : leader.value);
-        if (args.winners != nullptr) {
-            args.winners[i] = dp_winner_of(leader, args.mask_dx);
-        }
-    }
-}
+// A window's maxima so far. It works on whole words, so bf16 values are compared in pairs.
+template <typename Pack> class leaders {
+    static constexpr bool paired = Pack::type == DP_BF16;
+    static constexpr uint32_t element_bits = paired ? 0xFFFFU : ~0U;
+    static constexpr uint32_t sign_bit = paired ? 0x8000U : 0x80000000U;
 
-// The outputs whose windows hold a position: x to before y.
-__device__ __forceinline__ int2 outputs_over(dp_axis axis, int position) {
-    const int padded = position + axis.padding;
-    return {padded < axis.taps ? 0 : (padded - axis.taps) / axis.stride + 1,
-            min(padded / axis.stride + 1, axis.out)};
-}
-
-__global__ void gather_gradients(const dp_pool2d_args args) {
-    dp_await_inputs();
-    const dp_window window = args.window;
-    const int64_t inputs = args.planes * dp_input_pixels(window);
-    DP_GRID_LOOP (i, inputs) {
-        const int64_t plane = i / dp_input_pixels(window);
-        const int pixel = static_cast<int>(i - plane * dp_input_pixels(window));
-        const int row = pixel / window.across.in;
-        const int column = pixel % window.across.in;
-        const int2 rows = outputs_over(window.down, row);
-        const int2 columns = outputs_over(window.across, column);
-        float sum = 0;
-        for (int y = rows.x; y < rows.y; y++) {
-            const dp_reach down = dp_reach_of(window.down, y, args.exclude_padding);
-            for (int x = columns.x; x < columns.y; x++) {
-                const dp_reach across = dp_reach_of(window.across, x, args.exclude_padding);
-                const int64_t output = (plane * window.down.out + y) * window.across.out + x;
-                const float dy = dp_load(args.dy, args.type, output);
-                if (args.average) {
-                    sum += dy / dp_pool_divisor(down, across);
-                } else if (args.winners[output] == dp_tap_at(window, down, across, row, column)) {
-                    sum += dy;
-                }
-            }
-        }
-        dp_store(args.dx, args.type, i, sum);
-    }
-}
-
-template <dp_dtype Type>
-__device__ __forceinline__ float2 load_pair(const void *array, unsigned i) {
-    if constexpr (Type == DP_F32) {
-        return static_cast<const float2 *>(array)[i];
-    } else {
-        const uint32_t bits = static_cast<const uint32_t *>(array)[i];
-        return {__uint_as_float(bits << 16), __uint_as_float(bits & 0xFFFF0000U)};
-    }
-}
-
-template <dp_dtype Type>
-__device__ __forceinline__ void store_pair(void *array, unsigned i, float first, float second) {
-    if constexpr (Type == DP_F32) {
-        static_cast<float2 *>(array)[i] = {first, second};
-    } else {
-        static_cast<uint32_t *>(array)[i] = dp_round_pair(first, second);
-    }
-}
-
-// A thread takes four consecutive outputs. This finds the pair of inputs at the top of each one's
-// window; the pair below lies `width` further on.
-__device__ __forceinline__ void find_top_pairs(unsigned first, unsigned width,
-                                               unsigned (&tops)[4]) {
-    unsigned column = first % width;
-    tops[0] = 2 * first - column;
+  public:
+    // A negative scale reverses a channel's order, and zero makes all its values equal.
+    __device__ explicit leaders(const dp_channel_map *maps) {
 #pragma unroll
-    for (int lane = 1; lane < 4; lane++) {
-        column = column + 1 < width ? column + 1 : 0;
-        tops[lane] = 2 * (first + lane) - column;
+        for (int i = 0; i < Pack::width; i++) {
+            const float scale = maps != nullptr ? maps[i].scale : 1;
+            flips_[word_of(i)] |= scale < 0 ? sign_bit << shift_of(i) : 0;
+            ordered_[word_of(i)] |= scale != 0 ? element_bits << shift_of(i) : 0;
+        }
     }
-}
 
-struct alignas(8) winner_quad {
-    uint16_t at[4];
+    // Of equal values the first wins, and of NaNs the last.
+    __device__ __forceinline__ void challenge(const Pack &x, int tap, bool is_first) {
+#pragma unroll
+        for (int i = 0; i < Pack::word_count; i++) {
+            const uint32_t key = x.words[i] ^ flips_[i];
+            const uint32_t wins = is_first ? ~0U : beats(key, keys_[i], ordered_[i]);
+            keys_[i] = (key & wins) | (keys_[i] & ~wins);
+            taps_[i] = (tap * 0x10001U & wins) | (taps_[i] & ~wins);
+        }
+    }
+
+    __device__ __forceinline__ Pack values() const {
+        Pack chosen;
+#pragma unroll
+        for (int i = 0; i < Pack::word_count; i++) {
+            chosen.words[i] = keys_[i] ^ flips_[i];
+        }
+        return chosen;
+    }
+
+    __device__ __forceinline__ uint32_t tap(int i) const {
+        return taps_[word_of(i)] >> shift_of(i) & 0xFFFFU;
+    }
+
+  private:
+    static __device__ int word_of(int i) {
+        return paired ? i / 2 : i;
+    }
+
+    static __device__ int shift_of(int i) {
+        return paired ? i % 2 * 16 : 0;
+    }
+
+    static __device__ __forceinline__ uint32_t beats(uint32_t key, uint32_t best,
+                                                     uint32_t ordered) {
+        if constexpr (paired) {
+            const __nv_bfloat162 keys = pair_of(key);
+            return (__hgt2_mask(keys, pair_of(best)) & ordered) | __hneu2_mask(keys, keys);
+        } else {
+            const float value = __uint_as_float(key);
+            return isnan(value) ? ~0U : value > __uint_as_float(best) ? ordered : 0;
+        }
+    }
+
+    static __device__ __forceinline__ __nv_bfloat162 pair_of(uint32_t word) {
+        __nv_bfloat162_raw pair;
+        memcpy(&pair, &word, sizeof pair);
+        return pair;
+    }
+
+    uint32_t flips_[Pack::word_count] = {};
+    uint32_t ordered_[Pack::word_count] = {};
+    uint32_t keys_[Pack::word_count] = {};
+    uint32_t taps_[Pack::word_count] = {};
 };
 
-template <dp_dtype Type> __global__ void halve(const dp_pool2d_args args, unsigned count) {
-    const unsigned first = 4 * (blockIdx.x * blockDim.x + threadIdx.x);
-    const unsigned width = args.window.across.out;
-    unsigned tops[4];
-    find_top_pairs(first, width, tops);
+template <typename Pack>
+__device__ __forceinline__ void store_maxima(const dp_pool2d_args &args, const dp_channel_map *maps,
+                                             const leaders<Pack> &best, int64_t index) {
+    const Pack chosen = best.values();
+    float y[Pack::width];
+    dp_winners<Pack> winners = {};
+#pragma unroll
+    for (int i = 0; i < Pack::width; i++) {
+        y[i] = maps != nullptr ? dp_normalize(maps[i], chosen[i]) : chosen[i];
+        const bool passes = !args.relu || dp_passes_relu(y[i]);
+        y[i] = passes ? y[i] : 0;
+        winners.words[i / 2] |= (passes ? best.tap(i) : DP_NO_WINNER) << i % 2 * 16;
+    }
+    Pack::of(y).store(args.y, index);
+    if (args.winners != nullptr) {
+        winners.store(args.winners, index);
+    }
+    if (args.chosen != nullptr) {
+        chosen.store(args.chosen, index);
+    }
+}
+
+// Loads `Side` × `Side` taps at once: a whole window, unless that is 1. Those past the window's
+// edge repeat the last inside it, which changes nothing.
+template <typename Pack, int Side>
+__global__ void take_maxima(const __grid_constant__ dp_pool2d_args args, const dp_places outputs) {
+    const dp_window &window = args.window;
+    const int64_t index = dp_flat_index();
+    const dp_place at = outputs.of(index);
+    const dp_reach down = dp_reach_of(window.down, at.row, false);
+    const dp_reach across = dp_reach_of(window.across, at.column, false);
     dp_await_inputs();
-    if (first >= count) {
+    if (index >= outputs.count) {
         return;
     }
-    dp_quad maxima;
-    winner_quad winners;
+    const dp_channel_map *maps = args.maps != nullptr ? args.maps + at.pack * Pack::width : nullptr;
+    const dp_patch<Pack> x(args.x, window.down.in, window.across.in, outputs.packs,
+                           {at.image, down.begin, across.begin, at.pack});
+    leaders<Pack> best(maps);
+    const int rows = down.end - down.begin;
+    const int columns = across.end - across.begin;
+    const int first_tap = dp_tap_at(window, down, across, down.begin, across.begin);
+    for (int top = 0; top < (Side > 1 ? 1 : rows); top++) {
+        for (int left = 0; left < (Side > 1 ? 1 : columns); left++) {
+            Pack loaded[Side * Side];
+            int taps[Side * Side];
 #pragma unroll
-    for (int lane = 0; lane < 4; lane++) {
-        const float2 top = load_pair<Type>(args.x, tops[lane]);
-        const float2 bottom = load_pair<Type>(args.x, tops[lane] + width);
-        dp_leader leader = {top.x, 0};
-        dp_challenge(&leader, top.y, 1);
-        dp_challenge(&leader, bottom.x, 2);
-        dp_challenge(&leader, bottom.y, 3);
-        maxima.at[lane] = leader.value;
-        winners.at[lane] = dp_winner_of(leader, args.mask_dx);
-    }
-    dp_store_quad(args.y, Type, first, count, maxima);
-    if (args.winners != nullptr) {
-        reinterpret_cast<winner_quad *>(args.winners)[first / 4] = winners;
-    }
-}
-
-// Here neighbouring threads take neighbouring outputs, so that a warp writes whole sectors.
-template <dp_dtype Type> __global__ void unhalve(const dp_pool2d_args args, unsigned count) {
-    dp_await_inputs();
-    const unsigned first = 4 * blockIdx.x * blockDim.x + threadIdx.x;
-    const unsigned width = args.window.across.out;
-    float dy[4];
-    int taps[4];
+            for (int i = 0; i < Side * Side; i++) {
+                const int row = min(top + i / Side, rows - 1);
+                const int column = min(left + i % Side, columns - 1);
+                loaded[i] = Pack::load(x.address(row, column), 0);
+                taps[i] = first_tap + row * window.across.taps + column;
+            }
 #pragma unroll
-    for (int lane = 0; lane < 4; lane++) {
-        const unsigned i = min(first + lane * blockDim.x, count - 1);
-        dy[lane] = dp_load(args.dy, Type, i);
-        taps[lane] = args.winners[i];
-    }
-#pragma unroll
-    for (int lane = 0; lane < 4; lane++) {
-        const unsigned i = first + lane * blockDim.x;
-        const auto share = [&](int tap) {
-            return taps[lane] == tap ? dy[lane] : 0.0F;
-        };
-        if (i < count) {
-            const unsigned top = 2 * i - i % width;
-            store_pair<Type>(args.dx, top, share(0), share(1));
-            store_pair<Type>(args.dx, top + width, share(2), share(3));
+            for (int i = 0; i < Side * Side; i++) {
+                best.challenge(loaded[i], taps[i], i == 0 && top == 0 && left == 0);
+            }
         }
     }
+    store_maxima(args, maps, best, index);
 }
 
-bool halves(dp_axis axis) {
-    return axis.taps == 2 && axis.stride == 2 && axis.padding == 0 && axis.in % 2 == 0;
+// The threads along y share out a window, so that a few large ones still fill the GPU.
+template <typename Pack>
+__global__ void take_means(const __grid_constant__ dp_pool2d_args args, const dp_places outputs) {
+    __shared__ float shared[Pack::width][dp_block_threads];
+    const dp_window &window = args.window;
+    const int64_t index = dp_flat_index();
+    const dp_place at = outputs.of(index);
+    const dp_reach down = dp_reach_of(window.down, at.row, args.exclude_padding);
+    const dp_reach across = dp_reach_of(window.across, at.column, args.exclude_padding);
+    const dp_patch<Pack> x(args.x, window.down.in, window.across.in, outputs.packs,
+                           {at.image, down.begin, across.begin, at.pack});
+    const unsigned columns = across.end - across.begin;
+    const unsigned taps = index < outputs.count ? (down.end - down.begin) * columns : 0;
+    dp_await_inputs();
+    float sums[Pack::width] = {};
+#pragma unroll 4
+    for (unsigned tap = threadIdx.y; tap < taps; tap += blockDim.y) {
+        const Pack values = Pack::load(x.address(tap / columns, tap % columns), 0);
+#pragma unroll
+        for (int i = 0; i < Pack::width; i++) {
+            sums[i] += values[i];
+        }
+    }
+#pragma unroll
+    for (int i = 0; i < Pack::width; i++) {
+        shared[i][threadIdx.y * blockDim.x + threadIdx.x] = sums[i];
+    }
+    __syncthreads();
+    if (threadIdx.y > 0 || index >= outputs.count) {
+        return;
+    }
+#pragma unroll
+    for (int i = 0; i < Pack::width; i++) {
+#pragma unroll 1
+        for (unsigned lane = 1; lane < blockDim.y; lane++) {
+            sums[i] += shared[i][lane * blockDim.x + threadIdx.x];
+        }
+        sums[i] /= dp_pool_divisor(down, across);
+    }
+    Pack::of(sums).store(args.y, index);
 }
 
-int64_t outputs_of(const dp_pool2d_args &args) {
-    return args.planes * dp_output_pixels(args.window);
-}
-
-bool halves(const dp_pool2d_args &args) {
-    const int64_t outputs = outputs_of(args);
-    return !args.average && halves(args.window.down) && halves(args.window.across) &&
-           outputs % 4 == 0 && outputs <= INT32_MAX / 2;
-}
-
-dp_status launch_quads(const dp_queue *queue, void (*kernel)(dp_pool2d_args, unsigned),
-                       const dp_pool2d_args &args) {
-    const int64_t blocks = dp_blocks_for(outputs_of(args), 4 * dp_block_threads);
-    return dp_launch(queue, kernel, {dim3(static_cast<unsigned>(blocks)), dim3(dp_block_threads)},
-                     args, static_cast<unsigned>(outputs_of(args)));
+dp_grid grid_for_means(const dp_queue *queue, const dp_pool2d_args &args,
+                       const dp_places &outputs) {
+    constexpr int most_lanes = 64;
+    constexpr int64_t filling_threads = 1024; // on a multiprocessor
+    int lanes = 1;
+    while (lanes < most_lanes && 8 * lanes <= dp_window_taps(args.window) &&
+           outputs.count * lanes < filling_threads * queue->processors) {
+        lanes *= 2;
+    }
+    dp_grid grid = outputs.grid(dp_block_threads / lanes);
+    grid.threads.y = static_cast<unsigned>(lanes);
+    return grid;
 }
 
 } // namespace
 
 dp_status dp_cuda_pool2d_forward(const dp_queue *queue, const dp_pool2d_args *args) {
-    if (halves(*args)) {
-        return launch_quads(queue, args->type == DP_F32 ? halve<DP_F32> : halve<DP_BF16>, *args);
-    }
-    return dp_launch(queue, pool_windows, dp_loop_grid(queue, outputs_of(*args)), *args);
-}
-
-dp_status dp_cuda_pool2d_backward(const dp_queue *queue, const dp_pool2d_args *args) {
-    if (halves(*args)) {
-        return launch_quads(queue, args->type == DP_F32 ? unhalve<DP_F32> : unhalve<DP_BF16>,
-                            *args);
-    }
-    const int64_t inputs = args->planes * dp_input_pixels(args->window);
-    return dp_launch(queue, gather_gradients, dp_loop_grid(queue, inputs), *args);
+    return dp_with_pool_pack(*args, [&](auto pack) {
+        using Pack = decltype(pack);
+        const dp_places outputs(args->images, args->window.down.out, args->window.across.out,
+                                args->channels / Pack::width);
+        if (args->average) {
+            return dp_launch(queue, take_means<Pack>, grid_for_means(queue, *args, outputs), *args,
+                             outputs);
+        }
+        auto *kernel = take_maxima<Pack, 1>;
+        if constexpr (Pack::width > 1) {
+            const int side = max(args->window.down.taps, args->window.across.taps);
+            kernel = side == 2 ? take_maxima<Pack, 2> : side == 3 ? take_maxima<Pack, 3> : kernel;
+        }
+        return dp_launch(queue, kernel, outputs.grid(), *args, outputs);
+    });
 }

@@ -1,42 +1,71 @@
-/* Chooses a convolution's kernels: the first route that accepts it. The choice depends only on
- * shapes, types and the GPU, so results repeat. */
-#include "runtime/backend/kernels/conv2d.h"
+/* Chooses a convolution's route, and adds the bias and the ReLU. */
+#include "kernels/cuda/conv2d_parts.h"
+#include "kernels/cuda/depthwise.h"
+#include "runtime/backend/kernels/sum.h"
+#include "runtime/cuda/conv2d_route.h"
 
-#include "kernels/cuda/resident_conv2d.h"
-#include "kernels/cuda/thin_conv2d.h"
-#include "runtime/cuda/cudnn_conv2d.h"
+static bool is_depthwise(const dp_queue *queue, const dp_conv2d_shape *shape) {
+    (void)queue;
+    return dp_is_depthwise(shape);
+}
 
-typedef struct route {
-    bool (*accepts)(const dp_queue *queue, const dp_conv2d_args *args); /* NULL: everything */
-    dp_status (*prepare)(const dp_queue *queue, const dp_conv2d_request *request);
-    dp_status (*forward)(const dp_queue *queue, const dp_conv2d_args *args);
-    dp_status (*backward)(const dp_queue *queue, const dp_conv2d_args *args);
-} route;
+static dp_status prepare_depthwise(const dp_queue *queue, const dp_conv2d_request *request) {
+    *request->saved_bytes = 0;
+    *request->scratch_bytes = dp_depthwise_scratch(queue, &request->args->shape);
+    return DP_OK;
+}
 
-static const route routes[] = {
-    {dp_thin_conv2d_accepts, dp_thin_conv2d_prepare, dp_thin_conv2d_forward,
-     dp_thin_conv2d_backward},
-    {dp_resident_conv2d_accepts, dp_resident_conv2d_prepare, dp_resident_conv2d_forward,
-     dp_resident_conv2d_backward},
-    {NULL, dp_cudnn_conv2d_prepare, dp_cudnn_conv2d_forward, dp_cudnn_conv2d_backward},
-};
+static const dp_conv2d_route depthwise_route = {is_depthwise, prepare_depthwise,
+                                                dp_depthwise_forward, dp_depthwise_input_gradient,
+                                                .weight_gradient = dp_depthwise_weight_gradient};
 
-static const route *choose(const dp_queue *queue, const dp_conv2d_args *args) {
-    const route *chosen = routes;
-    while (chosen->accepts != NULL && !chosen->accepts(queue, args)) {
+const dp_conv2d_route *dp_conv2d_route_for(const dp_queue *queue, const dp_conv2d_shape *shape) {
+    static const dp_conv2d_route *const routes[] = {&depthwise_route,        &dp_stem_route,
+                                                    &dp_pointwise_route,     &dp_few_channels_route,
+                                                    &dp_joined_groups_route, &dp_cudnn_route};
+    const dp_conv2d_route *const *chosen = routes;
+    while ((*chosen)->accepts != NULL && !(*chosen)->accepts(queue, shape)) {
         chosen++;
     }
-    return chosen;
+    return *chosen;
+}
+
+static int64_t result_rows(const dp_conv2d_shape *shape) {
+    return shape->images * dp_output_pixels(shape->window);
+}
+
+dp_conv2d_offer dp_cuda_conv2d_offer(const dp_queue *queue, const dp_conv2d_args *args) {
+    const dp_conv2d_route *route = dp_conv2d_route_for(queue, &args->shape);
+    return route->offer != NULL ? route->offer(queue, args) : (dp_conv2d_offer){0};
 }
 
 dp_status dp_cuda_conv2d_prepare(const dp_queue *queue, const dp_conv2d_request *args) {
-    return choose(queue, args->args)->prepare(queue, args);
+    const dp_conv2d_shape *shape = &args->args->shape;
+    DP_TRY(dp_conv2d_route_for(queue, shape)->prepare(queue, args));
+    size_t for_bias = dp_sum_rows_scratch(result_rows(shape), shape->out);
+    *args->scratch_bytes = for_bias > *args->scratch_bytes ? for_bias : *args->scratch_bytes;
+    return DP_OK;
 }
 
 dp_status dp_cuda_conv2d_forward(const dp_queue *queue, const dp_conv2d_args *args) {
-    return choose(queue, args)->forward(queue, args);
+    const dp_conv2d_route *route = dp_conv2d_route_for(queue, &args->shape);
+    DP_TRY(route->forward(queue, args));
+    bool is_finished = route->finishes || (args->bias == NULL && !args->relu);
+    return is_finished ? DP_OK : dp_cuda_finish_conv2d(queue, args);
 }
 
+/* dx comes last, so that the next layer finds some of it in L2. */
 dp_status dp_cuda_conv2d_backward(const dp_queue *queue, const dp_conv2d_args *args) {
-    return choose(queue, args)->backward(queue, args);
+    const dp_conv2d_shape *shape = &args->shape;
+    const dp_conv2d_route *route = dp_conv2d_route_for(queue, shape);
+    if (args->dbias != NULL) {
+        const dp_sum_rows_args sum = {shape->type,  args->dy,    result_rows(shape),
+                                      shape->out,   args->dbias, args->accumulate_dbias,
+                                      args->scratch};
+        DP_TRY(dp_cuda_sum_rows(queue, &sum));
+    }
+    if (args->dweight != NULL) {
+        DP_TRY(route->weight_gradient(queue, args));
+    }
+    return args->dx != NULL ? route->input_gradient(queue, args) : DP_OK;
 }

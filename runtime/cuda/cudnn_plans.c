@@ -16,17 +16,29 @@ typedef struct entry {
     uint64_t last_used;
 } entry;
 
-struct dp_cudnn {
+/* A device's cuDNN handle, and the plans made with it. */
+typedef struct dp_cudnn {
     cudnnHandle_t handle;
     uint64_t clock;
     entry entries[MOST_PLANS];
-};
+} dp_cudnn;
+
+static void close_cudnn(dp_cudnn *cudnn) {
+    for (int i = 0; i < MOST_PLANS; i++) {
+        dp_cudnn_release_plan(&cudnn->entries[i].plan);
+    }
+    if (cudnn->handle != NULL) {
+        (void)cudnnDestroy(cudnn->handle);
+    }
+    free(cudnn);
+}
 
 /* The handle costs time and device memory, so a module without convolutions never makes it. */
 static dp_status open_handle(const dp_queue *queue) {
     dp_libraries *libraries = queue->libraries;
     if (libraries->cudnn == NULL) {
         DP_NEW(libraries->cudnn, 1);
+        libraries->close_cudnn = close_cudnn;
     }
     if (libraries->cudnn->handle == NULL) {
         cudnnHandle_t handle = NULL;
@@ -74,23 +86,10 @@ dp_status dp_cudnn_prepare(const dp_queue *queue, const dp_conv2d_shape *shape,
 }
 
 dp_status dp_cudnn_run(const dp_queue *queue, const dp_conv2d_shape *shape,
-                       dp_cudnn_product product, void *const arrays[3], void *workspace) {
+                       dp_cudnn_product product, const void *const arrays[3], void *workspace) {
     const dp_cudnn_plan *plan = NULL;
     DP_TRY(find_plan(queue, shape, product, &plan));
     return dp_cudnn_execute(queue->libraries->cudnn->handle, plan, arrays, workspace);
-}
-
-void dp_cudnn_close(dp_cudnn *cudnn) {
-    if (cudnn == NULL) {
-        return;
-    }
-    for (int i = 0; i < MOST_PLANS; i++) {
-        dp_cudnn_release_plan(&cudnn->entries[i].plan);
-    }
-    if (cudnn->handle != NULL) {
-        (void)cudnnDestroy(cudnn->handle);
-    }
-    free(cudnn);
 }
 
 #else
@@ -104,17 +103,13 @@ dp_status dp_cudnn_prepare(const dp_queue *queue, const dp_conv2d_shape *shape,
 }
 
 dp_status dp_cudnn_run(const dp_queue *queue, const dp_conv2d_shape *shape,
-                       dp_cudnn_product product, void *const arrays[3], void *workspace) {
+                       dp_cudnn_product product, const void *const arrays[3], void *workspace) {
     (void)queue;
     (void)shape;
     (void)product;
     (void)arrays;
     (void)workspace;
     return DP_FAIL(DP_ERROR_UNSUPPORTED, "dpar was built without cuDNN");
-}
-
-void dp_cudnn_close(dp_cudnn *cudnn) {
-    (void)cudnn;
 }
 
 #endif

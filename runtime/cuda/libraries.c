@@ -1,7 +1,6 @@
 #include "runtime/cuda/libraries.h"
 
 #include "runtime/base/memory.h"
-#include "runtime/cuda/cudnn_plans.h"
 
 dp_status dp_blas_status(const char *call, cublasStatus_t status) {
     if (status == CUBLAS_STATUS_SUCCESS) {
@@ -25,7 +24,9 @@ dp_status dp_cuda_open_libraries(dp_libraries **libraries) {
 
 void dp_cuda_close_libraries(dp_libraries *libraries) {
     if (libraries != NULL) {
-        dp_cudnn_close(libraries->cudnn);
+        if (libraries->cudnn != NULL) {
+            libraries->close_cudnn(libraries->cudnn);
+        }
         (void)cublasLtDestroy(libraries->blas);
         free(libraries);
     }

@@ -9,6 +9,7 @@
 struct dp_libraries {
     cublasLtHandle_t blas;
     struct dp_cudnn *cudnn; /* made for the first convolution */
+    void (*close_cudnn)(struct dp_cudnn *cudnn);
 };
 
 dp_status dp_cuda_open_libraries(dp_libraries **libraries);

@@ -3,6 +3,7 @@
 #include "runtime/io/contents.h"
 #include "runtime/io/match.h"
 #include "runtime/io/printable.h"
+#include "runtime/module/stored_order.h"
 
 #include <inttypes.h>
 
@@ -142,8 +143,7 @@ static dp_status apply(loading *load) {
     for (int32_t i = 0; i < module->parameter_count; i++) {
         dp_graph_parameter *parameter = &module->parameters[i];
         if (load->sources[i] != NULL) {
-            memcpy(parameter->values, load->contents.arrays[i].data,
-                   (size_t)parameter->count * sizeof(float));
+            dp_copy_to_stored(module, i, load->contents.arrays[i].data, parameter->values);
             parameter->version = version;
         }
     }

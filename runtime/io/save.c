@@ -2,6 +2,7 @@
 #include "runtime/base/sized.h"
 #include "runtime/io/contents.h"
 #include "runtime/io/printable.h"
+#include "runtime/module/stored_order.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -31,7 +32,7 @@ static dp_status copy_parameter(dp_contents *contents, const dp_module *module, 
     if (counts) {
         return copy_counter(parameter, data);
     }
-    memcpy(data, parameter->values, (size_t)parameter->count * sizeof(float));
+    dp_copy_from_stored(module, index, parameter->values, data);
     return DP_OK;
 }
 

@@ -1,4 +1,7 @@
+#include "runtime/layers/batch_norm.h"
+
 #include "runtime/backend/kernels/batch_norm.h"
+#include "runtime/backend/kernels/pool2d.h"
 #include "runtime/base/memory.h"
 #include "runtime/base/sized.h"
 #include "runtime/layers/normalization.h"
@@ -17,41 +20,91 @@ static bool uses_batch(const dp_op *op) {
 
 /* Only the input's gradient depends on other replicas' rows. */
 static bool shares_sums(const dp_op *op) {
-    return uses_batch(op) && op->inputs[X].wants_gradient;
+    return uses_batch(op) && op->inputs[X].wants_gradient && op->shard.replica_count > 1;
 }
 
+static bool pools(const dp_op *op) {
+    return dp_has_feature(&op->fused, DP_FUSED_MAX_POOL);
+}
+
+static int64_t pixels_of(const dp_slot *slot) {
+    return dp_shape_elements(dp_make_shape(slot->shape.rank - 2, slot->shape.dims + 2));
+}
+
+/* The scratch starts with the slopes. */
+static size_t slopes_bytes(const dp_op *op) {
+    return dp_align((size_t)op->inputs[X].shape.dims[1] * sizeof(dp_channel_slope));
+}
+
+static void add_fused(const dp_op *op, dp_batch_norm_args *args) {
+    const dp_slot *parts = &op->extras[DP_FUSED_PARTS];
+    void *residual = op->extras[DP_FUSED_RESIDUAL].data;
+    args->relu = op->fused.activation == DP_RELU || dp_has_feature(&op->fused, DP_FUSED_RELU_MASK);
+    args->mask = op->extras[DP_FUSED_RELU_MASK].data;
+    args->residual = op->backward ? NULL : residual;
+    args->dresidual = op->backward ? residual : NULL;
+    args->residual_maps = op->extras[DP_FUSED_NORM_MAPS].data;
+    if (parts->data != NULL) {
+        size_t entry = op->backward ? sizeof(dp_gradient_sums) : sizeof(dp_moments);
+        size_t bytes = (size_t)dp_slot_elements(parts) * dp_dtype_size(parts->dtype);
+        args->parts = parts->data;
+        args->part_count = (int64_t)(bytes / entry) / args->channels;
+    }
+    /* The pooling's kernels write these. */
+    if (pools(op)) {
+        args->y = args->dx = NULL;
+    }
+}
+
+/* Only the winners of a pooling have a gradient, so backward's sums are over those. */
 static dp_batch_norm_args args_of(const dp_op *op) {
-    const dp_slot *x = &op->inputs[X];
+    const dp_slot *x = op->backward && pools(op) ? &op->extras[DP_FUSED_CHOSEN] : &op->inputs[X];
     const dp_shard *shard = &op->shard;
-    int64_t channels = x->shape.dims[1];
-    int64_t inner = dp_shape_elements(dp_make_shape(x->shape.rank - 2, x->shape.dims + 2));
-    int32_t parts =
-        dp_batch_norm_parts(dp_divide_up(shard->total_rows, shard->replica_count), channels, inner);
-    return (dp_batch_norm_args){.type = x->dtype,
-                                .rows = shard->rows,
-                                .channels = channels,
-                                .inner = inner,
-                                .total = shard->total_rows * inner,
-                                .parts = parts,
-                                .epsilon = (float)settings_of(op)->epsilon,
-                                .relu = op->fused.activation == DP_RELU,
-                                .weight = op->inputs[WEIGHT].data,
-                                .bias = op->inputs[BIAS].data,
-                                .running_mean = op->inputs[MEAN].data,
-                                .running_variance = op->inputs[VARIANCE].data,
-                                .x = x->data,
-                                .y = op->outputs[0].data,
-                                .moments = op->exchange,
-                                .saved = op->saved,
-                                .slots = parts * shard->replica_count,
-                                .first_slot = parts * shard->replica,
-                                .dy = op->outputs[0].gradient,
-                                .sums = shares_sums(op) ? op->gradient_exchange : op->scratch,
-                                .dx = x->gradient,
-                                .dweight = op->inputs[WEIGHT].gradient,
-                                .dbias = op->inputs[BIAS].gradient,
-                                .accumulate_dweight = op->inputs[WEIGHT].accumulate,
-                                .accumulate_dbias = op->inputs[BIAS].accumulate};
+    char *scratch = op->scratch;
+    dp_batch_norm_args args = {.type = x->dtype,
+                               .rows = shard->rows * (x->channels_last ? pixels_of(x) : 1),
+                               .channels = x->shape.dims[1],
+                               .inner = x->channels_last ? 1 : pixels_of(x),
+                               .total = shard->total_rows * pixels_of(&op->inputs[X]),
+                               .replica = shard->replica,
+                               .replicas = shard->replica_count,
+                               .epsilon = (float)settings_of(op)->epsilon,
+                               .uses_batch = uses_batch(op),
+                               .weight = op->inputs[WEIGHT].data,
+                               .bias = op->inputs[BIAS].data,
+                               .running_mean = op->inputs[MEAN].data,
+                               .running_variance = op->inputs[VARIANCE].data,
+                               .x = x->data,
+                               .y = op->outputs[0].data,
+                               .moments = op->exchange,
+                               .maps = op->saved,
+                               .dy = op->outputs[0].gradient,
+                               .sums = op->gradient_exchange,
+                               .slopes = op->inputs[X].gradient != NULL ? op->scratch : NULL,
+                               .dx = op->inputs[X].gradient,
+                               .dweight = op->inputs[WEIGHT].gradient,
+                               .dbias = op->inputs[BIAS].gradient,
+                               .accumulate_dweight = op->inputs[WEIGHT].accumulate,
+                               .accumulate_dbias = op->inputs[BIAS].accumulate,
+                               .scratch = scratch != NULL ? scratch + slopes_bytes(op) : NULL};
+    add_fused(op, &args);
+    return args;
+}
+
+static dp_pool2d_args pooling_of(const dp_op *op, const dp_batch_norm_args *norm) {
+    return (dp_pool2d_args){.type = norm->type,
+                            .images = op->shard.rows,
+                            .channels = (int32_t)norm->channels,
+                            .window = op->fused.window,
+                            .x = op->inputs[X].data,
+                            .y = op->outputs[0].data,
+                            .winners = op->extras[DP_FUSED_MAX_POOL].data,
+                            .dy = norm->dy,
+                            .dx = op->inputs[X].gradient,
+                            .maps = norm->maps,
+                            .relu = norm->relu,
+                            .chosen = op->extras[DP_FUSED_CHOSEN].data,
+                            .slopes = norm->slopes};
 }
 
 static dp_status prepare(dp_op *op) {
@@ -59,22 +112,36 @@ static dp_status prepare(dp_op *op) {
     DP_REQUIRE(!uses_batch(op) || args.total > 1,
                "training needs more than one value for each channel, but the batch has one");
     DP_REQUIRE(args.channels <= INT32_MAX, "there are too many channels");
-    size_t slots = (size_t)(args.channels * args.slots);
-    dp_op_reserve_saved(op, (size_t)args.channels * sizeof(dp_statistics));
+    size_t slots = (size_t)(args.channels * args.replicas);
+    dp_op_reserve_saved(op, (size_t)args.channels * sizeof(dp_channel_map));
     if (uses_batch(op)) {
         op->exchange_floats = (int64_t)(slots * sizeof(dp_moments) / sizeof(float));
     }
     if (shares_sums(op)) {
         op->gradient_exchange_floats = (int64_t)(slots * sizeof(dp_gradient_sums) / sizeof(float));
-    } else if (op->inputs[WEIGHT].wants_gradient || op->inputs[BIAS].wants_gradient) {
-        dp_op_reserve_scratch(op, slots * sizeof(dp_gradient_sums));
     }
     return DP_OK;
 }
 
+/* The rules for BatchNorm's own features do not ask. */
 static bool takes(const dp_op *op) {
-    return !op->backward && dp_fused_only(op, 1 << DP_FUSED_ACTIVATION) &&
-           op->fused.activation == DP_RELU;
+    uint32_t features = 1 << DP_FUSED_RESIDUAL | 1 << DP_FUSED_NORM_MAPS |
+                        (op->fused.activation == DP_RELU ? 1 << DP_FUSED_ACTIVATION : 0);
+    return !op->backward && dp_fused_only(op, features);
+}
+
+/* A call that has no x, or that writes the output, takes no sums. */
+static size_t scratch_bytes(const dp_op *op) {
+    const dp_batch_norm_args args = args_of(op);
+    if (args.x == NULL || op->outputs[0].data != NULL) {
+        return 0;
+    }
+    return slopes_bytes(op) + DP_KERNEL(batch_norm_scratch, op->queue, &args);
+}
+
+static size_t extra_bytes(const dp_op *op, int32_t feature) {
+    const dp_batch_norm_args args = args_of(op);
+    return feature == DP_FUSED_RELU_MASK ? DP_KERNEL(batch_norm_mask_bytes, op->queue, &args) : 0;
 }
 
 static dp_status summarize_forward(dp_op *op) {
@@ -84,7 +151,9 @@ static dp_status summarize_forward(dp_op *op) {
 
 static dp_status forward(dp_op *op) {
     const dp_batch_norm_args args = args_of(op);
-    return DP_KERNEL(batch_norm_forward, op->queue, &args);
+    const dp_pool2d_args pooling = pooling_of(op, &args);
+    DP_TRY(DP_KERNEL(batch_norm_forward, op->queue, &args));
+    return pools(op) ? DP_KERNEL(pool2d_forward, op->queue, &pooling) : DP_OK;
 }
 
 static dp_status summarize_backward(dp_op *op) {
@@ -93,11 +162,11 @@ static dp_status summarize_backward(dp_op *op) {
 }
 
 static dp_status backward(dp_op *op) {
-    if (op->scratch != NULL) {
-        DP_TRY(summarize_backward(op));
-    }
     const dp_batch_norm_args args = args_of(op);
-    return DP_KERNEL(batch_norm_backward, op->queue, &args);
+    const dp_pool2d_args pooling = pooling_of(op, &args);
+    DP_TRY(DP_KERNEL(batch_norm_backward, op->queue, &args));
+    return pools(op) && pooling.dx != NULL ? DP_KERNEL(pool2d_backward, op->queue, &pooling)
+                                           : DP_OK;
 }
 
 static float *unless_frozen(const dp_slot *buffer) {
@@ -109,7 +178,7 @@ static dp_status commit(dp_op *op) {
     const dp_running_statistics_args args = {.progress = op->progress,
                                              .moments = batch.moments,
                                              .channels = batch.channels,
-                                             .slots = batch.slots,
+                                             .replicas = batch.replicas,
                                              .total = batch.total,
                                              .momentum = settings_of(op)->momentum,
                                              .mean = unless_frozen(&op->inputs[MEAN]),
@@ -125,10 +194,17 @@ static const dp_operation operation =
 
 static const dp_traits traits = {.bf16_inputs = 1 << X,
                                  .accumulates = 1 << WEIGHT | 1 << BIAS,
+                                 .either_layout_inputs = 1 << X,
                                  .takes = takes,
+                                 .scratch_bytes = scratch_bytes,
+                                 .extra_bytes = extra_bytes,
                                  .summarize_forward = summarize_forward,
                                  .summarize_backward = summarize_backward,
                                  .commit = commit};
+
+bool dp_is_batch_norm(const dp_node *node) {
+    return node->traits == &traits;
+}
 
 static dp_status declare_buffers(dp_module *module, const char *name, dp_shape channels,
                                  dp_value *inputs) {

@@ -1,4 +1,5 @@
 #include "runtime/backend/kernels/conv2d.h"
+#include "runtime/backend/kernels/convert.h"
 #include "runtime/base/sized.h"
 #include "runtime/layers/weighted_sum.h"
 #include "runtime/layers/window.h"
@@ -73,22 +74,28 @@ static dp_status describe(dp_op *op) {
 static dp_status args_of(const dp_op *op, dp_conv2d_args *args) {
     const dp_slot *weight = &op->inputs[WEIGHT];
     const dp_slot *bias = &op->inputs[BIAS];
-    *args = (dp_conv2d_args){.wants_dx = op->inputs[X].wants_gradient,
-                             .wants_dweight = weight->wants_gradient,
-                             .x = op->inputs[X].data,
-                             .weight = weight->data,
-                             .bias = bias->data,
-                             .y = op->outputs[0].data,
-                             .relu = op->fused.activation == DP_RELU,
-                             .dy = op->outputs[0].gradient,
-                             .dx = op->inputs[X].gradient,
-                             .mask_dx = op->fused.activation == DP_RELU,
-                             .dweight = weight->gradient,
-                             .dbias = bias->gradient,
-                             .accumulate_dweight = weight->accumulate,
-                             .accumulate_dbias = bias->accumulate,
-                             .saved = op->saved,
-                             .scratch = op->scratch};
+    void *parts = op->extras[DP_FUSED_PARTS].data;
+    *args = (dp_conv2d_args){
+        .wants_dx = op->inputs[X].wants_gradient,
+        .wants_dweight = weight->wants_gradient,
+        .x = op->inputs[X].data,
+        .weight = weight->data,
+        .bias = bias->data,
+        .y = op->outputs[0].data,
+        .relu = op->fused.activation == DP_RELU,
+        .x_is_planar = dp_has_feature(&op->fused, DP_FUSED_PLANAR),
+        .parts = op->backward ? NULL : parts,
+        .norm = {op->extras[DP_FUSED_NORM_INPUT].data, op->extras[DP_FUSED_RELU_MASK].data,
+                 op->extras[DP_FUSED_NORM_MAPS].data, op->backward ? parts : NULL},
+        .dy = op->outputs[0].gradient,
+        .dx = op->inputs[X].gradient,
+        .dweight = weight->gradient,
+        .dbias = bias->gradient,
+        .accumulate_dx = dp_has_feature(&op->fused, DP_FUSED_ADDEND),
+        .accumulate_dweight = weight->accumulate,
+        .accumulate_dbias = bias->accumulate,
+        .saved = op->saved,
+        .scratch = op->scratch};
     return shape_of(op, &args->shape);
 }
 
@@ -99,10 +106,26 @@ static dp_status prepare(dp_op *op) {
     return DP_KERNEL(conv2d_prepare, op->queue, &request);
 }
 
-/* Backward can mask by the ReLU that made its own input. */
+static dp_conv2d_offer offer_for(const dp_op *op) {
+    dp_conv2d_args args;
+    return args_of(op, &args) == DP_OK ? DP_KERNEL(conv2d_offer, op->queue, &args)
+                                       : (dp_conv2d_offer){0};
+}
+
 static bool takes(const dp_op *op) {
-    return dp_fused_only(op, 1 << DP_FUSED_ACTIVATION) && op->fused.activation == DP_RELU &&
-           (!op->backward || op->extras[DP_FUSED_ACTIVATION].tensor == op->inputs[X].tensor);
+    if (op->backward) {
+        return dp_fused_only(op, 1 << DP_FUSED_ADDEND);
+    }
+    uint32_t features = (op->fused.activation == DP_RELU ? 1U << DP_FUSED_ACTIVATION : 0) |
+                        (offer_for(op).copies_x ? 1U << DP_FUSED_PLANAR : 0);
+    return dp_fused_only(op, features);
+}
+
+static size_t extra_bytes(const dp_op *op, int32_t feature) {
+    const dp_conv2d_offer offer = feature == DP_FUSED_PARTS ? offer_for(op) : (dp_conv2d_offer){0};
+    return op->backward
+               ? (size_t)(offer.dx_parts * op->inputs[X].shape.dims[1]) * sizeof(dp_gradient_sums)
+               : (size_t)(offer.y_parts * op->outputs[0].shape.dims[1]) * sizeof(dp_moments);
 }
 
 static dp_status forward(dp_op *op) {
@@ -114,6 +137,13 @@ static dp_status forward(dp_op *op) {
 static dp_status backward(dp_op *op) {
     dp_conv2d_args args;
     DP_TRY(args_of(op, &args));
+    const void *addend = op->extras[DP_FUSED_ADDEND].data;
+    if (args.accumulate_dx && addend != args.dx) {
+        const dp_convert_args copy = {.item_count = 1,
+                                      .items = {{addend, args.dx, dp_conv2d_inputs(&args.shape),
+                                                 args.shape.type, args.shape.type, false}}};
+        DP_TRY(DP_KERNEL(convert, op->queue, &copy));
+    }
     return DP_KERNEL(conv2d_backward, op->queue, &args);
 }
 
@@ -125,7 +155,10 @@ static dp_status add_node(dp_module *module, const char *name, const dp_value *i
     static const dp_traits traits = {.bf16_inputs = 1 << X | 1 << WEIGHT,
                                      .fp32_gradients = 1 << WEIGHT,
                                      .accumulates = 1 << WEIGHT | 1 << BIAS,
+                                     .channels_last_inputs = 1 << X | 1 << WEIGHT,
                                      .takes = takes,
+                                     .extra_bytes = extra_bytes,
+                                     .adds_in_place = true,
                                      .needs_cudnn = true};
     dp_conv2d_options settings;
     DP_TRY(DP_READ_OPTIONS(options, settings));

@@ -1,3 +1,5 @@
+#include "runtime/layers/pool2d.h"
+
 #include "runtime/backend/kernels/pool2d.h"
 #include "runtime/base/sized.h"
 #include "runtime/layers/window.h"
@@ -42,9 +44,11 @@ static dp_status args_of(const dp_op *op, dp_pool2d_args *args) {
     const pooling *settings = dp_op_settings(op);
     const dp_slot *x = &op->inputs[0];
     *args = (dp_pool2d_args){.type = x->dtype,
-                             .planes = x->shape.dims[0] * x->shape.dims[1],
+                             .images = x->shape.dims[0],
+                             .channels = (int32_t)x->shape.dims[1],
                              .average = settings->average,
                              .exclude_padding = settings->exclude_padding,
+                             .relu = dp_has_feature(&op->fused, DP_FUSED_RELU_MASK),
                              .x = x->data,
                              .y = op->outputs[0].data,
                              .winners = op->saved,
@@ -70,12 +74,23 @@ enum { NEEDS_NO_VALUES = DP_OP_BACKWARD_IGNORES_INPUTS | DP_OP_BACKWARD_IGNORES_
 static const dp_operation maximum =
     DP_INIT(dp_operation, .name = "max_pool2d", .flags = NEEDS_NO_VALUES, .describe = describe,
             .prepare = reserve_winners, .forward = forward, .backward = backward);
-static const dp_traits maximum_traits = {.bf16_inputs = 1};
+static const dp_traits maximum_traits = {.bf16_inputs = 1, .channels_last_inputs = 1};
 
 static const dp_operation average =
     DP_INIT(dp_operation, .name = "avg_pool2d", .flags = NEEDS_NO_VALUES, .describe = describe,
             .forward = forward, .backward = backward);
-static const dp_traits average_traits = {.bf16_inputs = 1};
+static const dp_traits average_traits = {.bf16_inputs = 1, .channels_last_inputs = 1};
+
+bool dp_is_max_pool2d(const dp_node *node) {
+    return node->traits == &maximum_traits;
+}
+
+/* `describe` has seen the window fit. */
+dp_window dp_pool2d_window(const dp_op *op) {
+    dp_pool2d_args args;
+    (void)args_of(op, &args);
+    return args.window;
+}
 
 static dp_status add_pooling(dp_module *module, dp_value x, pooling settings,
                              const dp_pool2d_options *options, dp_value *result) {

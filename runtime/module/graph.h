@@ -39,21 +39,26 @@ typedef struct dp_traits {
     dp_instruction (*instruction)(const void *settings);
 
     bool is_identity_in_eval;
-    bool needs_cudnn; /* on a GPU */
+    bool adds_in_place; /* backward is fastest if a fused addend has its result's memory */
+    bool needs_cudnn;   /* on a GPU */
 
-    /* These three get a call's op before there is memory: its pointers are only NULL or not. */
+    /* These four get a call's op before there is memory: its pointers are only NULL or not. */
 
     /* Whether the device does all of op->fused within the call. NULL means no. */
     bool (*takes)(const dp_op *op);
     /* Replaces what `prepare` reserves, for an operation whose calls differ in their needs. */
     size_t (*scratch_bytes)(const dp_op *op);
+    /* The size of an extra operand in the device's own form, if the call can write it; or else 0.
+     */
+    size_t (*extra_bytes)(const dp_op *op, int32_t feature);
     /* Whether forward stores each element of its one output once and never reads it, so that the
      * host can poll for them. NULL means no. */
     bool (*writes_once)(const dp_op *op);
 
     /* For statistics over the whole batch. If `prepare` asks for an exchange, these fill it before
      * forward and before backward, and it is summed over the replicas in between. With several
-     * replicas it starts as zeros. `prepare` and `commit` run on idle replicas too. */
+     * replicas it starts as zeros. Forward's may write to the saved memory. `prepare` and `commit`
+     * run on idle replicas too. */
     dp_op_callback summarize_forward;
     dp_op_callback summarize_backward;
     /* Runs after the gate in training, to change buffers if progress->open. */
@@ -119,6 +124,7 @@ typedef struct dp_graph_parameter {
     float *values;
     uint64_t version; /* the module's, when `values` last changed */
     bool frozen;
+    bool channels_last; /* see stored_order.h */
     int32_t first_node; /* that uses it, or -1 */
     int32_t stage;
     int64_t offset; /* in its stage's arenas, in elements */

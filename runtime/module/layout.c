@@ -1,6 +1,7 @@
 /* Sealing a module: checking the finished graph and giving each parameter its place. */
 #include "runtime/base/memory.h"
 #include "runtime/module/module.h"
+#include "runtime/module/stored_order.h"
 
 /* Backward finishes a gradient at the parameter's first use, so later nodes come first. */
 static int compare_places(const void *first, const void *second, void *context) {
@@ -33,6 +34,7 @@ dp_status dp_module_seal(dp_module *module) {
     if (module->layouts != NULL) {
         return DP_OK;
     }
+    DP_TRY(dp_choose_stored_orders(module));
     free(module->arena_order);
     DP_NEW(module->arena_order, module->parameter_count);
     DP_NEW(module->layouts, module->stage_count);

@@ -5,6 +5,7 @@
 #include "runtime/backend/kernels/progress.h"
 #include "runtime/backend/kernels/sum.h"
 #include "runtime/backend/kernels/update.h"
+#include "runtime/backend/kernels/window.h"
 #include "runtime/module/graph.h"
 
 /* One replica's part of a batch. Replicas are counted over all processes. */
@@ -29,7 +30,18 @@ typedef enum dp_feature {
     DP_FUSED_DROPOUT,        /* backward writes its operand, and the gradient before dropout too */
     DP_FUSED_GRADIENT_SUMS,  /* written: the column sums of the output's gradient */
     DP_FUSED_RESULT_SUMS,    /* written: those of backward's last result */
-    DP_FUSED_UPDATE          /* some slots are `updated` */
+
+    /* These are for BatchNorm, and for the convolutions and pooling beside it. */
+    DP_FUSED_RESIDUAL,   /* added before the activation; backward writes its gradient */
+    DP_FUSED_RELU_MASK,  /* forward writes it; with no operand, the call finds it for itself */
+    DP_FUSED_NORM_INPUT, /* of the BatchNorm that backward takes sums for */
+    DP_FUSED_NORM_MAPS,  /* that BatchNorm's, or in forward the residual's */
+    DP_FUSED_PARTS,      /* of a BatchNorm's sums, from the call that wrote what they sum */
+    DP_FUSED_MAX_POOL,   /* of the output, over `window`; the operand holds the winners */
+    DP_FUSED_CHOSEN,     /* the input at those winners */
+
+    DP_FUSED_UPDATE, /* some slots are `updated` */
+    DP_FUSED_PLANAR  /* input 0 comes row-major, in place of channels-last */
 } dp_feature;
 #define DP_EXTRAS DP_FUSED_UPDATE
 
@@ -37,6 +49,7 @@ typedef struct dp_fused {
     uint32_t features; /* bit i stands for dp_feature i */
     dp_activation activation;
     dp_dropout_mask dropout;
+    dp_window window;
 } dp_fused;
 
 static inline bool dp_has_feature(const dp_fused *fused, dp_feature feature) {

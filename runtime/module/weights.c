@@ -1,6 +1,7 @@
 /* Reading, setting and freezing parameters by name. */
 #include "runtime/module/module.h"
 #include "runtime/module/names.h"
+#include "runtime/module/stored_order.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -70,19 +71,17 @@ dp_status dp_module_pull(dp_module *module, bool report) {
 }
 
 static dp_status find_current(dp_module *module, const char *name, const void *values,
-                              int64_t count, dp_graph_parameter **parameter) {
-    int32_t index = 0;
-    DP_TRY(dp_locate_parameter(module, name, values, count, &index));
-    *parameter = &module->parameters[index];
+                              int64_t count, int32_t *index) {
+    DP_TRY(dp_locate_parameter(module, name, values, count, index));
     return dp_module_pull(module, true);
 }
 
 dp_status dp_get_parameter(dp_module *module, const char *name, float *values, int64_t count) {
     DP_TRY(DP_PUBLIC(dp_module_enter(module)));
-    dp_graph_parameter *parameter = NULL;
-    dp_status status = find_current(module, name, values, count, &parameter);
+    int32_t index = 0;
+    dp_status status = find_current(module, name, values, count, &index);
     if (status == DP_OK) {
-        memcpy(values, parameter->values, (size_t)count * sizeof(float));
+        dp_copy_from_stored(module, index, module->parameters[index].values, values);
     }
     return DP_PUBLIC(dp_module_leave(module, status));
 }
@@ -90,11 +89,11 @@ dp_status dp_get_parameter(dp_module *module, const char *name, float *values, i
 dp_status dp_set_parameter(dp_module *module, const char *name, const float *values,
                            int64_t count) {
     DP_TRY(DP_PUBLIC(dp_module_enter(module)));
-    dp_graph_parameter *parameter = NULL;
-    dp_status status = find_current(module, name, values, count, &parameter);
+    int32_t index = 0;
+    dp_status status = find_current(module, name, values, count, &index);
     if (status == DP_OK) {
-        memcpy(parameter->values, values, (size_t)count * sizeof(float));
-        parameter->version = ++module->version;
+        dp_copy_to_stored(module, index, values, module->parameters[index].values);
+        module->parameters[index].version = ++module->version;
     }
     return DP_PUBLIC(dp_module_leave(module, status));
 }

@@ -1,6 +1,8 @@
 /* Calling a function of the caller's on every worker. */
 #include "runtime/module/names.h"
+#include "runtime/module/stored_order.h"
 #include "runtime/parallel/handle.h"
+#include "runtime/replica/memory.h"
 
 typedef struct apply_job {
     dp_worker_function function;
@@ -18,10 +20,51 @@ static dp_status call_function(dp_worker *worker, const void *arguments) {
     return dp_error_raise(&outcome);
 }
 
+static dp_status copy_row_major(dp_replica *replica, int32_t index, float *room) {
+    const dp_graph_parameter *parameter = &replica->module->parameters[index];
+    size_t bytes = (size_t)parameter->count * sizeof(float);
+    DP_TRY(dp_replica_reserve(replica, &replica->arenas[DP_ARENA_ROW_MAJOR_WEIGHTS],
+                              replica->arenas[DP_ARENA_WEIGHTS].bytes));
+    DP_TRY(dp_replica_read(
+        replica, room, dp_replica_floats(replica, DP_ARENA_WEIGHTS) + parameter->offset, bytes));
+    DP_TRY(dp_reorder_from_stored(replica->module, index, room));
+    return dp_replica_write(
+        replica, dp_replica_floats(replica, DP_ARENA_ROW_MAJOR_WEIGHTS) + parameter->offset, room,
+        bytes);
+}
+
+/* The caller's function must see every parameter row-major. */
+static dp_status copy_reordered_weights(dp_worker *worker, const void *arguments) {
+    (void)arguments;
+    const dp_module *module = worker->replica.module;
+    dp_status status = DP_OK;
+    for (int32_t i = 0; i < module->parameter_count && status == DP_OK; i++) {
+        const dp_graph_parameter *parameter = &module->parameters[i];
+        if (parameter->channels_last && parameter->stage == worker->replica.stage) {
+            float *room = NULL;
+            DP_NEW(room, parameter->count);
+            status = copy_row_major(&worker->replica, i, room);
+            free(room);
+        }
+    }
+    return status;
+}
+
+static bool has_reordered_weights(const dp_module *module) {
+    bool found = false;
+    for (int32_t i = 0; i < module->parameter_count; i++) {
+        found |= module->parameters[i].channels_last;
+    }
+    return found;
+}
+
 static dp_status apply(dp_parallel *parallel, dp_worker_function function, void *user) {
     DP_REQUIRE_POINTER(function);
     DP_TRY(dp_sync_and_report(&parallel->sync));
     DP_TRY(dp_replicate_weights(&parallel->weights));
+    if (has_reordered_weights(parallel->module)) {
+        DP_TRY(dp_dispatch(&parallel->workers, DP_JOB(copy_reordered_weights, DP_JOB_SETUP)));
+    }
     const apply_job job = {function, user};
     return dp_dispatch(&parallel->workers, DP_JOB_WITH(call_function, DP_JOB_STEP, job));
 }
@@ -49,5 +92,7 @@ const float *dp_worker_parameter(const dp_worker *worker, const char *name) {
     if (index < 0 || module->parameters[index].stage != worker->replica.stage) {
         return NULL;
     }
-    return dp_replica_floats(&worker->replica, DP_ARENA_WEIGHTS) + module->parameters[index].offset;
+    const dp_graph_parameter *parameter = &module->parameters[index];
+    dp_arena arena = parameter->channels_last ? DP_ARENA_ROW_MAJOR_WEIGHTS : DP_ARENA_WEIGHTS;
+    return dp_replica_floats(&worker->replica, arena) + parameter->offset;
 }

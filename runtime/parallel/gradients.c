@@ -1,4 +1,5 @@
 /* Reading, setting and dropping the gradients that a handle has gathered. */
+#include "runtime/module/stored_order.h"
 #include "runtime/parallel/handle.h"
 #include "runtime/parallel/inspect.h"
 #include "runtime/replica/memory.h"
@@ -69,8 +70,17 @@ static dp_status set_gradient(dp_parallel *parallel, const char *name, const flo
     DP_TRY(dp_sync_and_report(&parallel->sync));
     DP_TRY(dp_refuse_while_accumulating(&parallel->gradients));
     DP_TRY(dp_dispatch(&parallel->workers, DP_JOB(reserve_gradients, DP_JOB_SETUP)));
-    const gradient_job job = {parameter, values, dp_begin_gathering(&parallel->gradients)};
-    DP_TRY(dp_dispatch(&parallel->workers, DP_JOB_WITH(write_gradient, DP_JOB_STEP, job)));
+    float *stored = NULL;
+    DP_NEW(stored, count);
+    dp_copy_to_stored(parallel->module, parameter, values, stored);
+    const gradient_job job = {parameter, stored, dp_begin_gathering(&parallel->gradients)};
+    dp_status status =
+        dp_dispatch(&parallel->workers, DP_JOB_WITH(write_gradient, DP_JOB_STEP, job));
+    /* A worker that is stuck may still read the copy. */
+    if (status == DP_OK || dp_await_stragglers(&parallel->workers)) {
+        free(stored);
+    }
+    DP_TRY(status);
     parallel->gradients.reached[parameter] = true;
     parallel->gradients.state = DP_GRADIENTS_GATHERED;
     return DP_OK;

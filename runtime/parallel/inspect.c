@@ -1,6 +1,7 @@
 #include "runtime/parallel/inspect.h"
 
 #include "runtime/device/device_call.h"
+#include "runtime/module/stored_order.h"
 #include "runtime/parallel/handle.h"
 
 dp_status dp_check_replica(const dp_workers *workers, int32_t replica) {
@@ -14,8 +15,9 @@ dp_status dp_read_slice(const dp_workers *workers, int32_t replica, dp_arena are
                         int32_t parameter, float *values) {
     const dp_graph_parameter *entry = &workers->config->module->parameters[parameter];
     const dp_replica *holder = &dp_worker_at(workers, replica, entry->stage)->replica;
-    return dp_device_copy(values, dp_cpu(), dp_replica_floats(holder, arena) + entry->offset,
-                          dp_replica_device(holder), (size_t)entry->count * sizeof(float));
+    DP_TRY(dp_device_copy(values, dp_cpu(), dp_replica_floats(holder, arena) + entry->offset,
+                          dp_replica_device(holder), (size_t)entry->count * sizeof(float)));
+    return dp_reorder_from_stored(workers->config->module, parameter, values);
 }
 
 static dp_status get_replica_parameter(dp_parallel *parallel, int32_t replica, const char *name,

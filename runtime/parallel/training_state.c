@@ -1,5 +1,6 @@
 #include "runtime/parallel/training_state.h"
 
+#include "runtime/module/stored_order.h"
 #include "runtime/replica/memory.h"
 
 dp_status dp_training_state_create(const dp_optimizer *optimizer, dp_training_state **state) {
@@ -72,6 +73,17 @@ static dp_status dispatch_move(dp_parallel *parallel, dp_training_state *state, 
     return status;
 }
 
+static dp_status reorder_moments(const dp_module *module, const dp_training_state *state,
+                                 dp_status (*reorder)(const dp_module *, int32_t, float *)) {
+    for (int32_t index = 0; index < module->parameter_count; index++) {
+        const dp_graph_parameter *parameter = &module->parameters[index];
+        for (int32_t i = 0; parameter->channels_last && i < state->moment_count; i++) {
+            DP_TRY(reorder(module, index, state->moments[parameter->stage][i] + parameter->offset));
+        }
+    }
+    return DP_OK;
+}
+
 dp_status dp_training_state_read(dp_optimizer *optimizer, dp_training_state *state) {
     dp_parallel *parallel = optimizer->parallel;
     DP_TRY(dp_sync_and_report(&parallel->sync));
@@ -83,12 +95,14 @@ dp_status dp_training_state_read(dp_optimizer *optimizer, dp_training_state *sta
     state->seed = parallel->module->seed;
     state->draws = parallel->module->draws;
     state->learning_rate = optimizer->learning_rate;
-    return dispatch_move(parallel, state, false);
+    DP_TRY(dispatch_move(parallel, state, false));
+    return reorder_moments(parallel->module, state, dp_reorder_from_stored);
 }
 
 dp_status dp_training_state_write(dp_optimizer *optimizer, dp_training_state *state) {
     dp_parallel *parallel = optimizer->parallel;
     DP_TRY(dp_sync_and_report(&parallel->sync));
+    DP_TRY(reorder_moments(parallel->module, state, dp_reorder_to_stored));
     DP_TRY(dispatch_move(parallel, state, true));
     parallel->module->seed = state->seed;
     parallel->module->draws = state->draws;

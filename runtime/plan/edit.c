@@ -59,6 +59,7 @@ int32_t dp_add_parameter_tensor(dp_plan *plan, int32_t parameter, dp_space space
     int32_t made = dp_add_tensor(plan, dtype, module->values[entry->value].shape,
                                  is_gradient ? DP_PARTIAL_SUM : DP_REPLICATED, entry->stage);
     dp_ir_tensor *tensor = &plan->tensors[made];
+    dp_set_layout(tensor, entry->channels_last ? DP_CHANNELS_LAST : DP_ROW_MAJOR);
     tensor->parameter = parameter;
     tensor->space = space;
     tensor->offset =

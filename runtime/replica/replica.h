@@ -21,10 +21,11 @@ typedef enum dp_arena {
     DP_ARENA_GRADIENTS,
     DP_ARENA_FIRST_MOMENTS,
     DP_ARENA_SECOND_MOMENTS,
-    DP_ARENA_ACTIVATIONS, /* shared by all plans, since only one runs at a time */
-    DP_ARENA_STAGING      /* a slot for each step in flight, for tensors that come from elsewhere */
+    DP_ARENA_ROW_MAJOR_WEIGHTS, /* for dp_worker_parameter, of those that are stored otherwise */
+    DP_ARENA_ACTIVATIONS,       /* shared by all plans, since only one runs at a time */
+    DP_ARENA_STAGING /* a slot for each step in flight, for tensors that come from elsewhere */
 } dp_arena;
-#define DP_ARENAS 8
+#define DP_ARENAS 9
 
 typedef struct dp_block {
     char *data;

@@ -8,7 +8,7 @@
 typedef struct geometry {
     int rows, in, out, groups;
     int size[2], taps[2], stride[2], padding[2], dilation[2];
-    bool input_gradient; /* without one, a single channel takes kernels of its own on a GPU */
+    bool input_gradient;
 } geometry;
 
 static const geometry geometries[] = {
@@ -20,7 +20,24 @@ static const geometry geometries[] = {
     {3, 12, 18, 3, {19, 20}, {3, 1}, {1, 4}, {1, 0}, {1, 1}, true},
     {150, 64, 64, 1, {2, 3}, {3, 3}, {1, 1}, {1, 1}, {1, 1}, true},
     {2, 64, 32, 1, {20, 23}, {3, 3}, {1, 1}, {1, 1}, {1, 1}, false},
-    {4, 16, 16, 16, {10, 11}, {3, 3}, {1, 1}, {1, 1}, {1, 1}, false},
+    /* Depthwise: each unrolled size, and then the loops. */
+    {4, 16, 16, 16, {10, 11}, {3, 3}, {1, 1}, {1, 1}, {1, 1}, true},
+    {3, 136, 136, 136, {9, 14}, {3, 3}, {2, 2}, {1, 2}, {1, 1}, true},
+    {2, 12, 12, 12, {9, 17}, {5, 5}, {1, 1}, {2, 2}, {1, 1}, true},
+    {2, 12, 12, 12, {9, 17}, {5, 5}, {2, 2}, {2, 1}, {1, 1}, true},
+    {2, 20, 20, 20, {9, 17}, {3, 7}, {2, 1}, {3, 3}, {2, 1}, true},
+    {2, 7, 7, 7, {13, 17}, {2, 4}, {3, 2}, {1, 3}, {2, 2}, true},
+    /* Few channels. */
+    {2, 3, 64, 1, {70, 45}, {7, 7}, {2, 2}, {3, 3}, {1, 1}, true},
+    {2, 4, 104, 1, {20, 35}, {3, 2}, {1, 1}, {1, 1}, {1, 2}, false},
+    {2, 3, 24, 1, {32, 48}, {16, 16}, {16, 16}, {0, 0}, {1, 1}, false},
+    {2, 3, 24, 1, {39, 39}, {11, 11}, {4, 4}, {2, 2}, {1, 1}, false},
+    /* Pointwise, and narrow groups. */
+    {3, 24, 40, 1, {9, 7}, {1, 1}, {1, 1}, {0, 0}, {1, 1}, true},
+    {3, 5, 7, 1, {9, 7}, {1, 1}, {1, 1}, {0, 0}, {1, 1}, true},
+    {3, 16, 24, 1, {9, 7}, {1, 1}, {2, 2}, {0, 0}, {1, 1}, true},
+    {2, 64, 64, 16, {9, 9}, {3, 3}, {1, 1}, {1, 1}, {1, 1}, true},
+    {2, 16, 32, 16, {9, 9}, {3, 3}, {2, 2}, {1, 1}, {1, 1}, true},
 };
 
 static dp_module *module_of(const geometry *of) {
@@ -144,22 +161,29 @@ TEST_IF(a_gpu_without_cudnn_is_refused_at_set_up, !can_convolve()) {
                  DP_ERROR_UNSUPPORTED, "conv", "cuDNN", "DPAR_CUDNN");
 }
 
-/* A GPU halves whole quads of outputs with other kernels than it uses for a remainder. */
-TEST_EACH(a_maximum_takes_the_first_of_equals_and_keeps_nan, 2) {
-    int64_t width = 8 + iteration;
-    const floats rows[] = {FLOATS(1, 2, -INFINITY, -INFINITY, 5, NAN, -3, -1, 9),
-                           FLOATS(2, 2, -INFINITY, -INFINITY, 7, 0, -1, -2, 9)};
-    const floats gradients[] = {FLOATS(0, 1, 2, 0, 0, 3, 0, 4, 0), filled(9, 0)};
+/* With 8 channels a GPU compares whole packs, and in bf16 pairs. All channels are alike. */
+TEST_EACH(a_maximum_takes_the_first_of_equals_and_keeps_nan, 4) {
+    int64_t channels = iteration % 2 == 0 ? 1 : 8;
+    int32_t precision = iteration < 2 ? DP_PRECISION_FP32 : DP_PRECISION_BF16;
+    floats image = filled(0, 0);
+    floats dy = filled(0, 0);
+    floats dx = filled(0, 0);
+    for (int64_t i = 0; i < channels; i++) {
+        image = joined(image, FLOATS(1, 2, -INFINITY, -INFINITY, 5, NAN, -3, -1, 9));
+        image = joined(image, FLOATS(2, 2, -INFINITY, -INFINITY, 7, 0, -1, -2, 9));
+        dy = joined(dy, FLOATS(1, 2, 3, 4));
+        dx = joined(joined(dx, FLOATS(0, 1, 2, 0, 0, 3, 0, 4, 0)), filled(9, 0));
+    }
     dp_module *net = empty_module(1);
     dp_value x =
-        dp_input_with(net, "x", DP_F32, DP_SHAPE(1, 2, width), DP_INPUT_OPTIONS(.gradient = 1));
+        dp_input_with(net, "x", DP_F32, DP_SHAPE(channels, 2, 9), DP_INPUT_OPTIONS(.gradient = 1));
     dp_output(net, "y", dp_max_pool2d(net, x, 2, 2, NULL));
-    floats image = joined(part_of(rows[0], 0, width), part_of(rows[1], 0, width));
-    const stimulus given = {TENSORS(tensor_of(DP_SHAPE(1, 1, 2, width), image)),
-                            TENSORS(tensor_of(DP_SHAPE(1, 1, 1, 4), FLOATS(1, 2, 3, 4)))};
-    observation seen = observe(start(net, 1), given);
-    const float *y = seen.outputs[0].at;
-    ASSERT(y[0] == 2 && y[1] == -INFINITY && isnan(y[2]) && y[3] == -1);
-    ASSERT_CLOSE(seen.input_gradients[0],
-                 joined(part_of(gradients[0], 0, width), part_of(gradients[1], 0, width)), 0);
+    const stimulus given = {TENSORS(tensor_of(DP_SHAPE(1, channels, 2, 9), image)),
+                            TENSORS(tensor_of(DP_SHAPE(1, channels, 1, 4), dy))};
+    observation seen = observe(
+        start_with(net, DP_PARALLEL_OPTIONS(.devices = devices(1), .precision = precision)), given);
+    for (const float *y = seen.outputs[0].at; y < seen.outputs[0].at + 4 * channels; y += 4) {
+        ASSERT(y[0] == 2 && y[1] == -INFINITY && isnan(y[2]) && y[3] == -1);
+    }
+    ASSERT_CLOSE(seen.input_gradients[0], dx, 0);
 }

@@ -107,6 +107,14 @@ static dp_value relu_max_pool(dp_module *net, dp_value value) {
     return dp_max_pool2d(net, dp_relu(net, value), 2, 2, NULL);
 }
 
+static dp_value halving_max_pool(dp_module *net, dp_value value) {
+    return dp_max_pool2d(net, value, 3, 3, DP_POOL2D_OPTIONS(.stride = {2, 2}, .padding = {1, 1}));
+}
+
+static dp_value global_avg_pool(dp_module *net, dp_value value) {
+    return dp_avg_pool2d(net, value, 5, 4, NULL);
+}
+
 static dp_value avg_pool(dp_module *net, dp_value value) {
     return dp_avg_pool2d(net, value, 3, 3, DP_POOL2D_OPTIONS(.stride = {2, 2}, .padding = {1, 1}));
 }
@@ -131,6 +139,11 @@ static dp_value reshaped(dp_module *net, const char *name, const dp_value *input
     dp_value product = dp_linear_using(net, dp_reshape(net, inputs[0], DP_SHAPE(2, 3)),
                                        dp_reshape(net, weight, DP_SHAPE(3, 3)), dp_no_value());
     return dp_add(net, dp_flatten(net, product), inputs[0]);
+}
+
+/* Pooling leaves its output channels-last. */
+static dp_value channels_last_norm(dp_module *net, const char *name, const dp_value *inputs) {
+    return dp_batch_norm(net, name, avg_pool(net, inputs[0]), NULL);
 }
 
 static dp_value batch_norm(dp_module *net, const char *name, const dp_value *inputs) {
@@ -194,6 +207,8 @@ const catalogue_row catalogue[] = {
 #endif
     {"max_pool", {ROWS(2, 5, 4)}, .then = max_pool, .distinct = true},
     {"relu_max_pool", {ROWS(2, 4, 6)}, .then = relu_max_pool, .distinct = true},
+    {"max_pool_of_packs", {ROWS(8, 3, 4)}, .then = halving_max_pool, .distinct = true},
+    {"global_avg_pool_of_packs", {ROWS(8, 5, 4)}, .then = global_avg_pool},
     {"avg_pool", {ROWS(2, 5, 4)}, .then = avg_pool},
     {"relu", {ROWS(3, 7)}, .then = dp_relu, .has_kink = true},
     {"gelu", {ROWS(19)}, .then = dp_gelu},
@@ -215,6 +230,7 @@ const catalogue_row catalogue[] = {
     {"batch_norm_odd", {ROWS(3, 7, 7)}, .build = batch_norm},
     {"batch_norm_by_four", {ROWS(2, 10, 10)}, .build = batch_norm},
     {"batch_norm_by_eight", {ROWS(2, 12, 12)}, .build = batch_norm},
+    {"batch_norm_channels_last", {ROWS(6, 5, 4)}, .build = channels_last_norm},
     {"batch_norm_relu", {ROWS(3, 4, 4)}, batch_norm, dp_relu, .has_kink = true},
     {"layer_norm", {ROWS(3, 7)}, .build = layer_norm},
     {"layer_norm_wide", {ROWS(521)}, .build = layer_norm},

@@ -4,7 +4,7 @@
 #include "runtime/parallel/handle.h"
 #include "runtime/plan/rules/rules.h"
 #include "tests/support/observation.h"
-#include "tests/support/random_graph.h"
+#include "tests/support/random_images.h"
 #include "tests/support/support.h"
 
 enum { FIRST_SEED = 7000 };
@@ -76,17 +76,28 @@ TEST_EACH(in_bf16, by_placement(60, 24, 0)) {
     }
 }
 
-/* Otherwise the comparisons above would prove nothing of some rule. */
+/* Those that the plan of a training step uses. It releases the rig. */
+static uint32_t rules_in_training(rig *run, uint64_t seed) {
+    uint32_t used = 0;
+    train_twice(run, seed, 8);
+    const dp_plan *plan = dp_cache_latest(&run->parallel->cache)->programs[0].plan;
+    for (int32_t i = 0; i < plan->task_count; i++) {
+        used |= plan->tasks[i].rules;
+    }
+    release_owned();
+    return used;
+}
+
+/* Otherwise the comparisons here and in fused_images.c would prove nothing of some rule. */
 TEST_IF(the_random_modules_bring_every_rule_into_play, on_cpu()) {
     uint32_t used = 0;
     for (uint64_t seed = FIRST_SEED; seed < FIRST_SEED + 120; seed++) {
         rig run = start_skipping(random_graph(seed), seed, skipped_for(seed), DP_PRECISION_BF16);
-        train_twice(&run, seed, 8);
-        const dp_plan *plan = dp_cache_latest(&run.parallel->cache)->programs[0].plan;
-        for (int32_t i = 0; i < plan->task_count; i++) {
-            used |= plan->tasks[i].rules;
-        }
-        release_owned();
+        used |= rules_in_training(&run, seed);
+    }
+    for (uint64_t seed = 9000; seed < 9040; seed++) {
+        rig run = start(random_image_graph(seed), 1);
+        used |= rules_in_training(&run, seed);
     }
     for (int32_t rule = 0; rule < dp_rule_count; rule++) {
         set_context("the rule \"%s\"", dp_rules[rule].name);

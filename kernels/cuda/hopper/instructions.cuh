@@ -125,6 +125,23 @@ DP_INLINE void await_small_copies() {
     asm volatile("cp.async.wait_all;" ::: "memory");
 }
 
+DP_INLINE void copy_4_bytes(uint32_t to, const void *from) {
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(to), "l"(from) : "memory");
+}
+
+// Makes a batch of this thread's small copies since the last.
+DP_INLINE void close_small_copies() {
+    asm volatile("cp.async.commit_group;" ::: "memory");
+}
+
+template <int Batches> DP_INLINE void await_small_copies_but() {
+    asm volatile("cp.async.wait_group %0;" ::"n"(Batches) : "memory");
+}
+
+template <int Threads> DP_INLINE void sync_first_threads() {
+    asm volatile("bar.sync 1, %0;" ::"n"(Threads) : "memory");
+}
+
 // Lets the copy engine see what this warp wrote to shared memory.
 DP_INLINE void publish_to_copies() {
     asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
@@ -158,6 +175,12 @@ DP_INLINE void store_streaming(float *to, float4 value) {
     asm volatile("st.global.L1::no_allocate.v4.f32 [%0], {%1, %2, %3, %4};" ::"l"(to), "f"(value.x),
                  "f"(value.y), "f"(value.z), "f"(value.w)
                  : "memory");
+}
+
+DP_INLINE uint32_t load_shared_byte(uint32_t from) {
+    uint32_t value;
+    asm volatile("ld.shared.u8 %0, [%1];" : "=r"(value) : "r"(from) : "memory");
+    return value;
 }
 
 DP_INLINE float2 load_shared_float2(uint32_t from) {

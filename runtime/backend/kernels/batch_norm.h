@@ -1,43 +1,27 @@
-/* Batch normalisation of [rows, channels, inner].
+/* Batch normalisation of [rows, channels, inner]. Channels-last images have a row for each pixel.
  *
- * Each replica cuts its share of a channel into `parts`, and describes each part in a slot of its
- * own. Summing the slots over the replicas only copies them, since the others hold zeros there, and
- * whoever needs the whole batch's statistics combines the slots itself. */
+ * Each replica describes its share of the batch in a slot of its own. Summing the slots over the
+ * replicas only copies them, since the others hold zeros there, and whoever needs the whole batch's
+ * statistics combines the slots itself. */
 #ifndef DP_BACKEND_KERNELS_BATCH_NORM_H
 #define DP_BACKEND_KERNELS_BATCH_NORM_H
 
+#include "runtime/backend/kernels/channel_map.h"
+#include "runtime/backend/kernels/moments.h"
 #include "runtime/backend/kernels/progress.h"
 #include "runtime/backend/kernels/statistics.h"
 
-typedef struct dp_moments {
-    float count;
-    float mean;
-    float remainder; /* what fp32 drops of the mean; the distances between large means need it */
-    float squares;   /* the sum of squared distances from the mean */
-} dp_moments;
-
-DP_SHARED_MATH dp_moments dp_make_moments(float count, double mean, float squares) {
-    dp_moments moments = {count, (float)mean, (float)(mean - (float)mean), squares};
-    return moments;
-}
-
-DP_SHARED_MATH double dp_exact_mean(const dp_moments *moments) {
-    return (double)moments->mean + moments->remainder;
-}
-
-typedef struct dp_gradient_sums {
-    float plain;    /* of dy */
-    float centered; /* of dy * (x - mean) */
-} dp_gradient_sums;
-
+/* y = ReLU(BatchNorm(x) + residual), where the ReLU and the residual are optional. */
 typedef struct dp_batch_norm_args {
     dp_dtype type;
     int64_t rows;
     int64_t channels;
     int64_t inner;
     int64_t total; /* values in a channel, over the whole batch */
-    int32_t parts;
+    int32_t replica;
+    int32_t replicas;
     float epsilon;
+    bool uses_batch; /* and not the running statistics */
     bool relu;
     const float *weight; /* these two may be NULL */
     const float *bias;
@@ -45,23 +29,42 @@ typedef struct dp_batch_norm_args {
     const float *running_variance;
 
     const void *x;
-    void *y;
-    dp_moments *moments;  /* [channels, slots]; NULL to use the running statistics */
-    dp_statistics *saved; /* what forward used */
-    int32_t slots;
-    int32_t first_slot; /* this replica's */
+    const void *residual;                /* or NULL */
+    const dp_channel_map *residual_maps; /* if set, the residual is normalised by them first */
+    void *y;                             /* NULL to find only the maps */
+    dp_moments *moments;                 /* [replicas, channels] */
+    dp_channel_map *maps;                /* [channels], from forward to backward */
+    /* Where the ReLU let its input through, in the back end's own form. With no residual it may be
+     * NULL, and backward works that out again from x. */
+    uint8_t *mask;
 
     const void *dy;
-    dp_gradient_sums *sums; /* [channels, slots]; NULL if no gradient needs them */
-    void *dx;               /* these three may be NULL */
+    dp_gradient_sums *sums;   /* [replicas, channels]; NULL if backward is to find its own */
+    dp_channel_slope *slopes; /* [channels], which backward writes; NULL if x has no gradient */
+    void *dx;                 /* these four may be NULL */
+    void *dresidual;
     float *dweight;
     float *dbias;
     bool accumulate_dweight;
     bool accumulate_dbias;
+
+    /* [part_count, channels] of dp_moments, or in backward of dp_gradient_sums, if the kernel that
+     * wrote x or dy found them on the way. */
+    const void *parts;
+    int64_t part_count;
+
+    void *scratch;
 } dp_batch_norm_args;
 
+/* These two read only the type and the sizes. */
+DP_DECLARE_KERNEL(size_t, batch_norm_scratch, dp_batch_norm_args)
+DP_DECLARE_KERNEL(size_t, batch_norm_mask_bytes, dp_batch_norm_args)
+
+/* Fills this replica's slot of the moments. Forward follows it if the batch is used. */
 DP_DECLARE_KERNEL(dp_status, batch_norm_moments, dp_batch_norm_args)
 DP_DECLARE_KERNEL(dp_status, batch_norm_forward, dp_batch_norm_args)
+
+/* Fills this replica's slot of the sums. */
 DP_DECLARE_KERNEL(dp_status, batch_norm_sums, dp_batch_norm_args)
 DP_DECLARE_KERNEL(dp_status, batch_norm_backward, dp_batch_norm_args)
 
@@ -69,7 +72,7 @@ typedef struct dp_running_statistics_args {
     const dp_progress *progress;
     const dp_moments *moments;
     int64_t channels;
-    int32_t slots;
+    int32_t replicas;
     int64_t total;
     double momentum;
     float *mean; /* each of these is NULL if it is frozen */
@@ -79,102 +82,79 @@ typedef struct dp_running_statistics_args {
 
 DP_DECLARE_KERNEL(dp_status, track_statistics, dp_running_statistics_args)
 
-/* How many channels a GPU's block takes. Where a channel's runs are short, a warp reads across the
- * channels. With few channels, a wide tile would leave threads idle or need too many parts. */
-static inline int32_t dp_batch_norm_tile(int64_t channels, int64_t inner) {
-    if (inner >= 8 || channels <= 2) {
-        return 1;
-    }
-    return channels >= 1024 ? 32 : channels >= 128 ? 16 : channels > 8 ? 8 : 4;
-}
-
-/* Enough to fill a large GPU. It must not depend on the device, since replicas may differ. */
-static inline int32_t dp_batch_norm_parts(int64_t rows, int64_t channels, int64_t inner) {
-    const int64_t blocks = 512;
-    const int64_t most = 128;
-    const int64_t least_work = 2048;
-    int64_t across = dp_batch_norm_tile(channels, inner);
-    int64_t parts = blocks / ((channels + across - 1) / across);
-    int64_t worthwhile = rows * inner / (least_work / across);
-    parts = parts < worthwhile ? parts : worthwhile;
-    return (int32_t)(parts < 1 ? 1 : parts < most ? parts : most);
-}
-
-/* In slot order and in double, so that every device gets the same bits. */
-DP_SHARED_MATH void dp_combine_moments(const dp_moments *slots, int32_t count, int64_t total,
-                                       double *mean, double *squares) {
+/* One channel's slots, which lie `stride` apart. In order and in double, so that every device gets
+ * the same bits. */
+DP_SHARED_MATH void dp_combine_moments(const dp_moments *slots, int32_t count, int64_t stride,
+                                       int64_t total, double *mean, double *squares) {
     double sum = 0;
     for (int32_t i = 0; i < count; i++) {
-        sum += slots[i].count * dp_exact_mean(&slots[i]);
+        sum += slots[i * stride].count * dp_exact_mean(&slots[i * stride]);
     }
     *mean = sum / (double)total;
     *squares = 0;
     for (int32_t i = 0; i < count; i++) {
-        double distance = dp_exact_mean(&slots[i]) - *mean;
-        *squares += slots[i].squares + slots[i].count * distance * distance;
+        double distance = dp_exact_mean(&slots[i * stride]) - *mean;
+        *squares += slots[i * stride].squares + slots[i * stride].count * distance * distance;
     }
 }
 
-/* y = (x - mean) * scale + shift, and dx = dy * scale - (x - mean) * slope - offset */
-typedef struct dp_channel_map {
-    float mean;
-    float scale;
-    float shift;
-    float slope;
-    float offset;
-} dp_channel_map;
-
-DP_SHARED_MATH dp_channel_map dp_channel_map_of(const dp_batch_norm_args *args, int64_t channel,
-                                                dp_statistics statistics) {
+DP_SHARED_MATH void dp_store_map(const dp_batch_norm_args *args, int64_t channel, float mean,
+                                 float variance) {
+    dp_statistics statistics = dp_statistics_of(mean, variance, args->epsilon);
     float weight = args->weight != NULL ? args->weight[channel] : 1;
-    dp_channel_map map = {statistics.mean, weight * statistics.inverse_deviation,
-                          args->bias != NULL ? args->bias[channel] : 0, 0, 0};
-    return map;
+    dp_channel_map map = {mean, weight * statistics.inverse_deviation,
+                          args->bias != NULL ? args->bias[channel] : 0,
+                          statistics.inverse_deviation};
+    args->maps[channel] = map;
 }
 
-/* Adds what the input's gradient owes to the statistics, from the whole batch's sums. */
-DP_SHARED_MATH void dp_follow_statistics(dp_channel_map *map, dp_statistics statistics,
-                                         dp_gradient_sums sums, int64_t total) {
-    float share = map->scale / (float)total;
-    map->slope =
-        share * sums.centered * statistics.inverse_deviation * statistics.inverse_deviation;
-    map->offset = share * sums.plain;
+DP_SHARED_MATH void dp_find_map(const dp_batch_norm_args *args, int64_t channel) {
+    if (!args->uses_batch) {
+        dp_store_map(args, channel, args->running_mean[channel], args->running_variance[channel]);
+        return;
+    }
+    double mean = 0;
+    double squares = 0;
+    dp_combine_moments(args->moments + channel, args->replicas, args->channels, args->total, &mean,
+                       &squares);
+    dp_store_map(args, channel, (float)mean, (float)(squares / (double)args->total));
 }
 
-DP_SHARED_MATH float dp_normalize(dp_channel_map map, bool relu, float x) {
-    float y = (x - map.mean) * map.scale + map.shift;
-    return relu && y < 0 ? 0 : y;
+DP_SHARED_MATH bool dp_batch_norm_needs_sums(const dp_batch_norm_args *args) {
+    return args->dweight != NULL || args->dbias != NULL ||
+           (args->uses_batch && args->slopes != NULL);
 }
 
-/* The ReLU's mask is computed again, which is cheaper than reading the output. */
-DP_SHARED_MATH float dp_before_relu(dp_channel_map map, bool relu, float x, float dy) {
-    return relu && dp_normalize(map, false, x) <= 0 ? 0 : dy;
-}
-
-DP_SHARED_MATH float dp_normalize_gradient(dp_channel_map map, bool relu, float x, float dy) {
-    return dp_before_relu(map, relu, x, dy) * map.scale - (x - map.mean) * map.slope - map.offset;
-}
-
-/* From this replica's own sums. */
-DP_SHARED_MATH void dp_store_affine_gradients(const dp_batch_norm_args *args, int64_t channel,
-                                              dp_gradient_sums sums) {
+/* The parameters' gradients come from this replica's sums, and the slope from the whole batch's. */
+DP_SHARED_MATH void dp_use_sums(const dp_batch_norm_args *args, int64_t channel,
+                                dp_gradient_sums own, dp_gradient_sums whole) {
+    dp_channel_map map = args->maps[channel];
     if (args->dweight != NULL) {
-        float gradient = sums.centered * args->saved[channel].inverse_deviation;
+        float gradient = own.centered * map.inverse_deviation;
         args->dweight[channel] = gradient + (args->accumulate_dweight ? args->dweight[channel] : 0);
     }
     if (args->dbias != NULL) {
-        args->dbias[channel] = sums.plain + (args->accumulate_dbias ? args->dbias[channel] : 0);
+        args->dbias[channel] = own.plain + (args->accumulate_dbias ? args->dbias[channel] : 0);
+    }
+    if (args->slopes != NULL) {
+        dp_channel_slope slope = {0, 0};
+        if (args->uses_batch) {
+            float share = map.scale / (float)args->total;
+            slope.slope = share * whole.centered * map.inverse_deviation * map.inverse_deviation;
+            slope.offset = share * whole.plain;
+        }
+        args->slopes[channel] = slope;
     }
 }
 
 /* A NaN would never leave the running statistics, and the gate cannot hold back a forward or an
  * accumulated step whose update is skipped later. */
-DP_SHARED_MATH void dp_track_channel(const dp_running_statistics_args *args, int64_t channel,
-                                     const dp_moments *slots) {
+DP_SHARED_MATH void dp_track_channel(const dp_running_statistics_args *args, int64_t channel) {
     double mean = 0;
     double squares = 0;
     double kept = 1 - args->momentum;
-    dp_combine_moments(slots, args->slots, args->total, &mean, &squares);
+    dp_combine_moments(args->moments + channel, args->replicas, args->channels, args->total, &mean,
+                       &squares);
     bool finite = isfinite((float)squares);
     if (finite && args->mean != NULL) {
         args->mean[channel] = (float)(kept * args->mean[channel] + args->momentum * mean);

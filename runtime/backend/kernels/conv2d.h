@@ -1,7 +1,10 @@
-/* Convolution of dense images. Sums are in fp32, and their order is the same from run to run. */
+/* Convolution of channels-last images. Sums are in fp32, and their order is the same from run to
+ * run. */
 #ifndef DP_BACKEND_KERNELS_CONV2D_H
 #define DP_BACKEND_KERNELS_CONV2D_H
 
+#include "runtime/backend/kernels/channel_map.h"
+#include "runtime/backend/kernels/moments.h"
 #include "runtime/backend/kernels/window.h"
 
 typedef struct dp_conv2d_shape {
@@ -30,23 +33,41 @@ DP_SHARED_MATH int64_t dp_conv2d_weights(const dp_conv2d_shape *shape) {
     return shape->out * dp_conv2d_depth(shape);
 }
 
+/* Whether each channel is convolved with one filter of its own. */
+DP_SHARED_MATH bool dp_is_depthwise(const dp_conv2d_shape *shape) {
+    return shape->in == shape->groups && shape->out == shape->groups;
+}
+
+/* The BatchNorm and the ReLU that made x. Backward masks dx, and takes the sums that they need. */
+typedef struct dp_norm_before {
+    const void *x; /* the BatchNorm's */
+    const uint8_t *mask;
+    const dp_channel_map *maps;
+    dp_gradient_sums *sums; /* [dx_parts, in]; NULL for none of this */
+} dp_norm_before;
+
 typedef struct dp_conv2d_args {
     dp_conv2d_shape shape;
     bool wants_dx;
     bool wants_dweight;
 
-    const void *x;      /* [images, in, height, width] */
-    const void *weight; /* [out, in / groups, taps down, taps across] */
+    const void *x;      /* [images, height, width, in] */
+    const void *weight; /* [out, taps down, taps across, in / groups] */
     const float *bias;  /* [out], or NULL */
     void *y;
     bool relu; /* keeps NaN */
 
+    /* These are only for a back end that offers them. */
+    bool x_is_planar;  /* [images, in, height, width] */
+    dp_moments *parts; /* [y_parts, out]: the moments of parts of y; or NULL */
+    dp_norm_before norm;
+
     /* A gradient that is not wanted is NULL. */
     const void *dy;
     void *dx;
-    bool mask_dx; /* x is a ReLU's output: zero dx where x <= 0 */
     float *dweight;
     float *dbias;
+    bool accumulate_dx;
     bool accumulate_dweight;
     bool accumulate_dbias;
 
@@ -59,6 +80,15 @@ typedef struct dp_conv2d_request {
     size_t *saved_bytes;
     size_t *scratch_bytes;
 } dp_conv2d_request;
+
+/* What a back end can do at little cost. It depends on the shape, the bias and the ReLU. */
+typedef struct dp_conv2d_offer {
+    bool copies_x;   /* so forward takes it planar too, and backward does not read it */
+    int64_t y_parts; /* these two are 0 if it cannot take the sums */
+    int64_t dx_parts;
+} dp_conv2d_offer;
+
+DP_DECLARE_KERNEL(dp_conv2d_offer, conv2d_offer, dp_conv2d_args)
 
 /* Sets the two sizes. Unlike a kernel it may allocate and load libraries. */
 DP_DECLARE_KERNEL(dp_status, conv2d_prepare, dp_conv2d_request)

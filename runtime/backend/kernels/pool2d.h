@@ -1,27 +1,33 @@
-/* The maximum or the mean of each window. Pooling has no dilation. */
+/* The maximum or the mean of each window of channels-last images. Pooling has no dilation. */
 #ifndef DP_BACKEND_KERNELS_POOL2D_H
 #define DP_BACKEND_KERNELS_POOL2D_H
 
+#include "runtime/backend/kernels/channel_map.h"
 #include "runtime/backend/kernels/window.h"
-
-#include <math.h>
 
 /* A winner whose gradient the ReLU before the pooling would zero. */
 #define DP_NO_WINNER UINT16_MAX
 
 typedef struct dp_pool2d_args {
     dp_dtype type;
-    int64_t planes; /* images times channels */
+    int64_t images;
+    int32_t channels;
     dp_window window;
     bool average;
     bool exclude_padding;
-    bool mask_dx; /* x is a ReLU's output; only for the maximum */
 
-    const void *x;
+    const void *x; /* [images, height, width, channels] */
     void *y;
     uint16_t *winners; /* the tap of each maximum, for backward; or NULL */
     const void *dy;
     void *dx;
+
+    /* A maximum can take in the BatchNorm and the ReLU before it. Each keeps or reverses the order
+     * of a channel's values, so only the winners need to go through them. */
+    const dp_channel_map *maps; /* or NULL */
+    bool relu;
+    void *chosen;                   /* x at each winner, for BatchNorm's sums; or NULL */
+    const dp_channel_slope *slopes; /* with the maps, in backward, which then reads x */
 } dp_pool2d_args;
 
 DP_DECLARE_KERNEL(dp_status, pool2d_forward, dp_pool2d_args)
@@ -51,25 +57,22 @@ DP_SHARED_MATH float dp_pool_divisor(dp_reach down, dp_reach across) {
     return (float)down.divisor * (float)across.divisor;
 }
 
-/* A window's maximum so far. */
-typedef struct dp_leader {
-    float value;
-    int32_t tap;
-} dp_leader;
-
 DP_SHARED_MATH int32_t dp_tap_at(dp_window window, dp_reach down, dp_reach across, int32_t row,
                                  int32_t column) {
     return (row - down.origin) * window.across.taps + column - across.origin;
 }
 
-DP_SHARED_MATH void dp_challenge(dp_leader *leader, float value, int32_t tap) {
-    bool wins = value > leader->value || isnan(value);
-    leader->value = wins ? value : leader->value;
-    leader->tap = wins ? tap : leader->tap;
-}
+/* The outputs whose windows hold any of the positions from `first` to `last`. */
+typedef struct dp_span {
+    int32_t begin;
+    int32_t end;
+} dp_span;
 
-DP_SHARED_MATH uint16_t dp_winner_of(dp_leader leader, bool mask_dx) {
-    return mask_dx && leader.value <= 0 ? (uint16_t)DP_NO_WINNER : (uint16_t)leader.tap;
+DP_SHARED_MATH dp_span dp_outputs_over(dp_axis axis, int32_t first, int32_t last) {
+    int32_t beyond = first + axis.padding - axis.taps;
+    int32_t end = (last + axis.padding) / axis.stride + 1;
+    dp_span outputs = {beyond < 0 ? 0 : beyond / axis.stride + 1, end < axis.out ? end : axis.out};
+    return outputs;
 }
 
 #endif

@@ -1,11 +1,40 @@
 #include "runtime/plan/pack.h"
 #include "runtime/plan/passes/passes.h"
 
+/* Has a call's result take over the memory of its addend, if that is the addend's last use. */
+static void add_in_place(const dp_plan *plan, int32_t time, const int32_t *last_uses,
+                         int32_t *index_of) {
+    const dp_task *task = &plan->tasks[time];
+    if (task->kind != DP_TASK_CALL || !dp_task_node(plan, task)->traits->adds_in_place) {
+        return;
+    }
+    int32_t addend = dp_operand_tensor(plan, task, DP_ROLE_EXTRA, DP_FUSED_ADDEND);
+    int32_t result = dp_operand_tensor(plan, task, DP_ROLE_INPUT_GRADIENT, 0);
+    int32_t uses = 0;
+    for (int32_t i = 0; i < task->operand_count; i++) {
+        uses += plan->tensors[dp_operands(plan, task)[i].tensor].base == addend;
+    }
+    if (addend != 0 && uses == 1 && last_uses[addend] == time) {
+        index_of[result] = index_of[addend];
+    }
+}
+
+static void find_last_uses(const dp_plan *plan, int32_t *last_uses) {
+    for (int32_t time = 0; time < plan->task_count; time++) {
+        const dp_task *task = &plan->tasks[time];
+        for (int32_t i = 0; i < task->operand_count; i++) {
+            last_uses[plan->tensors[dp_operands(plan, task)[i].tensor].base] = time;
+        }
+    }
+}
+
 /* `index_of` gives each base's place in `buffers`, counted from 1. */
-static int32_t find_lifetimes(const dp_plan *plan, int32_t *index_of, dp_buffer *buffers) {
+static int32_t find_lifetimes(const dp_plan *plan, const int32_t *last_uses, int32_t *index_of,
+                              dp_buffer *buffers) {
     int32_t count = 0;
     for (int32_t time = 0; time < plan->task_count; time++) {
         const dp_task *task = &plan->tasks[time];
+        add_in_place(plan, time, last_uses, index_of);
         for (int32_t i = 0; i < task->operand_count; i++) {
             int32_t base = plan->tensors[dp_operands(plan, task)[i].tensor].base;
             if (plan->tensors[base].space != DP_SPACE_ACTIVATIONS) {
@@ -23,7 +52,11 @@ static int32_t find_lifetimes(const dp_plan *plan, int32_t *index_of, dp_buffer 
 }
 
 static dp_status place_tensors(dp_plan *plan, int32_t *index_of, dp_buffer *buffers) {
-    int32_t count = find_lifetimes(plan, index_of, buffers);
+    int32_t *last_uses = NULL;
+    DP_NEW(last_uses, plan->tensor_count);
+    find_last_uses(plan, last_uses);
+    int32_t count = find_lifetimes(plan, last_uses, index_of, buffers);
+    free(last_uses);
     DP_TRY(dp_pack_buffers(buffers, count, &plan->activation_bytes));
     for (int32_t i = 0; i < plan->tensor_count; i++) {
         if (index_of[i] != 0) {

@@ -125,10 +125,12 @@ static void prepare_call(dp_plan *plan, dp_task task, void *context) {
             dp_add_operand(plan, &summary, DP_ROLE_INPUT, i, DP_READS, instance->inputs[i]);
         }
         dp_add_operand(plan, &summary, DP_ROLE_EXCHANGE, 0, DP_WRITES, instance->exchange);
+        dp_add_operand(plan, &summary, DP_ROLE_SAVED, 0, DP_WRITES, instance->saved);
         dp_append(plan, summary);
     }
     dp_add_operand(plan, &task, DP_ROLE_EXCHANGE, 0, DP_READS, instance->exchange);
-    dp_add_operand(plan, &task, DP_ROLE_SAVED, 0, DP_WRITES, instance->saved);
+    dp_add_operand(plan, &task, DP_ROLE_SAVED, 0, instance->exchange != 0 ? DP_MODIFIES : DP_WRITES,
+                   instance->saved);
     dp_append(plan, task);
 }
 

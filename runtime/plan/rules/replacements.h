@@ -18,6 +18,18 @@ void dp_fuse_dropout_gradient(dp_fuser *fuser, int32_t position);
 void dp_fuse_sums_into_reader(dp_fuser *fuser, int32_t position);
 void dp_fuse_sums_into_writer(dp_fuser *fuser, int32_t position);
 
+/* vision.c */
+void dp_fuse_norm_residual(dp_fuser *fuser, int32_t position);
+void dp_fuse_norm_shortcut(dp_fuser *fuser, int32_t position);
+void dp_fuse_norm_pooling(dp_fuser *fuser, int32_t position);
+void dp_fuse_norm_statistics(dp_fuser *fuser, int32_t position);
+void dp_fuse_planar_input(dp_fuser *fuser, int32_t position);
+
+/* vision_backward.c */
+void dp_fuse_norm_gradient_sums(dp_fuser *fuser, int32_t position);
+void dp_fuse_norm_mask(dp_fuser *fuser, int32_t position);
+void dp_fuse_pooling_mask(dp_fuser *fuser, int32_t position);
+
 /* optimizer.c */
 void dp_fuse_weight_updates(dp_fuser *fuser, int32_t position);
 void dp_fuse_bias_updates(dp_fuser *fuser, int32_t position);

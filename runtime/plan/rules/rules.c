@@ -7,11 +7,19 @@
  * device. What no call takes is left for the element-wise chains. */
 const dp_rule dp_rules[] = {
     {"conversion on entry", DP_TASK_ENTER, dp_fuse_entry_conversions},
+    {"planar input", DP_TASK_ELEMENTWISE, dp_fuse_planar_input},
+    {"BatchNorm's residual", DP_TASK_ELEMENTWISE, dp_fuse_norm_residual},
+    {"BatchNorm's shortcut", DP_TASK_CALL, dp_fuse_norm_shortcut},
     {"bias", DP_TASK_ELEMENTWISE, dp_fuse_bias},
     {"activation", DP_TASK_ELEMENTWISE, dp_fuse_activation},
     {"residual", DP_TASK_CALL, dp_fuse_residual},
     {"residual's dropout", DP_TASK_CALL, dp_fuse_residual_dropout},
     {"gradient sum", DP_TASK_ELEMENTWISE, dp_fuse_gradient_sum},
+    {"BatchNorm's statistics", DP_TASK_CALL, dp_fuse_norm_statistics},
+    {"BatchNorm's gradient sums", DP_TASK_ELEMENTWISE, dp_fuse_norm_gradient_sums},
+    {"BatchNorm's mask", DP_TASK_ELEMENTWISE, dp_fuse_norm_mask},
+    {"BatchNorm's pooling", DP_TASK_CALL, dp_fuse_norm_pooling},
+    {"pooling's mask", DP_TASK_ELEMENTWISE, dp_fuse_pooling_mask},
     {"activation's gradient", DP_TASK_ELEMENTWISE, dp_fuse_activation_gradient},
     {"dropout's gradient", DP_TASK_ELEMENTWISE, dp_fuse_dropout_gradient},
     /* The update decides which kernel computes a weight's gradient, and so who can sum the bias's.

@@ -1,0 +1,34 @@
+/* The ways to compute a convolution's three products. */
+#ifndef DP_CUDA_CONV2D_ROUTE_H
+#define DP_CUDA_CONV2D_ROUTE_H
+
+#include "runtime/backend/kernels/conv2d.h"
+
+typedef dp_status (*dp_conv2d_product)(const dp_queue *queue, const dp_conv2d_args *args);
+
+typedef struct dp_conv2d_route {
+    bool (*accepts)(const dp_queue *queue, const dp_conv2d_shape *shape); /* NULL: everything */
+    dp_status (*prepare)(const dp_queue *queue, const dp_conv2d_request *request);
+    dp_conv2d_product forward;
+    dp_conv2d_product input_gradient;
+    dp_conv2d_product weight_gradient;
+    dp_conv2d_offer (*offer)(const dp_queue *queue, const dp_conv2d_args *args); /* or NULL */
+    bool finishes; /* forward applies the bias and the ReLU itself */
+} dp_conv2d_route;
+
+extern const dp_conv2d_route dp_stem_route;
+extern const dp_conv2d_route dp_pointwise_route;
+extern const dp_conv2d_route dp_few_channels_route;
+extern const dp_conv2d_route dp_joined_groups_route;
+extern const dp_conv2d_route dp_cudnn_route;
+
+/* For routes that leave dx to cuDNN. The scratch is none if dx is not wanted. */
+dp_status dp_prepare_cudnn_input_gradient(const dp_queue *queue, const dp_conv2d_args *args,
+                                          size_t *scratch_bytes);
+dp_status dp_cudnn_input_gradient(const dp_queue *queue, const dp_conv2d_args *args);
+
+/* The first that accepts the shape. It depends on nothing but that and the GPU, so results repeat.
+ */
+const dp_conv2d_route *dp_conv2d_route_for(const dp_queue *queue, const dp_conv2d_shape *shape);
+
+#endif

@@ -1,0 +1,19 @@
+/* Once a module is sealed, a weight that some layer takes channels-last is stored so: on the host,
+ * on the devices, and in its gradient and moments. Callers and files always see it row-major. */
+#ifndef DP_MODULE_STORED_ORDER_H
+#define DP_MODULE_STORED_ORDER_H
+
+#include "runtime/module/graph.h"
+
+/* Marks those weights, and reorders their values. After a failure nothing has changed. */
+dp_status dp_choose_stored_orders(dp_module *module);
+
+/* These copy all of a parameter's elements between arrays that do not overlap. */
+void dp_copy_to_stored(const dp_module *module, int32_t parameter, const float *from, float *to);
+void dp_copy_from_stored(const dp_module *module, int32_t parameter, const float *from, float *to);
+
+/* The same in place. They may need memory. */
+dp_status dp_reorder_to_stored(const dp_module *module, int32_t parameter, float *values);
+dp_status dp_reorder_from_stored(const dp_module *module, int32_t parameter, float *values);
+
+#endif

@@ -88,7 +88,7 @@ static bool match_by_position(table_reader *reader, const table_request *request
 /* The flags may be given again, but the schema has the last word. */
 static bool agrees_with_flag(table_reader *reader, const char *flag_name, const flag_texts *lists,
                              column_kind kind) {
-    const csv_file *table = &reader->table;
+    csv_file *table = &reader->table;
     bool *chosen = allocate(table->layout.width, sizeof(bool));
     bool agrees = chosen && find_listed_columns(table, flag_name, lists, chosen);
     for (int64_t i = 0; agrees && i < reader->meaning->column_count; i++) {
@@ -99,6 +99,8 @@ static bool agrees_with_flag(table_reader *reader, const char *flag_name, const 
         }
         if (own == COLUMN_LABEL) {
             reader->label_is_categorical = kind == COLUMN_CATEGORY;
+        } else if (own == COLUMN_IGNORED && kind != own) {
+            remark_on_column(table, place, "stays left out, as the model has no inputs for it");
         } else if (own != kind) {
             agrees = refuse_cell(table->path, &table->layout.head, place,
                                  "the model was trained on this column without %s", flag_name);

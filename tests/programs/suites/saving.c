@@ -98,6 +98,12 @@ TEST(a_title_that_names_the_features_is_no_header_on_resuming) {
     ASSERT_CONTAINS(SUCCEEDS(RESUME "m --epochs 31").errors, "4 training rows");
 }
 
+TEST(the_flags_of_training_may_be_given_again) {
+    const char *flags = "--data in --label y --ignore n --categorical x,empty";
+    SUCCEEDS("printf '%%s\\n' n,x,empty,y 1,1,,0 2,2,,1 >in; " FIT "%s --save m", flags);
+    ASSERT(last_of(SUCCEEDS(RESUME "m --epochs 31 %s", flags), "epoch") == 31);
+}
+
 TEST(a_plot_is_replaced_whole_or_not_at_all) {
     fetch_fixtures();
     SUCCEEDS("mkdir out; ln -s out/plot.svg link; " RUN "--epochs 1 --plot out/plot.svg; "

@@ -25,6 +25,7 @@
 #include <dpar/device.h>
 #include <dpar/layers.h>
 #include <dpar/loader.h>
+#include <dpar/math.h>
 #include <dpar/module.h>
 #include <dpar/operation.h>
 #include <dpar/optimizer.h>
@@ -35,5 +36,6 @@
 #include <dpar/tensor.h>
 #include <dpar/trace.h>
 #include <dpar/trainer.h>
+#include <dpar/views.h>
 
 #endif

@@ -29,13 +29,13 @@ DP_API dp_value dp_sigmoid(dp_module *module, dp_value x);
 
 /* Over the last dimension. */
 DP_API dp_value dp_softmax(dp_module *module, dp_value x);
+DP_API dp_value dp_log_softmax(dp_module *module, dp_value x);
 
 /* In training, zeroes each element with `probability` and scales up the rest. The mask depends on
  * the seed, the step and the element's place in the whole batch, never on the devices. */
 DP_API dp_value dp_dropout(dp_module *module, dp_value x, double probability);
 
-/* The shapes are equal, or one is the end of the other and is repeated to fit. A dimension of size
- * 1 is not stretched. */
+/* The shapes broadcast, as in math.h, which has the rest of the arithmetic. */
 DP_API dp_value dp_add(dp_module *module, dp_value a, dp_value b);
 DP_API dp_value dp_multiply(dp_module *module, dp_value a, dp_value b);
 
@@ -75,6 +75,18 @@ typedef struct dp_layer_norm_options {
 /* Normalises over the last dimension. Declares NAME.weight and NAME.bias, of its size. */
 DP_API dp_value dp_layer_norm(dp_module *module, const char *name, dp_value x,
                               const dp_layer_norm_options *options);
+
+typedef struct dp_rms_norm_options {
+    uint64_t size;
+    double epsilon;     /* default 2^-23, as PyTorch's is in fp32 */
+    int64_t dimensions; /* how many of the last ones are normalised together; default 1 */
+    int64_t no_affine;  /* leave out the weight */
+} dp_rms_norm_options;
+#define DP_RMS_NORM_OPTIONS(...) DP_OPTIONS(dp_rms_norm_options, __VA_ARGS__)
+
+/* Divides by the root mean square over the last dimension. Declares NAME.weight, of its size. */
+DP_API dp_value dp_rms_norm(dp_module *module, const char *name, dp_value x,
+                            const dp_rms_norm_options *options);
 
 typedef struct dp_embedding_options {
     uint64_t size;

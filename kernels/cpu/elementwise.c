@@ -6,16 +6,6 @@
 
 enum { BLOCK = 256 };
 
-static int64_t offset_of(const dp_elementwise_args *args, const dp_strided_array *array,
-                         int64_t element) {
-    int64_t offset = 0;
-    for (int32_t i = args->rank - 1; i > 0; i--) {
-        offset += element % args->sizes[i] * array->strides[i];
-        element /= args->sizes[i];
-    }
-    return offset + element * array->strides[0];
-}
-
 DP_SHARED_MATH void copy_run(void *data, dp_dtype type, int64_t offset, int64_t stride,
                              int64_t count, float *values, bool stores) {
     for (int64_t i = 0; i < count; i++) {
@@ -35,7 +25,7 @@ DP_SHARED_MATH void copy_block(const dp_elementwise_args *args, const dp_strided
     int64_t stride = array->strides[args->rank - 1];
     for (int64_t done = 0; done < count;) {
         int64_t run = dp_min(count - done, size - (first + done) % size);
-        int64_t offset = offset_of(args, array, first + done);
+        int64_t offset = dp_element_offset(args, array, first + done);
         if (stride != 1) {
             copy_run(array->data, array->type, offset, stride, run, values + done, stores);
         } else if (array->type == DP_F32) {
@@ -71,6 +61,18 @@ DP_SHARED_MATH void differentiate(dp_activation function, int64_t count, const f
     }
 }
 
+/* Likewise the plain arithmetic. */
+DP_SHARED_MATH void combine(dp_binary_function function, int64_t count, const float *a,
+                            const float *b, float *restrict result) {
+    if (function == DP_BINARY_SUBTRACT) {
+        EACH(dp_binary(DP_BINARY_SUBTRACT, a[i], b[i]))
+    } else if (function == DP_BINARY_DIVIDE) {
+        EACH(dp_binary(DP_BINARY_DIVIDE, a[i], b[i]))
+    } else {
+        EACH(dp_binary(function, a[i], b[i]))
+    }
+}
+
 DP_SHARED_MATH void execute(const dp_instruction *instruction, int64_t first, int64_t count,
                             const float *a, const float *b, float *restrict result) {
     switch (instruction->opcode) {
@@ -91,6 +93,12 @@ DP_SHARED_MATH void execute(const dp_instruction *instruction, int64_t first, in
         break;
     case DP_OPCODE_ACTIVATION_GRADIENT:
         differentiate(instruction->function, count, a, b, result);
+        break;
+    case DP_OPCODE_UNARY:
+        EACH(dp_unary(instruction->unary, a[i]))
+        break;
+    case DP_OPCODE_BINARY:
+        combine(instruction->binary, count, a, b, result);
         break;
     case DP_OPCODE_DROPOUT:
         dp_cpu_drop(&instruction->dropout, first, count, a, result);

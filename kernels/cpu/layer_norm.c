@@ -12,7 +12,7 @@ DP_SHARED_MATH dp_statistics measure_row(const dp_layer_norm_args args, const vo
     for (int64_t i = 0; i < args.columns; i++) {
         sum += dp_load(x, args.type, start + i);
     }
-    double mean = sum / (double)args.columns;
+    double mean = args.uncentred ? 0 : sum / (double)args.columns;
     double squares = 0;
 #pragma omp simd reduction(+ : squares)
     for (int64_t i = 0; i < args.columns; i++) {
@@ -73,7 +73,7 @@ DP_VECTORISED static void backward_rows(const void *context, int64_t begin, int6
             plain += weighed;
             aligned += weighed * dp_standardize(statistics, dp_load(args.x, args.type, start + i));
         }
-        float offset = (float)(plain / (double)args.columns);
+        float offset = args.uncentred ? 0 : (float)(plain / (double)args.columns);
         float slope = (float)(aligned / (double)args.columns);
         for (int64_t i = 0; i < args.columns; i++) {
             float standard = dp_standardize(statistics, dp_load(args.x, args.type, start + i));

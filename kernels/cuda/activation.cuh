@@ -37,6 +37,10 @@ __device__ __forceinline__ float dp_quick_gelu_slope(float x) {
     return x < 0 ? slope : 1 - slope;
 }
 
+__device__ __forceinline__ float dp_quick_sigmoid(float x) {
+    return __fdividef(1, 1 + __expf(-x));
+}
+
 __device__ __forceinline__ float dp_quick_activate(dp_activation function, float x) {
     if (function == DP_GELU) {
         return x * dp_quick_normal_cdf(x);
@@ -45,13 +49,23 @@ __device__ __forceinline__ float dp_quick_activate(dp_activation function, float
         asm("tanh.approx.f32 %0, %0;" : "+f"(x));
         return x;
     }
-    return function == DP_SIGMOID ? __fdividef(1, 1 + __expf(-x)) : dp_activate(function, x);
+    if (function == DP_SILU || function == DP_GELU_TANH) {
+        return x * dp_quick_sigmoid(function == DP_SILU ? x : dp_gelu_cubic(x));
+    }
+    return function == DP_SIGMOID ? dp_quick_sigmoid(x) : dp_activate(function, x);
 }
 
 __device__ __forceinline__ float dp_quick_activation_gradient(dp_activation function, float at,
                                                               float dy) {
     if (function == DP_GELU) {
         return dy * dp_quick_gelu_slope(at);
+    }
+    if (function == DP_SILU) {
+        return dy * dp_gated_slope(at, dp_quick_sigmoid(at), 1);
+    }
+    if (function == DP_GELU_TANH) {
+        return dy *
+               dp_gated_slope(at, dp_quick_sigmoid(dp_gelu_cubic(at)), dp_gelu_cubic_slope(at));
     }
     return dp_activation_gradient(function, at, dy);
 }
@@ -70,6 +84,10 @@ __device__ __forceinline__ void dp_with_activation(dp_activation function, Work 
         return work(std::integral_constant<dp_activation, DP_TANH>{});
     case DP_SIGMOID:
         return work(std::integral_constant<dp_activation, DP_SIGMOID>{});
+    case DP_SILU:
+        return work(std::integral_constant<dp_activation, DP_SILU>{});
+    case DP_GELU_TANH:
+        return work(std::integral_constant<dp_activation, DP_GELU_TANH>{});
     }
 }
 

@@ -161,7 +161,7 @@ __device__ __forceinline__ void store(const dp_elementwise_args &args,
 }
 
 // `latest` comes as the last source, and leaves as the result.
-template <bool Quick>
+template <bool Quick, bool Maths>
 __device__ __forceinline__ void execute(const dp_instruction &instruction, int64_t first,
                                         const dp_octet &other, dp_octet &latest) {
     switch (instruction.opcode) {
@@ -188,6 +188,20 @@ __device__ __forceinline__ void execute(const dp_instruction &instruction, int64
     case DP_OPCODE_ACTIVATION_GRADIENT:
         dp_differentiate_all<Quick>(instruction.function, other.at, latest.at);
         break;
+    case DP_OPCODE_UNARY:
+        if constexpr (Maths) {
+            DP_EACH_LANE (lane) {
+                latest.at[lane] = dp_unary(instruction.unary, latest.at[lane]);
+            }
+        }
+        break;
+    case DP_OPCODE_BINARY:
+        if constexpr (Maths) {
+            DP_EACH_LANE (lane) {
+                latest.at[lane] = dp_binary(instruction.binary, other.at[lane], latest.at[lane]);
+            }
+        }
+        break;
     case DP_OPCODE_DROPOUT:
         dp_drop(instruction.dropout, first, latest);
         break;
@@ -209,8 +223,9 @@ __device__ __forceinline__ void prefetch_inputs(const dp_elementwise_args &args,
     }
 }
 
-template <reach How, bool Quick>
-__global__ void __launch_bounds__(threads, How == reach::by_elements ? 8 : 10)
+// Only a kernel with `Maths` has the functions of functions.h, whose registers would slow the rest.
+template <reach How, bool Quick, bool Maths>
+__global__ void __launch_bounds__(threads, How == reach::by_elements || Maths ? 8 : 10)
     interpret(const __grid_constant__ dp_elementwise_args args,
               const __grid_constant__ schedule plan) {
     const dp_formula &formula = args.formula;
@@ -239,7 +254,7 @@ __global__ void __launch_bounds__(threads, How == reach::by_elements ? 8 : 10)
         if (sources > 0 && instruction.sources[sources - 1] != latest_before(formula, k)) {
             latest = recall(plan.slots[instruction.sources[sources - 1]]);
         }
-        execute<Quick>(instruction, own.first, other, latest);
+        execute<Quick, Maths>(instruction, own.first, other, latest);
         keep(plan.slots[DP_FORMULA_INPUTS + k], latest);
 #pragma unroll 1
         for (unsigned stores = plan.stores[DP_FORMULA_INPUTS + k]; stores != 0;
@@ -293,12 +308,20 @@ reach reach_of(const dp_elementwise_args &args, const dp_strided_array &array, b
                : reach::by_elements;
 }
 
-template <bool Quick> auto kernel_for(reach how) {
+bool has_maths(const dp_formula &formula) {
+    return std::any_of(formula.instructions, formula.instructions + formula.instruction_count,
+                       [](const dp_instruction &instruction) {
+                           return instruction.opcode == DP_OPCODE_UNARY ||
+                                  instruction.opcode == DP_OPCODE_BINARY;
+                       });
+}
+
+template <bool Quick, bool Maths = false> auto kernel_for(reach how) {
     if (how == reach::dense) {
-        return interpret<reach::dense, Quick>;
+        return interpret<reach::dense, Quick, Maths>;
     }
-    return how == reach::by_runs ? interpret<reach::by_runs, Quick>
-                                 : interpret<reach::by_elements, false>;
+    return how == reach::by_runs ? interpret<reach::by_runs, Quick, Maths>
+                                 : interpret<reach::by_elements, false, Maths>;
 }
 
 } // namespace
@@ -319,6 +342,7 @@ dp_status dp_cuda_elementwise(const dp_queue *queue, const dp_elementwise_args *
     const size_t shared_bytes =
         static_cast<size_t>(assign_slots(formula, plan)) * threads * sizeof(dp_octet);
     const dim3 blocks(static_cast<unsigned>(dp_blocks_for(dp_octets(args->count), threads)));
-    return dp_launch(queue, quick ? kernel_for<true>(how) : kernel_for<false>(how),
+    const auto plain = quick ? kernel_for<true>(how) : kernel_for<false>(how);
+    return dp_launch(queue, has_maths(formula) ? kernel_for<false, true>(how) : plain,
                      {blocks, dim3(threads), shared_bytes}, *args, plan);
 }

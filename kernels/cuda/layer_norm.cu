@@ -63,7 +63,7 @@ __global__ void __launch_bounds__(dp_row_threads, 2)
             sums.x += x.at[lane];
         }
     });
-    const float rough_mean = team.sum(sums.x).x * share;
+    const float rough_mean = args.uncentred ? 0 : team.sum(sums.x).x * share;
     sums = {};
     each_piece([&](dp_piece piece, const dp_octet &x) {
         DP_EACH_LANE (lane) {
@@ -73,7 +73,7 @@ __global__ void __launch_bounds__(dp_row_threads, 2)
         }
     });
     sums = team.sum(sums.x, sums.y);
-    const float rest = sums.x * share;
+    const float rest = args.uncentred ? 0 : sums.x * share;
     const float variance = sums.y * share - rest * rest;
     const dp_statistics statistics =
         dp_statistics_of(rough_mean + rest, variance < 0 ? 0 : variance, args.epsilon);

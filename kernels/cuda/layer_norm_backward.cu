@@ -166,7 +166,7 @@ __global__ void __launch_bounds__(block_threads, 1)
             add_row_terms(args, piece, load_operands<Pieces>(args, piece), state);
         });
         const float2 totals = team.sum(state.means.x, state.means.y);
-        state.means = {totals.x * share, totals.y * share};
+        state.means = {args.uncentred ? 0 : totals.x * share, totals.y * share};
         Pieces::each_kept(args, row, [&](int i, dp_piece piece) {
             finish_piece(args, piece, kept[i], dp_widen(addends[i]), state, sums[i]);
         });

@@ -11,12 +11,13 @@ __global__ void __launch_bounds__(dp_row_threads) forward(const dp_softmax_args 
     dp_await_inputs();
     const dp_turn<T> head = share.load<T>(args.x, dp_row_share::head());
     const dp_softmax_scale scale = dp_measure_row<T>(team, share, args.x, head);
-    const float normaliser = 1 / scale.sum;
+    const float normaliser = args.logarithm ? logf(scale.sum) : 1 / scale.sum;
     const auto finish = [&](int64_t turn, const dp_turn<T> &x) {
         share.each_octet(turn, [&](int i, int64_t place) {
             dp_octet octet = dp_widen(x.of[i]);
             DP_EACH_LANE (lane) {
-                octet.at[lane] = expf(octet.at[lane] - scale.largest) * normaliser;
+                const float shifted = octet.at[lane] - scale.largest;
+                octet.at[lane] = args.logarithm ? shifted - normaliser : expf(shifted) * normaliser;
             }
             share.store<float>(args.y, place, octet);
         });
@@ -44,7 +45,7 @@ __global__ void __launch_bounds__(dp_row_threads) backward(const dp_softmax_args
             const dp_octet y = share.widen(loaded.y.of[i], place, 0);
             const dp_octet dy = share.widen(loaded.dy.of[i], place, 0);
             DP_EACH_LANE (lane) {
-                mean = fmaf(dy.at[lane], y.at[lane], mean);
+                mean = fmaf(dy.at[lane], args.logarithm ? 1 : y.at[lane], mean);
             }
         });
     };
@@ -58,7 +59,9 @@ __global__ void __launch_bounds__(dp_row_threads) backward(const dp_softmax_args
             dp_octet dx = dp_widen(loaded.y.of[i]);
             const dp_octet dy = dp_widen(loaded.dy.of[i]);
             DP_EACH_LANE (lane) {
-                dx.at[lane] *= dy.at[lane] - mean;
+                const float y = dx.at[lane];
+                dx.at[lane] =
+                    args.logarithm ? dy.at[lane] - expf(y) * mean : y * (dy.at[lane] - mean);
             }
             share.store<T>(args.dx, place, dx);
         });

@@ -12,11 +12,8 @@ bool dp_blas_linear_takes(const dp_linear_args *args) {
            args->dx_sums.sums == NULL && args->dbias == NULL && args->bias_update == NULL;
 }
 
-/* NVIDIA advises 32 MiB on Hopper; only large products have kernels that use so much. */
 static size_t workspace_bytes(const dp_linear_args *args) {
-    const size_t mebibyte = (size_t)1 << 20;
-    double work = (double)args->rows * (double)args->in * (double)args->out;
-    return (work > 1e9 ? 32 : 4) * mebibyte;
+    return dp_product_workspace((double)args->rows * (double)args->in * (double)args->out);
 }
 
 /* The rounded bias, or a weight's gradient on its way to the update. */

@@ -48,6 +48,13 @@ static dp_status describe(const dp_queue *queue, const dp_cuda_product *product,
     return describe_matrix(&made->c, product->result_type, product->m, product->n, false);
 }
 
+static dp_status describe_batch(cublasLtMatrixLayout_t layout, int32_t batch, int64_t stride) {
+    DP_TRY(DP_BLAS(cublasLtMatrixLayoutSetAttribute, layout, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT,
+                   &batch, sizeof batch));
+    return DP_BLAS(cublasLtMatrixLayoutSetAttribute, layout,
+                   CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, &stride, sizeof stride);
+}
+
 static dp_status choose_algorithm(const dp_queue *queue, const dp_cuda_product *product,
                                   descriptors *made, cublasLtMatmulHeuristicResult_t *choice,
                                   int *found) {
@@ -75,6 +82,11 @@ dp_status dp_cuda_multiply(const dp_queue *queue, const dp_cuda_product *product
     cublasLtMatmulHeuristicResult_t choice;
     int found = 0;
     DP_TRY(describe(queue, product, &made));
+    if (product->batch > 1) {
+        DP_TRY(describe_batch(&made.a, product->batch, product->m * product->k));
+        DP_TRY(describe_batch(&made.b, product->batch, product->k * product->n));
+        DP_TRY(describe_batch(&made.c, product->batch, product->m * product->n));
+    }
     DP_TRY(choose_algorithm(queue, product, &made, &choice, &found));
     *done = found > 0;
     if (found == 0 && (product->bias != NULL || product->relu)) {

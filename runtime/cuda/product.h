@@ -10,6 +10,7 @@ typedef struct dp_cuda_product {
     int64_t m;
     int64_t n;
     int64_t k;
+    int32_t batch; /* if above 1, each operand is that many matrices, one after another */
     const void *a;
     const void *b;
     void *c;
@@ -23,6 +24,12 @@ typedef struct dp_cuda_product {
     void *workspace;
     size_t workspace_bytes;
 } dp_cuda_product;
+
+/* NVIDIA advises 32 MiB on Hopper; only large products have kernels that use so much. */
+static inline size_t dp_product_workspace(double multiply_adds) {
+    const size_t mebibyte = (size_t)1 << 20;
+    return (multiply_adds > 1e9 ? 32 : 4) * mebibyte;
+}
 
 /* If cuBLASLt has no kernel for the product with its bias and ReLU, leaves `done` false and queues
  * nothing. Without those, that is an error. */

@@ -1,6 +1,7 @@
 #include "runtime/module/builder.h"
 
 #include <dpar/layers.h>
+#include <dpar/math.h>
 
 static dp_instruction instruction(const void *settings) {
     return (dp_instruction){DP_OPCODE_ACTIVATE, .function = *(const dp_activation *)settings};
@@ -30,4 +31,12 @@ dp_value dp_tanh(dp_module *module, dp_value x) {
 
 dp_value dp_sigmoid(dp_module *module, dp_value x) {
     return add_activation(module, __func__, DP_SIGMOID, x);
+}
+
+dp_value dp_silu(dp_module *module, dp_value x) {
+    return add_activation(module, __func__, DP_SILU, x);
+}
+
+dp_value dp_gelu_tanh(dp_module *module, dp_value x) {
+    return add_activation(module, __func__, DP_GELU_TANH, x);
 }

@@ -3,11 +3,18 @@
 #include "runtime/layers/normalization.h"
 
 #include <dpar/layers.h>
+#include <float.h>
 #include <inttypes.h>
 
 enum { X, WEIGHT, BIAS, INPUT_COUNT };
 
-static dp_shape normalized_shape(dp_shape x, const dp_layer_norm_options *settings) {
+typedef struct norm_settings {
+    double epsilon;
+    int64_t dimensions;
+    int64_t uncentred;
+} norm_settings;
+
+static dp_shape normalized_shape(dp_shape x, const norm_settings *settings) {
     return dp_make_shape(settings->dimensions, x.dims + x.rank - settings->dimensions);
 }
 
@@ -16,13 +23,14 @@ static dp_column_sums gradient_of(const dp_slot *parameter) {
 }
 
 static dp_layer_norm_args args_of(const dp_op *op) {
-    const dp_layer_norm_options *settings = dp_op_settings(op);
+    const norm_settings *settings = dp_op_settings(op);
     const dp_slot *x = &op->inputs[X];
     int64_t columns = dp_shape_elements(normalized_shape(x->shape, settings));
     return (dp_layer_norm_args){.type = x->dtype,
                                 .rows = dp_slot_elements(x) / columns,
                                 .columns = columns,
                                 .epsilon = (float)settings->epsilon,
+                                .uncentred = settings->uncentred != 0,
                                 .weight = op->inputs[WEIGHT].data,
                                 .bias = op->inputs[BIAS].data,
                                 .saved = op->saved,
@@ -77,11 +85,10 @@ static const dp_traits traits = {.bf16_inputs = 1 << X,
                                  .takes = takes,
                                  .scratch_bytes = scratch_bytes};
 
-static dp_status add_layer_norm(dp_module *module, const char *name, dp_value x,
-                                const dp_layer_norm_options *options, dp_value *result) {
-    dp_layer_norm_options settings;
+/* `count` is that of the inputs: x alone, with a weight, or with a bias too. */
+static dp_status add_norm(dp_module *module, const char *name, dp_value x, norm_settings settings,
+                          int32_t count, dp_value *result) {
     const dp_graph_value *input = NULL;
-    DP_TRY(DP_READ_OPTIONS(options, settings));
     DP_TRY(dp_start_normalization(module, name, x, &settings.epsilon, &input));
     settings.dimensions = settings.dimensions != 0 ? settings.dimensions : 1;
     DP_REQUIRE(settings.dimensions > 0 &&
@@ -89,11 +96,9 @@ static dp_status add_layer_norm(dp_module *module, const char *name, dp_value x,
                "%s: cannot normalise the last %" PRId64 " dimensions of the shape %s", name,
                settings.dimensions, dp_shape_label(input->shape).text);
     dp_value inputs[INPUT_COUNT] = {x};
-    int32_t count = 1;
-    if (!settings.no_affine) {
+    if (count > WEIGHT) {
         DP_TRY(dp_declare_affine(module, name, normalized_shape(input->shape, &settings),
-                                 &inputs[WEIGHT], settings.no_bias ? NULL : &inputs[BIAS]));
-        count = settings.no_bias ? BIAS : INPUT_COUNT;
+                                 &inputs[WEIGHT], count > BIAS ? &inputs[BIAS] : NULL));
     }
     const dp_operation_options applied = {
         .name = name, .settings = &settings, .settings_bytes = sizeof settings};
@@ -101,11 +106,38 @@ static dp_status add_layer_norm(dp_module *module, const char *name, dp_value x,
                          result);
 }
 
+static dp_status add_layer_norm(dp_module *module, const char *name, dp_value x,
+                                const dp_layer_norm_options *options, dp_value *result) {
+    dp_layer_norm_options given;
+    DP_TRY(DP_READ_OPTIONS(options, given));
+    int32_t affine_count = given.no_bias ? BIAS : INPUT_COUNT;
+    return add_norm(module, name, x, (norm_settings){given.epsilon, given.dimensions, false},
+                    given.no_affine ? WEIGHT : affine_count, result);
+}
+
+static dp_status add_rms_norm(dp_module *module, const char *name, dp_value x,
+                              const dp_rms_norm_options *options, dp_value *result) {
+    dp_rms_norm_options given;
+    DP_TRY(DP_READ_OPTIONS(options, given));
+    double epsilon = given.epsilon != 0 ? given.epsilon : FLT_EPSILON;
+    return add_norm(module, name, x, (norm_settings){epsilon, given.dimensions, true},
+                    given.no_affine ? WEIGHT : BIAS, result);
+}
+
 dp_value dp_layer_norm(dp_module *module, const char *name, dp_value x,
                        const dp_layer_norm_options *options) {
     dp_value result = dp_no_value();
     if (dp_build_begin(module, __func__)) {
         dp_build_end(module, __func__, add_layer_norm(module, name, x, options, &result));
+    }
+    return result;
+}
+
+dp_value dp_rms_norm(dp_module *module, const char *name, dp_value x,
+                     const dp_rms_norm_options *options) {
+    dp_value result = dp_no_value();
+    if (dp_build_begin(module, __func__)) {
+        dp_build_end(module, __func__, add_rms_norm(module, name, x, options, &result));
     }
     return result;
 }

@@ -183,9 +183,10 @@ static dp_status place_parameter(dp_module *module, dp_graph_parameter *paramete
 
 static dp_status connect_inputs(dp_module *module, const dp_layer_call *call, dp_node *node,
                                 const dp_graph_value **entries) {
-    DP_REQUIRE(call->input_count >= 1 && call->input_count <= DP_MAX_OP_INPUTS,
+    DP_REQUIRE((call->input_count >= 1 || node->operation.describe == NULL) &&
+                   call->input_count <= DP_MAX_OP_INPUTS,
                "an operation takes 1 to %d inputs, not %d", DP_MAX_OP_INPUTS, call->input_count);
-    DP_REQUIRE(call->inputs != NULL, "`inputs` is NULL");
+    DP_REQUIRE(call->inputs != NULL || call->input_count == 0, "`inputs` is NULL");
     node->input_count = call->input_count;
     for (int32_t i = 0; i < call->input_count; i++) {
         DP_TRY(dp_build_look_up(module, call->inputs[i], &entries[i]));
@@ -197,11 +198,13 @@ static dp_status connect_inputs(dp_module *module, const dp_layer_call *call, dp
     return DP_OK;
 }
 
-dp_status dp_build_node(dp_module *module, const dp_layer_call *call, dp_value *first_output) {
+dp_status dp_build_described_node(dp_module *module, const dp_layer_call *call,
+                                  const dp_graph_value *result, dp_value *output) {
     const dp_operation_options *options = &call->options;
     const dp_graph_value *entries[DP_MAX_OP_INPUTS];
     DP_GROW(module->nodes, module->node_count);
     dp_node *node = &module->nodes[module->node_count];
+    *node = (dp_node){0};
     DP_TRY(dp_node_define(node, call->operation, call->traits, options->name));
     DP_TRY(dp_within(node->name, connect_inputs(module, call, node, entries)));
     node->user = options->user;
@@ -215,12 +218,21 @@ dp_status dp_build_node(dp_module *module, const dp_layer_call *call, dp_value *
     module->stage_count = (int32_t)dp_max(module->stage_count, node->stage + 1);
 
     dp_graph_value outputs[DP_MAX_OP_OUTPUTS];
-    DP_TRY(dp_node_describe(node, node_index, entries, outputs));
+    if (result != NULL) {
+        outputs[0] = (dp_graph_value){result->dtype, result->shape, DP_SOURCE_NODE, node_index};
+        node->output_count = 1;
+    } else {
+        DP_TRY(dp_node_describe(node, node_index, entries, outputs));
+    }
     for (int32_t i = 0; i < node->output_count; i++) {
         DP_TRY(add_value(module, &outputs[i]));
     }
-    *first_output = handle_of(module, node->first_output);
+    *output = handle_of(module, node->first_output);
     return DP_OK;
+}
+
+dp_status dp_build_node(dp_module *module, const dp_layer_call *call, dp_value *first_output) {
+    return dp_build_described_node(module, call, NULL, first_output);
 }
 
 dp_value dp_build_layer(dp_module *module, const char *function, const dp_layer_call *call) {

@@ -38,6 +38,11 @@ typedef struct dp_layer_call {
 
 dp_status dp_build_node(dp_module *module, const dp_layer_call *call, dp_value *first_output);
 
+/* The same for an operation with no `describe`, and perhaps no inputs: `result` has its one
+ * output's type and shape. */
+dp_status dp_build_described_node(dp_module *module, const dp_layer_call *call,
+                                  const dp_graph_value *result, dp_value *output);
+
 /* A whole builder function, for a layer with no parameters and nothing to check beforehand. */
 dp_value dp_build_layer(dp_module *module, const char *function, const dp_layer_call *call);
 

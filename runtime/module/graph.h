@@ -3,6 +3,7 @@
 #define DP_MODULE_GRAPH_H
 
 #include "runtime/backend/kernels/elementwise.h"
+#include "runtime/backend/kernels/reduction.h"
 #include "runtime/base/memory.h"
 #include "runtime/base/shape.h"
 #include "runtime/base/signal.h"
@@ -18,24 +19,43 @@ typedef struct dp_graph_value {
     int32_t index; /* among the inputs, parameters or nodes */
 } dp_graph_value;
 
+typedef enum dp_view_kind {
+    DP_VIEW_PERMUTE, /* each element once */
+    DP_VIEW_SLICE,   /* some of them once */
+    DP_VIEW_EXPAND   /* as broadcasting repeats them */
+} dp_view_kind;
+
+/* Where a strided view's elements lie in its source. */
+typedef struct dp_view_map {
+    int64_t kind;                 /* a dp_view_kind */
+    int64_t starts[DP_MAX_RANK];  /* for each of the source's dimensions */
+    int64_t sources[DP_MAX_RANK]; /* for each of the view's: the one that it runs along */
+    int64_t steps[DP_MAX_RANK];   /* and how far; 0 repeats an element */
+} dp_view_map;
+
 /* What a built-in operation tells the planner beyond dp_operation. Bit i stands for input i. */
 typedef struct dp_traits {
     /* At bf16 precision. Other floating-point inputs are converted to fp32. */
     uint32_t bf16_inputs;        /* if there are any, the outputs are bf16 too, but for a loss's */
     uint32_t either_type_inputs; /* taken as they come */
     uint32_t fp32_gradients;     /* bf16 inputs whose gradient is written in fp32 all the same */
+    bool keeps_fp32; /* an instruction whose result is not rounded, nor what is computed from it */
 
     /* Other inputs are converted to row-major. A gradient has the layout of its value. */
     uint32_t channels_last_inputs; /* if there are any, the outputs are channels-last too */
     uint32_t either_layout_inputs; /* all get one layout, which the outputs have too */
 
-    uint32_t accumulates; /* parameters whose gradient backward can add to */
+    uint32_t constant_inputs; /* they get no gradient from it */
+    uint32_t accumulates;     /* parameters whose gradient backward can add to */
     uint32_t bias_inputs; /* added to each row of the output, so the planner sums their gradient */
     /* If set, backward is called once for each gradient, and reads only these inputs for it. */
     const uint32_t *gradient_reads;
 
-    /* An operation of one of these two kinds has no callbacks to run. */
-    bool is_view; /* the output is input 0's memory */
+    /* An operation of one of these kinds has no callbacks to run. */
+    bool is_view;      /* the output is input 0's memory */
+    bool is_strided;   /* such a view, whose settings are a dp_view_map; any other is a reshape */
+    bool is_reduction; /* over the dimensions that become 1; its settings are a dp_reduction */
+    bool is_constant;  /* its settings are its output's elements */
     dp_instruction (*instruction)(const void *settings);
 
     bool is_identity_in_eval;
@@ -202,9 +222,13 @@ static inline int64_t dp_slice_elements(const dp_graph_parameter *parameter) {
     return dp_divide_up(parameter->count, unit) * unit;
 }
 
+static inline bool dp_has_no_callbacks(const dp_traits *traits) {
+    return traits->is_view || traits->is_reduction || traits->is_constant ||
+           traits->instruction != NULL;
+}
+
 static inline bool dp_node_has_gradient(const dp_node *node) {
-    return node->operation.backward != NULL || node->traits->is_view ||
-           node->traits->instruction != NULL;
+    return node->operation.backward != NULL || dp_has_no_callbacks(node->traits);
 }
 
 static inline bool dp_parameter_trains(const dp_graph_parameter *parameter) {

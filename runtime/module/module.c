@@ -107,7 +107,7 @@ void dp_mark_reached(const dp_module *module, bool *marks, bool *reached) {
         }
         bool passes = dp_node_has_gradient(node);
         for (int32_t i = 0; marked && passes && i < node->input_count; i++) {
-            marks[node->inputs[i]] = true;
+            marks[node->inputs[i]] |= !dp_has_bit(node->traits->constant_inputs, i);
         }
     }
     for (int32_t i = 0; i < module->parameter_count; i++) {

@@ -16,8 +16,7 @@ dp_status dp_node_define(dp_node *node, const dp_operation *operation, const dp_
     node->built_in = traits != NULL;
     node->traits = traits != NULL ? traits : &no_traits;
     DP_REQUIRE(table->name != NULL, "the operation's `name` is NULL");
-    DP_REQUIRE(table->describe != NULL && (table->forward != NULL || node->traits->is_view ||
-                                           node->traits->instruction != NULL),
+    DP_REQUIRE(node->built_in || (table->describe != NULL && table->forward != NULL),
                "operation \"%s\" needs both `describe` and `forward`", table->name);
     DP_REQUIRE((table->flags & ~known_flags) == 0, "operation \"%s\" has unknown flags",
                table->name);

@@ -37,9 +37,35 @@ static dp_status check_access(const dp_plan *plan, const dp_task *task, const dp
     }
     /* An idle replica's clearing stands in for a task that is pruned, and a second gate seals anew.
      */
-    bool rewrites = task->runs_when_idle || task->kind == DP_TASK_VIEW;
+    bool rewrites = task->runs_when_idle || task->kind == DP_TASK_VIEW || base->pieces_of != 0;
     EXPECT(operand->access != DP_WRITES || !ready || in_place || rewrites, "t%d is written twice",
            id);
+    return DP_OK;
+}
+
+static bool broadcasts_to(dp_shape part, dp_shape whole) {
+    bool fits = part.rank <= whole.rank;
+    for (int64_t i = 0; fits && i < part.rank; i++) {
+        fits = part.dims[i] == 1 || part.dims[i] == whole.dims[whole.rank - part.rank + i];
+    }
+    return fits;
+}
+
+static dp_status check_reduction(const dp_plan *plan, const dp_task *task) {
+    const dp_ir_tensor *result = &plan->tensors[dp_task_output(plan, task, 0)];
+    EXPECT(result->dtype == DP_F32 && dp_has_layout(result, DP_ROW_MAJOR) &&
+               broadcasts_to(result->shape, plan->tensors[dp_task_input(plan, task, 0)].shape),
+           "the result does not fit the terms");
+    return DP_OK;
+}
+
+/* Only formulas and reductions take strides. */
+static dp_status check_dense(const dp_plan *plan, const dp_task *task) {
+    for (int32_t i = 0; i < task->operand_count; i++) {
+        int32_t id = dp_operands(plan, task)[i].tensor;
+        EXPECT(dp_is_dense(&plan->tensors[id], dp_layout_of(&plan->tensors[id])),
+               "t%d has gaps, or is not aligned", id);
+    }
     return DP_OK;
 }
 
@@ -51,11 +77,13 @@ static dp_status check_formula(const dp_plan *plan, const dp_task *task) {
     for (int32_t i = 0; i < task->operand_count; i++) {
         const dp_operand *operand = &dp_operands(plan, task)[i];
         const dp_ir_tensor *tensor = &plan->tensors[operand->tensor];
-        int64_t rank = operand->role == DP_ROLE_INPUT ? tensor->shape.rank : whole.rank;
-        EXPECT(
-            dp_dtype_is_float(tensor->dtype) && rank <= whole.rank &&
-                dp_shapes_equal(tensor->shape, dp_make_shape(rank, whole.dims + whole.rank - rank)),
-            "t%d does not fit the result", operand->tensor);
+        EXPECT(operand->role == DP_ROLE_INPUT ? broadcasts_to(tensor->shape, whole)
+                                              : dp_shapes_equal(tensor->shape, whole),
+               "t%d does not fit the result", operand->tensor);
+        EXPECT(dp_dtype_is_float(tensor->dtype) ||
+                   (formula->instruction_count == 1 &&
+                    formula->instructions[0].opcode == DP_OPCODE_COPY),
+               "t%d holds integers, which can only be copied", operand->tensor);
     }
     for (int32_t k = 0; k < formula->instruction_count; k++) {
         const dp_instruction *instruction = &formula->instructions[k];
@@ -77,7 +105,13 @@ static dp_status check_task(const dp_plan *plan, const dp_task *task, bool *writ
         const dp_operand *operand = &dp_operands(plan, task)[i];
         written[plan->tensors[operand->tensor].base] |= (operand->access & DP_WRITES) != 0;
     }
-    return task->kind == DP_TASK_ELEMENTWISE ? check_formula(plan, task) : DP_OK;
+    if (task->kind == DP_TASK_ELEMENTWISE) {
+        return check_formula(plan, task);
+    }
+    if (task->kind == DP_TASK_REDUCE) {
+        return check_reduction(plan, task);
+    }
+    return task->kind != DP_TASK_VIEW ? check_dense(plan, task) : DP_OK;
 }
 
 dp_status dp_check_plan(const dp_plan *plan) {

@@ -18,6 +18,7 @@ static void print_type(const printer *to, const dp_ir_tensor *tensor) {
         fprintf(to->out, "%s%" PRId64, i > 0 ? "," : "", tensor->shape.dims[i]);
     }
     fprintf(to->out, "]%s", dp_layout_of(tensor) == DP_CHANNELS_LAST ? "/channels-last" : "");
+    fputs(dp_has_layout(tensor, dp_layout_of(tensor)) ? "" : "/strided", to->out);
 }
 
 static void print_tensor(printer *to, int32_t id, bool with_type) {
@@ -60,6 +61,32 @@ static int32_t print_operands(printer *to, const dp_task *task, bool results) {
     return count;
 }
 
+static const char *const unary_names[] = {[DP_UNARY_NEGATE] = "negate",
+                                          [DP_UNARY_EXP] = "exp",
+                                          [DP_UNARY_LOG] = "log",
+                                          [DP_UNARY_SQRT] = "sqrt",
+                                          [DP_UNARY_ABS] = "abs",
+                                          [DP_UNARY_SOFTPLUS] = "softplus",
+                                          [DP_UNARY_HARD_SWISH] = "hard_swish",
+                                          [DP_UNARY_SIGN] = "sign",
+                                          [DP_UNARY_HARD_SWISH_SLOPE] = "hard_swish'"};
+
+static const char *const binary_names[] = {
+    [DP_BINARY_SUBTRACT] = "subtract",  [DP_BINARY_DIVIDE] = "divide",
+    [DP_BINARY_POWER] = "power",        [DP_BINARY_MAXIMUM] = "maximum",
+    [DP_BINARY_MINIMUM] = "minimum",    [DP_BINARY_AT_LEAST] = "at_least",
+    [DP_BINARY_AT_MOST] = "at_most",    [DP_BINARY_LEAKY_RELU] = "leaky_relu",
+    [DP_BINARY_LESS] = "less",          [DP_BINARY_LESS_EQUAL] = "less_equal",
+    [DP_BINARY_EQUAL] = "equal",        [DP_BINARY_NOT_EQUAL] = "not_equal",
+    [DP_BINARY_KEEP_IF] = "keep_if",    [DP_BINARY_KEEP_UNLESS] = "keep_unless",
+    [DP_BINARY_SHARE] = "maximum'",     [DP_BINARY_LEAKY_SLOPE] = "leaky_relu'",
+    [DP_BINARY_POWER_SLOPE] = "power'", [DP_BINARY_EXPONENT_SLOPE] = "exponent'"};
+
+static const char *const reduction_names[] = {[DP_REDUCE_SUM] = "sum",
+                                              [DP_REDUCE_MEAN] = "mean",
+                                              [DP_REDUCE_MAX] = "max",
+                                              [DP_REDUCE_MIN] = "min"};
+
 static const char *opcode_name(const dp_instruction *instruction) {
     switch (instruction->opcode) {
     case DP_OPCODE_CONSTANT:
@@ -72,6 +99,10 @@ static const char *opcode_name(const dp_instruction *instruction) {
         return "multiply";
     case DP_OPCODE_DROPOUT:
         return "dropout";
+    case DP_OPCODE_UNARY:
+        return unary_names[instruction->unary];
+    case DP_OPCODE_BINARY:
+        return binary_names[instruction->binary];
     case DP_OPCODE_ACTIVATE:
     case DP_OPCODE_ACTIVATION_GRADIENT:
         break;
@@ -127,6 +158,9 @@ static void print_action(const printer *to, const dp_task *task) {
         break;
     case DP_TASK_SUM_ROWS:
         word = "sum rows";
+        break;
+    case DP_TASK_REDUCE:
+        word = reduction_names[task->reduction];
         break;
     case DP_TASK_GATE:
         word = task->gate.decides ? "gate" : "seal";

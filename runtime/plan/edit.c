@@ -67,6 +67,22 @@ int32_t dp_add_parameter_tensor(dp_plan *plan, int32_t parameter, dp_space space
     return made;
 }
 
+int32_t dp_add_constants(dp_plan *plan, dp_dtype dtype, dp_shape shape, int32_t stage,
+                         const void *values) {
+    int32_t made = dp_add_tensor(plan, dtype, shape, DP_REPLICATED, stage);
+    if (made == 0) {
+        return 0;
+    }
+    dp_ir_tensor *tensor = &plan->tensors[made];
+    tensor->space = DP_SPACE_CONSTANTS;
+    if (stage == plan->request.stage) {
+        tensor->constants = values;
+        tensor->offset = plan->constant_bytes;
+        plan->constant_bytes += dp_align(dp_ir_bytes(tensor));
+    }
+    return made;
+}
+
 void dp_make_view(dp_plan *plan, int32_t view, int32_t source) {
     plan->tensors[view].base = plan->tensors[source].base;
     plan->tensors[view].first_element = plan->tensors[source].first_element;
@@ -139,13 +155,24 @@ dp_task dp_instruction_task(dp_plan *plan, int32_t node, dp_instruction instruct
     return task;
 }
 
+dp_task dp_reduction_task(dp_plan *plan, int32_t node, dp_reduction function, int32_t terms,
+                          int32_t result) {
+    dp_task task = {.kind = DP_TASK_REDUCE,
+                    .node = node,
+                    .stage = plan->tensors[result].stage,
+                    .reduction = function};
+    dp_add_operand(plan, &task, DP_ROLE_INPUT, 0, DP_READS, terms);
+    dp_add_operand(plan, &task, DP_ROLE_OUTPUT, 0, DP_WRITES, result);
+    return task;
+}
+
 dp_form dp_form_of(const dp_ir_tensor *tensor) {
     return (dp_form){tensor->stage, tensor->dtype, dp_layout_of(tensor)};
 }
 
 static bool has_form(const dp_ir_tensor *tensor, dp_form form) {
     return tensor->stage == form.stage && tensor->dtype == form.dtype &&
-           dp_has_layout(tensor, form.layout);
+           dp_is_dense(tensor, form.layout);
 }
 
 static int32_t add_copy(dp_plan *plan, int32_t node, int32_t source, dp_form form) {

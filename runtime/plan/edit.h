@@ -19,6 +19,10 @@ int32_t dp_add_workspace(dp_plan *plan, size_t bytes);
 /* A parameter's slice of an arena, or a new tensor for its gradient in the activations. */
 int32_t dp_add_parameter_tensor(dp_plan *plan, int32_t parameter, dp_space space);
 
+/* A tensor that the program uploads once. `values` must last as long as the plan. */
+int32_t dp_add_constants(dp_plan *plan, dp_dtype dtype, dp_shape shape, int32_t stage,
+                         const void *values);
+
 /* Makes `view` use the memory of `source`. */
 void dp_make_view(dp_plan *plan, int32_t view, int32_t source);
 
@@ -43,6 +47,9 @@ static inline dp_task dp_clear_task(dp_plan *plan, int32_t node, int32_t tensor)
     return dp_instruction_task(plan, node, (dp_instruction){.opcode = DP_OPCODE_CONSTANT}, 0, 0,
                                tensor);
 }
+
+dp_task dp_reduction_task(dp_plan *plan, int32_t node, dp_reduction function, int32_t terms,
+                          int32_t result);
 
 /* How a consumer wants a tensor. */
 typedef struct dp_form {

@@ -28,8 +28,9 @@ void dp_set_layout(dp_ir_tensor *tensor, dp_layout layout) {
 
 bool dp_laid_out_alike(const dp_ir_tensor *a, const dp_ir_tensor *b) {
     bool alike = dp_shapes_equal(a->shape, b->shape);
+    bool have_rows = a->placement == DP_SPLIT_BY_ROWS && b->placement == DP_SPLIT_BY_ROWS;
     for (int64_t i = 0; alike && i < a->shape.rank; i++) {
-        alike = a->shape.dims[i] == 1 || a->strides[i] == b->strides[i];
+        alike = (a->shape.dims[i] == 1 && !(have_rows && i == 0)) || a->strides[i] == b->strides[i];
     }
     return alike;
 }

@@ -2,7 +2,8 @@
  * a module's graph into everything that one device does for one shard.
  *
  * A tensor in the activations is written once, by one task. Only what outlives a step is changed in
- * place: weights, their gradients, and whatever a collective works on. */
+ * place: weights, their gradients, and whatever a collective works on. So is the gradient of a
+ * tensor that has been sliced, until its last slice has added to it. */
 #ifndef DP_PLAN_IR_H
 #define DP_PLAN_IR_H
 
@@ -33,9 +34,12 @@ typedef struct dp_ir_tensor {
     int32_t stage;
     int32_t parameter; /* whose weights or gradient it holds, or -1 */
 
-    dp_space space; /* these two are a base's */
-    size_t offset;  /* in bytes */
+    dp_space space;        /* these two are a base's */
+    size_t offset;         /* in bytes */
+    const void *constants; /* the host's copy of a base in DP_SPACE_CONSTANTS */
 
+    bool keeps_fp32;     /* at bf16 precision; see dp_traits */
+    int32_t pieces_of;   /* the tensor whose slices add their gradients to this one, or none */
     bool needs_gradient; /* it depends on something that wants one */
     bool has_gradient;   /* and the loss depends on it */
     int32_t first_copy;  /* a list of its copies in other types and layouts, and on other stages */
@@ -74,8 +78,9 @@ typedef enum dp_task_kind {
     DP_TASK_EXIT,        /* ends one: input i goes to the caller */
     DP_TASK_VIEW,        /* its output is its input's memory */
     DP_TASK_CALL,        /* one of an operation's callbacks */
-    DP_TASK_ELEMENTWISE, /* a formula; inputs of lower rank are repeated */
+    DP_TASK_ELEMENTWISE, /* a formula; its inputs are broadcast */
     DP_TASK_SUM_ROWS,    /* adds up the repeats of its output's shape in its input */
+    DP_TASK_REDUCE,      /* of its input, to a dense fp32 output that broadcasts to it */
     DP_TASK_GATE,        /* inputs: the losses and their weights. Output: the step summary */
     DP_TASK_NORM,        /* inputs: gradients. Output: the step summary */
     DP_TASK_UPDATE,      /* inputs: gradients */
@@ -123,6 +128,8 @@ typedef struct dp_task {
     dp_phase phase; /* these two are a call's */
     dp_fused fused;
     int32_t formula;
+    dp_reduction reduction;
+    uint32_t constant_inputs; /* bit i: no gradient goes to input i */
     dp_gate_duties gate;
     dp_communication communication; /* of a move or a collective */
 } dp_task;
@@ -194,6 +201,7 @@ typedef struct dp_plan {
     bool may_fault;     /* some stage checks indices */
     bool has_callbacks; /* some stage runs an operation of the caller's */
     size_t activation_bytes;
+    size_t constant_bytes;
     dp_section sections[DP_SECTIONS];
 } dp_plan;
 
@@ -221,6 +229,12 @@ static inline const dp_node *dp_task_node(const dp_plan *plan, const dp_task *ta
 
 static inline bool dp_task_is_loss(const dp_plan *plan, const dp_task *task) {
     return task->kind == DP_TASK_CALL && task->node == plan->request.module->node_count;
+}
+
+/* An element-wise task that has integers is one copy, and stays by itself. */
+static inline bool dp_task_copies_integers(const dp_plan *plan, const dp_task *task) {
+    return plan->tensors[dp_task_input(plan, task, 0)].dtype == DP_I64 ||
+           plan->tensors[dp_task_output(plan, task, 0)].dtype == DP_I64;
 }
 
 /* Such a task runs on the collectives' stream, and any other on the compute stream. */
@@ -259,8 +273,27 @@ typedef enum dp_layout { DP_ROW_MAJOR, DP_CHANNELS_LAST } dp_layout;
 
 void dp_set_layout(dp_ir_tensor *tensor, dp_layout layout);
 
-/* A dimension of size 1 fits any stride, so a tensor may have both layouts. */
+/* A dimension of size 1 fits any stride, so a tensor may have both layouts. The batch is never such
+ * a dimension, or replicas would choose differently. A view with gaps has neither layout. */
 bool dp_has_layout(const dp_ir_tensor *tensor, dp_layout layout);
+
+/* Whether it starts where a tensor of its own could, as the operands of calls must. */
+static inline bool dp_is_aligned(const dp_ir_tensor *tensor) {
+    return (size_t)tensor->first_element * dp_dtype_size(tensor->dtype) % DP_ALIGNMENT == 0;
+}
+
+/* Whether a call can take it as a tensor of that layout. */
+static inline bool dp_is_dense(const dp_ir_tensor *tensor, dp_layout layout) {
+    return dp_has_layout(tensor, layout) && dp_is_aligned(tensor);
+}
+
+/* Whether `tensor` is repeated to fit `whole`, on a replica with any number of rows. */
+static inline bool dp_is_broadcast(const dp_plan *plan, int32_t tensor, int32_t whole) {
+    const dp_ir_tensor *a = &plan->tensors[tensor];
+    const dp_ir_tensor *b = &plan->tensors[whole];
+    return !dp_shapes_equal(a->shape, b->shape) ||
+           (a->placement == DP_SPLIT_BY_ROWS) != (b->placement == DP_SPLIT_BY_ROWS);
+}
 
 /* Channels last only for a tensor that has that layout alone. */
 dp_layout dp_layout_of(const dp_ir_tensor *tensor);

@@ -60,3 +60,36 @@ void dp_task_loop(const dp_plan *plan, const dp_task *task, dp_elementwise_args 
     }
     args->rank = (int32_t)dp_max(args->rank, 1);
 }
+
+static void extend_walk(dp_walk *walk, int64_t size, int64_t stride) {
+    bool joins = walk->count == 1 || walk->strides[walk->rank - 1] == size * stride;
+    walk->rank += !joins;
+    walk->sizes[walk->rank - 1] = joins ? walk->sizes[walk->rank - 1] * size : size;
+    walk->strides[walk->rank - 1] = stride;
+    walk->count *= size;
+}
+
+static bool is_reduced(const dp_ir_tensor *terms, const dp_ir_tensor *result, int32_t dimension) {
+    int64_t own = dimension - (terms->shape.rank - result->shape.rank);
+    return own < 0 || result->shape.dims[own] == 1;
+}
+
+/* The results come in their own order, and the terms in that of memory. */
+void dp_task_reduction(const dp_plan *plan, const dp_task *task, dp_reduction_args *args) {
+    const dp_ir_tensor *terms = &plan->tensors[dp_task_input(plan, task, 0)];
+    const dp_ir_tensor *result = &plan->tensors[dp_task_output(plan, task, 0)];
+    const dp_walk one = {.rank = 1, .count = 1, .sizes = {1}};
+    *args = (dp_reduction_args){task->reduction, terms->dtype, .results = one, .terms = one};
+    for (int32_t i = 0; i < terms->shape.rank; i++) {
+        if (!is_reduced(terms, result, i)) {
+            extend_walk(&args->results, terms->shape.dims[i], terms->strides[i]);
+        }
+    }
+    int32_t order[DP_MAX_RANK];
+    int32_t count = order_dimensions(terms, order);
+    for (int32_t i = 0; i < count; i++) {
+        if (is_reduced(terms, result, order[i])) {
+            extend_walk(&args->terms, terms->shape.dims[order[i]], terms->strides[order[i]]);
+        }
+    }
+}

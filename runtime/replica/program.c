@@ -19,13 +19,17 @@ dp_status dp_program_reserve(dp_replica *replica, dp_program *program) {
     }
     DP_TRY(dp_replica_reserve(replica, &replica->arenas[DP_ARENA_ACTIVATIONS],
                               plan->activation_bytes));
-    const dp_loss *loss = plan->request.loss != NULL ? plan->request.loss->loss : NULL;
-    if (loss == NULL || loss->constants == NULL) {
-        return DP_OK;
+    if (plan->constant_bytes > 0) {
+        DP_TRY(dp_replica_reserve(replica, &program->constants, plan->constant_bytes));
     }
-    size_t bytes = (size_t)loss->constant_count * sizeof(float);
-    DP_TRY(dp_replica_reserve(replica, &program->constants, bytes));
-    return dp_replica_write(replica, program->constants.data, loss->constants, bytes);
+    for (int32_t i = 0; i < plan->tensor_count; i++) {
+        const dp_ir_tensor *tensor = &plan->tensors[i];
+        if (tensor->constants != NULL) {
+            DP_TRY(dp_replica_write(replica, dp_program_address(replica, program, i),
+                                    tensor->constants, dp_ir_bytes(tensor)));
+        }
+    }
+    return DP_OK;
 }
 
 void *dp_program_address(const dp_replica *replica, const dp_program *program, int32_t tensor) {

@@ -1,5 +1,6 @@
 #include "runtime/replica/tasks.h"
 
+#include "runtime/backend/kernels/integer_copy.h"
 #include "runtime/plan/loop.h"
 #include "runtime/plan/operation.h"
 #include "runtime/replica/update_tasks.h"
@@ -38,7 +39,20 @@ static dp_status queue_elementwise(dp_replica *replica, const dp_program *progra
         args.formula.instructions[k].dropout.control = &replica->progress->control;
     }
     args.outputs[0].data = output != NULL ? output : args.outputs[0].data;
-    return DP_KERNEL(elementwise, &replica->queue, &args);
+    return dp_task_copies_integers(plan, task) ? DP_KERNEL(integer_copy, &replica->queue, &args)
+                                               : DP_KERNEL(elementwise, &replica->queue, &args);
+}
+
+static dp_status queue_reduction(dp_replica *replica, const dp_program *program,
+                                 const dp_task *task) {
+    const dp_plan *plan = program->plan;
+    dp_reduction_args args;
+    dp_task_reduction(plan, task, &args);
+    args.x = dp_program_address(replica, program, dp_task_input(plan, task, 0));
+    args.y = dp_program_address(replica, program, dp_task_output(plan, task, 0));
+    args.scratch =
+        dp_program_address(replica, program, dp_operand_tensor(plan, task, DP_ROLE_SCRATCH, 0));
+    return DP_KERNEL(reduction, &replica->queue, &args);
 }
 
 static dp_status queue_sum(dp_replica *replica, const dp_program *program, const dp_task *task) {
@@ -67,6 +81,8 @@ dp_status dp_queue_task_into(dp_replica *replica, const dp_program *program, con
         return queue_elementwise(replica, program, task, output);
     case DP_TASK_SUM_ROWS:
         return queue_sum(replica, program, task);
+    case DP_TASK_REDUCE:
+        return queue_reduction(replica, program, task);
     case DP_TASK_GATE:
         return dp_queue_gate(replica, program, task);
     case DP_TASK_NORM:

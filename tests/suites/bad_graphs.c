@@ -34,21 +34,6 @@ TEST(bad_names) {
     ASSERT_MISTAKE((dp_output(net, "twice", x), dp_output(net, "twice", x)), "twice");
 }
 
-TEST_EACH(a_dimension_of_one_is_not_stretched, 2) {
-    dp_value (*combine)(dp_module *, dp_value, dp_value) = iteration == 0 ? dp_add : dp_multiply;
-    const char *reason = "does not stretch a dimension of size 1";
-    ASSERT_MISTAKE(combine(net, x, parameter("p", DP_SHAPE(1, 3))), "[1, 3]", reason, "dp_reshape");
-    ASSERT_MISTAKE(combine(net, parameter("p", DP_SHAPE(1)), x), "[1] and [batch, 3]", reason);
-    ASSERT_MISTAKE(combine(net, dp_linear(net, "gate", x, 1), x), "[batch, 1]", reason);
-
-    ASSERT_MISTAKE(combine(net, x, parameter("p", DP_SHAPE(1, 4))), "[1, 4]");
-    ASSERT(strstr(dp_last_error(), reason) == NULL);
-
-    begin();
-    combine(net, x, dp_reshape(net, parameter("p", DP_SHAPE(1, 3)), DP_SHAPE(3)));
-    ASSERT_OK(dp_module_status(net));
-}
-
 static dp_value images(void) {
     return dp_input(net, "images", DP_F32, DP_SHAPE(4, 5, 6));
 }

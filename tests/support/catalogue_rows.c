@@ -180,6 +180,54 @@ static dp_value tied_embeddings(dp_module *net, const char *name, const dp_value
     return dp_linear_using(net, both, table, dp_no_value());
 }
 
+/* Defines a row's `build`, in which `x` holds the inputs. */
+#define BUILD(function, value)                                                                     \
+    static dp_value function(dp_module *net, const char *name, const dp_value *x) {                \
+        (void)name;                                                                                \
+        return (value);                                                                            \
+    }
+
+static dp_value above_one(dp_module *net, dp_value value) {
+    return dp_add(net, value, dp_scalar(net, 2));
+}
+
+BUILD(subtract, dp_subtract(net, x[0], x[1]))
+BUILD(divide, dp_divide(net, x[0], above_one(net, x[1])))
+BUILD(power, dp_power(net, above_one(net, x[0]), x[1]))
+BUILD(positive, above_one(net, x[0]))
+BUILD(maximum, dp_maximum(net, x[0], dp_scalar(net, 0.25)))
+BUILD(minimum, dp_minimum(net, dp_scalar(net, 0.25), x[0]))
+BUILD(clamp, dp_clamp(net, x[0], -0.5, 0.75))
+BUILD(leaky_relu, dp_leaky_relu(net, x[0], 0.1))
+BUILD(where, dp_where(net, dp_less(net, x[0], dp_positions(net, 5)), x[1], x[2]))
+BUILD(sum, dp_reduce_sum(net, x[0], (int32_t[]){1, 3}, 2, DP_DROP_DIMENSIONS))
+BUILD(mean, dp_reduce_mean(net, x[0], (int32_t[]){-1}, 1, DP_KEEP_DIMENSIONS))
+BUILD(largest, dp_reduce_max(net, x[0], (int32_t[]){1}, 1, DP_DROP_DIMENSIONS))
+BUILD(smallest, dp_reduce_min(net, x[0], (int32_t[]){2}, 1, DP_DROP_DIMENSIONS))
+BUILD(take_along, dp_take_along(net, x[0], dp_reshape(net, x[1], DP_SHAPE(6, 1)), 1))
+BUILD(l2_normalize, dp_l2_normalize(net, x[0], -1))
+BUILD(rms_norm, dp_rms_norm(net, name, dp_add(net, x[0], x[1]), NULL))
+BUILD(matmul, dp_matmul(net, x[0], x[1]))
+BUILD(matmul_transposed,
+      dp_matmul(net, dp_transpose(net, x[0], -1, -2), dp_transpose(net, x[1], -1, -2)))
+BUILD(permute, dp_permute(net, x[0], (int32_t[]){0, 3, 1, 2}, 4))
+BUILD(slice, dp_linear(net, name, dp_slice(net, x[0], -1, 1, 8, 2), 3))
+BUILD(select_last, dp_select(net, x[0], 1, -1))
+BUILD(expand, dp_multiply(net, x[0], dp_tanh(net, dp_expand(net, x[1], DP_SHAPE(DP_BATCH, 3, 5)))))
+
+static dp_value gated_halves(dp_module *net, const char *name, const dp_value *inputs) {
+    dp_value halves[2];
+    dp_split(net, dp_linear(net, name, inputs[0], 18), -1, (int64_t[]){9, 9}, 2, halves);
+    return dp_multiply(net, dp_silu(net, halves[0]), halves[1]);
+}
+
+/* The activation's gradient goes into the second product's. */
+static dp_value silu_between_linears(dp_module *net, const char *name, const dp_value *inputs) {
+    dp_value hidden = dp_silu(net, dp_linear(net, text("%s.0", name), inputs[0], 48));
+    hidden = dp_gelu_tanh(net, dp_linear(net, text("%s.1", name), hidden, 32));
+    return dp_linear(net, text("%s.2", name), hidden, 16);
+}
+
 const catalogue_row catalogue[] = {
     {"linear", {ROWS(5)}, .build = linear},
     {"linear_aligned", {ROWS(64)}, .build = aligned_linear},
@@ -240,6 +288,40 @@ const catalogue_row catalogue[] = {
     {"multiply_repeated_first", {WHOLE(3), ROWS(2, 3)}, .build = multiply},
     {"concat", {ROWS(1, 3), ROWS(4, 3)}, .build = concat},
     {"concat_aligned", {ROWS(8), ROWS(24)}, .build = concat},
+    {"add_stretched", {ROWS(3, 1), ROWS(1, 5)}, .build = add},
+    {"multiply_channels", {ROWS(3, 4, 5), WHOLE(3, 1, 1)}, .build = multiply},
+    {"subtract", {WHOLE(1, 5), ROWS(5)}, .build = subtract},
+    {"divide", {ROWS(3, 5), ROWS(3, 1)}, .build = divide},
+    {"power", {ROWS(9), ROWS(9)}, .build = power},
+    {"exp", {ROWS(19)}, .then = dp_exp},
+    {"log", {ROWS(19)}, positive, .then = dp_log},
+    {"sqrt", {ROWS(19)}, positive, .then = dp_sqrt},
+    {"abs", {ROWS(19)}, .then = dp_abs, .has_kink = true},
+    {"maximum", {ROWS(19)}, maximum, dp_negate, .has_kink = true},
+    {"minimum", {ROWS(19)}, minimum, .has_kink = true},
+    {"clamp", {ROWS(19)}, clamp, .has_kink = true},
+    {"leaky_relu", {ROWS(19)}, leaky_relu, .has_kink = true},
+    {"hard_swish", {ROWS(19)}, .then = dp_hard_swish},
+    {"softplus", {ROWS(19)}, .then = dp_softplus},
+    {"gelu_tanh", {ROWS(19)}, .then = dp_gelu_tanh},
+    {"linear_silu_linear", {ROWS(16)}, .build = silu_between_linears},
+    {"where", {INDICES(3, 5), ROWS(5), WHOLE(5)}, .build = where},
+    {"reduce_sum", {ROWS(3, 37, 5)}, .build = sum},
+    {"reduce_mean", {ROWS(2, 131)}, .build = mean},
+    {"reduce_max", {ROWS(7, 5)}, largest, .distinct = true},
+    {"reduce_min", {ROWS(2, 19)}, smallest, .distinct = true},
+    {"take_along", {ROWS(4, 3), INDICES(4, 6)}, .build = take_along},
+    {"log_softmax", {ROWS(2, 37)}, .then = dp_log_softmax},
+    {"l2_normalize", {ROWS(2, 9)}, .build = l2_normalize},
+    {"rms_norm", {ROWS(3, 19), ROWS(3, 19)}, .build = rms_norm},
+    {"matmul", {ROWS(2, 3, 5), ROWS(1, 5, 7)}, .build = matmul},
+    {"matmul_one_matrix", {ROWS(3, 5), WHOLE(5, 7)}, .build = matmul},
+    {"matmul_transposed", {ROWS(16, 32), ROWS(8, 16)}, .build = matmul_transposed},
+    {"permute", {ROWS(2, 3, 5)}, permute, .then = dp_softmax},
+    {"slice", {ROWS(2, 9)}, .build = slice},
+    {"select", {ROWS(3, 5)}, select_last, .then = dp_softmax},
+    {"split", {ROWS(2, 5)}, .build = gated_halves},
+    {"expand", {ROWS(3, 5), WHOLE(3, 1)}, .build = expand},
     {"embedding", {INDICES(5, 40)}, .build = embedding},
     {"embedding_tied", {INDICES(9, 2), INDICES(9, 2)}, .build = tied_embeddings},
 };

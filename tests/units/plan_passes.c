@@ -11,6 +11,24 @@ static dp_module *two_layers(int32_t second_stage) {
     return net;
 }
 
+TEST(a_view_is_copied_once_and_only_for_a_call) {
+    dp_module *net = empty_module(1);
+    dp_value x = dp_input(net, "x", DP_F32, DP_SHAPE(3, 8));
+    dp_value half = dp_reshape(net, dp_slice(net, x, 2, 4, 8, 1), DP_SHAPE(3, 2, 2));
+    dp_value heads = dp_transpose(net, half, 1, 2);
+    dp_value keys = dp_input(net, "keys", DP_F32, DP_SHAPE(2, 5, 2));
+    dp_value scores = dp_matmul(net, heads, dp_transpose(net, keys, 2, 3));
+    dp_output(net, "scores", scores);
+    dp_output(net, "halved", dp_exp(net, dp_divide(net, half, dp_scalar(net, 2))));
+    dp_plan_request request = forward_request(net);
+    request.options.with_backward = false;
+    ASSERT_CONTAINS(dump_after("fuse", request),
+                    "t1:f32[8,3,8], t2:f32[8,2,5,2] = enter()\n"
+                    "t3:f32[8,2,3,2] = convert(t1:f32[8,2,3,2]/strided)\n"
+                    "t4:f32[8,2,3,5] = \"matmul\"(t3, t2:f32[8,2,5,2])\n"
+                    "t5:f32[8,3,2,2] = fill+divide+exp(t1:f32[8,3,2,2]/strided)");
+}
+
 TEST(lowering_leaves_out_what_nothing_needs) {
     dp_plan_request request = forward_request(two_layers(0));
     request.options.training = false;

@@ -5,6 +5,7 @@
 
 #include "runtime/backend/kernels/activation.h"
 #include "runtime/backend/kernels/dropout.h"
+#include "runtime/backend/kernels/functions.h"
 
 #define DP_FORMULA_INPUTS 8
 #define DP_FORMULA_INSTRUCTIONS 16
@@ -20,7 +21,9 @@ typedef enum dp_opcode {
     DP_OPCODE_MULTIPLY,
     DP_OPCODE_ACTIVATE,
     DP_OPCODE_ACTIVATION_GRADIENT, /* of `at` and dy */
-    DP_OPCODE_DROPOUT              /* counts elements in the order of the loop */
+    DP_OPCODE_DROPOUT,             /* counts elements in the order of the loop */
+    DP_OPCODE_UNARY,
+    DP_OPCODE_BINARY
 } dp_opcode;
 
 DP_SHARED_MATH int32_t dp_source_count(dp_opcode opcode) {
@@ -30,10 +33,12 @@ DP_SHARED_MATH int32_t dp_source_count(dp_opcode opcode) {
     case DP_OPCODE_COPY:
     case DP_OPCODE_ACTIVATE:
     case DP_OPCODE_DROPOUT:
+    case DP_OPCODE_UNARY:
         return 1;
     case DP_OPCODE_ADD:
     case DP_OPCODE_MULTIPLY:
     case DP_OPCODE_ACTIVATION_GRADIENT:
+    case DP_OPCODE_BINARY:
         break;
     }
     return 2;
@@ -42,7 +47,11 @@ DP_SHARED_MATH int32_t dp_source_count(dp_opcode opcode) {
 typedef struct dp_instruction {
     dp_opcode opcode;
     uint8_t sources[DP_MAX_SOURCES];
-    dp_activation function;
+    union {
+        dp_activation function;
+        dp_unary_function unary;
+        dp_binary_function binary;
+    };
     float constant;
     dp_dropout_mask dropout;
 } dp_instruction;
@@ -74,5 +83,15 @@ typedef struct dp_elementwise_args {
 } dp_elementwise_args;
 
 DP_DECLARE_KERNEL(dp_status, elementwise, dp_elementwise_args)
+
+DP_SHARED_MATH int64_t dp_element_offset(const dp_elementwise_args *args,
+                                         const dp_strided_array *array, int64_t element) {
+    int64_t offset = 0;
+    for (int32_t i = args->rank - 1; i > 0; i--) {
+        offset += element % args->sizes[i] * array->strides[i];
+        element /= args->sizes[i];
+    }
+    return offset + element * array->strides[0];
+}
 
 #endif

@@ -11,6 +11,7 @@ typedef struct dp_layer_norm_args {
     int64_t rows;
     int64_t columns;
     float epsilon;
+    bool uncentred;      /* RMSNorm: the mean is taken as zero */
     const float *weight; /* these two may be NULL */
     const float *bias;
     dp_statistics *saved;    /* [rows] */

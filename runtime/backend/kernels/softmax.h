@@ -12,6 +12,7 @@ typedef struct dp_softmax_args {
     float *y;
     const float *dy;
     void *dx;
+    bool logarithm; /* y is the softmax's */
 } dp_softmax_args;
 
 DP_DECLARE_KERNEL(dp_status, softmax_forward, dp_softmax_args)

@@ -53,7 +53,7 @@ static int32_t copied_to(const dp_adjoints *adjoints, int32_t from, int32_t to) 
     return to;
 }
 
-static int32_t add_row_major_part(dp_plan *plan, int32_t tensor, dp_dtype dtype) {
+int32_t dp_add_row_major_part(dp_plan *plan, int32_t tensor, dp_dtype dtype) {
     int32_t part = dp_add_part(plan, tensor, dtype);
     dp_set_layout(&plan->tensors[part], DP_ROW_MAJOR);
     return part;
@@ -64,12 +64,12 @@ void dp_contribute_repeats(dp_adjoints *adjoints, int32_t tensor, int32_t part) 
     const dp_ir_tensor primal = plan->tensors[tensor];
     bool direct = primal.parameter >= 0 && dp_has_layout(&primal, DP_ROW_MAJOR);
     const dp_operand sums =
-        direct
-            ? dp_claim_parameter_gradient(plan, primal.parameter)
-            : (dp_operand){.access = DP_WRITES, .tensor = add_row_major_part(plan, tensor, DP_F32)};
+        direct ? dp_claim_parameter_gradient(plan, primal.parameter)
+               : (dp_operand){.access = DP_WRITES,
+                              .tensor = dp_add_row_major_part(plan, tensor, DP_F32)};
     const dp_ir_tensor *terms = &plan->tensors[part];
-    if (!dp_has_layout(terms, DP_ROW_MAJOR)) {
-        part = copied_to(adjoints, part, add_row_major_part(plan, part, terms->dtype));
+    if (!dp_is_dense(terms, DP_ROW_MAJOR)) {
+        part = copied_to(adjoints, part, dp_add_row_major_part(plan, part, terms->dtype));
     }
     dp_task task = {.kind = DP_TASK_SUM_ROWS, .node = adjoints->node, .stage = primal.stage};
     dp_add_operand(plan, &task, DP_ROLE_INPUT, 0, DP_READS, part);
@@ -80,6 +80,32 @@ void dp_contribute_repeats(dp_adjoints *adjoints, int32_t tensor, int32_t part) 
     }
 }
 
+/* Whether all its repeats lie one after another in a row-major `whole`. */
+static bool repeats_as_rows(const dp_ir_tensor *tensor, const dp_ir_tensor *whole) {
+    const dp_shape *shape = &tensor->shape;
+    int64_t first = 0;
+    while (first < shape->rank - 1 && shape->dims[first] == 1) {
+        first++;
+    }
+    int64_t rank = shape->rank - first;
+    return tensor->placement != DP_SPLIT_BY_ROWS && rank > 0 && rank < whole->shape.rank &&
+           dp_shapes_equal(dp_make_shape(rank, shape->dims + first),
+                           dp_make_shape(rank, whole->shape.dims + whole->shape.rank - rank));
+}
+
+void dp_contribute_broadcast(dp_adjoints *adjoints, int32_t tensor, int32_t part) {
+    dp_plan *plan = adjoints->plan;
+    if (!dp_is_broadcast(plan, tensor, part)) {
+        dp_contribute(adjoints, tensor, part);
+    } else if (repeats_as_rows(&plan->tensors[tensor], &plan->tensors[part])) {
+        dp_contribute_repeats(adjoints, tensor, part);
+    } else {
+        int32_t sum = dp_add_row_major_part(plan, tensor, DP_F32);
+        dp_append(plan, dp_reduction_task(plan, adjoints->node, DP_REDUCE_SUM, part, sum));
+        dp_contribute(adjoints, tensor, sum);
+    }
+}
+
 int32_t dp_gradient_as(dp_adjoints *adjoints, int32_t tensor, dp_dtype dtype) {
     dp_plan *plan = adjoints->plan;
     int32_t sum = adjoints->of[tensor];
@@ -87,7 +113,7 @@ int32_t dp_gradient_as(dp_adjoints *adjoints, int32_t tensor, dp_dtype dtype) {
         sum = dp_add_part(plan, tensor, dtype);
         dp_append(plan, dp_clear_task(plan, adjoints->node, sum));
     } else if (plan->tensors[sum].dtype != dtype ||
-               !dp_has_layout(&plan->tensors[sum], dp_layout_of(&plan->tensors[tensor]))) {
+               !dp_is_dense(&plan->tensors[sum], dp_layout_of(&plan->tensors[tensor]))) {
         sum = copied_to(adjoints, sum, dp_add_part(plan, tensor, dtype));
     }
     adjoints->of[tensor] = sum;

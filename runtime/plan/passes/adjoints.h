@@ -20,10 +20,15 @@ static inline bool dp_has_gradient(const dp_adjoints *adjoints, int32_t tensor) 
 /* A new tensor for a part of a tensor's gradient. */
 int32_t dp_add_part(dp_plan *plan, int32_t tensor, dp_dtype dtype);
 
+int32_t dp_add_row_major_part(dp_plan *plan, int32_t tensor, dp_dtype dtype);
+
 void dp_contribute(dp_adjoints *adjoints, int32_t tensor, int32_t part);
 
 /* The same for a part in which the tensor is repeated. */
 void dp_contribute_repeats(dp_adjoints *adjoints, int32_t tensor, int32_t part);
+
+/* And for one whose shape is any that the tensor broadcasts to, its own included. */
+void dp_contribute_broadcast(dp_adjoints *adjoints, int32_t tensor, int32_t part);
 
 /* A parameter's gradient, for a task that writes its part there itself. */
 dp_operand dp_claim_parameter_gradient(dp_plan *plan, int32_t parameter);

@@ -6,4 +6,6 @@
 /* Appends the backward of an element-wise task of one instruction. */
 void dp_differentiate_instruction(dp_adjoints *adjoints, const dp_task *task);
 
+void dp_differentiate_reduction(dp_adjoints *adjoints, const dp_task *task);
+
 #endif

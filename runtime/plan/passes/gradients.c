@@ -1,6 +1,7 @@
 /* Reverse-mode differentiation of the forward tasks. */
 #include "runtime/plan/passes/derivatives.h"
 #include "runtime/plan/passes/passes.h"
+#include "runtime/plan/passes/view_gradients.h"
 
 static uint32_t wanted_inputs(const dp_adjoints *adjoints, const dp_instance *instance) {
     uint32_t wanted = 0;
@@ -104,7 +105,7 @@ static void differentiate_call(dp_adjoints *adjoints) {
     }
 }
 
-/* A view's gradient is viewed back, and a move's is moved back. */
+/* A reshape's gradient is reshaped back, and a move's is moved back. */
 static void reverse(dp_adjoints *adjoints, const dp_task *forward) {
     dp_plan *plan = adjoints->plan;
     int32_t input = dp_task_input(plan, forward, 0);
@@ -133,6 +134,10 @@ static void differentiate(dp_adjoints *adjoints, int32_t end) {
         adjoints->node = task.node;
         if (task.kind == DP_TASK_ELEMENTWISE) {
             dp_differentiate_instruction(adjoints, &task);
+        } else if (task.kind == DP_TASK_REDUCE) {
+            dp_differentiate_reduction(adjoints, &task);
+        } else if (task.kind == DP_TASK_VIEW && dp_task_node(plan, &task)->traits->is_strided) {
+            dp_differentiate_view(adjoints, &task);
         } else if (task.kind == DP_TASK_VIEW || task.kind == DP_TASK_MOVE) {
             reverse(adjoints, &task);
         } else if (task.kind == DP_TASK_CALL && task.phase == DP_PHASE_FORWARD &&

@@ -1,6 +1,8 @@
 /* A layout spreads forward from the operation that wants it, through those that take either, and is
- * converted only where a consumer cannot take it. The caller's tensors are row-major. */
+ * converted only where a consumer cannot take it. The caller's tensors are row-major. A view with
+ * gaps is copied likewise: formulas and reductions take any strides, and calls do not. */
 #include "runtime/plan/passes/passes.h"
+#include "runtime/plan/views.h"
 
 static void require(dp_plan *plan, const dp_task *task, int32_t input, dp_layout layout) {
     dp_form form = dp_form_of(&plan->tensors[dp_task_input(plan, task, input)]);
@@ -36,16 +38,30 @@ static void lay_out_call(dp_plan *plan, const dp_task *task) {
     }
 }
 
+static void lay_out_view(dp_plan *plan, const dp_task *task) {
+    const dp_node *node = dp_task_node(plan, task);
+    int32_t view = dp_task_output(plan, task, 0);
+    if (node->traits->is_strided) {
+        dp_map_view(plan, view, dp_task_input(plan, task, 0), node->settings);
+    } else if (!dp_reshape_view(plan, view, dp_task_input(plan, task, 0))) {
+        require(plan, task, 0, DP_ROW_MAJOR);
+        dp_make_view(plan, view, dp_task_input(plan, task, 0));
+    }
+}
+
 static void choose_layouts(dp_plan *plan, dp_task task, void *context) {
     (void)context;
     int32_t output = dp_task_output(plan, &task, 0);
     if (task.kind == DP_TASK_CALL) {
         lay_out_call(plan, &task);
-    } else if (task.kind == DP_TASK_ELEMENTWISE || task.kind == DP_TASK_MOVE) {
+    } else if (task.kind == DP_TASK_MOVE) {
+        dp_layout layout = layout_among(plan, &task, UINT32_MAX);
+        require(plan, &task, 0, layout);
+        dp_set_layout(&plan->tensors[output], layout);
+    } else if (task.kind == DP_TASK_ELEMENTWISE) {
         dp_set_layout(&plan->tensors[output], layout_among(plan, &task, UINT32_MAX));
     } else if (task.kind == DP_TASK_VIEW) {
-        require(plan, &task, 0, DP_ROW_MAJOR);
-        dp_make_view(plan, output, dp_task_input(plan, &task, 0));
+        lay_out_view(plan, &task);
     } else if (task.kind == DP_TASK_EXIT) {
         for (int32_t i = 0; i < task.operand_count; i++) {
             require(plan, &task, i, DP_ROW_MAJOR);

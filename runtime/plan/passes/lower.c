@@ -88,17 +88,16 @@ static dp_instruction instruction_of(const dp_plan *plan, int32_t index, int32_t
     return instruction;
 }
 
-static void add_task(dp_plan *plan, int32_t index, const int32_t *inputs, const int32_t *outputs) {
+static dp_task task_of(dp_plan *plan, int32_t index, const int32_t *inputs,
+                       const int32_t *outputs) {
     const dp_node *node = plan->instances[index].node;
-    const dp_plan_request *request = &plan->request;
-    plan->commits |=
-        node->traits->commit != NULL && request->options.training && request->shard.total_rows > 0;
-    plan->may_fault |= node->limit.noun != NULL;
-    plan->has_callbacks |= !node->built_in;
     if (node->traits->instruction != NULL) {
-        dp_append(plan, dp_instruction_task(plan, index, instruction_of(plan, index, outputs[0]),
-                                            inputs[0], inputs[1], outputs[0]));
-        return;
+        return dp_instruction_task(plan, index, instruction_of(plan, index, outputs[0]), inputs[0],
+                                   inputs[1], outputs[0]);
+    }
+    if (node->traits->is_reduction) {
+        return dp_reduction_task(plan, index, *(const dp_reduction *)node->settings, inputs[0],
+                                 outputs[0]);
     }
     dp_task task = {.kind = node->traits->is_view ? DP_TASK_VIEW : DP_TASK_CALL,
                     .node = index,
@@ -109,6 +108,18 @@ static void add_task(dp_plan *plan, int32_t index, const int32_t *inputs, const 
     for (int32_t i = 0; i < node->output_count; i++) {
         dp_add_operand(plan, &task, DP_ROLE_OUTPUT, i, DP_WRITES, outputs[i]);
     }
+    return task;
+}
+
+static void add_task(dp_plan *plan, int32_t index, const int32_t *inputs, const int32_t *outputs) {
+    const dp_node *node = plan->instances[index].node;
+    const dp_plan_request *request = &plan->request;
+    plan->commits |=
+        node->traits->commit != NULL && request->options.training && request->shard.total_rows > 0;
+    plan->may_fault |= node->limit.noun != NULL;
+    plan->has_callbacks |= !node->built_in;
+    dp_task task = task_of(plan, index, inputs, outputs);
+    task.constant_inputs = node->traits->constant_inputs;
     dp_append(plan, task);
 }
 
@@ -122,6 +133,12 @@ static dp_status lower_node(const lowering *state, int32_t index) {
     }
     if (node->traits->is_identity_in_eval && !plan->request.options.training) {
         outputs[0] = inputs[0];
+        return plan->status;
+    }
+    if (node->traits->is_constant) {
+        const dp_graph_value *value = &state->module->values[node->first_output];
+        outputs[0] =
+            dp_add_constants(plan, value->dtype, value->shape, node->stage, node->settings);
         return plan->status;
     }
     for (int32_t i = 0; i < node->output_count; i++) {
@@ -147,8 +164,7 @@ static void lower_loss(const lowering *state, const dp_task *enter) {
     }
     if (loss->constants != NULL) {
         inputs[count] =
-            dp_add_tensor(plan, DP_F32, DP_SHAPE(loss->constant_count), DP_REPLICATED, stage);
-        plan->tensors[inputs[count]].space = DP_SPACE_CONSTANTS;
+            dp_add_constants(plan, DP_F32, DP_SHAPE(loss->constant_count), stage, loss->constants);
     }
     for (int32_t i = 0; i < bound->node.output_count; i++) {
         outputs[i] = add_value(plan, &bound->outputs[i], stage);

@@ -38,14 +38,30 @@ static void round_outputs(dp_plan *plan, const dp_task *task) {
     }
 }
 
+static bool keeps_fp32(const dp_plan *plan, const dp_task *task) {
+    bool keeps = dp_task_node(plan, task)->traits->keeps_fp32;
+    for (int32_t i = 0; task->kind != DP_TASK_CALL && i < DP_MAX_SOURCES; i++) {
+        keeps |= plan->tensors[dp_task_input(plan, task, i)].keeps_fp32 &&
+                 !dp_has_bit(task->constant_inputs, i);
+    }
+    return keeps;
+}
+
 static void choose_types(dp_plan *plan, dp_task task, void *context) {
     (void)context;
+    dp_ir_tensor *output = &plan->tensors[dp_task_output(plan, &task, 0)];
+    const dp_ir_tensor *input = &plan->tensors[dp_task_input(plan, &task, 0)];
     if (task.kind == DP_TASK_VIEW || task.kind == DP_TASK_MOVE) {
-        plan->tensors[dp_task_output(plan, &task, 0)].dtype =
-            plan->tensors[dp_task_input(plan, &task, 0)].dtype;
-    } else if (task.kind == DP_TASK_ELEMENTWISE) {
-        round_outputs(plan, &task);
+        output->dtype = input->dtype;
+        output->keeps_fp32 = input->keeps_fp32;
+    } else if (task.kind == DP_TASK_ELEMENTWISE || task.kind == DP_TASK_REDUCE) {
+        output->keeps_fp32 = keeps_fp32(plan, &task);
+        /* A scalar constant is not rounded, and has no say in the type of what reads it. */
+        if (!output->keeps_fp32 && task.operand_count > 1) {
+            round_outputs(plan, &task);
+        }
     } else if (task.kind == DP_TASK_CALL) {
+        output->keeps_fp32 = keeps_fp32(plan, &task);
         const dp_node *node = dp_task_node(plan, &task);
         for (int32_t i = 0; i < node->input_count; i++) {
             convert_input(plan, &task, i);

@@ -1,12 +1,18 @@
 #include "runtime/plan/operation.h"
 #include "runtime/plan/passes/passes.h"
 
+static bool carries_gradient(const dp_task *task, const dp_operand *operand, dp_role role) {
+    return operand->role == role && !(role == DP_ROLE_INPUT && task->constant_inputs != 0 &&
+                                      dp_has_bit(task->constant_inputs, operand->index));
+}
+
 static bool any_has(const dp_plan *plan, const dp_task *task, dp_role role, bool gradient) {
     bool any = false;
     for (int32_t i = 0; i < task->operand_count; i++) {
         const dp_operand *operand = &dp_operands(plan, task)[i];
         const dp_ir_tensor *tensor = &plan->tensors[operand->tensor];
-        any |= operand->role == role && (gradient ? tensor->has_gradient : tensor->needs_gradient);
+        any |= carries_gradient(task, operand, role) &&
+               (gradient ? tensor->has_gradient : tensor->needs_gradient);
     }
     return any;
 }
@@ -33,7 +39,8 @@ static void spread_gradient(dp_plan *plan, const dp_task *task) {
     for (int32_t i = 0; i < task->operand_count; i++) {
         const dp_operand *operand = &dp_operands(plan, task)[i];
         dp_ir_tensor *tensor = &plan->tensors[operand->tensor];
-        tensor->has_gradient |= operand->role == DP_ROLE_INPUT && tensor->needs_gradient;
+        tensor->has_gradient |=
+            carries_gradient(task, operand, DP_ROLE_INPUT) && tensor->needs_gradient;
     }
     if (task->kind == DP_TASK_CALL) {
         plan->instances[task->node].runs_backward = true;

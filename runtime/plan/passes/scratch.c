@@ -1,5 +1,6 @@
 #include "runtime/backend/kernels/norm.h"
 #include "runtime/backend/kernels/sum.h"
+#include "runtime/plan/loop.h"
 #include "runtime/plan/operation.h"
 #include "runtime/plan/passes/passes.h"
 
@@ -21,6 +22,11 @@ static size_t scratch_bytes(const dp_plan *plan, const dp_task *task) {
         int64_t columns = dp_ir_elements(&plan->tensors[dp_task_output(plan, task, 0)]);
         int64_t count = dp_ir_elements(&plan->tensors[dp_task_input(plan, task, 0)]);
         return dp_sum_rows_scratch(count / columns, columns);
+    }
+    if (task->kind == DP_TASK_REDUCE) {
+        dp_reduction_args args;
+        dp_task_reduction(plan, task, &args);
+        return dp_reduction_scratch(&args);
     }
     return task->kind == DP_TASK_NORM ? DP_NORM_PARTS * sizeof(double) : 0;
 }

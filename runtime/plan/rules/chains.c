@@ -124,7 +124,8 @@ static bool take_producer(dp_fuser *fuser, int32_t source, int32_t position) {
     const chain consumer = chain_of(plan, task);
     const dp_ir_tensor *first = &plan->tensors[producer.outputs[0]];
     const dp_ir_tensor *second = &plan->tensors[consumer.outputs[0]];
-    if (!dp_shapes_equal(first->shape, second->shape) ||
+    if (!dp_shapes_equal(first->shape, second->shape) || dp_task_copies_integers(plan, task) ||
+        dp_task_copies_integers(plan, dp_task_at(fuser, source)) ||
         !can_wait(fuser, &producer, &consumer, position)) {
         return false;
     }

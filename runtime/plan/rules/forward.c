@@ -39,6 +39,7 @@ void dp_fuse_bias(dp_fuser *fuser, int32_t position) {
     int32_t call = dp_producing_call(fuser, value, DP_ROLE_OUTPUT);
     if (call < 0 || dp_task_at(fuser, call)->fused.features != 0 ||
         plan->tensors[bias].space != DP_SPACE_WEIGHTS || plan->tensors[bias].shape.rank != 1 ||
+        plan->tensors[bias].shape.dims[0] != dp_shape_last(plan->tensors[sum].shape) ||
         dp_is_read_outside(fuser, value, position) || !dp_are_alike(fuser, value, sum)) {
         return;
     }

@@ -109,12 +109,14 @@ bool dp_is_intermediate(const dp_fuser *fuser, int32_t tensor) {
 
 bool dp_are_alike(const dp_fuser *fuser, int32_t a, int32_t b) {
     const dp_ir_tensor *tensors = fuser->plan->tensors;
-    return tensors[a].dtype == tensors[b].dtype && dp_laid_out_alike(&tensors[a], &tensors[b]);
+    return tensors[a].dtype == tensors[b].dtype && dp_laid_out_alike(&tensors[a], &tensors[b]) &&
+           dp_is_aligned(&tensors[a]) && dp_is_aligned(&tensors[b]);
 }
 
 const dp_instruction *dp_lone_instruction(const dp_fuser *fuser, int32_t position,
                                           dp_opcode opcode) {
-    if (position < 0 || dp_task_at(fuser, position)->kind != DP_TASK_ELEMENTWISE) {
+    if (position < 0 || dp_task_at(fuser, position)->kind != DP_TASK_ELEMENTWISE ||
+        dp_task_copies_integers(fuser->plan, dp_task_at(fuser, position))) {
         return NULL;
     }
     const dp_formula *formula = &fuser->plan->formulas[dp_task_at(fuser, position)->formula];

@@ -42,7 +42,7 @@ bool dp_is_read_before(const dp_fuser *fuser, int32_t tensor, int32_t position);
 /* Whether it is a value of the step that one task writes, and not a parameter's gradient. */
 bool dp_is_intermediate(const dp_fuser *fuser, int32_t tensor);
 
-/* Whether two tensors have one type, shape and layout. */
+/* Whether two tensors have one type, shape and layout, and are aligned. */
 bool dp_are_alike(const dp_fuser *fuser, int32_t a, int32_t b);
 
 /* The instruction of an element-wise task that has only one, with this opcode; or NULL. */

@@ -38,4 +38,7 @@ void dp_fuse_gate(dp_fuser *fuser, int32_t position);
 /* chains.c */
 void dp_fuse_chain(dp_fuser *fuser, int32_t position);
 
+/* scalars.c */
+void dp_fuse_scalar(dp_fuser *fuser, int32_t position);
+
 #endif

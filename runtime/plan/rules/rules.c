@@ -28,6 +28,7 @@ const dp_rule dp_rules[] = {
     {"bias gradient of input", DP_TASK_SUM_ROWS, dp_fuse_sums_into_reader},
     {"bias gradient of result", DP_TASK_SUM_ROWS, dp_fuse_sums_into_writer},
     {"bias's update", DP_TASK_UPDATE, dp_fuse_bias_updates},
+    {"scalar", DP_TASK_ELEMENTWISE, dp_fuse_scalar},
     {"chain", DP_TASK_ELEMENTWISE, dp_fuse_chain},
     {"seal", DP_TASK_GATE, dp_fuse_gate},
 };

@@ -133,7 +133,7 @@ void dp_fuse_planar_input(dp_fuser *fuser, int32_t position) {
         !dp_is_intermediate(fuser, copy) || dp_reader_count(fuser, copy) == 0 ||
         dp_reader_count(fuser, copy) > 2 ||
         plan->tensors[source].dtype != plan->tensors[copy].dtype ||
-        !dp_has_layout(&plan->tensors[source], DP_ROW_MAJOR)) {
+        !dp_is_dense(&plan->tensors[source], DP_ROW_MAJOR)) {
         return;
     }
     int32_t first = dp_nth_reader(fuser, copy, 0);

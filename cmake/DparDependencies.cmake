@@ -2,9 +2,7 @@
 
 set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
-find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(DPAR_OPENBLAS REQUIRED IMPORTED_TARGET openblas)
 pkg_check_modules(DPAR_JANSSON REQUIRED IMPORTED_TARGET jansson>=2.13)
 if(DPAR_BUILD_EXAMPLES)
     pkg_check_modules(DPAR_TEXT REQUIRED IMPORTED_TARGET uchardet libutf8proc)

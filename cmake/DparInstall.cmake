@@ -9,8 +9,7 @@ if(DPAR_LEFT_OUT)
         \"use ./run install or ./run package, or build with -DDPAR_GPUS=ALL.\")")
 endif()
 
-set(dpar_library_files ${DPAR_OPENBLAS_LINK_LIBRARIES} ${DPAR_JANSSON_LINK_LIBRARIES}
-    ${OpenMP_C_LIBRARIES} ${DPAR_NVIDIA_LIBRARIES})
+set(dpar_library_files ${DPAR_JANSSON_LINK_LIBRARIES} ${DPAR_NVIDIA_LIBRARIES})
 list(FILTER dpar_library_files EXCLUDE REGEX "/lib(m|pthread)\\.[^/]*$")
 set(dpar_toolchain_libraries m pthread ${CMAKE_DL_LIBS})
 if(DPAR_WITH_CUDA)

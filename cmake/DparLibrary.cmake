@@ -17,8 +17,7 @@ target_include_directories(dpar_private INTERFACE
 target_compile_definitions(dpar_private INTERFACE
     DP_WITH_CUDA=${DPAR_WITH_CUDA} DP_WITH_NCCL=${DPAR_WITH_NCCL} DP_WITH_CUDNN=${DPAR_WITH_CUDNN})
 
-set(dpar_dependencies Threads::Threads OpenMP::OpenMP_C PkgConfig::DPAR_OPENBLAS
-    PkgConfig::DPAR_JANSSON m ${CMAKE_DL_LIBS})
+set(dpar_dependencies Threads::Threads PkgConfig::DPAR_JANSSON m ${CMAKE_DL_LIBS})
 if(DPAR_WITH_CUDA)
     # The kernels' host code is C++, and a C program's linker does not bring that runtime.
     list(APPEND dpar_dependencies CUDA::cudart CUDA::cublasLt stdc++)
@@ -40,6 +39,8 @@ target_link_libraries(dpar_objects PRIVATE dpar_private ${dpar_dependencies})
 target_compile_options(dpar_objects PRIVATE
     "$<$<COMPILE_LANGUAGE:C>:-ffp-contract=off;-fno-math-errno;-fno-trapping-math>"
     "$<$<COMPILE_LANGUAGE:CUDA>:-fmad=false;-ftz=true>")
+# For `omp simd` alone, which needs no runtime.
+target_compile_options(dpar_objects PRIVATE "$<$<COMPILE_LANGUAGE:C>:-fopenmp-simd>")
 if(DPAR_WITH_CUDA)
     list(TRANSFORM DPAR_CUDA_REAL APPEND "," OUTPUT_VARIABLE dpar_real)
     list(TRANSFORM DPAR_CUDA_VIRTUAL APPEND "," OUTPUT_VARIABLE dpar_virtual)

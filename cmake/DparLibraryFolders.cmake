@@ -1,5 +1,5 @@
 # Tells where the libraries that dpar uses must be looked for. CMake's own answer will not do: it
-# leaves out CUDA's folder, which only nvcc knows, and it pins the variant of OpenBLAS that Debian
+# leaves out CUDA's folder, which only nvcc knows, and it pins the variant of a library that Debian
 # lets the user choose.
 
 # Sets `result` to whether a system folder offers the file `library` under the name `name`.

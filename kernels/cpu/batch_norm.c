@@ -164,28 +164,30 @@ DEFINE_PASS(normalize_parts, NORMALIZE)
 DEFINE_PASS(sum_parts, SUM)
 DEFINE_PASS(differentiate_parts, DIFFERENTIATE)
 
-static int64_t parts_of(const dp_queue *queue, const dp_batch_norm_args *args) {
+/* The sums' bits depend on it, so it does not follow the number of threads. */
+static int64_t parts_of(const dp_batch_norm_args *args) {
+    enum { MOST_PARTS = 64 };
     int64_t worthwhile = args->rows / dp_row_grain(args->channels * args->inner);
-    return dp_max(1, dp_min(queue->processors, worthwhile));
+    return dp_max(1, dp_min(MOST_PARTS, worthwhile));
 }
 
 static void run_pass(const dp_queue *queue, const dp_batch_norm_args *args, dp_range_body body) {
-    const job work = {*args, parts_of(queue, args)};
+    const job work = {*args, parts_of(args)};
     dp_share_loop(queue, work.parts, 1, body, &work);
 }
 
-static void add_parts(const dp_queue *queue, const dp_batch_norm_args *args, int64_t channel,
-                      pair sums) {
+static void add_parts(const dp_batch_norm_args *args, int64_t channel, pair sums) {
     pair *totals = (pair *)args->scratch + channel;
     sums[0] = sums[1] = 0;
-    for (int64_t left = parts_of(queue, args), at = 0; left > 0; left--, at += args->channels) {
+    for (int64_t left = parts_of(args), at = 0; left > 0; left--, at += args->channels) {
         sums[0] += totals[at][0];
         sums[1] += totals[at][1];
     }
 }
 
 size_t dp_cpu_batch_norm_scratch(const dp_queue *queue, const dp_batch_norm_args *args) {
-    return (size_t)(parts_of(queue, args) * args->channels) * sizeof(pair);
+    (void)queue;
+    return (size_t)(parts_of(args) * args->channels) * sizeof(pair);
 }
 
 size_t dp_cpu_batch_norm_mask_bytes(const dp_queue *queue, const dp_batch_norm_args *args) {
@@ -203,7 +205,7 @@ dp_status dp_cpu_batch_norm_moments(const dp_queue *queue, const dp_batch_norm_a
     run_pass(queue, args, measure_parts);
     for (int64_t channel = 0; channel < args->channels; channel++) {
         pair sums;
-        add_parts(queue, args, channel, sums);
+        add_parts(args, channel, sums);
         double shift = sums[0] / count;
         args->moments[args->replica * args->channels + channel] = dp_make_moments(
             (float)count, pivot_of(args, channel) + shift, (float)(sums[1] - sums[0] * shift));
@@ -221,13 +223,12 @@ dp_status dp_cpu_batch_norm_forward(const dp_queue *queue, const dp_batch_norm_a
     return DP_OK;
 }
 
-static dp_gradient_sums own_sums(const dp_queue *queue, const dp_batch_norm_args *args,
-                                 int64_t channel) {
+static dp_gradient_sums own_sums(const dp_batch_norm_args *args, int64_t channel) {
     if (args->parts != NULL) {
         return ((const dp_gradient_sums *)args->parts)[channel];
     }
     pair sums;
-    add_parts(queue, args, channel, sums);
+    add_parts(args, channel, sums);
     return (dp_gradient_sums){(float)sums[0], (float)sums[1]};
 }
 
@@ -236,7 +237,7 @@ dp_status dp_cpu_batch_norm_sums(const dp_queue *queue, const dp_batch_norm_args
         run_pass(queue, args, sum_parts);
     }
     for (int64_t channel = 0; channel < args->channels; channel++) {
-        args->sums[args->replica * args->channels + channel] = own_sums(queue, args, channel);
+        args->sums[args->replica * args->channels + channel] = own_sums(args, channel);
     }
     return DP_OK;
 }
@@ -260,8 +261,7 @@ dp_status dp_cpu_batch_norm_backward(const dp_queue *queue, const dp_batch_norm_
         if (args->sums != NULL) {
             use_exchanged_sums(args, channel);
         } else {
-            dp_gradient_sums own =
-                sums_here ? own_sums(queue, args, channel) : (dp_gradient_sums){0};
+            dp_gradient_sums own = sums_here ? own_sums(args, channel) : (dp_gradient_sums){0};
             dp_use_sums(args, channel, own, own);
         }
     }

@@ -49,8 +49,8 @@ dp_conv2d_offer dp_cpu_conv2d_offer(const dp_queue *queue, const dp_conv2d_args 
 
 dp_status dp_cpu_conv2d_prepare(const dp_queue *queue, const dp_conv2d_request *args) {
     const dp_conv2d_shape *shape = &args->args->shape;
-    size_t most = dp_is_depthwise(shape) ? dp_cpu_depthwise_scratch(queue, shape)
-                                         : dp_cpu_strips_scratch(queue, args->args);
+    size_t most = dp_is_depthwise(shape) ? dp_cpu_depthwise_scratch(shape)
+                                         : dp_cpu_strips_scratch(args->args);
     for (int before = 0; before < 2; before++) {
         const dp_batch_norm_args norm = norm_args(args->args, before);
         most = (size_t)dp_max((int64_t)most, (int64_t)dp_cpu_batch_norm_scratch(queue, &norm));

@@ -21,27 +21,26 @@ typedef struct place {
     int64_t count; /* of channels */
 } place;
 
-static int64_t parts_of(const dp_queue *queue, const dp_conv2d_shape *shape) {
-    return dp_threads_worth(queue,
-                            (double)dp_conv2d_outputs(shape) * (double)dp_conv2d_depth(shape));
+static int64_t parts_of(const dp_conv2d_shape *shape) {
+    return dp_fixed_parts((double)dp_conv2d_outputs(shape) * (double)dp_conv2d_depth(shape));
 }
 
 static int64_t part_floats(const dp_conv2d_shape *shape) {
     return dp_conv2d_weights(shape) + shape->out;
 }
 
-size_t dp_cpu_depthwise_scratch(const dp_queue *queue, const dp_conv2d_shape *shape) {
-    return (size_t)((1 + parts_of(queue, shape)) * part_floats(shape)) * sizeof(float);
+size_t dp_cpu_depthwise_scratch(const dp_conv2d_shape *shape) {
+    return (size_t)((1 + parts_of(shape)) * part_floats(shape)) * sizeof(float);
 }
 
-static job start_job(const dp_queue *queue, const dp_conv2d_args *args) {
+static job start_job(const dp_conv2d_args *args) {
     const dp_conv2d_shape *shape = &args->shape;
     int64_t taps = dp_window_taps(shape->window);
     float *filters = args->scratch;
     for (int64_t i = 0; i < dp_conv2d_weights(shape); i++) {
         filters[i % taps * shape->in + i / taps] = dp_load(args->weight, shape->type, i);
     }
-    return (job){*args, filters, filters + part_floats(shape), parts_of(queue, shape)};
+    return (job){*args, filters, filters + part_floats(shape), parts_of(shape)};
 }
 
 /* The position in x that a tap joins to one in y, or the reverse. Negative if there is none. */
@@ -150,7 +149,7 @@ DP_VECTORISED static void find_sums(const void *context, int64_t begin, int64_t 
 }
 
 void dp_cpu_depthwise_forward(const dp_queue *queue, const dp_conv2d_args *args) {
-    const job work = start_job(queue, args);
+    const job work = start_job(args);
     dp_share_loop(queue, work.parts, 1, find_y, &work);
 }
 
@@ -164,7 +163,7 @@ static void add_parts(const job *work, int64_t place_in_part, bool accumulate, f
 
 void dp_cpu_depthwise_backward(const dp_queue *queue, const dp_conv2d_args *args) {
     const dp_conv2d_shape *shape = &args->shape;
-    const job work = start_job(queue, args);
+    const job work = start_job(args);
     int64_t taps = dp_window_taps(shape->window);
     if (args->dweight != NULL || args->dbias != NULL) {
         memset(work.sums, 0, (size_t)(work.parts * part_floats(shape)) * sizeof(float));

@@ -1,4 +1,4 @@
-/* BLAS works in fp32, so bf16 operands are widened into the scratch first. */
+/* Products work in fp32, so bf16 operands are widened into the scratch first. */
 #include "runtime/backend/kernels/linear.h"
 
 #include "kernels/cpu/loops.h"
@@ -10,7 +10,7 @@ static size_t float_bytes(int64_t count) {
     return dp_align((size_t)count * sizeof(float));
 }
 
-/* BLAS adds to y as it goes. */
+/* A product adds to y as it goes. */
 bool dp_cpu_linear_writes_once(const dp_queue *queue, const dp_linear_args *args) {
     (void)queue;
     (void)args;
@@ -50,17 +50,23 @@ static const float *as_floats(const dp_queue *queue, dp_dtype type, const void *
     return widened;
 }
 
-DP_SHARED_MATH void finish_row(dp_activation function, const dp_linear_args args, const float *sums,
-                               int64_t row, dp_tile tile) {
+DP_SHARED_MATH void store_row(dp_activation function, const dp_linear_args args, const float *sums,
+                              void *results, int64_t row, dp_tile tile) {
 #pragma omp simd
     for (int64_t column = tile.column; column < tile.column + tile.columns; column++) {
         int64_t i = row * args.out + column;
         float y = sums[i] + (args.bias != NULL ? args.bias[column] : 0);
-        if (args.pre_activation != NULL) {
-            dp_store(args.pre_activation, args.type, i, y);
-        }
-        dp_store(args.y, args.type, i, dp_activate(function, y));
+        dp_store(results, args.type, i, dp_activate(function, y));
     }
+}
+
+/* In two loops, as one with a third test in it is not vectorised. */
+DP_SHARED_MATH void finish_row(dp_activation function, const dp_linear_args args, const float *sums,
+                               int64_t row, dp_tile tile) {
+    if (args.pre_activation != NULL) {
+        store_row(DP_IDENTITY, args, sums, args.pre_activation, row, tile);
+    }
+    store_row(function, args, sums, args.y, row, tile);
 }
 
 /* The functions that need no library call get loops of their own, which can be vectorised. */

@@ -1,5 +1,7 @@
 #include "kernels/cpu/loops.h"
 
+#include "runtime/base/team.h"
+
 #if defined(__x86_64__)
 #include <xmmintrin.h>
 #endif
@@ -26,16 +28,26 @@ static void run_flushing(dp_range_body body, const void *args, int64_t begin, in
 #endif
 }
 
+typedef struct shared_loop {
+    dp_range_body body;
+    const void *args;
+    int64_t count;
+    int64_t parts;
+} shared_loop;
+
+static void run_part(const void *context, int32_t part) {
+    const shared_loop *loop = context;
+    run_flushing(loop->body, loop->args, loop->count * part / loop->parts,
+                 loop->count * (part + 1) / loop->parts);
+}
+
 void dp_share_loop(const dp_queue *queue, int64_t count, int64_t grain, dp_range_body body,
                    const void *args) {
-    int64_t parts = dp_min(queue->processors, count / grain);
+    int64_t parts = count / grain > 1 ? dp_min(dp_team_width(queue->processors), count / grain) : 1;
     if (parts <= 1) {
         run_flushing(body, args, 0, count);
         return;
     }
-    /* The team keeps its size even for few parts: a team that shrinks ends its spare threads. */
-#pragma omp parallel for schedule(static, 1) num_threads(queue->processors)
-    for (int64_t part = 0; part < parts; part++) {
-        run_flushing(body, args, count * part / parts, count * (part + 1) / parts);
-    }
+    const shared_loop loop = {body, args, count, parts};
+    dp_team_run(queue->processors, (int32_t)parts, run_part, &loop);
 }

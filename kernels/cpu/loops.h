@@ -1,4 +1,4 @@
-/* Sharing a loop among a replica's OpenMP threads, and reading floats of either type. */
+/* Sharing a loop among a replica's threads, and reading floats of either type. */
 #ifndef DP_KERNELS_CPU_LOOPS_H
 #define DP_KERNELS_CPU_LOOPS_H
 
@@ -19,7 +19,7 @@
 #define DP_GRAIN 8192
 
 /* Calls `body` on consecutive ranges that cover 0 to `count`, one for each thread that gets at
- * least `grain` items. */
+ * least `grain` items. The cuts differ from call to call, so no result may depend on them. */
 typedef void (*dp_range_body)(const void *args, int64_t begin, int64_t end);
 void dp_share_loop(const dp_queue *queue, int64_t count, int64_t grain, dp_range_body body,
                    const void *args);

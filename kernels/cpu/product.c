@@ -1,82 +1,77 @@
 #include "kernels/cpu/product.h"
 
+#include "kernels/cpu/blocked_product.h"
 #include "kernels/cpu/loops.h"
-#include "kernels/cpu/small_product.h"
 #include "runtime/backend/kernels/convert.h"
+#include "runtime/base/team.h"
 
-#include <cblas.h>
-#include <omp.h>
-#include <pthread.h>
-
-enum { COLUMN_UNIT = DP_SMALL_PRODUCT_COLUMNS }; /* whole cache lines, too */
+enum { COLUMN_UNIT = DP_MICRO_COLUMNS }; /* whole cache lines, too */
 enum { FEW_ROWS = 3 }; /* with more, reading b once for each costs more than copying it */
 
-/* OpenBLAS's serial build shares its buffers between threads without locks, and then gives wrong
- * products. The system may swap that build in at run time, so its calls take turns. */
-static bool blas_is_serial;
-static pthread_mutex_t serial_blas = PTHREAD_MUTEX_INITIALIZER;
-
-static void configure_blas(void) {
-    blas_is_serial = openblas_get_parallel() == 0;
-    openblas_set_num_threads(1);
+/* The number of partial sums is fixed, so the bits do not depend on the width of a vector. */
+DP_VECTORISED static void dot_rows(const dp_cpu_product *product, dp_tile tile) {
+    enum { PARTS = 32 };
+    const int64_t depth = product->k;
+    for (int64_t column = tile.column; column < tile.column + tile.columns; column++) {
+        const float *b = product->b + column * depth;
+        for (int64_t row = tile.row; row < tile.row + tile.rows; row++) {
+            const float *a = product->a + row * depth;
+            float parts[PARTS] = {0};
+            int64_t k = 0;
+            for (; k + PARTS <= depth; k += PARTS) {
+#pragma omp simd
+                for (int64_t i = 0; i < PARTS; i++) {
+                    parts[i] += a[k + i] * b[k + i];
+                }
+            }
+            for (int64_t i = 0; i < depth - k; i++) {
+                parts[i] += a[k + i] * b[k + i];
+            }
+#pragma GCC unroll 5
+            for (int64_t half = PARTS / 2; half > 0; half /= 2) {
+#pragma omp simd
+                for (int64_t i = 0; i < half; i++) {
+                    parts[i] += parts[half + i];
+                }
+            }
+            float *c = product->c + row * product->n + column;
+            *c = (product->accumulate ? *c : 0) + parts[0];
+        }
+    }
 }
 
-void dp_cpu_prepare_blas(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, configure_blas);
-    /* OpenBLAS's OpenMP build follows this thread's own setting instead. */
-    omp_set_num_threads(1);
-}
-
-static const float *columns_of_b(const dp_cpu_product *product, dp_tile tile) {
-    return product->b + tile.column * (product->b_transposed ? product->k : 1);
-}
-
-static blasint stride_of_b(const dp_cpu_product *product) {
-    return (blasint)(product->b_transposed ? product->k : product->n);
-}
-
-static void multiply_matrices(const dp_cpu_product *product, dp_tile tile) {
-    const float *a = product->a + tile.row * (product->a_transposed ? 1 : product->k);
-    float *c = product->c + tile.row * product->n + tile.column;
-    blasint a_stride = (blasint)(product->a_transposed ? product->m : product->k);
-    float keep = product->accumulate ? 1 : 0;
-    cblas_sgemm(CblasRowMajor, product->a_transposed ? CblasTrans : CblasNoTrans,
-                product->b_transposed ? CblasTrans : CblasNoTrans, (blasint)tile.rows,
-                (blasint)tile.columns, (blasint)product->k, 1, a, a_stride,
-                columns_of_b(product, tile), stride_of_b(product), keep, c, (blasint)product->n);
-}
-
-/* Each row reads b where it lies. A product of matrices would copy it first, which costs more. */
-static void multiply_row_by_row(const dp_cpu_product *product, dp_tile tile) {
-    bool transposed = product->b_transposed;
+DP_VECTORISED static void add_scaled_rows(const dp_cpu_product *product, dp_tile tile) {
+    const int64_t n = product->n;
     for (int64_t row = tile.row; row < tile.row + tile.rows; row++) {
-        float *c = product->c + row * product->n + tile.column;
-        /* Cleared here, so as not to rely on how sgemv multiplies a stale NaN by 0. */
+        const float *a = product->a + row * product->k;
+        const float *b = product->b + tile.column;
+        float *c = product->c + row * n + tile.column;
         if (!product->accumulate) {
             memset(c, 0, (size_t)tile.columns * sizeof *c);
         }
-        cblas_sgemv(CblasRowMajor, transposed ? CblasNoTrans : CblasTrans,
-                    (blasint)(transposed ? tile.columns : product->k),
-                    (blasint)(transposed ? product->k : tile.columns), 1,
-                    columns_of_b(product, tile), stride_of_b(product),
-                    product->a + row * product->k, 1, 1, c, 1);
-    }
-}
-
-static void multiply_by_blas(const dp_cpu_product *product, dp_tile tile) {
-    bool few_rows = product->m <= FEW_ROWS && !product->a_transposed;
-    if (blas_is_serial) {
-        pthread_mutex_lock(&serial_blas);
-    }
-    (few_rows ? multiply_row_by_row : multiply_matrices)(product, tile);
-    if (blas_is_serial) {
-        pthread_mutex_unlock(&serial_blas);
+        int64_t k = 0;
+        for (; k + 4 <= product->k; k += 4, b += 4 * n) {
+#pragma omp simd
+            for (int64_t i = 0; i < tile.columns; i++) {
+                c[i] += (a[k] * b[i] + a[k + 1] * b[n + i]) +
+                        (a[k + 2] * b[2 * n + i] + a[k + 3] * b[3 * n + i]);
+            }
+        }
+        for (; k < product->k; k++, b += n) {
+#pragma omp simd
+            for (int64_t i = 0; i < tile.columns; i++) {
+                c[i] += a[k] * b[i];
+            }
+        }
     }
 }
 
 void dp_cpu_multiply_tile(const dp_cpu_product *product, dp_tile tile) {
-    (dp_small_product_accepts(product) ? dp_small_product_tile : multiply_by_blas)(product, tile);
+    if (product->k == 0 || (product->m <= FEW_ROWS && !product->a_transposed)) {
+        (product->b_transposed ? dot_rows : add_scaled_rows)(product, tile);
+    } else {
+        dp_multiply_in_blocks(dp_best_micro_kernel(), product, tile);
+    }
     if (product->finish != NULL) {
         product->finish(product, tile);
     }
@@ -125,15 +120,24 @@ void dp_cpu_widen(const dp_queue *queue, const void *values, void *widened, int6
     dp_cpu_convert(queue, &args);
 }
 
-int64_t dp_threads_worth(const dp_queue *queue, double multiply_adds) {
+static int64_t parts_worth(double multiply_adds, int64_t most) {
     const double least_for_a_thread = 1 << 17;
-    double threads = multiply_adds / least_for_a_thread;
-    return dp_max(1, threads < queue->processors ? (int64_t)threads : queue->processors);
+    double parts = multiply_adds / least_for_a_thread;
+    return dp_max(1, parts < (double)most ? (int64_t)parts : most);
+}
+
+/* Each part has sums of its own to clear and add up, so only large work gets more than 16. */
+int64_t dp_fixed_parts(double multiply_adds) {
+    int64_t most = 16;
+    while (most < 64 && multiply_adds >= (double)most * (1 << 28)) {
+        most *= 2;
+    }
+    return parts_worth(multiply_adds, most);
 }
 
 void dp_cpu_multiply(const dp_queue *queue, const dp_cpu_product *product) {
     double work = (double)product->m * (double)product->n * (double)product->k;
-    tiling tiles = choose_tiling(product, dp_threads_worth(queue, work));
+    tiling tiles = choose_tiling(product, parts_worth(work, dp_team_width(queue->processors)));
     dp_share_loop(queue, dp_divide_up(product->m, tiles.rows) * tiles.across, 1, multiply_tiles,
                   &tiles);
 }

@@ -1,19 +1,16 @@
-/* Matrix products as tiles that OpenMP shares out over single-threaded BLAS, or over our own
- * kernel where they are small. */
+/* Matrix products as tiles that a replica's threads share. The tiling never changes the bits. */
 #ifndef DP_KERNELS_CPU_PRODUCT_H
 #define DP_KERNELS_CPU_PRODUCT_H
 
 #include "kernels/cpu/tile.h"
 #include "runtime/backend/queue.h"
 
-/* Makes OpenBLAS single-threaded, for the whole process. Call it on each thread that multiplies. */
-void dp_cpu_prepare_blas(void);
-
 /* Turns bf16 values into the floats that a product takes. */
 void dp_cpu_widen(const dp_queue *queue, const void *values, void *widened, int64_t count);
 
-/* How many of the queue's threads have enough to do; at least one. */
-int64_t dp_threads_worth(const dp_queue *queue, double multiply_adds);
+/* Into how many parts to cut work whose parts keep sums of their own. The bits depend on that, so
+ * it does not follow the number of threads. */
+int64_t dp_fixed_parts(double multiply_adds);
 
 void dp_cpu_multiply(const dp_queue *queue, const dp_cpu_product *product);
 

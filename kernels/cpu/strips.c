@@ -1,6 +1,6 @@
-/* Convolution as products with unfolded patches. The batch is cut into a fixed number of parts, one
- * for each thread. A part works through its rows in strips that fit the cache, and keeps its own
- * sums for the parameters, which are added in order at the end. */
+/* Convolution as products with unfolded patches. The batch is cut into a fixed number of parts,
+ * whatever the threads. A part works through its rows in strips that fit the cache, and keeps its
+ * own sums for the parameters, which are added in order at the end. */
 #include "kernels/cpu/strips.h"
 
 #include "kernels/cpu/loops.h"
@@ -8,7 +8,7 @@
 #include "kernels/cpu/unfold.h"
 #include "runtime/backend/kernels/sum.h"
 
-enum { STRIP_PIXELS = 256 }; /* enough to repay BLAS for packing the weights */
+enum { STRIP_PIXELS = 256 }; /* enough to repay packing the weights */
 
 /* The offsets of the scratch's arrays, in floats. */
 typedef struct layout {
@@ -29,11 +29,12 @@ static int64_t aligned(int64_t floats) {
     return (int64_t)(dp_align((size_t)floats * sizeof(float)) / sizeof(float));
 }
 
-static layout lay_out(const dp_queue *queue, const dp_conv2d_shape *shape) {
+static layout lay_out(const dp_conv2d_shape *shape) {
     int64_t rows = shape->images * shape->window.down.out;
     double work = (double)dp_conv2d_outputs(shape) * (double)dp_conv2d_depth(shape);
     bool widens = shape->type != DP_F32;
-    layout at = {.parts = dp_min(dp_threads_worth(queue, work), rows)};
+    int64_t strips = dp_divide_up(rows * shape->window.across.out, STRIP_PIXELS);
+    layout at = {.parts = dp_min(dp_fixed_parts(work), dp_min(rows, strips))};
     at.strip_rows = dp_min(rows, dp_divide_up(STRIP_PIXELS, shape->window.across.out));
     int64_t pixels = at.strip_rows * shape->window.across.out;
     at.patch_floats = aligned(dp_conv2d_depth(shape) * pixels);
@@ -47,8 +48,8 @@ static layout lay_out(const dp_queue *queue, const dp_conv2d_shape *shape) {
     return at;
 }
 
-size_t dp_cpu_strips_scratch(const dp_queue *queue, const dp_conv2d_args *args) {
-    layout at = lay_out(queue, &args->shape);
+size_t dp_cpu_strips_scratch(const dp_conv2d_args *args) {
+    layout at = lay_out(&args->shape);
     return (size_t)(args->wants_dx ? at.end : at.dx) * sizeof(float);
 }
 
@@ -64,7 +65,7 @@ struct job {
 };
 
 static job start_job(const dp_queue *queue, const dp_conv2d_args *args) {
-    job work = {args, lay_out(queue, &args->shape), args->scratch, args->weight, .unit = 1};
+    job work = {args, lay_out(&args->shape), args->scratch, args->weight, .unit = 1};
     if (args->shape.type != DP_F32) {
         float *widened = work.scratch + work.at.weight;
         dp_cpu_widen(queue, args->weight, widened, dp_conv2d_weights(&args->shape));

@@ -13,7 +13,7 @@ typedef struct dp_tile {
 } dp_tile;
 
 /* c[m, n] = a[m, k]·b[k, n], all dense and row-major. A transposed operand is stored the other way
- * round. No dimension may exceed INT32_MAX. */
+ * round. */
 typedef struct dp_cpu_product dp_cpu_product;
 struct dp_cpu_product {
     int64_t m;

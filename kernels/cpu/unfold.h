@@ -1,4 +1,4 @@
-/* Moving a strip of images into and out of the fp32 matrices that BLAS multiplies. A strip is a run
+/* Moving a strip of images into and out of the fp32 matrices that are multiplied. A strip is a run
  * of output rows, counted through all the images; the matrices have a row for each of its pixels.
  */
 #ifndef DP_KERNELS_CPU_UNFOLD_H

@@ -21,7 +21,7 @@ typedef struct dp_queue {
     dp_device device;
     void *stream;
     dp_libraries *libraries;
-    int32_t processors; /* OpenMP threads, or multiprocessors */
+    int32_t processors; /* threads, or multiprocessors */
     int32_t capability; /* the GPU's: 90 for 9.0 */
     int32_t code_level; /* the capability that the loaded kernels were compiled for */
     bool hopper_code;   /* they are sm_90a machine code, which has warpgroup products */

@@ -1,7 +1,9 @@
 #include "runtime/base/process.h"
 
+#include "runtime/base/quota.h"
 #include "runtime/base/signal.h"
 
+#include <math.h>
 #include <sched.h>
 #include <signal.h>
 #include <string.h>
@@ -13,7 +15,29 @@ static _Thread_local bool runs_callbacks;
 
 int32_t dp_core_count(void) {
     cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+    int32_t count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+    double quota = dp_cpu_quota("/proc/self/cgroup", "/sys/fs/cgroup");
+    if (quota == 0 || quota >= count) {
+        return count;
+    }
+    return quota < 1 ? 1 : (int32_t)lround(quota);
+}
+
+/* The CPU's products keep over half a MiB on the stack, which is more than some systems give. */
+static int create_thread(pthread_t *thread, void *(*function)(void *), void *argument) {
+    const size_t least_stack = 2 << 20;
+    size_t stack = 0;
+    pthread_attr_t attributes;
+    int error = pthread_attr_init(&attributes);
+    if (error != 0) {
+        return error;
+    }
+    if (pthread_attr_getstacksize(&attributes, &stack) != 0 || stack < least_stack) {
+        (void)pthread_attr_setstacksize(&attributes, least_stack);
+    }
+    error = pthread_create(thread, &attributes, function, argument);
+    (void)pthread_attr_destroy(&attributes);
+    return error;
 }
 
 dp_status dp_thread_start(pthread_t *thread, void *(*function)(void *), void *argument) {
@@ -25,7 +49,7 @@ dp_status dp_thread_start(pthread_t *thread, void *(*function)(void *), void *ar
         sigdelset(&blocked, faults[i]);
     }
     pthread_sigmask(SIG_BLOCK, &blocked, &before);
-    int error = pthread_create(thread, NULL, function, argument);
+    int error = create_thread(thread, function, argument);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (error != 0) {
         char text[128];

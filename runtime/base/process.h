@@ -7,7 +7,7 @@
 
 #include <pthread.h>
 
-/* The cores that this process may run on. */
+/* The cores that this process may run on, or as many as its CPU quota is worth. It reads files. */
 int32_t dp_core_count(void);
 
 /* Starts a thread that takes no asynchronous signals, which are the host program's. */

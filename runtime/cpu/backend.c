@@ -1,6 +1,5 @@
 #include "runtime/cpu/backend.h"
 
-#include "kernels/cpu/product.h"
 #include "runtime/base/memory.h"
 #include "runtime/base/process.h"
 
@@ -34,7 +33,8 @@ void dp_cpu_describe(dp_device_info *info) {
 int32_t dp_cpu_thread_budget(void) {
     const char *text = secure_getenv("OMP_NUM_THREADS");
     long wish = text != NULL ? strtol(text, NULL, 10) : 0;
-    return (int32_t)(wish > 0 ? dp_min(wish, dp_core_count()) : dp_core_count());
+    int32_t cores = dp_core_count();
+    return wish > 0 && wish < cores ? (int32_t)wish : cores;
 }
 
 static dp_status bind_thread(dp_device device) {
@@ -48,7 +48,6 @@ static dp_status describe_queue(dp_queue *queue) {
 }
 
 static dp_status open_libraries(dp_libraries **libraries) {
-    dp_cpu_prepare_blas();
     *libraries = NULL;
     return DP_OK;
 }

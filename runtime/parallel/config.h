@@ -25,7 +25,7 @@ dp_status dp_config_read(dp_config *config, const dp_parallel_options *options);
 dp_status dp_config_fill_defaults(dp_config *config);
 dp_status dp_config_set_devices(dp_config *config, const char *devices);
 
-/* The OpenMP threads for the list's entry `index`, if it is a CPU replica. `processes` share the
+/* The threads for the list's entry `index`, if it is a CPU replica. `processes` share the
  * host. */
 int32_t dp_threads_for(const dp_config *config, int32_t index, int32_t processes);
 

@@ -7,7 +7,7 @@
 #include <string.h>
 
 void dp_pack_input(const dp_field *field, const dp_tensor *tensor, void *rows) {
-    /* With one thread the kernel stays out of OpenMP, which a forked child cannot use. */
+    /* With one thread the kernel starts no helpers, which a forked child must not. */
     const dp_queue this_thread = {.processors = 1};
     const dp_convert_args args = {.item_count = 1,
                                   .items = {{tensor->data, rows, dp_shape_elements(tensor->shape),

@@ -9,7 +9,7 @@
 enum { ROWS = 3200, COLUMNS = 16384, HEADER_BYTES = 128 };
 
 /* The limit is on what can be written to, so a file's mapping does not count. */
-#define WITHIN "export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1; ulimit -d %s; "
+#define WITHIN "export OMP_NUM_THREADS=1; ulimit -d %s; "
 #define TRAIN                                                                                      \
     "dpar-train --devices cpu --json --data x.npy,y.npy --hidden '' --lr 0.05 --batch 50 "         \
     "--epochs 1 --holdout 0.1 "
@@ -52,4 +52,18 @@ TEST(features_in_memory_take_four_bytes_each) {
     outcome result = SUCCEEDS(WITHIN TRAIN "--no-normalize", "415000");
     ASSERT(strstr(result.errors, "too large") == NULL);
     ASSERT(last_of(result, "test_accuracy") == 1);
+}
+
+/* With less room than the libraries take, the loader itself refuses. */
+TEST_EACH(in_a_small_address_space_it_works_or_says_why_not, 4) {
+    const int kib = 50000 << iteration;
+    fetch_fixtures();
+    const char *const commands[] = {"dpar-train --help", ON_ROWS "--devices cpu --epochs 1"};
+    for (int i = 0; i < COUNT_OF(commands); i++) {
+        outcome result = shell("ulimit -v %d; timeout -s KILL 20 %s", kib, commands[i]);
+        if (result.status != 0) {
+            ASSERT(result.status == 1 || result.status == 127);
+            ASSERT_CONTAINS(result.errors, result.status == 1 ? "memory" : "shared libraries");
+        }
+    }
 }

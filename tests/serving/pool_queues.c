@@ -227,7 +227,7 @@ TEST(latencies_belong_to_their_device_until_they_are_reset) {
     ASSERT(stats_of(pool, DP_WHOLE_POOL).served == 0 && stats_of(pool, 2).p99_us == 0);
 }
 
-/* OpenBLAS's threads spin for a while after they start, so the first naps may not be quiet. */
+/* Threads spin for a while after their work, so the first naps may not be quiet. */
 TEST(an_idle_pool_and_its_server_use_no_cpu) {
     dp_pool *pool = open_pool(turnstile_model(), 1);
     const char *path = new_socket_path();

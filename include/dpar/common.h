@@ -21,11 +21,7 @@
  * DP_OPTIONS(type, .field = value, ...) points to a temporary one, for use as an argument. It lasts
  * to the end of the block in C, but only to the end of the statement in C++.
  *
- * In C++ the last two need C++20 and the fields in their order, and g++ -Wextra warns of those left
- * out. DP_SIZED has no such limits. */
-#define DP_INIT(type, ...)                                                                         \
-    { .size = sizeof(type), __VA_ARGS__ }
-
+ * In C++ the last two need C++20 and the fields in their order. DP_SIZED has no such limits. */
 #ifdef __cplusplus
 #define DP_BEGIN_DECLARATIONS extern "C" {
 #define DP_END_DECLARATIONS }
@@ -59,5 +55,20 @@ template <typename T> inline const T *dp_detail_address_of(const T &temporary DP
 
 /* Asks for zero in a `double` option whose default is not zero. It vanishes in fp32. */
 #define DP_ZERO 1e-300
+
+/* Leaving fields out is the point of this macro, but in C++ -Wextra warns of each. g++ does not if
+ * the macro is a system header's, as whatever follows the pragma is. */
+#if defined(__cplusplus) && defined(__clang__)
+#define DP_INIT(type, ...)                                                                         \
+    _Pragma("clang diagnostic push")                                                               \
+        _Pragma("clang diagnostic ignored \"-Wmissing-field-initializers\""){                      \
+            .size = sizeof(type), __VA_ARGS__} _Pragma("clang diagnostic pop")
+#else
+#ifdef __cplusplus
+#pragma GCC system_header
+#endif
+#define DP_INIT(type, ...)                                                                         \
+    { .size = sizeof(type), __VA_ARGS__ }
+#endif
 
 #endif

@@ -8,5 +8,7 @@ endif()
 dpar_add_suite(cplusplus SOURCES cplusplus.c fit_line.cpp PLACEMENTS cpu)
 set_target_properties(test_cplusplus PROPERTIES CXX_STANDARD 20 CXX_EXTENSIONS OFF)
 
-# Leaving options out is the point of the option macros, so that one warning is off.
-set_source_files_properties(fit_line.cpp PROPERTIES COMPILE_OPTIONS -Wno-missing-field-initializers)
+add_test(NAME cplusplus_quickstart.cpu COMMAND "${CMAKE_CXX_COMPILER}" -x c++ -std=c++20 -Wall -Wextra
+    -Werror -fsyntax-only "-I${PROJECT_SOURCE_DIR}/include"
+    "${PROJECT_SOURCE_DIR}/examples/quickstart.c")
+set_tests_properties(cplusplus_quickstart.cpu PROPERTIES LABELS cpu)

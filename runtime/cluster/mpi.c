@@ -5,10 +5,13 @@
 
 #include <dpar/mpi.h>
 #include <mpi.h>
+#include <pthread.h>
 #include <sched.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { PIECE_FLOATS = 1 << 20 };
 
@@ -20,7 +23,13 @@ typedef struct transport {
     bool broken;
     char *buffer;
     size_t capacity;
+    pthread_t creator;
+    pid_t process;
+    int64_t release_timeout_ms;
+    struct transport *next; /* among those postponed */
 } transport;
+
+static _Atomic(transport *) postponed;
 
 static dp_status fail(dp_status status, const char *message) {
     (void)dp_callback_error("%s", message);
@@ -122,14 +131,13 @@ static dp_status all_reduce(void *user, float *values, int64_t count, int64_t ti
 }
 
 /* Finalising waits for every process with no deadline, so they first meet under one. */
-static void release(void *user, int64_t timeout_ms) {
-    transport *mpi = user;
+static void close_transport(transport *mpi) {
     int finalised = 0;
     MPI_Finalized(&finalised);
     if (!finalised && !mpi->broken && mpi->finalises) {
         MPI_Request request;
         int started = MPI_Ibarrier(mpi->communicator, &request);
-        (void)complete(mpi, started, &request, dp_now() + timeout_ms * DP_MILLISECOND);
+        (void)complete(mpi, started, &request, dp_now() + mpi->release_timeout_ms * DP_MILLISECOND);
     }
     if (mpi->broken) {
         /* MPI may still write to it. The pointer stays, to show leak checkers that this is meant.
@@ -147,6 +155,46 @@ static void release(void *user, int64_t timeout_ms) {
     }
     free(mpi->buffer);
     free(mpi);
+}
+
+static bool is_own(const transport *mpi) {
+    return mpi->process == getpid() && pthread_equal(mpi->creator, pthread_self());
+}
+
+/* A handle that was stuck is released in the background, and may take the cluster with it. Only the
+ * thread that initialised MPI may finalise it, and no other may call it behind the program's back.
+ */
+static void release(void *user, int64_t timeout_ms) {
+    transport *mpi = user;
+    mpi->release_timeout_ms = timeout_ms;
+    if (is_own(mpi)) {
+        close_transport(mpi);
+        return;
+    }
+    mpi->next = atomic_load(&postponed);
+    while (!atomic_compare_exchange_weak(&postponed, &mpi->next, mpi)) {
+    }
+}
+
+/* The one that finalises goes last. */
+static void close_postponed(void) {
+    transport *last = NULL;
+    for (transport *mpi = atomic_exchange(&postponed, NULL), *next = NULL; mpi != NULL;
+         mpi = next) {
+        next = mpi->next;
+        if (is_own(mpi) && mpi->finalises) {
+            last = mpi;
+        } else if (is_own(mpi)) {
+            close_transport(mpi);
+        }
+    }
+    if (last != NULL) {
+        close_transport(last);
+    }
+}
+
+static void close_postponed_at_exit(void) {
+    (void)atexit(close_postponed);
 }
 
 static dp_status start_mpi(transport *mpi) {
@@ -189,6 +237,11 @@ static dp_status create(dp_cluster **cluster) {
         free(mpi);
         return status;
     }
+    /* After MPI's own handlers, so that this one runs before them. */
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, close_postponed_at_exit);
+    mpi->creator = pthread_self();
+    mpi->process = getpid();
     MPI_Comm_set_errhandler(mpi->communicator, MPI_ERRORS_RETURN);
     MPI_Comm_rank(mpi->communicator, &mpi->rank);
     MPI_Comm_size(mpi->communicator, &mpi->process_count);

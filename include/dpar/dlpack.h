@@ -17,9 +17,10 @@
 
 DP_BEGIN_DECLARATIONS
 
-/* Makes a tensor over a contiguous, row-major float32, bfloat16, int32 or int64 array on the host
- * or a CUDA GPU; any other is DP_ERROR_UNSUPPORTED. The tensor takes `managed` over, and calls its
- * deleter when its last view is destroyed. If the call fails, `managed` is still the caller's. */
+/* Makes a tensor over a contiguous, row-major float32, bfloat16, int32 or int64 array on the host,
+ * on a CUDA GPU or in managed memory; any other is DP_ERROR_UNSUPPORTED. The tensor takes `managed`
+ * over, and calls its deleter when its last view is destroyed. If the call fails, `managed` is
+ * still the caller's. */
 static inline dp_status dp_tensor_from_dlpack(DLManagedTensor *managed, dp_tensor **tensor);
 
 /* Describes a new view of `tensor`, which may then be destroyed. The consumer owns `managed`, and
@@ -138,6 +139,10 @@ static inline dp_status dp_detail_dl_import(const char *call, const DLTensor *ar
         return status;
     }
     void *data = array->data != NULL ? (char *)array->data + array->byte_offset : NULL;
+    /* Its device id is always 0, and says nothing. */
+    if (array->device.device_type == kDLCUDAManaged) {
+        return dp_tensor_adopt_managed(dtype, shape, data, deleter, managed, tensor);
+    }
     return dp_tensor_adopt(device, dtype, shape, data, deleter, managed, tensor);
 }
 

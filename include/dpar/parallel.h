@@ -46,6 +46,9 @@ typedef struct dp_parallel_options {
     int64_t setup_timeout_ms;  /* the same for start-up and planning; default 5 minutes */
     dp_cluster *cluster;       /* train together with other processes; see cluster.h */
     int64_t no_fusion;         /* give each operation a kernel of its own: slower, for comparison */
+    /* Let NCCL add up inside an NVSwitch. Large all-reduces are then faster, but a run need no
+     * longer repeat to the bit. */
+    int64_t allow_nvls;
 } dp_parallel_options;
 #define DP_PARALLEL_OPTIONS(...) DP_OPTIONS(dp_parallel_options, __VA_ARGS__)
 

@@ -61,6 +61,13 @@ typedef void (*dp_release_function)(void *user);
 DP_API dp_status dp_tensor_adopt(dp_device device, dp_dtype dtype, dp_shape shape, void *data,
                                  dp_release_function release, void *user, dp_tensor **tensor);
 
+/* As dp_tensor_adopt, for memory from cudaMallocManaged; `release` may be NULL. The tensor's device
+ * is the GPU that was current when the memory was allocated, but it may be an input or a result of
+ * a handle on any devices. */
+DP_API dp_status dp_tensor_adopt_managed(dp_dtype dtype, dp_shape shape, void *data,
+                                         dp_release_function release, void *user,
+                                         dp_tensor **tensor);
+
 /* Views: `rows` rows from `first_row` on, or all the elements in another shape. A view shares the
  * memory, and keeps it alive unless it is only wrapped. Destroy it like any tensor. */
 DP_API dp_status dp_tensor_slice(dp_tensor *whole, int64_t first_row, int64_t rows,

@@ -8,10 +8,14 @@
 #include "runtime/base/alarm.h"
 
 typedef struct dp_backend {
-    /* If not, `elapsed`, `reach_peer` and the functions for graphs are NULL. */
+    /* If not, `elapsed` and the functions for contexts, peers and graphs are NULL. */
     bool asynchronous;
 
     dp_status (*bind)(dp_device device);
+    /* Between these a caller's thread may launch graphs, on a device that some thread is bound to.
+     */
+    dp_status (*push_context)(dp_device device);
+    void (*pop_context)(void);
     /* Fills in what kernels need to know, given the device. The CPU takes `processors` as a wish.
      */
     dp_status (*describe_queue)(dp_queue *queue);
@@ -35,11 +39,13 @@ typedef struct dp_backend {
     dp_status (*await)(void *stream, void *event);
     dp_status (*elapsed)(void *first, void *second, dp_time *time);
 
-    /* Each end is on the host, on this device, or on a GPU that `reach_peer` has opened. */
+    /* Each end is on the host, on this device, or on a GPU whose peer copies are sound. */
     dp_status (*copy)(void *to, dp_device to_device, const void *from, dp_device from_device,
                       size_t bytes, void *stream);
     dp_status (*clear)(void *memory, size_t bytes, void *stream);
-    dp_status (*reach_peer)(dp_device device, dp_device peer);
+    /* `opened` is false if the link was open already, or cannot be. */
+    dp_status (*reach_peer)(dp_device device, dp_device peer, bool *opened);
+    dp_status (*leave_peer)(dp_device peer);
 
     dp_status (*begin_capture)(void *stream);
     /* Ends a capture whatever happened in it. With a NULL `graph`, what it recorded is dropped. */

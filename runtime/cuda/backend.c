@@ -3,15 +3,21 @@
 #include "kernels/cuda/code_level.h"
 #include "runtime/cuda/check.h"
 #include "runtime/cuda/discovery.h"
+#include "runtime/cuda/driver.h"
 #include "runtime/cuda/libraries.h"
 
 #include <nvtx3/nvToolsExt.h>
 
 static _Thread_local int32_t bound_index;
 
+/* In CUDA's default mode, a capture on any thread of the host program would fail this thread's
+ * queries and allocations, and be spoiled by them. */
 static dp_status bind_thread(dp_device device) {
+    enum cudaStreamCaptureMode mode = cudaStreamCaptureModeThreadLocal;
     bound_index = device.index;
-    return DP_CUDA(cudaSetDevice, device.index);
+    DP_TRY(DP_CUDA(cudaSetDevice, device.index));
+    DP_TRY(DP_CUDA(cudaThreadExchangeStreamCaptureMode, &mode));
+    return dp_cuda_note_context(device);
 }
 
 static dp_status describe_queue(dp_queue *queue) {
@@ -139,15 +145,20 @@ static dp_status clear(void *memory, size_t bytes, void *stream) {
 }
 
 /* Without access the driver stages a peer copy through the host by itself. */
-static dp_status reach_peer(dp_device device, dp_device peer) {
+static dp_status reach_peer(dp_device device, dp_device peer, bool *opened) {
     int32_t can = 0;
     DP_TRY(dp_cuda_can_access_peer(device.index, peer.index, &can));
     cudaError_t error = can ? cudaDeviceEnablePeerAccess(peer.index, 0) : cudaSuccess;
+    *opened = can && error == cudaSuccess;
     if (error == cudaErrorPeerAccessAlreadyEnabled || error == cudaErrorTooManyPeers) {
         (void)cudaGetLastError();
         return DP_OK;
     }
     return dp_cuda_status("cudaDeviceEnablePeerAccess", error);
+}
+
+static dp_status leave_peer(dp_device peer) {
+    return DP_CUDA(cudaDeviceDisablePeerAccess, peer.index);
 }
 
 static dp_status begin_capture(void *stream) {
@@ -195,6 +206,8 @@ static void pop_range(void) {
 const dp_backend dp_cuda_backend = {
     .asynchronous = true,
     .bind = bind_thread,
+    .push_context = dp_cuda_push_context,
+    .pop_context = dp_cuda_pop_context,
     .describe_queue = describe_queue,
     .open_libraries = dp_cuda_open_libraries,
     .close_libraries = dp_cuda_close_libraries,
@@ -215,6 +228,7 @@ const dp_backend dp_cuda_backend = {
     .copy = copy,
     .clear = clear,
     .reach_peer = reach_peer,
+    .leave_peer = leave_peer,
     .begin_capture = begin_capture,
     .end_capture = end_capture,
     .launch_graph = launch_graph,

@@ -4,6 +4,7 @@
 #include "runtime/base/memory.h"
 #include "runtime/cuda/cudnn_engine.h"
 #include "runtime/cuda/libraries.h"
+#include "runtime/cuda/spare_handles.h"
 
 #include <string.h>
 
@@ -27,7 +28,7 @@ static void close_cudnn(dp_cudnn *cudnn) {
     for (int i = 0; i < MOST_PLANS; i++) {
         dp_cudnn_release_plan(&cudnn->entries[i].plan);
     }
-    if (cudnn->handle != NULL) {
+    if (cudnn->handle != NULL && !dp_keep_spare_handle(DP_HANDLE_CUDNN, cudnn->handle)) {
         (void)cudnnDestroy(cudnn->handle);
     }
     free(cudnn);
@@ -39,6 +40,9 @@ static dp_status open_handle(const dp_queue *queue) {
     if (libraries->cudnn == NULL) {
         DP_NEW(libraries->cudnn, 1);
         libraries->close_cudnn = close_cudnn;
+    }
+    if (libraries->cudnn->handle == NULL) {
+        libraries->cudnn->handle = dp_take_spare_handle(DP_HANDLE_CUDNN);
     }
     if (libraries->cudnn->handle == NULL) {
         cudnnHandle_t handle = NULL;

@@ -2,6 +2,7 @@
 
 #include "runtime/base/process.h"
 #include "runtime/cuda/check.h"
+#include "runtime/cuda/compatibility.h"
 #include "runtime/cuda/nccl_group.h"
 
 #include <stdio.h>
@@ -43,8 +44,7 @@ dp_status dp_cuda_describe_system(dp_system_info *info) {
 
 static bool build_runs_on(int32_t capability) {
     for (const int32_t *level = machine_code_levels; *level != 0; level++) {
-        /* sm_90a code runs on 9.0 alone, which is the only 9.x. */
-        if (*level / 10 == capability / 10 && *level <= capability) {
+        if (dp_machine_code_runs_on(*level, capability)) {
             return true;
         }
     }

@@ -1,6 +1,7 @@
 #include "runtime/cuda/libraries.h"
 
 #include "runtime/base/memory.h"
+#include "runtime/cuda/spare_handles.h"
 
 dp_status dp_blas_status(const char *call, cublasStatus_t status) {
     if (status == CUBLAS_STATUS_SUCCESS) {
@@ -13,7 +14,8 @@ dp_status dp_blas_status(const char *call, cublasStatus_t status) {
 dp_status dp_cuda_open_libraries(dp_libraries **libraries) {
     dp_libraries *opened = NULL;
     DP_NEW(opened, 1);
-    dp_status status = DP_BLAS(cublasLtCreate, &opened->blas);
+    opened->blas = dp_take_spare_handle(DP_HANDLE_BLAS);
+    dp_status status = opened->blas != NULL ? DP_OK : DP_BLAS(cublasLtCreate, &opened->blas);
     if (status != DP_OK) {
         free(opened);
         return status;
@@ -27,7 +29,9 @@ void dp_cuda_close_libraries(dp_libraries *libraries) {
         if (libraries->cudnn != NULL) {
             libraries->close_cudnn(libraries->cudnn);
         }
-        (void)cublasLtDestroy(libraries->blas);
+        if (!dp_keep_spare_handle(DP_HANDLE_BLAS, libraries->blas)) {
+            (void)cublasLtDestroy(libraries->blas);
+        }
         free(libraries);
     }
 }

@@ -14,7 +14,9 @@ _Static_assert(sizeof(dp_nccl_id) == sizeof(ncclUniqueId), "an id must fit in dp
 typedef struct nccl_group {
     dp_group base;
     ncclUniqueId id;
+    bool plain_sums;
     ncclComm_t communicators[DP_MAX_DEVICES];
+    ncclRedOp_t sums[DP_MAX_DEVICES]; /* each ends with its communicator */
 } nccl_group;
 
 static const char *const start_advice =
@@ -55,6 +57,20 @@ static dp_status advise(dp_status status) {
     return status;
 }
 
+/* NCCL has no setting that keeps one communicator from NVLS, whose sums need not repeat. But NVLS
+ * cannot scale its terms, so a sum that first multiplies them by 1 goes by ring or tree. */
+static dp_status choose_sum(const dp_member *member) {
+    nccl_group *group = (nccl_group *)member->group;
+    ncclRedOp_t *sum = &group->sums[member->index];
+    float one = 1;
+    *sum = ncclSum;
+    return group->plain_sums ? DP_OK
+                             : nccl_status("ncclRedOpCreatePreMulSum",
+                                           ncclRedOpCreatePreMulSum(sum, &one, ncclFloat32,
+                                                                    ncclScalarHostImmediate,
+                                                                    *communicator_of(member)));
+}
+
 static dp_status join(const dp_member *member) {
     const nccl_group *group = (const nccl_group *)member->group;
     ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
@@ -63,13 +79,15 @@ static dp_status join(const dp_member *member) {
         ncclCommInitRankConfig(communicator_of(member), group->base.size, group->id,
                                group->base.first_rank + member->index, &config);
     /* Start-up can go on in the background after a call that reports success. */
-    return advise(
-        finish(member, "ncclCommInitRankConfig", result == ncclSuccess ? ncclInProgress : result));
+    DP_TRY(advise(
+        finish(member, "ncclCommInitRankConfig", result == ncclSuccess ? ncclInProgress : result)));
+    return choose_sum(member);
 }
 
 static dp_status all_reduce(const dp_member *member, float *values, int64_t count) {
+    ncclRedOp_t sum = ((const nccl_group *)member->group)->sums[member->index];
     return finish(member, "ncclAllReduce",
-                  ncclAllReduce(values, values, (size_t)count, ncclFloat32, ncclSum,
+                  ncclAllReduce(values, values, (size_t)count, ncclFloat32, sum,
                                 *communicator_of(member), member->queue.stream));
 }
 
@@ -120,12 +138,14 @@ dp_status dp_nccl_make_id(dp_nccl_id *id) {
 }
 
 dp_status dp_nccl_group_create(const dp_nccl_id *id, int32_t size, int32_t first_rank,
-                               dp_group **group) {
+                               bool allow_nvls, dp_group **group) {
     static const dp_group_methods methods = {join,         all_reduce, broadcast, check,
                                              abort_member, leave,      destroy};
     nccl_group *made = NULL;
     DP_NEW(made, 1);
     made->base = (dp_group){&methods, size, first_rank};
+    /* The algorithms that the user has named may have no other kind. */
+    made->plain_sums = allow_nvls || secure_getenv("NCCL_ALGO") != NULL;
     memcpy(&made->id, id, sizeof made->id);
     *group = &made->base;
     return DP_OK;

@@ -8,6 +8,9 @@ typedef struct dp_nccl_id {
     char bytes[128];
 } dp_nccl_id;
 
+/* Before 2.24, the thread that launches a non-blocking call makes a context on GPU 0. */
+#define DP_OLDEST_NCCL 22400
+
 int32_t dp_nccl_version(void);
 
 /* Call it from a thread bound to a listed GPU. */
@@ -15,6 +18,6 @@ dp_status dp_nccl_make_id(dp_nccl_id *id);
 
 /* Makes no NCCL call: each member does that when it joins. */
 dp_status dp_nccl_group_create(const dp_nccl_id *id, int32_t size, int32_t first_rank,
-                               dp_group **group);
+                               bool allow_nvls, dp_group **group);
 
 #endif

@@ -45,8 +45,9 @@ static int64_t pci_number(const char *text) {
 }
 
 static bool matches(const dp_device_info *info, const char *key) {
-    if (starts_with(key, "GPU-")) {
-        return starts_with(info->uuid, key);
+    /* nvidia-smi starts a MIG slice's UUID in its own way. */
+    if (starts_with(key, "GPU-") || starts_with(key, "MIG-")) {
+        return starts_with(info->uuid + strlen("GPU-"), key + strlen("GPU-"));
     }
     if (strchr(key, ':') != NULL) {
         return pci_number(key) == pci_number(info->pci_address);

@@ -5,8 +5,11 @@
 #include "runtime/cuda/discovery.h"
 #include "runtime/device/device_call.h"
 
+#include <string.h>
+
 enum { PATTERN_WORDS = 1 << 16, PATTERN_BYTES = PATTERN_WORDS * sizeof(uint32_t) };
-enum { UNTRIED, SOUND, CORRUPTS };
+enum { UNTRIED, SOUND, UNSOUND };
+enum { MOST_PEERS = 8 }; /* of one GPU, without NVSwitch */
 
 static _Atomic char verdicts[DP_MAX_DEVICES][DP_MAX_DEVICES];
 
@@ -17,6 +20,8 @@ typedef struct trial {
     void *source;
     void *destination;
     uint32_t *words;
+    bool from_opened; /* each end's link to the other, by this trial */
+    bool to_opened;
 } trial;
 
 static uint32_t pattern_at(uint32_t i) {
@@ -24,16 +29,16 @@ static uint32_t pattern_at(uint32_t i) {
 }
 
 static dp_status reach_destination(const dp_device_call *device_call, void *context) {
-    const trial *test = context;
-    return device_call->backend->reach_peer(test->from, test->to);
+    trial *test = context;
+    return device_call->backend->reach_peer(test->from, test->to, &test->from_opened);
 }
 
 static dp_status copy_directly(const dp_device_call *device_call, void *context) {
-    const trial *test = context;
+    trial *test = context;
     const dp_backend *backend = device_call->backend;
     dp_deadline deadline = device_call->deadline;
     dp_deadline_restart(&deadline, test->timeout);
-    DP_TRY(backend->reach_peer(test->to, test->from));
+    DP_TRY(backend->reach_peer(test->to, test->from, &test->to_opened));
     DP_TRY(backend->copy(test->destination, test->to, test->source, test->from, PATTERN_BYTES,
                          device_call->stream));
     return dp_wait_for_stream(backend, device_call->stream, &deadline);
@@ -57,6 +62,25 @@ static dp_status send_pattern(trial *test, bool *sound) {
     return DP_OK;
 }
 
+static dp_status leave_peer(const dp_device_call *device_call, void *peer) {
+    return device_call->backend->leave_peer(*(const dp_device *)peer);
+}
+
+/* Where a GPU cannot have all the others as peers, NCCL and the host program need its slots more.
+ * The driver then stages our copies through the host. */
+static void free_scarce_slots(trial *test) {
+    dp_system_info system;
+    if (dp_describe_system(&system) != DP_OK || system.gpu_count - 1 <= MOST_PEERS) {
+        return;
+    }
+    if (test->from_opened) {
+        (void)dp_call_on_device(test->from, leave_peer, &test->to);
+    }
+    if (test->to_opened) {
+        (void)dp_call_on_device(test->to, leave_peer, &test->from);
+    }
+}
+
 static dp_status try_pair(dp_device from, dp_device to, dp_time timeout, bool *sound) {
     trial test = {.from = from, .to = to, .timeout = timeout};
     dp_gpu_order_acquire();
@@ -65,6 +89,7 @@ static dp_status try_pair(dp_device from, dp_device to, dp_time timeout, bool *s
     if (status != DP_ERROR_TIMEOUT) {
         dp_device_release(from, false, test.source);
         dp_device_release(to, false, test.destination);
+        free_scarce_slots(&test);
     }
     dp_gpu_order_release();
     free(test.words);
@@ -75,14 +100,43 @@ static dp_status try_pair(dp_device from, dp_device to, dp_time timeout, bool *s
     return status;
 }
 
+/* As NCCL reads these variables. */
+bool dp_peer_transfers_disabled(void) {
+    const char *disable = secure_getenv("NCCL_P2P_DISABLE");
+    const char *level = secure_getenv("NCCL_P2P_LEVEL");
+    return (disable != NULL && strtol(disable, NULL, 0) == 1) ||
+           (level != NULL && (strcmp(level, "LOC") == 0 || strcmp(level, "0") == 0));
+}
+
+static dp_status query_access(dp_device from, dp_device to, int32_t *can) {
+#if DP_WITH_CUDA
+    return dp_cuda_can_access_peer(from.index, to.index, can);
+#else
+    (void)from;
+    (void)to;
+    *can = 0;
+    return DP_OK;
+#endif
+}
+
+/* GPUs that have no peer access copy through the host anyway, so they may still be tried. */
+static dp_status judge_pair(dp_device from, dp_device to, dp_time timeout, bool *sound) {
+    int32_t forbidden = 0;
+    if (dp_peer_transfers_disabled()) {
+        DP_TRY(query_access(from, to, &forbidden));
+    }
+    *sound = false;
+    return forbidden ? DP_OK : try_pair(from, to, timeout, sound);
+}
+
 dp_status dp_peer_copy_is_sound(dp_device from, dp_device to, dp_time timeout, bool *sound) {
     if (from.index >= DP_MAX_DEVICES || to.index >= DP_MAX_DEVICES) {
-        return try_pair(from, to, timeout, sound);
+        return judge_pair(from, to, timeout, sound);
     }
     _Atomic char *verdict = &verdicts[from.index][to.index];
     if (*verdict == UNTRIED) {
-        DP_TRY(try_pair(from, to, timeout, sound));
-        *verdict = *sound ? SOUND : CORRUPTS;
+        DP_TRY(judge_pair(from, to, timeout, sound));
+        *verdict = *sound ? SOUND : UNSOUND;
     }
     *sound = *verdict == SOUND;
     return DP_OK;
@@ -121,11 +175,7 @@ static dp_status check_pair(dp_device from, dp_device to) {
 static dp_status can_access_peer(dp_device from, dp_device to, int32_t *can) {
     DP_REQUIRE_POINTER(can);
     DP_TRY(check_pair(from, to));
-    *can = 0;
-#if DP_WITH_CUDA
-    DP_TRY(dp_cuda_can_access_peer(from.index, to.index, can));
-#endif
-    return DP_OK;
+    return query_access(from, to, can);
 }
 
 static dp_status check_peer_copy(dp_device from, dp_device to) {

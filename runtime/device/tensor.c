@@ -2,6 +2,7 @@
 
 #include "runtime/base/memory.h"
 #include "runtime/base/process.h"
+#include "runtime/cuda/driver.h"
 #include "runtime/device/device_call.h"
 #include "runtime/device/peer.h"
 
@@ -17,6 +18,7 @@ struct dp_storage {
     uint32_t generation;
     dp_device allocator; /* for pinned memory, the GPU that it was allocated through */
     bool pinned;
+    bool managed;
     void *owned; /* NULL for the caller's memory */
     size_t capacity;
     dp_release_function release; /* for adopted memory */
@@ -102,6 +104,30 @@ static dp_status wrap(dp_device device, dp_dtype dtype, dp_shape shape, void *da
     return new_view((dp_tensor){NULL, data, device, dtype, shape}, tensor);
 }
 
+static dp_status find_managed(const void *data, dp_device *device) {
+    /* It says why if there is no GPU, and otherwise starts the driver. */
+    dp_device_info first;
+    DP_TRY(dp_describe_device(dp_cuda(0), &first));
+#if DP_WITH_CUDA
+    return dp_cuda_find_managed(data, device);
+#else
+    (void)data;
+    *device = dp_cpu();
+    return DP_OK;
+#endif
+}
+
+static dp_status wrap_managed(dp_dtype dtype, dp_shape shape, void *data, dp_tensor **tensor) {
+    dp_device device = dp_cpu();
+    DP_TRY(DP_CLEAR_RESULT(tensor));
+    if (data != NULL) {
+        DP_TRY(find_managed(data, &device));
+    }
+    DP_TRY(wrap(device, dtype, shape, data, tensor));
+    (*tensor)->storage->managed = true;
+    return DP_OK;
+}
+
 static dp_status share(const dp_tensor *whole, size_t offset, dp_shape shape, dp_tensor **tensor) {
     dp_tensor *view = NULL;
     DP_NEW(view, 1);
@@ -137,6 +163,10 @@ static dp_status reshape(dp_tensor *whole, dp_shape shape, dp_tensor **tensor) {
 
 bool dp_tensor_needs_gpu(const dp_tensor *tensor) {
     return dp_is_gpu(tensor->storage->allocator);
+}
+
+bool dp_tensor_is_managed(const dp_tensor *tensor) {
+    return tensor->storage->managed;
 }
 
 dp_status dp_check_tensor(const dp_tensor *tensor) {
@@ -263,6 +293,14 @@ dp_status dp_tensor_wrap(dp_device device, dp_dtype dtype, dp_shape shape, void 
 dp_status dp_tensor_adopt(dp_device device, dp_dtype dtype, dp_shape shape, void *data,
                           dp_release_function release, void *user, dp_tensor **tensor) {
     DP_TRY(DP_PUBLIC(wrap(device, dtype, shape, data, tensor)));
+    (*tensor)->storage->release = release;
+    (*tensor)->storage->user = user;
+    return DP_OK;
+}
+
+dp_status dp_tensor_adopt_managed(dp_dtype dtype, dp_shape shape, void *data,
+                                  dp_release_function release, void *user, dp_tensor **tensor) {
+    DP_TRY(DP_PUBLIC(wrap_managed(dtype, shape, data, tensor)));
     (*tensor)->storage->release = release;
     (*tensor)->storage->user = user;
     return DP_OK;

@@ -35,6 +35,9 @@ bool dp_tensor_is_resizable(const dp_tensor *tensor);
 /* Whether a GPU allocated the tensor's memory, be it on the host. */
 bool dp_tensor_needs_gpu(const dp_tensor *tensor);
 
+/* Whether every device can reach it, whichever `device` says. */
+bool dp_tensor_is_managed(const dp_tensor *tensor);
+
 /* Changes dim 0. The contents are undefined afterwards. */
 dp_status dp_tensor_resize(dp_tensor *tensor, int64_t rows);
 

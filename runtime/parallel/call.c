@@ -23,9 +23,18 @@ void dp_call_close(dp_call *call) {
     free(call->views);
 }
 
+static bool is_unlisted(const dp_config *config, dp_device device) {
+    return dp_is_gpu(device) && dp_find_device(&config->devices, device) < 0;
+}
+
+dp_device dp_reached_through(const dp_config *config, const dp_tensor *tensor) {
+    bool moves = dp_tensor_is_managed(tensor) && is_unlisted(config, tensor->device);
+    return moves ? config->devices.devices[0] : tensor->device;
+}
+
 dp_status dp_check_listed(const dp_config *config, const dp_tensor *tensor) {
     DP_TRY(dp_check_tensor(tensor));
-    DP_REQUIRE(!dp_is_gpu(tensor->device) || dp_find_device(&config->devices, tensor->device) >= 0,
+    DP_REQUIRE(!is_unlisted(config, dp_reached_through(config, tensor)),
                "it is on %s, which is not in the device list %s",
                dp_device_label(tensor->device).text, dp_device_list_label(&config->devices).text);
     return DP_OK;

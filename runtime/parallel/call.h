@@ -57,4 +57,7 @@ dp_status dp_prepare_result(const dp_config *config, dp_tensor **slot, dp_dtype 
 /* Refuses NULL, and a tensor on a GPU that is not listed. */
 dp_status dp_check_listed(const dp_config *config, const dp_tensor *tensor);
 
+/* The tensor's device; or the first listed, for managed memory from a GPU that is not listed. */
+dp_device dp_reached_through(const dp_config *config, const dp_tensor *tensor);
+
 #endif

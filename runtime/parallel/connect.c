@@ -1,11 +1,21 @@
 #include "runtime/parallel/connect.h"
 
+#include "runtime/base/hash.h"
 #include "runtime/collective/copy_group.h"
 #include "runtime/device/peer.h"
 #include "runtime/parallel/processes.h"
 #include "runtime/replica/groups.h"
 
 #include <stdio.h>
+
+static void explain_detour(dp_topology *topology, dp_device from, dp_device to) {
+    if (!dp_peer_transfers_disabled()) {
+        (void)snprintf(topology->notice, sizeof topology->notice,
+                       "peer copies from cuda:%d to cuda:%d deliver wrong data, so all transfers "
+                       "go through the host; " DP_PEER_ADVICE,
+                       from.index, to.index);
+    }
+}
 
 static dp_status check_peers(const dp_config *config, dp_topology *topology) {
     const dp_device *devices = config->devices.devices;
@@ -18,10 +28,7 @@ static dp_status check_peers(const dp_config *config, dp_topology *topology) {
             }
             DP_TRY(dp_peer_copy_is_sound(*from, *to, timeout, &topology->peers_sound));
             if (!topology->peers_sound) {
-                (void)snprintf(topology->notice, sizeof topology->notice,
-                               "peer copies from cuda:%d to cuda:%d deliver wrong data, so all "
-                               "transfers go through the host; " DP_PEER_ADVICE,
-                               from->index, to->index);
+                explain_detour(topology, *from, *to);
                 return DP_OK;
             }
         }
@@ -57,30 +64,66 @@ static dp_copy_path path_among(const dp_workers *workers, selection chosen) {
     return gpus && workers->topology->peers_sound ? DP_PATH_PEER : DP_PATH_HOST;
 }
 
-/* Why NCCL cannot join each stage's replicas, or NULL if it can. */
-static const char *obstacle_to_nccl(const dp_workers *workers) {
-    if (workers->config->has_cpu) {
-        return "the list has a CPU replica";
-    }
-    for (int32_t stage = 0; stage < workers->config->module->stage_count; stage++) {
-        selection chosen = stage_of(workers, stage);
-        for (int32_t i = 0; i < chosen.count; i++) {
-            for (int32_t j = 0; j < i; j++) {
-                if (dp_same_device(device_at(workers, chosen, i), device_at(workers, chosen, j))) {
-                    return "the list repeats a GPU, and NCCL needs distinct ones";
-                }
+/* NCCL tells GPUs apart by their PCI addresses, which the MIG slices of a card have in common. */
+static dp_status find_shared_card(const dp_workers *workers, selection chosen,
+                                  const char **obstacle) {
+    uint64_t cards[DP_MAX_DEVICES];
+    for (int32_t i = 0; i < chosen.count && *obstacle == NULL; i++) {
+        dp_device_info info;
+        DP_TRY(dp_describe_device(device_at(workers, chosen, i), &info));
+        cards[i] = dp_hash_text(DP_HASH_START, info.pci_address);
+        for (int32_t j = 0; j < i; j++) {
+            if (dp_same_device(device_at(workers, chosen, i), device_at(workers, chosen, j))) {
+                *obstacle = "the list repeats a GPU, and NCCL needs distinct ones";
+            } else if (cards[i] == cards[j]) {
+                *obstacle = "the list has two MIG slices of one card, which NCCL cannot join";
             }
         }
     }
-    if (!DP_WITH_NCCL) {
-        return "dpar was built without NCCL";
+    return DP_OK;
+}
+
+/* Why this process's NCCL cannot be used, or NULL if it can. */
+static const char *obstacle_in_library(dp_topology *topology) {
+#if DP_WITH_NCCL
+    int32_t version = dp_nccl_version();
+    if (version >= DP_OLDEST_NCCL) {
+        return NULL;
     }
-    return workers->topology->peers_sound ? NULL : workers->topology->notice;
+    (void)snprintf(topology->notice, sizeof topology->notice,
+                   "NCCL %d.%d is not used, since the oldest that dpar supports is 2.%d",
+                   version / 10000, version / 100 % 100, DP_OLDEST_NCCL / 100 % 100);
+    return topology->notice;
+#else
+    (void)topology;
+    return "dpar was built without NCCL";
+#endif
+}
+
+/* Why NCCL cannot join each stage's replicas, or NULL if it can. */
+static dp_status find_obstacle_to_nccl(const dp_workers *workers, dp_topology *topology,
+                                       const char **obstacle) {
+    const dp_config *config = workers->config;
+    *obstacle = config->has_cpu ? "the list has a CPU replica" : NULL;
+    for (int32_t stage = 0; stage < config->module->stage_count; stage++) {
+        DP_TRY(find_shared_card(workers, stage_of(workers, stage), obstacle));
+    }
+    if (*obstacle == NULL && !topology->peers_sound && !dp_peer_transfers_disabled()) {
+        *obstacle = topology->notice;
+    }
+    bool wanted = config->options.collective == DP_COLLECTIVE_NCCL ||
+                  (config->options.collective == DP_COLLECTIVE_AUTO &&
+                   (config->replica_count > 1 || topology->cluster != NULL));
+    if (*obstacle == NULL && wanted) {
+        *obstacle = obstacle_in_library(topology);
+    }
+    return DP_OK;
 }
 
 static dp_status choose_collective(dp_topology *topology, dp_agreement *agreement) {
     const dp_config *config = agreement->workers->config;
-    const char *obstacle = obstacle_to_nccl(agreement->workers);
+    const char *obstacle = NULL;
+    DP_TRY(find_obstacle_to_nccl(agreement->workers, topology, &obstacle));
     DP_TRY(dp_number_replicas(topology, agreement, obstacle == NULL));
     obstacle = obstacle != NULL ? obstacle : topology->nccl_obstacle;
     dp_collective wanted = (dp_collective)config->options.collective;
@@ -123,6 +166,7 @@ static dp_status create_nccl_group(dp_groups *groups, dp_agreement *agreement, i
         DP_TRY(dp_agreement_gather(agreement, &groups->nccl_id, sizeof groups->nccl_id, &id));
     }
     return dp_nccl_group_create(id, topology->replica_count, topology->first_replica,
+                                agreement->workers->config->options.allow_nvls != 0,
                                 &groups->of_stages[stage]);
 }
 #endif
@@ -169,6 +213,7 @@ static void assign_groups(dp_groups *groups, dp_worker *worker) {
     replica->stages =
         (dp_member){.group = groups->of_replicas[dp_replica_of(worker)], .index = stage};
     if (collective == DP_COLLECTIVE_NCCL) {
+        replica->confirms = workers->topology->cluster != NULL;
         replica->warm_up.barrier = &groups->barriers[stage];
         replica->warm_up.launch_lock =
             replica->module->stage_count > 1 ? &groups->launch_lock : NULL;

@@ -3,6 +3,7 @@
 #include "runtime/device/peer.h"
 #include "runtime/parallel/handle.h"
 #include "runtime/plan/split.h"
+#include "runtime/replica/confirm.h"
 
 static dp_status check_rows(const dp_parallel *parallel, const dp_tensor *tensor) {
     DP_TRY(dp_check_listed(&parallel->config, tensor));
@@ -23,7 +24,8 @@ static dp_status fill_shards(const dp_parallel *parallel, const dp_tensor *whole
             DP_TRY(dp_new_tensor(parallel->config.devices.devices[i], whole->dtype, shape,
                                  &shards[i]));
             size_t bytes = dp_tensor_bytes(shards[i]);
-            DP_TRY(dp_copy_between(shards[i]->data, shards[i]->device, next, whole->device, bytes));
+            DP_TRY(dp_copy_between(shards[i]->data, shards[i]->device, next,
+                                   dp_reached_through(&parallel->config, whole), bytes));
             next += bytes;
         }
     }
@@ -68,7 +70,9 @@ static dp_status join_shards(const dp_parallel *parallel, dp_tensor *const *shar
     for (int32_t i = 0; i < parallel->config.worker_count; i++) {
         size_t bytes = dp_tensor_bytes(shards[i]);
         if (shards[i] != NULL) {
-            DP_TRY(dp_copy_between(next, whole->device, shards[i]->data, shards[i]->device, bytes));
+            DP_TRY(dp_copy_between(next, dp_reached_through(&parallel->config, whole),
+                                   shards[i]->data,
+                                   dp_reached_through(&parallel->config, shards[i]), bytes));
         }
         next += bytes;
     }
@@ -147,6 +151,7 @@ static dp_status run_collective(dp_worker *worker, const void *arguments) {
     } else {
         DP_TRY(member->group->methods->broadcast(member, data, job->bytes, job->root));
     }
+    DP_TRY(dp_replica_confirm(&worker->replica, NULL));
     return dp_replica_drain(&worker->replica);
 }
 

@@ -13,7 +13,8 @@ typedef struct process_info {
     int32_t has_cpu;
     int32_t has_gpu;
     int64_t can_use_nccl;
-    uint64_t gpus[DP_MAX_DEVICES]; /* hashes of their UUIDs; 0 for the CPU */
+    uint64_t gpus[DP_MAX_DEVICES];  /* hashes of their UUIDs; 0 for the CPU */
+    uint64_t cards[DP_MAX_DEVICES]; /* and of their PCI addresses, which MIG slices share */
 } process_info;
 
 /* NCCL_HOSTID tells NCCL which processes share a host, so it tells us too. */
@@ -33,6 +34,7 @@ static dp_status gather_process_info(dp_agreement *agreement, const dp_device_li
         if (dp_is_gpu(list->devices[i])) {
             DP_TRY(dp_describe_device(list->devices[i], &info));
             own.gpus[i] = dp_hash_text(own.host, info.uuid);
+            own.cards[i] = dp_hash_text(own.host, info.pci_address);
         }
     }
     const void *gathered = NULL;
@@ -81,11 +83,11 @@ dp_status dp_divide_gpus(dp_topology *topology, dp_agreement *agreement, const c
     return DP_OK;
 }
 
-static bool share_a_gpu(const process_info *a, const process_info *b) {
+static bool share_a_card(const process_info *a, const process_info *b) {
     bool shared = false;
     for (int32_t i = 0; a->host == b->host && i < a->device_count; i++) {
         for (int32_t j = 0; j < b->device_count; j++) {
-            shared |= a->gpus[i] != 0 && a->gpus[i] == b->gpus[j];
+            shared |= a->cards[i] != 0 && a->cards[i] == b->cards[j];
         }
     }
     return shared;
@@ -106,8 +108,8 @@ dp_status dp_number_replicas(dp_topology *topology, dp_agreement *agreement, boo
         "their modules: the layers, their settings, or the parameters' names or shapes", false));
     DP_TRY(dp_agree_on(agreement,
                        DP_HASH_NUMBERS(DP_HASH_START, options->precision, options->collective,
-                                       (double)options->bucket_bytes),
-                       "`precision`, `collective` or `bucket_bytes`", false));
+                                       (double)options->bucket_bytes, options->allow_nvls != 0),
+                       "`precision`, `collective`, `bucket_bytes` or `allow_nvls`", false));
     const process_info own = {.replica_count = config->replica_count,
                               .has_cpu = config->has_cpu,
                               .has_gpu = config->has_gpu,
@@ -124,7 +126,7 @@ dp_status dp_number_replicas(dp_topology *topology, dp_agreement *agreement, boo
             topology->nccl_obstacle = "another process cannot use it";
         }
         for (int32_t other = 0; other < rank; other++) {
-            if (share_a_gpu(&all[rank], &all[other])) {
+            if (share_a_card(&all[rank], &all[other])) {
                 topology->nccl_obstacle = "two processes share a GPU, and NCCL needs distinct ones";
             }
         }

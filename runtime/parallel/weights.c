@@ -1,6 +1,7 @@
 #include "runtime/parallel/weights.h"
 
 #include "runtime/device/device_call.h"
+#include "runtime/replica/confirm.h"
 #include "runtime/replica/memory.h"
 
 static dp_status load_weights(dp_worker *worker, const void *arguments) {
@@ -174,6 +175,7 @@ static dp_status receive_weights(dp_worker *worker, const void *arguments) {
     }
     DP_TRY(replica->peers.group->methods->broadcast(&replica->peers, weights->data, weights->bytes,
                                                     *root));
+    DP_TRY(dp_replica_confirm(replica, NULL));
     return dp_replica_drain(replica);
 }
 
@@ -186,6 +188,9 @@ static dp_status round_weights(dp_worker *worker, const void *arguments) {
 
 dp_status dp_adopt_weights(dp_weights *weights, int32_t process) {
     DP_TRY(dp_replicate_weights(weights));
+    /* A broadcast that is cut short spoils the devices' weights, so the host needs the last good.
+     */
+    DP_TRY(dp_module_pull(weights->module, false));
     DP_TRY(dp_drain(weights->workers));
     DP_TRY(dp_agree_ready(weights->agreement, false));
     const int32_t root = weights->workers->topology->first_ranks[process];

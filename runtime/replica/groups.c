@@ -1,10 +1,12 @@
 #include "runtime/replica/groups.h"
 
+#include "runtime/replica/confirm.h"
 #include "runtime/replica/memory.h"
 
 static dp_status check_groups(void *context) {
     const dp_replica *replica = context;
     const dp_group *group = replica->peers.group;
+    DP_TRY(dp_replica_check_confirmed(replica));
     return group != NULL && group->methods->check != NULL ? group->methods->check(&replica->peers)
                                                           : DP_OK;
 }
@@ -21,6 +23,7 @@ static dp_status join(dp_replica *replica, dp_member *member) {
 }
 
 dp_status dp_replica_join(dp_replica *replica) {
+    DP_TRY(dp_replica_prepare_confirmation(replica));
     DP_TRY(join(replica, &replica->stages));
     DP_TRY(join(replica, &replica->peers));
     replica->deadline.check = check_groups;

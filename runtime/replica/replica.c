@@ -1,5 +1,14 @@
 #include "runtime/replica/replica.h"
 
+dp_status dp_replica_check_confirmed(const dp_replica *replica) {
+    if (replica->confirms && replica->pinned->unconfirmed != 0) {
+        return DP_FAIL(DP_ERROR_COLLECTIVE,
+                       "another process gave up in the middle of a collective, whose result was "
+                       "therefore not used");
+    }
+    return DP_OK;
+}
+
 dp_status dp_replica_await(dp_replica *replica, int64_t ticket) {
     dp_timeline *timeline = dp_replica_timeline(replica);
     if (timeline->finished < ticket) {
@@ -16,7 +25,7 @@ dp_status dp_replica_drain(dp_replica *replica) {
         DP_TRY(dp_wait_for_stream(replica->backend, streams[i], &replica->deadline));
     }
     dp_replica_timeline(replica)->finished = replica->queued;
-    return DP_OK;
+    return dp_replica_check_confirmed(replica);
 }
 
 dp_status dp_replica_poll(dp_replica *replica, bool *busy) {
@@ -28,5 +37,5 @@ dp_status dp_replica_poll(dp_replica *replica, bool *busy) {
         timeline->finished = done ? replica->queued : timeline->finished;
     }
     *busy = !done;
-    return DP_OK;
+    return dp_replica_check_confirmed(replica);
 }

@@ -44,6 +44,7 @@ typedef struct dp_pinned_state {
     char outputs[DP_PINNED_IO_BYTES];
     dp_progress progress; /* as of the last dp_replica_read_progress */
     _Atomic int32_t halt;
+    _Atomic int32_t unconfirmed; /* set by the device; see confirm.h */
 } dp_pinned_state;
 
 /* How a stage's replicas take turns in a plan's first run; see run.h. */
@@ -70,6 +71,7 @@ struct dp_replica {
     dp_member peers;  /* the same stage of every replica */
     dp_member stages; /* every stage of this replica */
     dp_warm_up warm_up;
+    bool confirms;                                /* NCCL joins it to other processes */
     const dp_replica *siblings[DP_UPDATE_COPIES]; /* the peers, if all are on one device */
 
     const dp_backend *backend;
@@ -77,6 +79,7 @@ struct dp_replica {
     void *transfer_stream;
     void *handover; /* an event, for one stream to follow another */
     int64_t queued; /* the last run's ticket */
+    uint64_t confirmations;
     dp_block arenas[DP_ARENAS];
     dp_pinned_state *pinned;
     dp_update_policy policy;
@@ -108,6 +111,9 @@ static inline float *dp_replica_floats(const dp_replica *replica, dp_arena arena
 static inline const dp_stage_layout *dp_replica_layout(const dp_replica *replica) {
     return &replica->module->layouts[replica->stage];
 }
+
+/* Fails if the device has found that a collective was cut short. */
+dp_status dp_replica_check_confirmed(const dp_replica *replica);
 
 /* Waits for the run with this ticket, or for everything. */
 dp_status dp_replica_await(dp_replica *replica, int64_t ticket);

@@ -1,6 +1,7 @@
 /* After a timeout the caller's tensors may have gone, so the alarm is checked before each use. */
 #include "runtime/replica/run.h"
 
+#include "runtime/replica/confirm.h"
 #include "runtime/replica/fast_forward.h"
 #include "runtime/replica/memory.h"
 #include "runtime/replica/tasks.h"
@@ -37,6 +38,30 @@ static dp_status call_collective(const runner *state, const dp_task *task) {
     return methods->all_reduce(member, data, (int64_t)(communication->bytes / sizeof(float)));
 }
 
+static bool is_among_peers(const dp_task *task) {
+    return dp_task_communicates(task) && task->communication.channel == DP_CHANNEL_PEERS;
+}
+
+/* The section's last collective among the peers is confirmed, before the gate decides. */
+static dp_status confirm_if_last(const runner *state, const dp_task *task) {
+    const dp_plan *plan = state->program->plan;
+    const dp_section *section = &plan->sections[state->run->section];
+    dp_step_summary *summary = NULL;
+    if (!state->replica->confirms || !is_among_peers(task)) {
+        return DP_OK;
+    }
+    for (const dp_task *later = task + 1; later < section->tasks + section->task_count; later++) {
+        if (is_among_peers(later)) {
+            return DP_OK;
+        }
+        if (later->kind == DP_TASK_GATE && later->gate.decides) {
+            summary =
+                dp_program_address(state->replica, state->program, dp_task_output(plan, later, 0));
+        }
+    }
+    return dp_replica_confirm(state->replica, summary);
+}
+
 static dp_status queue_collective(const runner *state, const dp_task *task) {
     dp_replica *replica = state->replica;
     const dp_backend *backend = replica->backend;
@@ -45,7 +70,8 @@ static dp_status queue_collective(const runner *state, const dp_task *task) {
         dp_follow(backend, replica->collective_stream, replica->queue.stream, replica->handover));
     dp_span_begin(replica, DP_TRACK_COLLECTIVE, task->kind == DP_TASK_MOVE ? "move" : "all-reduce",
                   state->run->control.step, task->communication.bytes);
-    dp_status status = dp_span_end(replica, call_collective(state, task));
+    dp_status status = call_collective(state, task);
+    status = dp_span_end(replica, status == DP_OK ? confirm_if_last(state, task) : status);
     if (status != DP_OK || task->communication.overlapped) {
         return status;
     }

@@ -108,6 +108,7 @@ void dp_replica_close(dp_replica *replica) {
         dp_replica_release(replica, &replica->arenas[i]);
     }
     dp_alarm_attach(replica->alarm, replica->index, NULL);
+    replica->confirms = false;
     backend->release_pinned(replica->pinned);
     for (int32_t i = 0; i < DP_STEPS_IN_FLIGHT; i++) {
         backend->destroy_event(dp_replica_timeline(replica)->events[i]);

@@ -8,6 +8,12 @@ else()
     dpar_add_skipped_test(dlpack.cpu cpu "needs dlpack/dlpack.h")
 endif()
 
+include(../virtual_gpus/DparVirtualGpus.cmake)
+if(DPAR_DLPACK_INCLUDE_DIR AND DPAR_WITH_VIRTUAL_GPUS)
+    dpar_add_virtual_suite(dlpack_managed SOURCES managed.c PLACEMENTS gpu ENVIRONMENT VGPU_COUNT=3)
+    target_include_directories(test_dlpack_managed SYSTEM PRIVATE "${DPAR_DLPACK_INCLUDE_DIR}")
+endif()
+
 # Debian 12's header predates versioned arrays, but PyTorch's ATen/dlpack.h has them.
 find_file(DPAR_DLPACK_VERSIONED_HEADER dlpack/dlpack.h DOC "A header of DLPack 1.0 or later")
 set(version_line "")

@@ -86,3 +86,10 @@ TEST(the_caller_s_current_device_stays) {
     ASSERT_EQUAL(cudaSetDevice(0), cudaSuccess);
     ASSERT_EQUAL(device, 2);
 }
+
+TEST(the_libraries_handles_are_used_again) {
+    use_and_shut_down("cuda:1,cuda:1");
+    const int64_t handles = vgpu_find()->usage(1).live[VGPU_HANDLE];
+    use_and_shut_down("cuda:1,cuda:1");
+    ASSERT_EQUAL(vgpu_find()->usage(1).live[VGPU_HANDLE], handles);
+}

@@ -15,6 +15,8 @@ TEST(devices_and_tensors) {
     ASSERT_REJECTS(dp_tensor_slice, NULL, 0, 1, &made);
     ASSERT_REJECTS(dp_tensor_slice, tensor, 0, 1, NULL);
     ASSERT_REJECTS(dp_tensor_adopt, dp_cpu(), DP_F32, DP_SCALAR, &value, NULL, NULL, NULL);
+    ASSERT_REJECTS(dp_tensor_adopt_managed, DP_F32, DP_SCALAR, NULL, NULL, NULL, &made);
+    ASSERT_REJECTS(dp_tensor_adopt_managed, DP_F32, DP_SCALAR, &value, NULL, NULL, NULL);
     ASSERT_REJECTS(dp_tensor_reshape, NULL, DP_SCALAR, &made);
     ASSERT_REJECTS(dp_tensor_reshape, tensor, DP_SCALAR, NULL);
     ASSERT_REJECTS(dp_tensor_copy, NULL, tensor);

@@ -19,6 +19,10 @@ int current_device(void) {
     return current;
 }
 
+void set_current_device(int device) {
+    current = device;
+}
+
 static cudaError_t require_device(int device) {
     count_call();
     return device >= 0 && device < device_count() ? cudaSuccess : fail_with(cudaErrorInvalidDevice);
@@ -117,6 +121,14 @@ EXPORT cudaError_t cudaDeviceCanAccessPeer(int *canAccessPeer, int device, int p
     return cudaSuccess;
 }
 
+static bool has_slot_for(int device, int peer) {
+    int others = 0;
+    for (int other = 0; other < VGPU_MAX_DEVICES; other++) {
+        others += other != peer && (peer_access[device][other] || peer_access[other][device]);
+    }
+    return others < VGPU_MAX_PEERS;
+}
+
 EXPORT cudaError_t cudaDeviceEnablePeerAccess(int peerDevice, unsigned int flags) {
     const int device = enter_context();
     TRY(make_context(peerDevice));
@@ -125,6 +137,9 @@ EXPORT cudaError_t cudaDeviceEnablePeerAccess(int peerDevice, unsigned int flags
     }
     if (peer_mode() == VGPU_PEERS_DENIED) {
         return fail_with(cudaErrorPeerAccessUnsupported);
+    }
+    if (!has_slot_for(device, peerDevice) || !has_slot_for(peerDevice, device)) {
+        return fail_with(cudaErrorTooManyPeers);
     }
     const bool enabled = atomic_exchange(&peer_access[device][peerDevice], true);
     return enabled ? fail_with(cudaErrorPeerAccessAlreadyEnabled) : cudaSuccess;

@@ -3,6 +3,11 @@
 
 static atomic_bool holding[VGPU_MAX_DEVICES];
 static atomic_uint ever_held[VGPU_MAX_DEVICES];
+static _Thread_local int64_t launches_here;
+
+int64_t own_graph_launches(void) {
+    return launches_here;
+}
 
 void hold_graphs(int device, bool hold) {
     holding[device] = hold;
@@ -68,6 +73,7 @@ EXPORT cudaError_t cudaGraphLaunch(cudaGraphExec_t graphExec, cudaStream_t strea
     if (holding[device]) {
         stall_until(stream, release_count(STALL_OF_GRAPH, device), ++ever_held[device]);
     }
+    launches_here++;
     lock_usage(device)->graph_launches++;
     unlock_usage();
     return REAL(cudaGraphLaunch)(graphExec, stream);

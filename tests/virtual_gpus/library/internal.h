@@ -48,6 +48,7 @@ typedef struct device_settings {
 } device_settings;
 
 int device_count(void);
+int nccl_version(void); /* 0 for the real one */
 const device_settings *settings_of(int device);
 void set_memory_size(int device, int64_t bytes);
 vgpu_peers peer_mode(void);
@@ -69,6 +70,7 @@ bool fault_strikes(vgpu_fault fault, int device);
 void count_call(void);
 int64_t calls_counted(void);
 int current_device(void);
+void set_current_device(int device);
 int enter_context(void); /* for a call that needs one: makes it on the current device, returned */
 cudaError_t make_context(int device);
 bool can_reach(int device, int owner);
@@ -103,18 +105,30 @@ cudaError_t require_stream(const char *call, cudaStream_t stream, int device);
 
 /* stalls.c. The first call for a count can wait for the GPU. */
 
-typedef enum stall_kind { STALL_OF_COLLECTIVE, STALL_OF_GRAPH, STALL_KINDS } stall_kind;
+typedef enum stall_kind {
+    STALL_OF_COLLECTIVE,
+    STALL_OF_GRAPH,
+    STALL_OF_COPY,
+    STALL_KINDS
+} stall_kind;
 atomic_uint *release_count(stall_kind kind, int device);
 void stall_until(cudaStream_t stream, const atomic_uint *count, unsigned value);
 
 /* graphs.c */
 
+int64_t own_graph_launches(void);
 void hold_graphs(int device, bool hold);
 void release_graph(int device);
 
 /* memory.c. Passes any address that is not in another device's memory. */
 
 cudaError_t require_reachable(const char *call, const char *role, const void *pointer, int device);
+
+/* stale_sums.c. The last follows an all-reduce that has been queued. */
+
+void set_sums(int device, vgpu_sums sums);
+bool tampers_with_sums(int device);
+void record_or_replay(int device, void *result, size_t bytes, cudaStream_t stream);
 
 /* nccl_copies.c. Loads the device's own copy of NCCL at first need. */
 

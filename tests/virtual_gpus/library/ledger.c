@@ -6,9 +6,15 @@
 
 #define MAX_OBJECTS 65536
 
-static const char *const kind_names[VGPU_KINDS] = {
-    "allocation", "pinned allocation", "stream", "event",
-    "graph",      "executable graph",  "handle", "communicator"};
+static const char *const kind_names[VGPU_KINDS] = {"allocation",
+                                                   "pinned allocation",
+                                                   "managed allocation",
+                                                   "stream",
+                                                   "event",
+                                                   "graph",
+                                                   "executable graph",
+                                                   "handle",
+                                                   "communicator"};
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static object objects[MAX_OBJECTS];

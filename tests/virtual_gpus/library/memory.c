@@ -52,8 +52,20 @@ EXPORT cudaError_t cudaHostAlloc(void **pHost, size_t size, unsigned int flags) 
     return cudaSuccess;
 }
 
+EXPORT cudaError_t cudaMallocManaged(void **devPtr, size_t size, unsigned int flags) {
+    TRY(begin_allocation());
+    TRY(REAL(cudaMallocManaged)(devPtr, size + 1, flags));
+    add_here(VGPU_MANAGED_MEMORY, *devPtr, size);
+    return cudaSuccess;
+}
+
 EXPORT cudaError_t cudaMallocHost(void **ptr, size_t size) {
     return cudaHostAlloc(ptr, size, cudaHostAllocDefault);
+}
+
+static bool is_managed(const void *pointer) {
+    object found;
+    return find_memory((uintptr_t)pointer, &found) && found.kind == VGPU_MANAGED_MEMORY;
 }
 
 static cudaError_t forget_memory(const char *call, vgpu_kind kind, const void *pointer) {
@@ -62,7 +74,7 @@ static cudaError_t forget_memory(const char *call, vgpu_kind kind, const void *p
 }
 
 EXPORT cudaError_t cudaFree(void *devPtr) {
-    TRY(forget_memory(__func__, VGPU_MEMORY, devPtr));
+    TRY(forget_memory(__func__, is_managed(devPtr) ? VGPU_MANAGED_MEMORY : VGPU_MEMORY, devPtr));
     return REAL(cudaFree)(devPtr);
 }
 
@@ -107,6 +119,10 @@ static cudaError_t copy(const char *call, void *destination, const void *source,
         if (peer_mode() == VGPU_PEERS_CORRUPT) {
             return REAL(cudaMemsetAsync)(destination, 0, bytes, stream);
         }
+        if (peer_mode() == VGPU_PEERS_HANG) {
+            const atomic_uint *releases = release_count(STALL_OF_COPY, 0);
+            stall_until(stream, releases, *releases + 1);
+        }
     }
     return REAL(cudaMemcpyAsync)(destination, source, bytes, kind, stream);
 }
@@ -125,7 +141,7 @@ static cudaError_t require_on(const char *call, const void *pointer, size_t byte
     int owner;
     TRY(make_context(device));
     TRY(locate(call, pointer, bytes, &owner));
-    if (owner != device && bytes != 0) {
+    if (owner != device && bytes != 0 && !is_managed(pointer)) {
         return violation(call, "%p is not in device %d's memory", pointer, device);
     }
     return cudaSuccess;

@@ -21,6 +21,7 @@ typedef struct device_faults {
     atomic_bool reported; /* ncclGetLastError has the planted text */
     _Atomic(ncclComm_t) stalled;
     _Atomic(ncclComm_t) failed;
+    _Atomic(cudaStream_t) signalling; /* its collectives are to finish before an abort */
 } device_faults;
 
 static device_faults faults[VGPU_MAX_DEVICES];
@@ -41,6 +42,11 @@ EXPORT const char *ncclGetLastError(ncclComm_t comm) {
     count_call();
     const int device = current_device();
     return faults[device].reported ? VGPU_NCCL_FAILURE_TEXT : ON(device, ncclGetLastError)(comm);
+}
+
+EXPORT ncclResult_t ncclGetVersion(int *version) {
+    *version = nccl_version();
+    return *version != 0 ? ncclSuccess : REAL(ncclGetVersion)(version);
 }
 
 EXPORT ncclResult_t ncclGetUniqueId(ncclUniqueId *uniqueId) {
@@ -75,6 +81,13 @@ EXPORT ncclResult_t ncclCommGetAsyncError(ncclComm_t comm, ncclResult_t *asyncEr
     return ON(rank.device, ncclCommGetAsyncError)(comm, asyncError);
 }
 
+EXPORT ncclResult_t ncclRedOpCreatePreMulSum(ncclRedOp_t *op, void *scalar, ncclDataType_t datatype,
+                                             ncclScalarResidence_t residence, ncclComm_t comm) {
+    object rank;
+    CHECK(find_object(__func__, VGPU_COMMUNICATOR, comm, &rank));
+    return ON(rank.device, ncclRedOpCreatePreMulSum)(op, scalar, datatype, residence, comm);
+}
+
 EXPORT ncclResult_t ncclCommFinalize(ncclComm_t comm) {
     object rank;
     CHECK(find_object(__func__, VGPU_COMMUNICATOR, comm, &rank));
@@ -101,6 +114,11 @@ EXPORT ncclResult_t ncclCommDestroy(ncclComm_t comm) {
 EXPORT ncclResult_t ncclCommAbort(ncclComm_t comm) {
     object rank;
     CHECK(forget_rank(__func__, comm, &rank));
+    cudaStream_t signalling = atomic_exchange(&faults[rank.device].signalling, NULL);
+    if (signalling != NULL) {
+        ++*release_count(STALL_OF_COLLECTIVE, rank.device);
+        (void)REAL(cudaStreamSynchronize)(signalling);
+    }
     return ON(rank.device, ncclCommAbort)(comm);
 }
 
@@ -143,6 +161,10 @@ static cudaError_t require_local(const char *call, const void *buffer, int devic
 static cudaError_t check_collective(const char *call, const void *sent, const void *received,
                                     ncclComm_t comm, cudaStream_t stream, int *device) {
     TRY(stream_device(call, stream, device));
+    /* The thread that launches for an older NCCL ends by selecting device 0. */
+    if (nccl_version() != 0 && nccl_version() < NCCL_VERSION(2, 24, 0)) {
+        TRY(make_context(0));
+    }
     TRY(require_owner(call, VGPU_COMMUNICATOR, comm, *device));
     TRY(require_local(call, sent, *device));
     return require_local(call, received, *device);
@@ -166,6 +188,21 @@ static size_t bytes_in(ncclDataType_t type) {
     }
 }
 
+static void stall_and_spoil(int device, void *data, size_t bytes, cudaStream_t stream) {
+    const atomic_uint *releases = release_count(STALL_OF_COLLECTIVE, device);
+    faults[device].signalling = stream;
+    stall_until(stream, releases, *releases + 1);
+    (void)REAL(cudaMemsetAsync)(data, 0, bytes / 16 * 8, stream);
+}
+
+/* A non-blocking call may return before its work is on the stream. */
+static ncclResult_t await_launch(int device, ncclComm_t comm, ncclResult_t result) {
+    while (result == ncclInProgress) {
+        (void)ON(device, ncclCommGetAsyncError)(comm, &result);
+    }
+    return result;
+}
+
 EXPORT ncclResult_t ncclAllReduce(const void *sendbuff, void *recvbuff, size_t count,
                                   ncclDataType_t datatype, ncclRedOp_t op, ncclComm_t comm,
                                   cudaStream_t stream) {
@@ -175,11 +212,21 @@ EXPORT ncclResult_t ncclAllReduce(const void *sendbuff, void *recvbuff, size_t c
     if (is_sabotaged(device, comm, stream, &result)) {
         return result;
     }
+    const size_t bytes = count * bytes_in(datatype);
+    if (fault_strikes(VGPU_STALL_AND_SIGNAL, device)) {
+        stall_and_spoil(device, recvbuff, bytes, stream);
+    }
     vgpu_usage *usage = lock_usage(device);
     usage->all_reduces++;
-    usage->all_reduce_bytes += (int64_t)(count * bytes_in(datatype));
+    usage->all_reduce_bytes += (int64_t)bytes;
+    usage->plain_sums += op == ncclSum;
     unlock_usage();
-    return ON(device, ncclAllReduce)(sendbuff, recvbuff, count, datatype, op, comm, stream);
+    result = ON(device, ncclAllReduce)(sendbuff, recvbuff, count, datatype, op, comm, stream);
+    if (tampers_with_sums(device)) {
+        result = await_launch(device, comm, result);
+        record_or_replay(device, recvbuff, bytes, stream);
+    }
+    return result;
 }
 
 EXPORT ncclResult_t ncclBroadcast(const void *sendbuff, void *recvbuff, size_t count,

@@ -27,10 +27,14 @@ static char host_settings[VGPU_MAX_DEVICES][64];
 static pthread_mutex_t mutexes[VGPU_MAX_DEVICES];
 static void *copies[VGPU_MAX_DEVICES];
 
+static void name_host(int device, int card) {
+    (void)snprintf(host_settings[device], sizeof host_settings[device],
+                   HOST_VARIABLE_FORMAT "=process-%ld-gpu-%d", device, (long)getpid(), card);
+}
+
 static void name_hosts(void) {
     for (int device = 0; device < VGPU_MAX_DEVICES; device++) {
-        (void)snprintf(host_settings[device], sizeof host_settings[device],
-                       HOST_VARIABLE_FORMAT "=process-%ld-gpu-%d", device, (long)getpid(), device);
+        name_host(device, device);
     }
 }
 
@@ -132,9 +136,19 @@ static void *load_copy(int device) {
     return copy;
 }
 
+/* Devices on one bus get one host id, so that NCCL refuses them as it does MIG slices. */
+static int first_on_same_bus(int device) {
+    int first = 0;
+    while (settings_of(first)->pci_bus != settings_of(device)->pci_bus) {
+        first++;
+    }
+    return first;
+}
+
 void *nccl_copy(int device) {
     (void)pthread_mutex_lock(&mutexes[device]);
     if (copies[device] == NULL) {
+        name_host(device, first_on_same_bus(device));
         copies[device] = load_copy(device);
     }
     (void)pthread_mutex_unlock(&mutexes[device]);

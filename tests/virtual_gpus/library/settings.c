@@ -38,14 +38,14 @@ static int read_number(const char *variable, int index, int base, int most, int 
 }
 
 static vgpu_peers read_peers(void) {
-    static const char *const names[] = {"sound", "denied", "corrupt"};
+    static const char *const names[] = {"sound", "denied", "corrupt", "hang"};
     const char *text = getenv("VGPU_PEERS");
-    for (int mode = VGPU_PEERS_SOUND; mode <= VGPU_PEERS_CORRUPT; mode++) {
+    for (int mode = VGPU_PEERS_SOUND; mode <= VGPU_PEERS_HANG; mode++) {
         if (text == NULL || strcmp(text, names[mode]) == 0) {
             return (vgpu_peers)mode;
         }
     }
-    give_up("VGPU_PEERS is \"%s\", not sound, denied or corrupt", text);
+    give_up("VGPU_PEERS is \"%s\", not sound, denied, corrupt or hang", text);
 }
 
 static void read_settings(void) {
@@ -62,6 +62,10 @@ static void read_settings(void) {
 int device_count(void) {
     (void)pthread_once(&once, read_settings);
     return count;
+}
+
+int nccl_version(void) {
+    return read_number("VGPU_NCCL_VERSION", 0, 10, 99999, 0);
 }
 
 const device_settings *settings_of(int device) {

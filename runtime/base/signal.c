@@ -8,7 +8,7 @@
 
 void dp_signal_raise(dp_signal *signal) {
     atomic_fetch_add(&signal->count, 1);
-    if (atomic_load(&signal->sleepers) > 0) {
+    if (dp_signal_has_sleepers(signal)) {
         syscall(SYS_futex, &signal->count, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
     }
 }

@@ -16,6 +16,10 @@ static inline uint32_t dp_signal_count(const dp_signal *signal) {
     return atomic_load(&signal->count);
 }
 
+static inline bool dp_signal_has_sleepers(const dp_signal *signal) {
+    return atomic_load(&signal->sleepers) > 0;
+}
+
 /* Adds one to the count and wakes every waiter. */
 void dp_signal_raise(dp_signal *signal);
 

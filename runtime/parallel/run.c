@@ -1,13 +1,14 @@
 #include "runtime/parallel/run.h"
 
 #include "runtime/device/device_call.h"
+#include "runtime/parallel/caller_forward.h"
 #include "runtime/parallel/step_agreement.h"
 #include "runtime/replica/memory.h"
 #include "runtime/replica/run.h"
 #include "runtime/replica/transfer.h"
 
 static bool bounces(const dp_parallel *parallel, const dp_tensor *tensor) {
-    return tensor != NULL && dp_is_gpu(tensor->device) &&
+    return tensor != NULL && dp_is_gpu(dp_reached_through(&parallel->config, tensor)) &&
            (parallel->config.has_cpu || !parallel->topology.peers_sound);
 }
 
@@ -15,7 +16,12 @@ static dp_status make_view(dp_parallel *parallel, int32_t index) {
     dp_call *call = &parallel->call;
     const dp_tensor *tensor = call->tensors[index].tensor;
     dp_view *view = &call->views[index];
-    *view = tensor != NULL ? (dp_view){tensor->data, tensor->device, tensor->dtype} : (dp_view){0};
+    if (tensor == NULL) {
+        *view = (dp_view){0};
+        return DP_OK;
+    }
+    dp_device device = dp_reached_through(&parallel->config, tensor);
+    *view = (dp_view){tensor->data, device, tensor->dtype};
     if (!bounces(parallel, tensor)) {
         return DP_OK;
     }
@@ -29,8 +35,7 @@ static dp_status make_view(dp_parallel *parallel, int32_t index) {
     }
     *view = (dp_view){bounce->data, dp_cpu(), tensor->dtype};
     bool is_entry = index < call->entry_count;
-    return is_entry ? dp_device_copy(bounce->data, dp_cpu(), tensor->data, tensor->device, bytes)
-                    : DP_OK;
+    return is_entry ? dp_device_copy(bounce->data, dp_cpu(), tensor->data, device, bytes) : DP_OK;
 }
 
 static dp_status finish_tensor(const dp_parallel *parallel, int32_t index) {
@@ -38,8 +43,8 @@ static dp_status finish_tensor(const dp_parallel *parallel, int32_t index) {
     const dp_tensor *tensor = call->tensors[index].tensor;
     bool is_entry = index < call->entry_count;
     if (!is_entry && bounces(parallel, tensor)) {
-        return dp_device_copy(tensor->data, tensor->device, call->views[index].data, dp_cpu(),
-                              dp_tensor_bytes(tensor));
+        return dp_device_copy(tensor->data, dp_reached_through(&parallel->config, tensor),
+                              call->views[index].data, dp_cpu(), dp_tensor_bytes(tensor));
     }
     if (is_entry && call->exit_count == 0 && dp_is_gpu(call->views[index].device)) {
         return dp_tensor_note_reader(tensor, parallel->workers.fence, parallel->tickets);
@@ -103,6 +108,9 @@ static dp_status ensure_staging(dp_workers *workers, const run_job *job) {
 
 static dp_status dispatch_run(dp_parallel *parallel, const run_job *job) {
     dp_workers *workers = &parallel->workers;
+    if (dp_caller_can_forward(workers, job->plan, &job->run)) {
+        return dp_forward_as_caller(workers, job->plan, &job->run);
+    }
     bool spins = parallel->topology.collective == DP_COLLECTIVE_NCCL;
     bool ordered = parallel->config.has_gpu && (spins || job->run.warms_up);
     /* Waiting for room must not hold up other handles. */

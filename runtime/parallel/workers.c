@@ -61,6 +61,7 @@ static bool poll_idle(void *context, int32_t index) {
     dp_workers *workers = context;
     dp_worker *worker = &workers->at[index];
     bool busy = false;
+    dp_lock_acquire(&worker->idle_lock);
     dp_status status =
         worker->replica.backend != NULL ? dp_replica_poll(&worker->replica, &busy) : DP_OK;
     if (status == DP_OK && busy) {
@@ -69,6 +70,7 @@ static bool poll_idle(void *context, int32_t index) {
     if (conclude(worker, status) != DP_OK) {
         dp_replica_abort_groups(&worker->replica);
     }
+    dp_lock_release(&worker->idle_lock);
     return busy && status == DP_OK;
 }
 

@@ -19,7 +19,8 @@ struct dp_worker {
     dp_workers *all;
     dp_replica replica;
     dp_io_slots slots;
-    dp_error error; /* of the last job */
+    dp_error error;    /* of the last job */
+    dp_lock idle_lock; /* between jobs, held by whichever thread uses the replica */
 };
 
 /* Room for a pointer for each device, and a little more. */

@@ -155,7 +155,41 @@ static dp_request *serve_batch(dp_pool_worker *worker, dp_request *requests) {
 }
 
 void dp_serve_requests(dp_pool_worker *worker, dp_request *requests) {
+    if (requests->launched) {
+        dp_restart_worker_deadline(worker);
+        requests = serve_overlapped(dp_form_batch(worker, requests, 0));
+    }
     while (requests != NULL) {
         requests = serve_batch(worker, drop_expired(worker, requests));
     }
+}
+
+static dp_status launch_as_caller(const dp_pool_batch *batch) {
+    const dp_replica *replica = &batch->worker->replica;
+    DP_TRY(replica->backend->push_context(dp_replica_device(replica)));
+    dp_status status = dp_launch_batch(batch);
+    replica->backend->pop_context();
+    return status;
+}
+
+/* False if the worker's thread must go on with the batch. */
+static bool try_as_caller(const dp_pool_batch *batch) {
+    dp_pool_worker *worker = batch->worker;
+    if (!dp_batch_can_overlap(batch) ||
+        !dp_snapshots_is_current(&worker->pool->snapshots, worker->version)) {
+        return false;
+    }
+    dp_status status = launch_as_caller(batch);
+    if (status == DP_OK &&
+        !dp_fast_forward_ends_soon(&worker->programs[batch->plan], batch->slot)) {
+        batch->requests->launched = true;
+        return false;
+    }
+    conclude(worker, batch->requests, status == DP_OK ? dp_finish_batch(batch) : status);
+    return true;
+}
+
+void dp_serve_as_caller(dp_pool_worker *worker, dp_request *request) {
+    const dp_pool_batch batch = dp_form_batch(worker, request, 0);
+    dp_return_worker(worker, try_as_caller(&batch) ? NULL : request);
 }

@@ -36,6 +36,7 @@ struct dp_request {
     uint32_t unfinished;    /* the signal's count until then */
     bool in_place;          /* its inputs go straight to the first rows of its worker's views */
     atomic_bool has_inputs; /* they are there, or in `inputs` */
+    bool launched;          /* by its caller, who has left the rest to the worker */
     dp_byte_buffer inputs;
     dp_byte_buffer outputs;
     dp_reply reply;
@@ -49,6 +50,8 @@ typedef struct dp_request_queue {
     int32_t waiting;
     int64_t load;    /* rows, waiting or running */
     uint64_t chosen; /* as the least busy */
+    bool lent;       /* to a caller, who has the use of what is otherwise the thread's own */
+    dp_request *handed_back; /* running, and what that caller could not finish */
     bool closing;
     dp_error failure;
 } dp_request_queue;

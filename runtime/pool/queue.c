@@ -87,7 +87,7 @@ dp_pool_worker *dp_enqueue_in_place(dp_request *request) {
     dp_pool *pool = request->pool;
     dp_spinlock_acquire(&pool->lock);
     dp_pool_worker *worker = find_worker(pool, &request->options);
-    bool idle = has_room(worker) && worker->queue.load == 0;
+    bool idle = has_room(worker) && worker->queue.load == 0 && !worker->queue.lent;
     if (idle) {
         request->in_place = true;
         atomic_store_explicit(&request->has_inputs, false, memory_order_relaxed);
@@ -95,6 +95,37 @@ dp_pool_worker *dp_enqueue_in_place(dp_request *request) {
     }
     dp_spinlock_release(&pool->lock);
     return idle ? worker : NULL;
+}
+
+dp_pool_worker *dp_borrow_worker(dp_request *request) {
+    dp_pool *pool = request->pool;
+    dp_spinlock_acquire(&pool->lock);
+    dp_pool_worker *worker = find_worker(pool, &request->options);
+    dp_request_queue *queue = &worker->queue;
+    bool lends = has_room(worker) && queue->load == 0 && !queue->lent && !queue->closing &&
+                 dp_is_gpu(dp_replica_device(&worker->replica)) &&
+                 dp_signal_has_sleepers(&worker->work);
+    if (lends) {
+        append(worker, request);
+        unlink_request(queue, NULL, request);
+        request->state = DP_REQUEST_RUNNING;
+        request->in_place = true;
+        queue->lent = true;
+    }
+    dp_spinlock_release(&pool->lock);
+    return lends ? worker : NULL;
+}
+
+void dp_return_worker(dp_pool_worker *worker, dp_request *unfinished) {
+    dp_request_queue *queue = &worker->queue;
+    dp_spinlock_acquire(&worker->pool->lock);
+    queue->lent = false;
+    queue->handed_back = unfinished;
+    bool has_work = queue->load > 0 || queue->closing;
+    dp_spinlock_release(&worker->pool->lock);
+    if (has_work) {
+        dp_signal_raise(&worker->work);
+    }
 }
 
 void dp_preview_queue(void *worker) {
@@ -127,6 +158,11 @@ dp_request *dp_take_batch(dp_pool_worker *worker, bool *closing) {
     dp_request **end = &batch;
     int32_t room = pool->options.max_batch_rows;
     dp_spinlock_acquire(&pool->lock);
+    if (queue->lent || queue->handed_back != NULL) {
+        batch = queue->handed_back;
+        queue->handed_back = NULL;
+        room = 0;
+    }
     while (queue->first != NULL && queue->first->rows <= room && queue->first->has_inputs) {
         dp_request *request = queue->first;
         unlink_request(queue, NULL, request);
@@ -135,7 +171,7 @@ dp_request *dp_take_batch(dp_pool_worker *worker, bool *closing) {
         *end = request;
         end = &request->next;
     }
-    *closing = queue->closing;
+    *closing = queue->closing && !queue->lent;
     dp_spinlock_release(&pool->lock);
     return batch;
 }

@@ -12,6 +12,11 @@ dp_status dp_enqueue(dp_request *request);
  * ahead of it. */
 dp_pool_worker *dp_enqueue_in_place(dp_request *request);
 
+/* Counts the request as running only if its worker is a GPU's, idle and asleep. The caller then
+ * stands in for the worker's thread until it returns the worker, with the request if unfinished. */
+dp_pool_worker *dp_borrow_worker(dp_request *request);
+void dp_return_worker(dp_pool_worker *worker, dp_request *unfinished);
+
 /* Starts fetching the waiting requests' rows from their callers' caches into this thread's. */
 void dp_preview_queue(void *worker);
 

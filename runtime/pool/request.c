@@ -2,6 +2,7 @@
 
 #include "runtime/base/process.h"
 #include "runtime/base/sized.h"
+#include "runtime/pool/dispatch.h"
 #include "runtime/pool/queue.h"
 #include "runtime/pool/wait.h"
 
@@ -26,6 +27,7 @@ dp_status dp_request_new(dp_pool *pool, int32_t rows, const dp_request_options *
     DP_TRY(dp_take_request(pool, &made));
     made->rows = rows;
     made->in_place = false;
+    made->launched = false;
     atomic_store_explicit(&made->has_inputs, true, memory_order_relaxed);
     made->options = *options;
     DP_TRY(dispose_on_failure(made, make_room(made)));
@@ -46,16 +48,42 @@ dp_status dp_request_launch(dp_request *request) {
 }
 
 /* The rows then reach the device without passing through the cache of the worker's thread. */
+static void pack_in_place(dp_pool_worker *worker, dp_tensor *const *inputs) {
+    const dp_fields fields = dp_inputs_of(&worker->pool->signature);
+    for (int32_t i = 0; i < fields.count; i++) {
+        dp_pack_input(&fields.at[i], inputs[i], worker->views[0][i].data);
+    }
+}
+
+/* It spares a busy pool's callers a turn at the lock. */
+static bool any_worker_sleeps(const dp_pool *pool) {
+    bool sleeps = false;
+    for (int32_t i = 0; i < dp_pool_worker_count(pool) && !sleeps; i++) {
+        sleeps = dp_signal_has_sleepers(&pool->workers[i].work);
+    }
+    return sleeps;
+}
+
+/* Waking a worker takes longer than a small request does. But a call into the driver cannot be
+ * given up, so a request with a near deadline is left to the worker all the same. */
+static bool serve_as_caller(dp_request *request, dp_tensor *const *inputs) {
+    bool may =
+        request->pool->options.awake_us == 0 && request->deadline - request->submitted >= DP_SECOND;
+    dp_pool_worker *worker =
+        may && any_worker_sleeps(request->pool) ? dp_borrow_worker(request) : NULL;
+    if (worker != NULL) {
+        pack_in_place(worker, inputs);
+        dp_serve_as_caller(worker, request);
+    }
+    return worker != NULL;
+}
+
 static bool launch_in_place(dp_request *request, dp_tensor *const *inputs) {
-    const dp_fields fields = dp_inputs_of(&request->pool->signature);
-    start_clock(request);
     dp_pool_worker *worker = dp_enqueue_in_place(request);
     if (worker == NULL) {
         return false;
     }
-    for (int32_t i = 0; i < fields.count; i++) {
-        dp_pack_input(&fields.at[i], inputs[i], worker->views[0][i].data);
-    }
+    pack_in_place(worker, inputs);
     atomic_store_explicit(&request->has_inputs, true, memory_order_release);
     dp_signal_raise(&worker->work);
     return true;
@@ -81,14 +109,15 @@ dp_status dp_request_await(dp_request *request) {
 }
 
 static dp_status submit(dp_pool *pool, dp_tensor *const *inputs, dp_tensor *const *outputs,
-                        const dp_request_options *options, dp_request **request) {
+                        const dp_request_options *options, bool waits, dp_request **request) {
     dp_request_options settings;
     int32_t rows = 0;
     DP_TRY(dp_check_pool(pool));
     DP_TRY(dp_check_call(&pool->signature, inputs, outputs, options, &settings, &rows));
     dp_request *made = NULL;
     DP_TRY(dp_request_new(pool, rows, &settings, &made));
-    if (!launch_in_place(made, inputs)) {
+    start_clock(made);
+    if (!(waits && serve_as_caller(made, inputs)) && !launch_in_place(made, inputs)) {
         dp_pack_inputs(&pool->signature, inputs, made->inputs.data);
         DP_TRY(dp_request_launch(made));
     }
@@ -117,7 +146,7 @@ static dp_status collect(dp_request *request, dp_tensor **outputs, dp_reply *rep
 dp_status dp_pool_submit(dp_pool *pool, dp_tensor *const *inputs, const dp_request_options *options,
                          dp_request **request) {
     DP_TRY(DP_PUBLIC(DP_CLEAR_RESULT(request)));
-    return DP_PUBLIC(submit(pool, inputs, NULL, options, request));
+    return DP_PUBLIC(submit(pool, inputs, NULL, options, false, request));
 }
 
 dp_status dp_request_wait(dp_request *request, dp_tensor **outputs, dp_reply *reply) {
@@ -136,6 +165,6 @@ void dp_request_destroy(dp_request *request) {
 dp_status dp_pool_forward(dp_pool *pool, dp_tensor *const *inputs,
                           const dp_request_options *options, dp_tensor **outputs, dp_reply *reply) {
     dp_request *request = NULL;
-    DP_TRY(DP_PUBLIC(submit(pool, inputs, outputs, options, &request)));
+    DP_TRY(DP_PUBLIC(submit(pool, inputs, outputs, options, true, &request)));
     return DP_PUBLIC(collect(request, outputs, reply));
 }

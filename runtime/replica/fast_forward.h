@@ -19,4 +19,15 @@ dp_status dp_fast_forward_start(dp_replica *replica, const dp_program *program, 
 bool dp_fast_forward_is_done(const dp_program *program, int32_t slot);
 dp_status dp_fast_forward_finish(dp_replica *replica, const dp_program *program, const dp_run *run);
 
+/* A wait that makes no call to the device, so any thread may use it. */
+static inline bool dp_fast_forward_ends_soon(const dp_program *program, int32_t slot) {
+    dp_time limit = dp_now() + DP_FAST_FORWARD_SPIN;
+    while (!dp_fast_forward_is_done(program, slot)) {
+        if (dp_now() > limit) {
+            return false;
+        }
+    }
+    return true;
+}
+
 #endif

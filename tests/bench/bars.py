@@ -45,6 +45,8 @@ BARS = (
     Bar("wide", REFERENCE, "memory", 1.0),
     Bar("pool", "graph", "speed", 1.8, aim=3.0),
     Bar("pool-16", "pool", "speed", 4.0),
+    Bar("pool-paced", FASTEST, "speed", 1.2),
+    Bar("forward-paced", FASTEST, "speed", 1.2),
     Bar("forward", "pool", "time", 1.2),
     Bar("small-cpu", FASTEST, "speed", 1.2),
 )

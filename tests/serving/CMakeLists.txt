@@ -20,7 +20,7 @@ dpar_add_suite(pool_host_memory SOURCES pool_host_memory.c ../faults/support/hea
     LIBRARIES dpar_serving_support dpar_test_support LINK_OPTIONS ${wrapped})
 
 if(DPAR_WITH_VIRTUAL_GPUS)
-    foreach(name pool_gpu_faults pool_overlap)
+    foreach(name pool_gpu_faults pool_overlap sparse_requests)
         dpar_add_virtual_suite(${name} SOURCES ${name}.c LIBRARIES dpar_serving_support
             PLACEMENTS gpu ENVIRONMENT VGPU_COUNT=3)
     endforeach()

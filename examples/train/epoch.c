@@ -2,7 +2,6 @@
 
 #include "examples/common/program.h"
 #include "examples/common/scores.h"
-#include "examples/train/interrupt.h"
 #include "examples/train/progress.h"
 
 #include <inttypes.h>
@@ -10,9 +9,6 @@
 
 /* A trace starts over after so many updates, which have planned and warmed up. */
 #define UPDATES_BEFORE_TRACE 3
-
-/* A cluster must drain its steps to agree on an interrupt, so it looks less often. */
-#define UPDATES_BETWEEN_VOTES 32
 
 #define PROBE_ROWS 256
 
@@ -48,14 +44,13 @@ static bool mind_trace(const train_run *run) {
 }
 
 /* A run can stop only at an update, where no gradients are left over. */
-static bool look_for_interrupt(const train_run *run, int64_t steps, pass_result *pass) {
-    bool in_cluster = run->team.cluster != NULL;
-    int64_t period = run->options->accumulate * (in_cluster ? UPDATES_BETWEEN_VOTES : 1);
-    if (!pass->ended_epoch && steps % period != 0) {
+static bool look_for_interrupt(train_run *run, int64_t steps, pass_result *pass) {
+    bool updates = pass->ended_epoch || steps % run->options->accumulate == 0;
+    if (!updates || !(team_vote_is_due(&run->team) || pass->ended_epoch)) {
         return true;
     }
-    return (!in_cluster || succeeded(dp_synchronize(run->model.parallel))) &&
-           team_any(&run->team, interrupt_signal() != 0, &pass->interrupted);
+    return (!run->team.cluster || succeeded(dp_synchronize(run->model.parallel))) &&
+           team_vote_on_interrupt(&run->team, &pass->interrupted);
 }
 
 /* For features that stay in their file, the loader brings only the targets and the rows' numbers.

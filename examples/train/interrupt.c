@@ -3,18 +3,45 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stddef.h>
+#include <unistd.h>
+
+enum { LEAST_PATIENCE_SECONDS = 3 };
 
 static atomic_int arrived;
+static atomic_uint patience; /* in seconds; 0 for no limit */
+static atomic_bool stopping;
+
+static void give_up(int number) {
+    static const char message[] =
+        "dpar-train: interrupted, and the other processes do not answer; stopping without a save\n";
+    (void)number;
+    if (!atomic_load(&stopping)) {
+        (void)!write(STDERR_FILENO, message, sizeof message - 1);
+        _exit(128 + atomic_load(&arrived));
+    }
+}
 
 static void note_signal(int number) {
-    atomic_store(&arrived, number);
+    if (atomic_exchange(&arrived, number) == 0) {
+        alarm(atomic_load(&patience));
+    }
 }
 
 void catch_interrupts(void) {
     /* The handler stays, since a terminal and a wrapper may each pass the same signal on. */
-    struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
+    struct sigaction action = {.sa_handler = give_up, .sa_flags = SA_RESTART};
+    sigaction(SIGALRM, &action, NULL);
+    action.sa_handler = note_signal;
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
+}
+
+void note_vote(double gap_seconds, bool stops) {
+    unsigned seconds = LEAST_PATIENCE_SECONDS + (unsigned)(2 * gap_seconds);
+    if (seconds > atomic_load(&patience)) {
+        atomic_store(&patience, seconds);
+    }
+    atomic_store(&stopping, stops);
 }
 
 int interrupt_signal(void) {

@@ -21,7 +21,8 @@ static bool create_module(const train_options *options, const schema *meaning, d
 
 static dp_parallel_options placement(const train_options *options, dp_cluster *cluster) {
     return *DP_PARALLEL_OPTIONS(.devices = options->devices, .precision = options->precision,
-                                .cluster = cluster);
+                                .timeout_ms = timeout_in_ms(options),
+                                .setup_timeout_ms = timeout_in_ms(options), .cluster = cluster);
 }
 
 bool model_for_predicting(const train_options *options, const schema *meaning, training *model) {

@@ -107,6 +107,8 @@ static void add_run_flags(train_options *options, flag_table *table) {
         {"--devices", "LIST", "such as cuda:0,cuda:1 or cpu,cpu", .text = &options->devices},
         {"--cluster", NULL, "train with the other processes that mpirun or srun started",
          .toggle = &options->cluster},
+        {"--timeout", "SECONDS", "how long to wait for a device or another process",
+         .real = &options->timeout, .minimum = 0.001, .maximum = 1e7},
         {"--init", "MODEL", "start from these weights, as PyTorch or --save wrote them",
          .text = &options->init},
         {"--save", "MODEL", "write safetensors after each epoch and on Ctrl-C",
@@ -148,6 +150,7 @@ train_options parse_train_options(int argc, char **argv, const json_t *saved) {
         .batch = 256,
         .epochs = 10,
         .accumulate = 1,
+        .timeout = 300,
         .holdout = -1,       /* not given */
         .learning_rate = -1, /* depends on the optimizer */
     };

@@ -52,6 +52,7 @@ typedef struct train_options {
     const char *plot;
     const char *trace;
     bool probabilities;
+    double timeout; /* in seconds */
     bool cluster;
     bool json;
 } train_options;
@@ -68,5 +69,9 @@ table_request request_for(const train_options *options);
 
 /* A new array of the arguments that decide what is learnt, for a resumed run to take over. */
 json_t *lasting_settings(const train_options *options);
+
+static inline int64_t timeout_in_ms(const train_options *options) {
+    return (int64_t)(options->timeout * 1000 + 0.5);
+}
 
 #endif

@@ -36,7 +36,8 @@ static bool read_data(train_run *run) {
 bool run_start(train_run *run) {
     const train_options *options = run->options;
     const process_team *team = &run->team;
-    return team_join(options->cluster, &run->team) && team_all_succeeded(team, read_data(run)) &&
+    return team_join(options->cluster, timeout_in_ms(options), &run->team) &&
+           team_all_succeeded(team, read_data(run)) &&
            team_has_same_data(team, run->task.checksum) &&
            model_for_training(options, &run->task.meaning, team->cluster, &run->model) &&
            team_all_succeeded(team, start_loader(run));

@@ -2,6 +2,8 @@
 /* dpar-train --cluster, under mpirun. */
 #include "tests/programs/trainer_fixture.h"
 
+#include <string.h>
+
 #define LAUNCH "timeout 100 \"$SOURCE/tests/cluster/launch\" -n %d "
 
 /* With batches of 17, an epoch's last has one row, so two of three processes get none. */
@@ -42,6 +44,48 @@ TEST_IF(a_signal_to_one_process_stops_all_and_saves, on_cpu()) {
     outcome rest =
         SUCCEEDS("dpar-train --resume part --json --devices cpu --epochs %d", epochs + 1);
     ASSERT_SAME_BITS(json_column(rest, "epoch"), filled(1, (float)epochs + 1));
+}
+
+/* Keeps each rank's process id and exit status, and lets the others outlive it. */
+#define TRACKED                                                                                    \
+    "sh -c 'r=$OMPI_COMM_WORLD_RANK; \"$@\" & echo $! >pid$r; wait $!; echo $? >status$r' - "
+
+/* Until rank 0 catches SIGTERM, which is bit 14. */
+#define AWAIT_TRAINING                                                                             \
+    "until grep -qs '^SigCgt.*[4-7c-f]...$' /proc/$(cat pid0 2>&-)/status; do sleep 0.1; done; "
+
+/* An update gathers so many batches that 32 of them outlast mpirun's patience, and so does an
+ * epoch.
+ */
+TEST_IF(sigterm_to_mpirun_in_the_middle_of_an_epoch_leaves_a_checkpoint, on_cpu()) {
+    SUCCEEDS("awk 'BEGIN { for (i = 0; i < 400000; i++) print i %% 7 \",\" i %% 2 }' >long.csv");
+    shell(
+        "\"$SOURCE/tests/cluster/launch\" -n 2 sh -c 'echo $$ >pid$OMPI_COMM_WORLD_RANK; exec "
+        "\"$@\"' - "
+        "dpar-train --cluster --devices cpu --data long.csv --label -1 --hidden 400,400 --batch 2 "
+        "--accumulate 1500 --save part & " AWAIT_TRAINING "kill -TERM $!; wait");
+    SUCCEEDS("head -3 long.csv | cut -d, -f1 >new.csv; dpar-train --predict part --data new.csv");
+}
+
+static const struct {
+    const char *options;
+    const char *then;
+    const char *words;
+    const char *status;
+} lost_peers[] = {{"--timeout 4", "", "timed out", "1\n"},
+                  {"", "kill -TERM $(cat pid0);", "do not answer", "143\n"}};
+
+TEST_EACH(a_survivor_ends_at_its_timeout_or_on_sigterm, on_cpu() ? COUNT_OF(lost_peers) : 0) {
+    fetch_fixtures();
+    outcome result =
+        shell(LAUNCH TRACKED RUN "--cluster --devices cpu --epochs 100000 --save part %s | "
+                                 "{ read -r line; kill -STOP $(cat pid1); %s "
+                                 "timeout 40 sh -c 'until [ -s status0 ]; do sleep 0.1; done'; "
+                                 "cp status0 survivor; kill -KILL $(cat pid0 pid1); cat; }",
+              2, lost_peers[iteration].options, lost_peers[iteration].then);
+    ASSERT_CONTAINS(result.errors, lost_peers[iteration].words);
+    ASSERT_EQUAL(strcmp(SUCCEEDS("cat survivor").output, lost_peers[iteration].status), 0);
+    SUCCEEDS("dpar-train --predict part --data rows.csv");
 }
 
 TEST_IF(all_processes_stop_when_patience_ends, on_cpu()) {

@@ -3,6 +3,12 @@
 dpar_add_suite(gpu_division PRIVATE_API SOURCES gpu_division.c
     LINK_OPTIONS LINKER:--wrap=dp_parse_devices LINKER:--wrap=dp_describe_device)
 
+include(../virtual_gpus/DparVirtualGpus.cmake)
+if(DPAR_WITH_VIRTUAL_GPUS)
+    dpar_add_virtual_suite(process_pairs SOURCES process_pairs.c ../faults/support/churn.c
+        LIBRARIES dpar_fault_support PLACEMENTS gpu ENVIRONMENT VGPU_COUNT=2 CK_FORK=yes)
+endif()
+
 # Open MPI's own threads are not built for ThreadSanitizer.
 if(NOT TARGET dpar_mpi OR DPAR_SANITIZE MATCHES "thread")
     add_test(NAME cluster.cpu COMMAND sh -c
@@ -10,6 +16,10 @@ if(NOT TARGET dpar_mpi OR DPAR_SANITIZE MATCHES "thread")
     set_tests_properties(cluster.cpu PROPERTIES LABELS "cpu;cluster" SKIP_RETURN_CODE 77)
     return()
 endif()
+
+add_executable(test_cluster_late_release late_release.c)
+dpar_configure_target(test_cluster_late_release)
+target_link_libraries(test_cluster_late_release PRIVATE dpar_mpi MPI::MPI_C Threads::Threads)
 
 foreach(suite together lost_process)
     add_executable(test_cluster_${suite} ${suite}.c member.c)
@@ -32,8 +42,16 @@ set(outlive "${CMAKE_CURRENT_SOURCE_DIR}/outlive")
 add_cluster_test(of_3 cpu "${launch}" -n 3 $<TARGET_FILE:test_cluster_together> cpu)
 add_cluster_test(of_2 gpu "${launch}" -n 2 $<TARGET_FILE:test_cluster_together> gpu)
 add_cluster_test(of_3 gpu "${launch}" -n 3 $<TARGET_FILE:test_cluster_together> gpu)
+add_cluster_test(late_release cpu "${launch}" -n 2 $<TARGET_FILE:test_cluster_late_release>)
 foreach(fate killed_between_steps killed_in_a_step stalled)
     add_cluster_test(${fate} cpu "${outlive}" ${fate} $<TARGET_FILE:test_cluster_lost_process> cpu)
 endforeach()
 add_cluster_test(killed_in_a_step gpu
     "${outlive}" killed_in_a_step $<TARGET_FILE:test_cluster_lost_process> gpu)
+
+if(DPAR_BUILD_EXAMPLES AND NOT DPAR_SANITIZE)
+    add_cluster_test(across_hosts cpu
+        "${CMAKE_CURRENT_SOURCE_DIR}/across-hosts" $<TARGET_FILE:dpar-train>)
+    add_cluster_test(under_slurm cpu
+        "${CMAKE_CURRENT_SOURCE_DIR}/under-slurm" $<TARGET_FILE:dpar-train>)
+endif()

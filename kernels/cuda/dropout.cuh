@@ -5,7 +5,7 @@
 #include "runtime/backend/kernels/dropout.h"
 
 // A bit for each element of the octet that is kept, wherever it starts among the groups of four.
-static __device__ __noinline__ uint32_t dp_kept_bits(const dp_dropout_mask &mask, int64_t first) {
+inline __device__ __noinline__ uint32_t dp_kept_bits(const dp_dropout_mask &mask, int64_t first) {
     uint32_t kept = 0;
 #pragma unroll 1
     for (int quad = 0; quad < 3; quad++) {

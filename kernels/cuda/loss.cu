@@ -6,7 +6,8 @@ namespace {
 
 __device__ __forceinline__ float weight_of(const dp_cross_entropy_args &args, int64_t label,
                                            bool counts) {
-    return counts && args.class_weights != nullptr ? args.class_weights[label] : counts;
+    return counts && args.class_weights != nullptr ? args.class_weights[label]
+                                                   : static_cast<float>(counts);
 }
 
 __device__ __forceinline__ void store_loss(const dp_cross_entropy_args &args, int64_t row,

@@ -37,8 +37,8 @@ class dp_row_team {
     template <typename Combine>
     __device__ __forceinline__ float2 reduce(float2 value, Combine combine) {
 #pragma unroll
-        for (unsigned distance = dp_warp / 2; distance > 0; distance /= 2) {
-            if (distance >= blockDim.x) {
+        for (int distance = dp_warp / 2; distance > 0; distance /= 2) {
+            if (distance >= static_cast<int>(blockDim.x)) {
                 continue;
             }
             value = combine(value, float2{__shfl_xor_sync(~0U, value.x, distance),

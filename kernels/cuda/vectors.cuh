@@ -10,7 +10,9 @@ struct dp_octet {
     float at[dp_octet_width];
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is declared.
 #define DP_EACH_LANE(lane) _Pragma("unroll") for (int lane = 0; (lane) < dp_octet_width; (lane)++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 // An octet as memory holds it. Using a load's result waits for it, so loads that are to be in
 // flight together are all made before any is widened.

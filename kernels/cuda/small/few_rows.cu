@@ -39,9 +39,10 @@ __device__ __forceinline__ void add_products(float (&sums)[4], const uint32_t (&
 }
 
 // `Width` is the words in a load. The grid is [columns / block_warps, rows].
-template <typename T, int Width>
+template <typename Epilogue, int Width>
 __global__ void __launch_bounds__(32 * block_warps, 1)
-    few_rows_kernel(const few_rows operands, const activating_epilogue<T> epilogue) {
+    few_rows_kernel(const few_rows operands, const Epilogue epilogue) {
+    using T = typename Epilogue::element;
     // So every layer of a chain loads its weights while the input is still on its way. They are
     // made ready by the conversion that begins each run.
     dp_admit_next();
@@ -82,15 +83,22 @@ __global__ void __launch_bounds__(32 * block_warps, 1)
     }
 }
 
-template <typename T> dp_status launch_few_rows(const dp_queue *queue, const dp_linear_args &args) {
+template <typename Epilogue>
+dp_status launch_with(const dp_queue *queue, const dp_linear_args &args) {
+    using T = typename Epilogue::element;
     const few_rows operands = {
         static_cast<const uint32_t *>(args.x), static_cast<const uint32_t *>(args.weight),
         static_cast<int>(args.in * sizeof(T) / 4), static_cast<int>(args.out), args.weight_ready};
     const dim3 blocks(static_cast<unsigned>(dp_blocks_for(args.out, block_warps)),
                       static_cast<unsigned>(args.rows));
-    const auto kernel = operands.row_words % 4 == 0 ? few_rows_kernel<T, 4> : few_rows_kernel<T, 1>;
-    return dp_launch(queue, kernel, {blocks, dim3(32 * block_warps)}, operands,
-                     activating_epilogue<T>(args));
+    const auto kernel =
+        operands.row_words % 4 == 0 ? few_rows_kernel<Epilogue, 4> : few_rows_kernel<Epilogue, 1>;
+    return dp_launch(queue, kernel, {blocks, dim3(32 * block_warps)}, operands, Epilogue(args));
+}
+
+template <typename T> dp_status launch_few_rows(const dp_queue *queue, const dp_linear_args &args) {
+    return dp_linear_needs_any_activation(&args) ? launch_with<activating_epilogue<T>>(queue, args)
+                                                 : launch_with<forward_epilogue<T>>(queue, args);
 }
 
 } // namespace

@@ -25,7 +25,7 @@ typedef struct bench {
 typedef struct trial {
     const char *name;
     dp_status (*run)(const bench *on, const struct trial *self);
-    int bytes; /* for each element, if each array passes once */
+    int64_t bytes; /* for each element, if each array passes once */
     int64_t columns;
     dp_formula formula;
     bool repeats; /* the formula's last input is one row */
@@ -182,7 +182,7 @@ static dp_status time_trial(const bench *on, const trial *each) {
     dp_time time = 0;
     DP_TRY(on->backend->elapsed(on->events[0], on->events[1], &time));
     printf("%-28s %8d %8.0f\n", each->name, (int)each->columns,
-           (double)(COUNT * REPEATS) * each->bytes / (double)time);
+           (double)(COUNT * REPEATS * each->bytes) / (double)time);
     return DP_OK;
 }
 

@@ -37,7 +37,8 @@ static dp_linear_product product_of(const dp_op *op) {
     if (!op->backward) {
         return DP_LINEAR_FORWARD;
     }
-    return op->inputs[X].gradient != NULL ? DP_LINEAR_INPUT_GRADIENT : DP_LINEAR_WEIGHT_GRADIENT;
+    return op->inputs[X].gradient != NULL || op->inputs[X].updated ? DP_LINEAR_INPUT_GRADIENT
+                                                                   : DP_LINEAR_WEIGHT_GRADIENT;
 }
 
 static dp_linear_args args_of(const dp_op *op) {

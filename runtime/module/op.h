@@ -99,6 +99,7 @@ struct dp_op {
 
     void *saved;
     void *scratch;
+    void *spare;    /* see dp_fill_unused_pointers */
     void *exchange; /* lasts until backward and `commit` */
     void *gradient_exchange;
 };

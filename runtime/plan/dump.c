@@ -45,7 +45,8 @@ static void print_tensor(printer *to, int32_t id, bool with_type) {
 }
 
 static bool is_shown(const dp_operand *operand) {
-    return operand->role != DP_ROLE_SCRATCH && operand->role != DP_ROLE_SAVED;
+    return operand->role != DP_ROLE_SCRATCH && operand->role != DP_ROLE_SPARE &&
+           operand->role != DP_ROLE_SAVED;
 }
 
 /* Returns how many there are. */

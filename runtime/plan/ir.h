@@ -55,6 +55,8 @@ typedef enum dp_role {
     DP_ROLE_EXTRA, /* its index is a dp_feature */
     DP_ROLE_SAVED,
     DP_ROLE_SCRATCH,
+    DP_ROLE_SPARE, /* what a caller's operation finds at the pointers that the call has no use for
+                    */
     DP_ROLE_EXCHANGE,
     DP_ROLE_GRADIENT_EXCHANGE
 } dp_role;

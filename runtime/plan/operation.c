@@ -46,6 +46,7 @@ dp_slot *dp_operand_slot(dp_op *op, const dp_operand *operand) {
         return &op->extras[operand->index];
     case DP_ROLE_SAVED:
     case DP_ROLE_SCRATCH:
+    case DP_ROLE_SPARE:
     case DP_ROLE_EXCHANGE:
     case DP_ROLE_GRADIENT_EXCHANGE:
         break;
@@ -66,6 +67,8 @@ void **dp_operand_pointer(dp_op *op, const dp_operand *operand) {
         return &op->saved;
     case DP_ROLE_SCRATCH:
         return &op->scratch;
+    case DP_ROLE_SPARE:
+        return &op->spare;
     case DP_ROLE_EXCHANGE:
         return &op->exchange;
     case DP_ROLE_GRADIENT_EXCHANGE:
@@ -74,29 +77,41 @@ void **dp_operand_pointer(dp_op *op, const dp_operand *operand) {
     return &op->gradient_exchange;
 }
 
-static _Alignas(DP_ALIGNMENT) char placeholder;
+static size_t fill_pointer(const dp_op *op, const dp_slot *slot, void **pointer) {
+    if (*pointer != NULL) {
+        return 0;
+    }
+    *pointer = op->spare;
+    return (size_t)dp_slot_elements(slot) * dp_dtype_size(slot->dtype);
+}
 
-/* A caller's operation may test pointers that it does not follow, such as whether forward has a
- * gradient to prepare for. */
-static void show_unused_pointers(const dp_instance *instance, dp_op *op) {
-    for (int32_t i = 0; i < instance->node->input_count; i++) {
-        op->inputs[i].data = &placeholder;
-        op->inputs[i].gradient = op->inputs[i].wants_gradient ? &placeholder : NULL;
+static size_t larger(size_t a, size_t b) {
+    return a > b ? a : b;
+}
+
+size_t dp_fill_unused_pointers(const dp_plan *plan, dp_op *op) {
+    bool has_backward =
+        plan->instances[op->node_index].runs_backward && op->node->operation.backward != NULL;
+    size_t bytes = 0;
+    for (dp_slot *input = op->inputs; input < op->inputs + op->node->input_count; input++) {
+        bytes = larger(bytes, fill_pointer(op, input, &input->data));
+        bytes =
+            larger(bytes, input->wants_gradient ? fill_pointer(op, input, &input->gradient) : 0);
     }
-    bool has_backward = instance->runs_backward && instance->node->operation.backward != NULL;
     for (dp_slot *output = op->outputs; output < op->outputs + op->output_count; output++) {
-        output->data = &placeholder;
-        output->gradient = has_backward && dp_dtype_is_float(output->dtype) ? &placeholder : NULL;
+        bytes = larger(bytes, fill_pointer(op, output, &output->data));
+        if (has_backward && dp_dtype_is_float(output->dtype)) {
+            bytes = larger(bytes, fill_pointer(op, output, &output->gradient));
+        }
     }
+    return bytes;
 }
 
 void dp_task_op(const dp_plan *plan, const dp_task *task, dp_op *op) {
+    static _Alignas(DP_ALIGNMENT) char placeholder;
     dp_instance_op(plan, task->node, op);
     op->backward = task->phase == DP_PHASE_BACKWARD || task->phase == DP_PHASE_SUMMARIZE_BACKWARD;
     op->fused = task->fused;
-    if (!op->node->built_in) {
-        show_unused_pointers(&plan->instances[task->node], op);
-    }
     for (int32_t i = 0; i < task->operand_count; i++) {
         const dp_operand *operand = &dp_operands(plan, task)[i];
         dp_slot *slot = dp_operand_slot(op, operand);

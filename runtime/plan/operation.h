@@ -11,6 +11,11 @@ void dp_instance_op(const dp_plan *plan, int32_t node, dp_op *op);
  * can tell what the call does before there is any memory. */
 void dp_task_op(const dp_plan *plan, const dp_task *task, dp_op *op);
 
+/* A caller's operation is promised valid pointers in both its callbacks, even those that one has no
+ * use for, such as the gradients in forward. This points them at op->spare, and returns how large
+ * that must be. */
+size_t dp_fill_unused_pointers(const dp_plan *plan, dp_op *op);
+
 /* The slot that an operand belongs to; NULL for the op's own memory, such as its scratch. */
 dp_slot *dp_operand_slot(dp_op *op, const dp_operand *operand);
 

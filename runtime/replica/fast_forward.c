@@ -1,4 +1,4 @@
-/* For a few rows, launches, trips over the bus and asking the stream cost more than the maths. An
+/* For a few rows, launches, trips over the bus and asking the stream cost more than the maths. A
  * fast forward makes one launch and then polls memory for its results. A graph's addresses are
  * fixed, so the tensors pass through an I/O slot. */
 #include "runtime/replica/fast_forward.h"

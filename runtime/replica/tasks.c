@@ -22,6 +22,9 @@ static dp_status queue_call(dp_replica *replica, const dp_program *program, cons
                 dp_program_address(replica, program, operand->tensor);
         }
     }
+    if (!op.node->built_in) {
+        dp_fill_unused_pointers(plan, &op);
+    }
     op.outputs[0].data = output != NULL ? output : op.outputs[0].data;
     return dp_op_call(&op, dp_task_callback(plan, task));
 }

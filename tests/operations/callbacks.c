@@ -153,3 +153,35 @@ TEST_IF(a_capture_that_it_spoils_can_be_tried_again, on_gpus() && !on_multi_gpu(
     user->flaw = NO_FLAW;
     compare_gradients(run, start(built_in_model(), 1), 7, ROUNDING);
 }
+
+static dp_status describe_like_input(dp_op *op) {
+    return dp_op_add_output(op, DP_F32, dp_op_input_shape(op, 0));
+}
+
+static size_t input_bytes(const dp_op *op) {
+    return (size_t)dp_shape_elements(dp_op_input_shape(op, 0)) * sizeof(float);
+}
+
+static dp_status copy_and_clear_gradient(dp_op *op) {
+    memcpy(dp_op_output(op, 0), dp_op_input(op, 0), input_bytes(op));
+    memset(dp_op_input_gradient(op, 0), 0, input_bytes(op));
+    return DP_OK;
+}
+
+static dp_status copy_gradient(dp_op *op) {
+    memcpy(dp_op_input_gradient(op, 0), dp_op_output_gradient(op, 0), input_bytes(op));
+    return DP_OK;
+}
+
+TEST_IF(a_wanted_gradient_has_memory_in_forward_too, on_cpu()) {
+    const dp_operation copy =
+        DP_INIT(dp_operation, .name = "copy", .describe = describe_like_input,
+                .forward = copy_and_clear_gradient, .backward = copy_gradient);
+    dp_module *net = empty_module(1);
+    dp_value input =
+        dp_input_with(net, "x", DP_F32, DP_SHAPE(5000), DP_INPUT_OPTIONS(.gradient = 1));
+    dp_output(net, "y", dp_use_operation(net, &copy, &input, 1, NULL));
+    rng random = {1};
+    dp_tensor *x = random_tensor(&random, DP_SHAPE(64, 5000));
+    ASSERT_SAME_BITS(forward(start(net, 1), x), values_of(x));
+}

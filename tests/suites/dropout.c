@@ -97,3 +97,19 @@ TEST_EACH(each_fused_step_has_a_new_mask, on_multi_gpu() ? 0 : 2) {
         ASSERT(kept_once > 0);
     }
 }
+
+/* A pooling of one pixel changes nothing but the layout. */
+TEST_EACH(the_mask_does_not_depend_on_the_layout, 2) {
+    const dp_shape image = iteration == 0 ? DP_SHAPE(3, 5, 7) : DP_SHAPE(16, 2, 3);
+    rng random = {1};
+    dp_tensor *x = random_tensor(&random, DP_SHAPE(5, image.dims[0], image.dims[1], image.dims[2]));
+    floats results[2];
+    for (int pools = 0; pools < 2; pools++) {
+        dp_module *net = empty_module(1);
+        dp_value value = dp_input(net, "x", DP_F32, image);
+        value = pools ? dp_max_pool2d(net, value, 1, 1, NULL) : dp_reshape(net, value, image);
+        dp_output(net, "y", dp_dropout(net, value, 0.5));
+        results[pools] = forward(start(net, 2), x);
+    }
+    ASSERT_SAME_BITS(results[0], results[1]);
+}

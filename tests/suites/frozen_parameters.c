@@ -88,3 +88,26 @@ TEST_IF(a_prefix_ends_at_a_dot, on_cpu()) {
         ASSERT_EQUAL(parameter_info(net, i).frozen, i < 2);
     }
 }
+
+/* As a learned prompt does. */
+TEST(a_parameter_trains_through_a_frozen_layer) {
+    floats results[2];
+    for (int no_fusion = 0; no_fusion < 2; no_fusion++) {
+        dp_module *net = empty_module(1);
+        dp_value prompt = dp_parameter(net, "prompt", DP_SHAPE(4), NULL);
+        dp_output(
+            net, "y",
+            dp_add(net, dp_input(net, "x", DP_F32, DP_SHAPE(4)), dp_linear(net, "fc", prompt, 4)));
+        ASSERT_OK(dp_set_frozen(net, "fc", 1));
+        rig run =
+            start_with(net, DP_PARALLEL_OPTIONS(.devices = devices(1), .no_fusion = no_fusion));
+        use_plain_sgd(&run, 0.5);
+        use_trainer(&run, NULL);
+        rng random = {1};
+        dp_tensor *x = random_tensor(&random, DP_SHAPE(6, 4));
+        train(run, x, random_labels(&random, 6, 4));
+        results[no_fusion] = parameter_of(net, "prompt");
+    }
+    ASSERT(largest_magnitude(results[1]) > 0);
+    ASSERT_CLOSE(results[0], results[1], ROUNDING);
+}

@@ -10,9 +10,23 @@ typedef struct dp_dropout_mask {
     float probability;
     float scale;
     int32_t node;
+    int64_t channels; /* these two are set if the elements come with their channels last */
+    int64_t pixels;
     int64_t first_element;     /* where the shard starts in the whole batch */
     const dp_control *control; /* NULL in a plan */
 } dp_dropout_mask;
+
+/* The mask counts elements in row-major order, whatever order they come in. */
+DP_SHARED_MATH int64_t dp_dropout_place(const dp_dropout_mask *dropout, int64_t element) {
+    if (dropout->channels == 0) {
+        return dropout->first_element + element;
+    }
+    int64_t pixel = element / dropout->channels;
+    int64_t channel = element - pixel * dropout->channels;
+    int64_t within = pixel % dropout->pixels;
+    return dropout->first_element + (pixel - within) * dropout->channels +
+           channel * dropout->pixels + within;
+}
 
 /* The words for elements 4 * quad to 4 * quad + 3 of the whole batch. */
 DP_SHARED_MATH dp_random_words dp_dropout_words(const dp_dropout_mask *dropout, int64_t quad) {

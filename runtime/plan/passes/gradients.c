@@ -180,20 +180,24 @@ static void take_output_gradients(dp_adjoints *adjoints, const dp_task *outputs)
 
 static void give_input_gradients(dp_adjoints *adjoints, const dp_task *inputs) {
     dp_plan *plan = adjoints->plan;
+    for (int32_t i = 0; i < inputs->operand_count; i++) {
+        int32_t input = dp_operands(plan, inputs)[i].tensor;
+        if (!plan->tensors[input].needs_gradient) {
+            continue;
+        }
+        int32_t gradient = dp_gradient_of(adjoints, input);
+        /* It will be summed over the replicas in place, so it needs fp32 memory of its own. */
+        if (plan->tensors[input].placement == DP_REPLICATED) {
+            adjoints->of[input] = dp_add_part(plan, input, DP_F32);
+            dp_append(plan, dp_copy_task(plan, -1, gradient, adjoints->of[input]));
+        }
+    }
+    /* In a loop of its own, or its operands would move for each task above. */
     dp_task exit = {.kind = DP_TASK_EXIT, .node = -1};
     for (int32_t i = 0; i < inputs->operand_count; i++) {
         const dp_operand input = dp_operands(plan, inputs)[i];
-        if (!plan->tensors[input.tensor].needs_gradient) {
-            continue;
-        }
-        int32_t gradient = dp_gradient_of(adjoints, input.tensor);
-        /* It will be summed over the replicas in place, so it needs fp32 memory of its own. */
-        if (plan->tensors[input.tensor].placement == DP_REPLICATED) {
-            int32_t own = dp_add_part(plan, input.tensor, DP_F32);
-            dp_append(plan, dp_copy_task(plan, -1, gradient, own));
-            gradient = own;
-        }
-        dp_add_operand(plan, &exit, DP_ROLE_INPUT, input.index, DP_READS, gradient);
+        dp_add_operand(plan, &exit, DP_ROLE_INPUT, input.index, DP_READS,
+                       adjoints->of[input.tensor]);
     }
     dp_append(plan, exit);
 }

@@ -49,6 +49,16 @@ static void lay_out_view(dp_plan *plan, const dp_task *task) {
     }
 }
 
+/* Dropout's mask must not depend on the layout. */
+static void tell_dropout(dp_plan *plan, const dp_task *task) {
+    const dp_ir_tensor *output = &plan->tensors[dp_task_output(plan, task, 0)];
+    if (task->kind == DP_TASK_ELEMENTWISE && dp_layout_of(output) == DP_CHANNELS_LAST) {
+        dp_dropout_mask *mask = &plan->formulas[task->formula].instructions[0].dropout;
+        mask->channels = output->shape.dims[1];
+        mask->pixels = output->strides[0] / mask->channels;
+    }
+}
+
 static void choose_layouts(dp_plan *plan, dp_task task, void *context) {
     (void)context;
     int32_t output = dp_task_output(plan, &task, 0);
@@ -60,6 +70,7 @@ static void choose_layouts(dp_plan *plan, dp_task task, void *context) {
         dp_set_layout(&plan->tensors[output], layout);
     } else if (task.kind == DP_TASK_ELEMENTWISE) {
         dp_set_layout(&plan->tensors[output], layout_among(plan, &task, UINT32_MAX));
+        tell_dropout(plan, &task);
     } else if (task.kind == DP_TASK_VIEW) {
         lay_out_view(plan, &task);
     } else if (task.kind == DP_TASK_EXIT) {

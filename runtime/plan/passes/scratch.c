@@ -31,10 +31,21 @@ static size_t scratch_bytes(const dp_plan *plan, const dp_task *task) {
     return task->kind == DP_TASK_NORM ? DP_NORM_PARTS * sizeof(double) : 0;
 }
 
+static size_t spare_bytes(const dp_plan *plan, const dp_task *task) {
+    if (task->kind != DP_TASK_CALL || dp_task_node(plan, task)->built_in) {
+        return 0;
+    }
+    dp_op op;
+    dp_task_op(plan, task, &op);
+    return dp_fill_unused_pointers(plan, &op);
+}
+
 dp_status dp_pass_scratch(dp_plan *plan) {
     for (dp_task *task = plan->tasks; task < plan->tasks + plan->task_count; task++) {
         dp_add_operand(plan, task, DP_ROLE_SCRATCH, 0, DP_WRITES,
                        dp_add_workspace(plan, scratch_bytes(plan, task)));
+        dp_add_operand(plan, task, DP_ROLE_SPARE, 0, DP_WRITES,
+                       dp_add_workspace(plan, spare_bytes(plan, task)));
     }
     return plan->status;
 }

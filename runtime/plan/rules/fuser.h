@@ -2,7 +2,8 @@
  * is named by its position, which stays the same while one rule sweeps the list.
  *
  * Work may always move to an earlier position at which its inputs are ready. It may move later only
- * if nothing reads its results in between; a gradient's bucket counts as a reader. */
+ * if nothing reads its results in between. A bucket is not listed among the readers of the
+ * gradients in it, so work that writes one must never pass a collective. */
 #ifndef DP_PLAN_RULES_FUSER_H
 #define DP_PLAN_RULES_FUSER_H
 

@@ -26,7 +26,7 @@ static void multiply_range(const void *context, int64_t begin, int64_t end) {
 /* Threads take whole products if there are enough of them, and otherwise share each. */
 static void multiply_floats(const dp_queue *queue, const dp_matmul_args *args) {
     double work = (double)args->count * (double)args->m * (double)args->n * (double)args->k;
-    int64_t threads = dp_threads_worth(queue, work);
+    int64_t threads = dp_min(queue->processors, dp_fixed_parts(work));
     if (args->count >= threads) {
         dp_share_loop(queue, args->count, args->count / threads, multiply_range, args);
         return;

@@ -2,6 +2,7 @@
 
 #include "examples/common/program.h"
 #include "examples/common/scores.h"
+#include "examples/train/interrupt.h"
 #include "examples/train/progress.h"
 
 #include <inttypes.h>
@@ -73,6 +74,9 @@ static bool take_steps(train_run *run, progress_bar *bar, int64_t *rows, pass_re
     dp_loader_info position = DP_SIZED(dp_loader_info);
     dp_batch batch = DP_SIZED(dp_batch);
     for (int64_t steps = 1;; steps++) {
+        if (run->team.cluster) {
+            note_others_alive();
+        }
         if (!succeeded(dp_get_loader_info(run->loader, &position)) || !set_rate(run, &position) ||
             !mind_trace(run) || !succeeded(dp_loader_next(run->loader, &batch)) ||
             !train_on(run, &batch)) {

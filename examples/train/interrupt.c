@@ -1,11 +1,14 @@
 #include "examples/train/interrupt.h"
 
+#include "examples/common/program.h"
+
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <unistd.h>
 
-enum { LEAST_PATIENCE_SECONDS = 3 };
+enum { LEAST_PATIENCE_SECONDS = 10 };
 
 static atomic_int arrived;
 static atomic_uint patience; /* in seconds; 0 for no limit */
@@ -36,12 +39,21 @@ void catch_interrupts(void) {
     sigaction(SIGTERM, &action, NULL);
 }
 
-void note_vote(double gap_seconds, bool stops) {
-    unsigned seconds = LEAST_PATIENCE_SECONDS + (unsigned)(2 * gap_seconds);
+void note_others_alive(void) {
+    static double last;
+    double now = seconds_now();
+    unsigned seconds = LEAST_PATIENCE_SECONDS + (last > 0 ? (unsigned)(2 * (now - last)) : 0);
+    last = now;
     if (seconds > atomic_load(&patience)) {
         atomic_store(&patience, seconds);
     }
-    atomic_store(&stopping, stops);
+    if (atomic_load(&arrived) != 0) {
+        alarm(atomic_load(&patience));
+    }
+}
+
+void note_agreed_to_stop(void) {
+    atomic_store(&stopping, true);
 }
 
 int interrupt_signal(void) {

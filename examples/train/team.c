@@ -19,9 +19,6 @@ static dp_status dp_mpi_cluster_create(dp_cluster **cluster) {
 
 bool team_join(bool as_cluster, int64_t timeout_ms, process_team *team) {
     *team = (process_team){0};
-    if (as_cluster) {
-        note_vote(0, false);
-    }
     return !as_cluster ||
            (succeeded(dp_mpi_cluster_create(&team->cluster)) &&
             succeeded(dp_parallel_create(
@@ -91,7 +88,9 @@ bool team_vote_on_interrupt(process_team *team, bool *interrupted) {
             (int64_t)fmax(1, fmin(fitting, 2 * (double)team->updates_between_votes));
         team->updates_since_vote = 0;
         team->voted_at = seconds_now();
-        note_vote(elapsed, counted && *interrupted);
+    }
+    if (counted && *interrupted) {
+        note_agreed_to_stop();
     }
     return counted;
 }

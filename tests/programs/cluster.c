@@ -2,6 +2,7 @@
 /* dpar-train --cluster, under mpirun. */
 #include "tests/programs/trainer_fixture.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define LAUNCH "timeout 100 \"$SOURCE/tests/cluster/launch\" -n %d "
@@ -50,21 +51,37 @@ TEST_IF(a_signal_to_one_process_stops_all_and_saves, on_cpu()) {
 #define TRACKED                                                                                    \
     "sh -c 'r=$OMPI_COMM_WORLD_RANK; \"$@\" & echo $! >pid$r; wait $!; echo $? >status$r' - "
 
-/* Until rank 0 catches SIGTERM, which is bit 14. */
+/* Until both ranks catch SIGTERM, which is bit 14. */
 #define AWAIT_TRAINING                                                                             \
-    "until grep -qs '^SigCgt.*[4-7c-f]...$' /proc/$(cat pid0 2>&-)/status; do sleep 0.1; done; "
+    "for r in 0 1; do until grep -qs '^SigCgt.*[4-7c-f]...$' /proc/$(cat pid$r 2>&-)/status || "   \
+    "! kill -0 $!; do sleep 0.1; done; done; "
 
-/* An update gathers so many batches that 32 of them outlast mpirun's patience, and so does an
- * epoch.
- */
+#define LONG_EPOCH                                                                                 \
+    "awk 'BEGIN { for (i = 0; i < 600000; i++) print i %% 7 \",\" i %% 2 }' >long.csv; "           \
+    "\"$SOURCE/tests/cluster/launch\" -n 2 "                                                       \
+    "sh -c 'echo $$ >pid$OMPI_COMM_WORLD_RANK; exec \"$@\"' - "                                    \
+    "dpar-train --cluster --devices cpu --data long.csv --label -1 --save part "
+
+static long saved_updates(void) {
+    outcome read =
+        SUCCEEDS("python3 -c \"import json; f = open('part', 'rb').read(); "
+                 "end = 8 + int.from_bytes(f[:8], 'little'); "
+                 "at = end + json.loads(f[8:end])['dpar.optimizer.updates']['data_offsets'][0]; "
+                 "print(int.from_bytes(f[at:at + 8], 'little'))\"");
+    return strtol(read.output, NULL, 10);
+}
+
 TEST_IF(sigterm_to_mpirun_in_the_middle_of_an_epoch_leaves_a_checkpoint, on_cpu()) {
-    SUCCEEDS("awk 'BEGIN { for (i = 0; i < 400000; i++) print i %% 7 \",\" i %% 2 }' >long.csv");
-    shell(
-        "\"$SOURCE/tests/cluster/launch\" -n 2 sh -c 'echo $$ >pid$OMPI_COMM_WORLD_RANK; exec "
-        "\"$@\"' - "
-        "dpar-train --cluster --devices cpu --data long.csv --label -1 --hidden 400,400 --batch 2 "
-        "--accumulate 1500 --save part & " AWAIT_TRAINING "kill -TERM $!; wait");
-    SUCCEEDS("head -3 long.csv | cut -d, -f1 >new.csv; dpar-train --predict part --data new.csv");
+    shell(LONG_EPOCH "--hidden 4 --batch 2 & " AWAIT_TRAINING "kill -TERM $!; wait");
+    ASSERT(saved_updates() > 0 && saved_updates() < 300000);
+}
+
+/* mpirun would kill them after a second or two, which a test must not race. So the signal goes
+ * straight to the ranks, and the updates are counted. */
+TEST_IF(when_updates_are_slow_a_signal_stops_the_cluster_within_a_few, on_cpu()) {
+    shell(LONG_EPOCH "--hidden 500,500 --batch 8000 & " AWAIT_TRAINING
+                     "kill -TERM $(cat pid0 pid1); wait");
+    ASSERT(saved_updates() > 0 && saved_updates() < 16);
 }
 
 static const struct {

@@ -25,6 +25,7 @@
 #include <dpar/device.h>
 #include <dpar/layers.h>
 #include <dpar/loader.h>
+#include <dpar/losses.h>
 #include <dpar/math.h>
 #include <dpar/module.h>
 #include <dpar/operation.h>

@@ -37,6 +37,10 @@ typedef struct dp_trainer_options {
     const dp_operation *custom_loss;
     void *custom_loss_user;
     int64_t custom_loss_target_count; /* how many target tensors it takes; may be 0 */
+
+    /* Replaces `loss` and `output`: the name of the module's metric to minimise; see losses.h.
+     * Steps then take the module's targets, and measure all its metrics. */
+    const char *metric;
 } dp_trainer_options;
 #define DP_TRAINER_OPTIONS(...) DP_OPTIONS(dp_trainer_options, __VA_ARGS__)
 
@@ -58,6 +62,22 @@ DP_API dp_status dp_train_step(dp_trainer *trainer, dp_tensor *const *inputs,
 
 /* Queues an update from the steps accumulated so far, if there are any, as at an epoch's end. */
 DP_API dp_status dp_trainer_flush(dp_trainer *trainer);
+
+/* Measures a batch as dp_train_step would, but in eval mode, whatever the handle's mode is, and
+ * adds it to the trainer's evaluation. It waits for the result. No output is gathered, and no
+ * weight, buffer, gradient or random state changes. Every process of a cluster calls it. A
+ * dp_forward before it cannot be followed by dp_backward after it. */
+DP_API dp_status dp_evaluate(dp_trainer *trainer, dp_tensor *const *inputs,
+                             dp_tensor *const *targets);
+
+/* A mean over all the batches evaluated since dp_reset_evaluation, or 0 if nothing counted. `name`
+ * is "loss"; "accuracy", with DP_LOSS_CROSS_ENTROPY; or, with the option `metric`, any metric's. */
+DP_API dp_status dp_get_evaluation(dp_trainer *trainer, const char *name, double *mean);
+DP_API dp_status dp_reset_evaluation(dp_trainer *trainer);
+
+/* With the option `metric`: waits for queued steps, and gives any metric of the last one's batch.
+ */
+DP_API dp_status dp_get_step_metric(dp_trainer *trainer, const char *name, double *mean);
 
 DP_END_DECLARATIONS
 

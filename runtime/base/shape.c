@@ -65,6 +65,9 @@ dp_label dp_shape_label(dp_shape shape) {
         size_t used = strlen(label.text);
         if (i == 0 && shape.dims[0] == DP_BATCH) {
             (void)snprintf(label.text + used, sizeof label.text - used, "batch");
+        } else if (shape.dims[i] == DP_WHOLE_BATCH) {
+            (void)snprintf(label.text + used, sizeof label.text - used, "%swhole batch",
+                           i > 0 ? ", " : "");
         } else {
             (void)snprintf(label.text + used, sizeof label.text - used, "%s%" PRId64,
                            i > 0 ? ", " : "", shape.dims[i]);

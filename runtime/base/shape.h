@@ -4,7 +4,7 @@
 
 #include "runtime/base/error.h"
 
-#include <dpar/module.h>
+#include <dpar/losses.h>
 
 /* Text returned by value, to be used within one expression. */
 typedef struct dp_label {
@@ -41,6 +41,18 @@ static inline dp_shape dp_shape_with_rows(dp_shape shape, int64_t rows) {
         shape.dims[0] = rows;
     }
     return shape;
+}
+
+/* And `total_rows` in each DP_WHOLE_BATCH's. */
+static inline dp_shape dp_shape_with_batch(dp_shape shape, int64_t rows, int64_t total_rows) {
+    for (int64_t i = 0; i < shape.rank && i < DP_MAX_RANK; i++) {
+        shape.dims[i] = shape.dims[i] == DP_WHOLE_BATCH ? total_rows : shape.dims[i];
+    }
+    return dp_shape_with_rows(shape, rows);
+}
+
+static inline bool dp_spans_whole_batch(dp_shape shape) {
+    return !dp_shapes_equal(dp_shape_with_batch(shape, DP_BATCH, 1), shape);
 }
 
 static inline int64_t dp_shape_last(dp_shape shape) {

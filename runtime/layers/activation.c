@@ -1,4 +1,4 @@
-#include "runtime/module/builder.h"
+#include "runtime/layers/composer.h"
 
 #include <dpar/layers.h>
 #include <dpar/math.h>
@@ -10,11 +10,11 @@ static dp_instruction instruction(const void *settings) {
 static dp_value add_activation(dp_module *module, const char *builder, dp_activation function,
                                dp_value x) {
     static const dp_traits traits = {.instruction = instruction};
-    const dp_operation operation = DP_INIT(dp_operation, .name = dp_activation_name(function),
-                                           .describe = dp_describe_like_input);
     const dp_layer_call call = {
-        &operation, &traits, &x, 1, {.settings = &function, .settings_bytes = sizeof function}};
-    return dp_build_layer(module, builder, &call);
+        NULL, &traits, &x, 1, {.settings = &function, .settings_bytes = sizeof function}};
+    dp_composer with = dp_compose(module, builder);
+    const dp_shape shape = dp_typed_shape(&with, x, DP_F32);
+    return dp_composed(&with, dp_compose_node(&with, call, DP_F32, shape));
 }
 
 dp_value dp_relu(dp_module *module, dp_value x) {

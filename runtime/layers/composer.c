@@ -72,7 +72,7 @@ dp_value dp_compose_node(dp_composer *with, dp_layer_call call, dp_dtype dtype, 
     call.operation = call.operation != NULL ? call.operation : &no_callbacks;
     call.options.name = with->function + sizeof "dp_" - 1;
     if (with->status == DP_OK &&
-        dp_compose_keep(with, dp_check_shape(dp_shape_with_rows(shape, 1), 1))) {
+        dp_compose_keep(with, dp_check_shape(dp_shape_with_batch(shape, 1, 1), 1))) {
         dp_compose_keep(with, dp_build_described_node(with->module, &call, &result, &made));
     }
     return made;

@@ -1,4 +1,4 @@
-#include "runtime/layers/composer.h"
+#include "runtime/layers/constant.h"
 
 #include <dpar/math.h>
 #include <inttypes.h>
@@ -42,12 +42,16 @@ static dp_status count_up(int64_t count, int64_t **values) {
     return DP_OK;
 }
 
-dp_value dp_positions(dp_module *module, int64_t count) {
-    dp_composer with = dp_compose(module, __func__);
+dp_value dp_compose_positions(dp_composer *with, int64_t count) {
     int64_t *values = NULL;
-    dp_value result = with.status == DP_OK && dp_compose_keep(&with, count_up(count, &values))
-                          ? add_constant(&with, DP_I64, DP_SHAPE(count), values, count)
+    dp_value result = with->status == DP_OK && dp_compose_keep(with, count_up(count, &values))
+                          ? add_constant(with, DP_I64, DP_SHAPE(count), values, count)
                           : dp_no_value();
     free(values);
-    return dp_composed(&with, result);
+    return result;
+}
+
+dp_value dp_positions(dp_module *module, int64_t count) {
+    dp_composer with = dp_compose(module, __func__);
+    return dp_composed(&with, dp_compose_positions(&with, count));
 }

@@ -1,3 +1,4 @@
+#include "runtime/backend/kernels/accuracy.h"
 #include "runtime/backend/kernels/loss.h"
 #include "runtime/base/memory.h"
 #include "runtime/layers/loss_node.h"
@@ -40,7 +41,11 @@ static dp_status forward(dp_op *op) {
                                         .gradient = logits->gradient,
                                         .progress = op->progress,
                                         .node = op->node_index};
-    return DP_KERNEL(cross_entropy, op->queue, &args);
+    DP_TRY(DP_KERNEL(cross_entropy, op->queue, &args));
+    const dp_accuracy_args accuracy = {args.type,           args.rows,          args.classes,
+                                       args.logits,         args.labels,        args.ignored_label,
+                                       op->outputs[2].data, op->outputs[3].data};
+    return accuracy.hits != NULL ? DP_KERNEL(accuracy, op->queue, &accuracy) : DP_OK;
 }
 
 static dp_status copy_class_weights(const dp_trainer_options *options, int64_t classes,

@@ -38,10 +38,16 @@ static dp_status define_custom(const dp_trainer_options *options, dp_loss *loss)
 
 dp_status dp_loss_define(const dp_module *module, const dp_trainer_options *options,
                          dp_loss *loss) {
-    DP_TRY(choose_predictions(module, options, loss));
+    bool is_metric = options->metric != NULL;
+    DP_REQUIRE(!is_metric ||
+                   (options->loss == 0 && options->output == NULL && options->custom_loss == NULL),
+               "`metric` replaces `loss`, `output` and `custom_loss`, so leave those out");
+    DP_TRY(is_metric ? dp_define_metric_loss(module, options->metric, loss)
+                     : choose_predictions(module, options, loss));
     const dp_graph_value *first = &module->values[loss->node.inputs[0]];
     loss->node.stage = first->source == DP_SOURCE_NODE ? module->nodes[first->index].stage : 0;
-    bool cross_entropy = options->custom_loss == NULL && options->loss == DP_LOSS_CROSS_ENTROPY;
+    bool cross_entropy =
+        !is_metric && options->custom_loss == NULL && options->loss == DP_LOSS_CROSS_ENTROPY;
     DP_REQUIRE(cross_entropy || (options->class_weights == NULL &&
                                  options->class_weight_count == 0 && !options->has_ignored_label),
                "`class_weights` and `ignored_label` are only for cross-entropy");
@@ -50,6 +56,10 @@ dp_status dp_loss_define(const dp_module *module, const dp_trainer_options *opti
     }
     DP_REQUIRE(options->custom_loss_target_count == 0 && options->custom_loss_user == NULL,
                "`custom_loss_target_count` and `custom_loss_user` are only for a `custom_loss`");
+    if (is_metric) {
+        return DP_OK;
+    }
+    loss->has_accuracy = cross_entropy;
     DP_REQUIRE(first->dtype == DP_F32, "the output that the loss reads holds integers");
     loss->target_count = 1;
     return cross_entropy ? dp_define_cross_entropy(options, first->shape, loss)
@@ -72,6 +82,14 @@ dp_status dp_loss_bind(const dp_module *module, const dp_loss *loss, const dp_gr
     }
     for (int32_t i = 0; i < loss->target_count; i++) {
         bound->targets[i] = (dp_graph_value){.dtype = targets[i].dtype, .shape = targets[i].shape};
+    }
+    if (loss->is_metric) {
+        for (; node->output_count < node->input_count; node->output_count++) {
+            bound->outputs[node->output_count] = module->values[node->inputs[0]];
+        }
+        return DP_OK;
+    }
+    for (int32_t i = 0; i < loss->target_count; i++) {
         inputs[node->input_count++] = &bound->targets[i];
     }
     if (loss->constants != NULL) {
@@ -84,4 +102,11 @@ dp_status dp_loss_bind(const dp_module *module, const dp_loss *loss, const dp_gr
                    dp_shapes_equal(outputs->shape, last->shape),
                "loss \"%s\" must declare one DP_F32 output, or two of the same shape", node->name);
     return DP_OK;
+}
+
+void dp_bind_accuracy(dp_bound_loss *bound) {
+    for (int32_t i = 0; bound->loss->has_accuracy && i < 2; i++) {
+        bound->outputs[bound->node.output_count++] =
+            (dp_graph_value){.dtype = DP_F32, .shape = bound->targets[0].shape};
+    }
 }

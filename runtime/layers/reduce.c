@@ -7,7 +7,7 @@
 
 dp_value dp_compose_reduction(dp_composer *with, dp_reduction function, dp_value x,
                               uint32_t dimensions) {
-    static const dp_traits traits = {.is_reduction = true, .keeps_fp32 = true};
+    static const dp_traits traits = {.is_reduction = true};
     dp_shape shape = dp_typed_shape(with, x, DP_F32);
     for (int32_t i = 0; i < shape.rank; i++) {
         shape.dims[i] = dp_has_bit(dimensions, i) ? 1 : shape.dims[i];

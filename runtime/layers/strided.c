@@ -135,7 +135,11 @@ dp_value dp_transpose(dp_module *module, dp_value x, int32_t first, int32_t seco
 }
 
 static int32_t sliced_dimension(dp_composer *with, dp_shape shape, int32_t dimension) {
-    return dp_find_dimension(with, shape, dimension, "sliced");
+    int32_t found = dp_find_dimension(with, shape, dimension, "sliced");
+    (void)DP_ENSURE(with, shape.dims[found] != DP_WHOLE_BATCH,
+                    "dimension %d of %s cannot be sliced, as its size changes from step to step",
+                    dimension, dp_shape_label(shape).text);
+    return found;
 }
 
 static int64_t bound_within(int64_t bound, int64_t size) {
@@ -218,14 +222,21 @@ void dp_split(dp_module *module, dp_value x, int32_t dimension, const int64_t *s
 dp_value dp_expand(dp_module *module, dp_value x, dp_shape shape) {
     dp_composer with = dp_compose(module, __func__);
     if (with.status == DP_OK) {
-        dp_compose_keep(&with, dp_check_shape(dp_shape_with_rows(shape, 1), 1));
+        dp_compose_keep(&with, dp_check_shape(dp_shape_with_batch(shape, 1, 1), 1));
     }
+    (void)DP_ENSURE(
+        &with, !dp_spans_whole_batch(shape) || dp_spans_whole_batch(dp_entry_of(&with, x).shape),
+        "only dp_all_gather can bring DP_WHOLE_BATCH into a shape");
     return dp_composed(&with, dp_compose_expand(&with, x, shape));
 }
 
-dp_value dp_stop_gradient(dp_module *module, dp_value x) {
+dp_value dp_compose_stop_gradient(dp_composer *with, dp_value x) {
     static const dp_traits traits = {.is_view = true, .is_strided = true, .constant_inputs = 1};
+    const draft view = draft_of(with, x, DP_VIEW_PERMUTE);
+    return add_view(with, &traits, &view);
+}
+
+dp_value dp_stop_gradient(dp_module *module, dp_value x) {
     dp_composer with = dp_compose(module, __func__);
-    const draft view = draft_of(&with, x, DP_VIEW_PERMUTE);
-    return dp_composed(&with, add_view(&with, &traits, &view));
+    return dp_composed(&with, dp_compose_stop_gradient(&with, x));
 }

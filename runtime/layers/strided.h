@@ -16,4 +16,6 @@ dp_value dp_compose_unsqueeze(dp_composer *with, dp_value x);
 /* Whether `x` is a view that has moved its source's last dimension to the place before. */
 bool dp_is_transposed_view(dp_composer *with, dp_value x);
 
+dp_value dp_compose_stop_gradient(dp_composer *with, dp_value x);
+
 #endif

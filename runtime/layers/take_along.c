@@ -1,3 +1,5 @@
+#include "runtime/layers/take_along.h"
+
 #include "runtime/backend/kernels/take_along.h"
 #include "runtime/layers/strided.h"
 
@@ -39,7 +41,7 @@ static dp_shape with_size(dp_shape shape, int32_t dimension, int64_t size) {
     return shape;
 }
 
-static dp_value take_along(dp_composer *with, dp_value x, dp_value indices, int32_t dimension) {
+dp_value dp_compose_take_along(dp_composer *with, dp_value x, dp_value indices, int32_t dimension) {
     static const dp_operation operation =
         DP_INIT(dp_operation, .name = "take along", .flags = DP_OP_BACKWARD_IGNORES_OUTPUTS,
                 .forward = forward, .backward = backward);
@@ -70,5 +72,5 @@ static dp_value take_along(dp_composer *with, dp_value x, dp_value indices, int3
 
 dp_value dp_take_along(dp_module *module, dp_value x, dp_value indices, int32_t dimension) {
     dp_composer with = dp_compose(module, __func__);
-    return dp_composed(&with, take_along(&with, x, indices, dimension));
+    return dp_composed(&with, dp_compose_take_along(&with, x, indices, dimension));
 }

@@ -74,6 +74,12 @@ static dp_status check_name(const char *name) {
     return DP_OK;
 }
 
+static dp_shape rows_of(dp_shape row) {
+    dp_shape shape = {row.rank + 1, {DP_BATCH}};
+    memcpy(&shape.dims[1], row.dims, (size_t)row.rank * sizeof row.dims[0]);
+    return shape;
+}
+
 static dp_status add_input(dp_module *module, const char *name, dp_dtype dtype, dp_shape shape,
                            const dp_input_options *options, dp_value *value) {
     dp_input_options settings;
@@ -93,8 +99,7 @@ static dp_status add_input(dp_module *module, const char *name, dp_dtype dtype, 
     if (!settings.shared) {
         DP_REQUIRE(shape.rank < DP_MAX_RANK, "a row of \"%s\" may have rank %d at most", name,
                    DP_MAX_RANK - 1);
-        entry.shape = (dp_shape){shape.rank + 1, {DP_BATCH}};
-        memcpy(&entry.shape.dims[1], shape.dims, (size_t)shape.rank * sizeof shape.dims[0]);
+        entry.shape = rows_of(shape);
     }
     DP_TRY(add_value(module, &entry));
     DP_GROW(module->inputs, module->input_count);
@@ -106,10 +111,64 @@ static dp_status add_input(dp_module *module, const char *name, dp_dtype dtype, 
     return DP_OK;
 }
 
+static dp_status add_target(dp_module *module, const char *name, dp_dtype dtype, dp_shape shape,
+                            dp_value *value) {
+    DP_TRY(check_name(name));
+    DP_TRY(dp_within(name, dp_check_dtype(dtype)));
+    DP_TRY(dp_within(name, dp_check_shape(shape, 1)));
+    DP_REQUIRE(shape.rank < DP_MAX_RANK, "a row of \"%s\" may have rank %d at most", name,
+               DP_MAX_RANK - 1);
+    DP_REQUIRE(module->target_count < DP_MAX_TARGETS, "a module has at most %d targets",
+               DP_MAX_TARGETS);
+    for (int32_t i = 0; i < module->target_count; i++) {
+        DP_REQUIRE(strcmp(module->targets[i].name, name) != 0, "there is already a target \"%s\"",
+                   name);
+    }
+    const dp_graph_value entry = {dp_dtype_is_float(dtype) ? DP_F32 : DP_I64, rows_of(shape),
+                                  DP_SOURCE_TARGET, module->target_count};
+    DP_TRY(add_value(module, &entry));
+    dp_graph_input *target = &module->targets[module->target_count];
+    *target = (dp_graph_input){.value = module->value_count - 1, .dtype = dtype};
+    DP_TRY(dp_copy_text(name, &target->name));
+    module->target_count++;
+    *value = handle_of(module, target->value);
+    return DP_OK;
+}
+
+int32_t dp_metric_index(const dp_module *module, const char *name) {
+    for (int32_t i = 0; i < module->metric_count; i++) {
+        if (strcmp(module->metrics[i].name, name) == 0) {
+            return i;
+        }
+    }
+    return -1;
+}
+
+dp_status dp_build_metric(dp_module *module, const char *name, dp_value terms, dp_value weights) {
+    DP_TRY(check_name(name));
+    DP_REQUIRE(dp_metric_index(module, name) < 0, "there is already a metric \"%s\"", name);
+    DP_REQUIRE(module->metric_count < DP_MAX_METRICS, "a module has at most %d metrics",
+               DP_MAX_METRICS);
+    dp_graph_metric *metric = &module->metrics[module->metric_count];
+    *metric = (dp_graph_metric){NULL, index_of(terms), index_of(weights)};
+    DP_TRY(dp_copy_text(name, &metric->name));
+    module->metric_count++;
+    return DP_OK;
+}
+
+static bool is_for_metrics(const dp_module *module, const dp_graph_value *value) {
+    return value->source == DP_SOURCE_TARGET ||
+           (value->source == DP_SOURCE_NODE && module->nodes[value->index].is_for_metrics);
+}
+
 static dp_status add_output(dp_module *module, const char *name, dp_value value) {
     const dp_graph_value *entry = NULL;
     DP_TRY(check_name(name));
     DP_TRY(dp_within(name, dp_build_look_up(module, value, &entry)));
+    DP_REQUIRE(!is_for_metrics(module, entry) && !dp_spans_whole_batch(entry->shape),
+               "output \"%s\" depends on a target or on the rest of the batch, which dp_forward "
+               "and pools do not have; dp_metric can take it",
+               name);
     DP_REQUIRE(dp_shape_has_rows(entry->shape),
                "output \"%s\" has no rows to gather: its shape is %s", name,
                dp_shape_label(entry->shape).text);
@@ -188,9 +247,11 @@ static dp_status connect_inputs(dp_module *module, const dp_layer_call *call, dp
                "an operation takes 1 to %d inputs, not %d", DP_MAX_OP_INPUTS, call->input_count);
     DP_REQUIRE(call->inputs != NULL || call->input_count == 0, "`inputs` is NULL");
     node->input_count = call->input_count;
+    node->is_for_metrics = node->traits->is_for_metrics;
     for (int32_t i = 0; i < call->input_count; i++) {
         DP_TRY(dp_build_look_up(module, call->inputs[i], &entries[i]));
         node->inputs[i] = index_of(call->inputs[i]);
+        node->is_for_metrics |= is_for_metrics(module, entries[i]);
         if (entries[i]->source == DP_SOURCE_PARAMETER) {
             DP_TRY(place_parameter(module, &module->parameters[entries[i]->index]));
         }
@@ -254,6 +315,14 @@ dp_value dp_input_with(dp_module *module, const char *name, dp_dtype dtype, dp_s
 
 dp_value dp_input(dp_module *module, const char *name, dp_dtype dtype, dp_shape shape) {
     return dp_input_with(module, name, dtype, shape, NULL);
+}
+
+dp_value dp_target(dp_module *module, const char *name, dp_dtype dtype, dp_shape shape) {
+    dp_value result = dp_no_value();
+    if (dp_build_begin(module, __func__)) {
+        dp_build_end(module, __func__, add_target(module, name, dtype, shape, &result));
+    }
+    return result;
 }
 
 void dp_output(dp_module *module, const char *name, dp_value value) {

@@ -28,6 +28,12 @@ dp_status dp_build_look_up(const dp_module *module, dp_value value, const dp_gra
 dp_status dp_build_parameter(dp_module *module, const char *name, const char *suffix,
                              dp_shape shape, const dp_parameter_options *options, dp_value *value);
 
+/* `weights` may be dp_no_value(). See dp_graph_metric. */
+dp_status dp_build_metric(dp_module *module, const char *name, dp_value terms, dp_value weights);
+
+/* -1 if there is none of that name. */
+int32_t dp_metric_index(const dp_module *module, const char *name);
+
 typedef struct dp_layer_call {
     const dp_operation *operation;
     const dp_traits *traits;

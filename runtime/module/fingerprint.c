@@ -29,6 +29,10 @@ uint64_t dp_module_fingerprint(const dp_module *module) {
         hash =
             DP_HASH_NUMBERS(dp_hash_text(hash, module->outputs[i].name), module->outputs[i].value);
     }
+    for (const dp_graph_metric *metric = module->metrics;
+         metric < module->metrics + module->metric_count; metric++) {
+        hash = DP_HASH_NUMBERS(dp_hash_text(hash, metric->name), metric->terms, metric->weights);
+    }
     for (int32_t i = 0; i < module->parameter_count; i++) {
         hash = DP_HASH_NUMBERS(dp_hash_text(hash, module->parameters[i].name),
                                module->parameters[i].kind);

@@ -10,13 +10,18 @@
 
 #include <dpar/operation.h>
 
-typedef enum dp_source { DP_SOURCE_INPUT, DP_SOURCE_PARAMETER, DP_SOURCE_NODE } dp_source;
+typedef enum dp_source {
+    DP_SOURCE_INPUT,
+    DP_SOURCE_PARAMETER,
+    DP_SOURCE_NODE,
+    DP_SOURCE_TARGET
+} dp_source;
 
 typedef struct dp_graph_value {
     dp_dtype dtype; /* DP_F32 or DP_I64; a plan may store floats as bf16 */
     dp_shape shape;
     dp_source source;
-    int32_t index; /* among the inputs, parameters or nodes */
+    int32_t index; /* among the inputs, parameters, nodes or targets */
 } dp_graph_value;
 
 typedef enum dp_view_kind {
@@ -59,8 +64,9 @@ typedef struct dp_traits {
     dp_instruction (*instruction)(const void *settings);
 
     bool is_identity_in_eval;
-    bool adds_in_place; /* backward is fastest if a fused addend has its result's memory */
-    bool needs_cudnn;   /* on a GPU */
+    bool is_for_metrics; /* its result depends on the rest of the batch, so no output may use it */
+    bool adds_in_place;  /* backward is fastest if a fused addend has its result's memory */
+    bool needs_cudnn;    /* on a GPU */
 
     /* These four get a call's op before there is memory: its pointers are only NULL or not. */
 
@@ -104,6 +110,7 @@ typedef struct dp_node {
     dp_operation operation;
     const dp_traits *traits; /* never NULL */
     bool built_in;
+    bool is_for_metrics; /* by its traits, or because it depends on such a node or on a target */
     char name[96];
     void *user;
     void *settings; /* a built-in layer's has no padding: processes compare its bytes */
@@ -135,6 +142,13 @@ typedef struct dp_graph_output {
     char *name;
     int32_t value;
 } dp_graph_output;
+
+/* The sum of the terms, divided by that of the weights or by their own number. */
+typedef struct dp_graph_metric {
+    char *name;
+    int32_t terms;   /* a value, with any weights multiplied in */
+    int32_t weights; /* a value of the same shape, or -1 */
+} dp_graph_metric;
 
 typedef struct dp_graph_parameter {
     char *name;
@@ -194,6 +208,10 @@ struct dp_module {
     int32_t input_count;
     int32_t output_count;
     int32_t parameter_count;
+    dp_graph_input targets[DP_MAX_TARGETS];
+    dp_graph_metric metrics[DP_MAX_METRICS];
+    int32_t target_count;
+    int32_t metric_count;
     int32_t current_stage;
     int32_t stage_count;
 

@@ -47,6 +47,12 @@ void dp_module_destroy(dp_module *module) {
         free(module->parameters[i].name);
         free(module->parameters[i].values);
     }
+    for (int32_t i = 0; i < module->target_count; i++) {
+        free(module->targets[i].name);
+    }
+    for (int32_t i = 0; i < module->metric_count; i++) {
+        free(module->metrics[i].name);
+    }
     free(module->values);
     free(module->nodes);
     free(module->inputs);

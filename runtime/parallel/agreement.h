@@ -18,6 +18,7 @@ typedef enum dp_call_kind {
     DP_CALL_OPTIMIZER_STEP,
     DP_CALL_TRAIN_STEP,
     DP_CALL_FLUSH,
+    DP_CALL_EVALUATE,
     DP_CALL_BROADCAST,
     DP_CALL_ALL_REDUCE
 } dp_call_kind;

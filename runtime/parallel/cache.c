@@ -214,6 +214,9 @@ dp_status dp_cache_find(dp_plan_cache *cache, const dp_plan_options *options,
         if (loss != NULL) {
             DP_TRY(dp_loss_bind(module, loss, targets, &vacant->loss));
         }
+        if (options->purpose == DP_PLAN_EVALUATE) {
+            dp_bind_accuracy(&vacant->loss);
+        }
         DP_TRY(build(cache, vacant));
         found = vacant;
     }

@@ -187,7 +187,7 @@ dp_status dp_call_check_indices(const dp_call *call, const dp_cached_plan *plan)
     for (int32_t i = 0; i < module->node_count; i++) {
         const dp_node *node = &module->nodes[i];
         const dp_graph_value *indices = &module->values[node->inputs[node->limit.input]];
-        if (node->limit.noun != NULL && indices->source == DP_SOURCE_INPUT) {
+        if (node->limit.count > 0 && indices->source == DP_SOURCE_INPUT) {
             DP_TRY(check_node(node, call->tensors[indices->index].tensor));
         }
     }

@@ -1,20 +1,11 @@
 /* The fused training step. */
+#include "runtime/parallel/trainer.h"
+
 #include "runtime/base/sized.h"
-#include "runtime/parallel/optimizer.h"
 #include "runtime/parallel/run.h"
 #include "runtime/parallel/step_agreement.h"
 
 #include <string.h>
-
-struct dp_trainer {
-    dp_optimizer *optimizer;
-    dp_deferred deferred;
-    dp_loss loss;
-    int32_t accumulate;
-    bool keeps_gradients;
-    dp_graph_value targets[DP_MAX_OP_INPUTS];          /* the types and shapes of this step's */
-    dp_graph_value accepted_targets[DP_MAX_OP_INPUTS]; /* and of the last step that was queued */
-};
 
 static dp_status define(dp_trainer *trainer, const dp_parallel *parallel,
                         const dp_trainer_options *options) {
@@ -89,10 +80,24 @@ void dp_trainer_destroy(dp_trainer *trainer) {
     dp_optimizer_destroy(optimizer);
 }
 
+static dp_status take_declared_targets(dp_trainer *trainer, dp_tensor *const *targets) {
+    dp_parallel *parallel = trainer->optimizer->parallel;
+    const dp_module *module = parallel->module;
+    for (int32_t i = 0; i < module->target_count; i++) {
+        trainer->targets[i] = module->values[module->targets[i].value];
+        DP_TRY(dp_call_take(&parallel->call, targets[i], &trainer->targets[i], "target",
+                            module->targets[i].name));
+    }
+    return DP_OK;
+}
+
 static dp_status take_targets(dp_trainer *trainer, dp_tensor *const *targets) {
     static const char *const numbers[DP_MAX_OP_INPUTS] = {
         "0", "1", "2", "3", "4", "5", "6", "7", "8", "9", "10", "11", "12", "13", "14", "15"};
     DP_REQUIRE(targets != NULL || trainer->loss.target_count == 0, "`targets` is NULL");
+    if (trainer->loss.is_metric) {
+        return targets != NULL ? take_declared_targets(trainer, targets) : DP_OK;
+    }
     for (int32_t i = 0; i < trainer->loss.target_count; i++) {
         const dp_tensor *tensor = targets[i];
         DP_REQUIRE(tensor != NULL, "target %d is NULL", i);
@@ -106,6 +111,14 @@ static dp_status take_targets(dp_trainer *trainer, dp_tensor *const *targets) {
             dp_call_take(&trainer->optimizer->parallel->call, tensor, value, "target", numbers[i]));
     }
     return DP_OK;
+}
+
+dp_status dp_take_step_tensors(dp_trainer *trainer, dp_tensor *const *inputs,
+                               dp_tensor *const *targets) {
+    dp_parallel *parallel = trainer->optimizer->parallel;
+    DP_TRY(dp_call_take_inputs(&parallel->call, inputs));
+    DP_TRY(take_targets(trainer, targets));
+    return dp_place_batch(parallel);
 }
 
 static dp_status find_plan(const dp_trainer *trainer, const dp_graph_value *targets, bool updates,
@@ -148,9 +161,7 @@ static dp_status train_step(dp_trainer *trainer, dp_tensor *const *inputs,
                             dp_tensor *const *targets) {
     dp_parallel *parallel = trainer->optimizer->parallel;
     dp_agreement_begin(&parallel->agreement, DP_CALL_TRAIN_STEP);
-    DP_TRY(dp_call_take_inputs(&parallel->call, inputs));
-    DP_TRY(take_targets(trainer, targets));
-    DP_TRY(dp_place_batch(parallel));
+    DP_TRY(dp_take_step_tensors(trainer, inputs, targets));
     if (parallel->gradients.state == DP_GRADIENTS_GATHERED) {
         return DP_FAIL(DP_ERROR_STATE,
                        "gradients from dp_backward or dp_set_gradient are waiting; call "
@@ -166,6 +177,7 @@ static dp_status train_step(dp_trainer *trainer, dp_tensor *const *inputs,
     DP_TRY(queue(trainer, plan, parallel->steps + 1));
     memcpy(trainer->accepted_targets, trainer->targets,
            (size_t)trainer->loss.target_count * sizeof(dp_graph_value));
+    trainer->has_stepped = true;
     parallel->steps++;
     parallel->module->draws++;
     return DP_OK;
@@ -188,7 +200,7 @@ static dp_status flush(dp_trainer *trainer) {
     return queue(trainer, plan, parallel->steps);
 }
 
-static dp_status enter(dp_trainer *trainer) {
+dp_status dp_trainer_enter(dp_trainer *trainer) {
     DP_REQUIRE_POINTER(trainer);
     DP_TRY(dp_optimizer_enter(trainer->optimizer));
     dp_call_begin(&trainer->optimizer->parallel->call);
@@ -196,12 +208,12 @@ static dp_status enter(dp_trainer *trainer) {
 }
 
 dp_status dp_train_step(dp_trainer *trainer, dp_tensor *const *inputs, dp_tensor *const *targets) {
-    DP_TRY(DP_PUBLIC(enter(trainer)));
+    DP_TRY(DP_PUBLIC(dp_trainer_enter(trainer)));
     return DP_PUBLIC(
         dp_parallel_leave(trainer->optimizer->parallel, train_step(trainer, inputs, targets)));
 }
 
 dp_status dp_trainer_flush(dp_trainer *trainer) {
-    DP_TRY(DP_PUBLIC(enter(trainer)));
+    DP_TRY(DP_PUBLIC(dp_trainer_enter(trainer)));
     return DP_PUBLIC(dp_parallel_leave(trainer->optimizer->parallel, flush(trainer)));
 }

@@ -16,9 +16,10 @@ typedef enum dp_space {
     DP_SPACE_WEIGHTS,
     DP_SPACE_BF16_WEIGHTS,
     DP_SPACE_GRADIENTS,
-    DP_SPACE_CONSTANTS
+    DP_SPACE_CONSTANTS,
+    DP_SPACE_PROGRESS /* the replica's dp_progress */
 } dp_space;
-#define DP_SPACES 6
+#define DP_SPACES 7
 
 /* How the replicas' tensors make up the whole one. */
 typedef enum dp_placement { DP_SPLIT_BY_ROWS, DP_REPLICATED, DP_PARTIAL_SUM } dp_placement;
@@ -199,9 +200,10 @@ typedef struct dp_plan {
 
     dp_update_style style;
     bool uses_gradient_arena;
-    bool commits;       /* some stage changes buffers */
-    bool may_fault;     /* some stage checks indices */
-    bool has_callbacks; /* some stage runs an operation of the caller's */
+    bool commits;         /* some stage changes buffers */
+    bool may_fault;       /* some stage checks indices */
+    bool has_callbacks;   /* some stage runs an operation of the caller's */
+    int32_t metric_count; /* whose sums it takes */
     size_t activation_bytes;
     size_t constant_bytes;
     dp_section sections[DP_SECTIONS];

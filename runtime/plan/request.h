@@ -5,9 +5,10 @@
 #include "runtime/layers/loss.h"
 
 typedef enum dp_purpose {
-    DP_PLAN_FORWARD, /* and perhaps a backward later */
-    DP_PLAN_TRAIN,   /* the fused step */
-    DP_PLAN_UPDATE   /* from gradients that are reduced already */
+    DP_PLAN_FORWARD,  /* and perhaps a backward later */
+    DP_PLAN_TRAIN,    /* the fused step */
+    DP_PLAN_EVALUATE, /* forward and the loss, for their metrics */
+    DP_PLAN_UPDATE    /* from gradients that are reduced already */
 } dp_purpose;
 
 /* What a caller chooses about a plan. With the rows and the loss, it tells a handle's plans apart.
@@ -32,7 +33,7 @@ static inline bool dp_plan_options_equal(const dp_plan_options *a, const dp_plan
 typedef struct dp_plan_request {
     dp_plan_options options;
     const dp_module *module;
-    const dp_bound_loss *loss; /* for DP_PLAN_TRAIN */
+    const dp_bound_loss *loss; /* to train or to evaluate */
     const dp_queue *queue;     /* for the operations' `prepare` */
     dp_shard shard;            /* with no rows anywhere, a training step only reduces and updates */
     int32_t device_index;

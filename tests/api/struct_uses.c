@@ -43,6 +43,7 @@ BUILDER_OPTIONS(dp_parameter_options, dp_parameter(net, "p", DP_SHAPE(2), it), .
 BUILDER_OPTIONS(dp_linear_options, dp_linear_with(net, "fc", x, 2, it), .no_bias = 1)
 BUILDER_OPTIONS(dp_batch_norm_options, dp_batch_norm(net, "norm", x, it), .momentum = 0.5)
 BUILDER_OPTIONS(dp_layer_norm_options, dp_layer_norm(net, "norm", x, it), .dimensions = 2)
+BUILDER_OPTIONS(dp_cross_entropy_options, dp_cross_entropy(net, x, x, it), .label_smoothing = 0.1)
 BUILDER_OPTIONS(dp_rms_norm_options, dp_rms_norm(net, "norm", x, it), .dimensions = 2)
 BUILDER_OPTIONS(dp_conv2d_options, dp_conv2d(net, "conv", x, 2, 3, 3, it), .groups = 2)
 BUILDER_OPTIONS(dp_pool2d_options, dp_max_pool2d(net, x, 2, 2, it), .stride = {1, 1})

@@ -215,6 +215,14 @@ BUILD(slice, dp_linear(net, name, dp_slice(net, x[0], -1, 1, 8, 2), 3))
 BUILD(select_last, dp_select(net, x[0], 1, -1))
 BUILD(expand, dp_multiply(net, x[0], dp_tanh(net, dp_expand(net, x[1], DP_SHAPE(DP_BATCH, 3, 5)))))
 
+BUILD(cross_entropy,
+      dp_cross_entropy(net, x[0], x[1],
+                       DP_CROSS_ENTROPY_OPTIONS(.label_smoothing = 0.1, .has_ignored_label = 1)))
+BUILD(binary_cross_entropy,
+      dp_binary_cross_entropy(net, x[0], dp_sigmoid(net, x[1]), above_one(net, x[2])))
+BUILD(huber, dp_huber_loss(net, x[0], x[1], 0.5))
+BUILD(kl_divergence, dp_kl_divergence(net, dp_log_softmax(net, x[0]), dp_softmax(net, x[1])))
+
 static dp_value gated_halves(dp_module *net, const char *name, const dp_value *inputs) {
     dp_value halves[2];
     dp_split(net, dp_linear(net, name, inputs[0], 18), -1, (int64_t[]){9, 9}, 2, halves);
@@ -317,6 +325,10 @@ const catalogue_row catalogue[] = {
     {"matmul", {ROWS(2, 3, 5), ROWS(1, 5, 7)}, .build = matmul},
     {"matmul_one_matrix", {ROWS(3, 5), WHOLE(5, 7)}, .build = matmul},
     {"matmul_transposed", {ROWS(16, 32), ROWS(8, 16)}, .build = matmul_transposed},
+    {"cross_entropy", {ROWS(4, 5), INDICES(5, 4)}, .build = cross_entropy},
+    {"binary_cross_entropy", {ROWS(5), ROWS(5), WHOLE(5)}, .build = binary_cross_entropy},
+    {"huber_loss", {ROWS(19), ROWS(19)}, .build = huber},
+    {"kl_divergence", {ROWS(5), ROWS(5)}, .build = kl_divergence},
     {"permute", {ROWS(2, 3, 5)}, permute, .then = dp_softmax},
     {"slice", {ROWS(2, 9)}, .build = slice},
     {"select", {ROWS(3, 5)}, select_last, .then = dp_softmax},

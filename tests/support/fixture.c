@@ -140,13 +140,18 @@ static void check_backward(rig run, const fixture *given, dp_tensor **inputs) {
 
 static void check_loss(rig *run, const fixture *given, dp_tensor **inputs,
                        dp_trainer_options options) {
-    dp_tensor *target =
-        tensor_from(require(given, "target", "y"), options.loss == DP_LOSS_CROSS_ENTROPY);
+    const array *wanted = require(given, "target", "y");
+    bool has_labels = wanted->shape.rank < require(given, "output", "y")->shape.rank;
+    dp_tensor *target = tensor_from(wanted, has_labels);
     options.keep_gradients = 1;
     use_plain_sgd(run, DP_ZERO);
     use_trainer(run, &options);
     ASSERT_OK(dp_train_step(run->trainer, inputs, &target));
     compare(given, "loss", "y", FLOATS(metrics_of(*run).loss));
+    double evaluated = 0;
+    ASSERT_OK(dp_evaluate(run->trainer, inputs, &target));
+    ASSERT_OK(dp_get_evaluation(run->trainer, "loss", &evaluated));
+    compare(given, "loss", find(given, "eval", "y") != NULL ? "eval" : "y", FLOATS(evaluated));
 }
 
 static void check_parameters(rig run, const fixture *given) {

@@ -124,9 +124,24 @@ static dp_value above_one(builder *graph, dp_value x) {
     return dp_add(graph->net, dp_sigmoid(graph->net, x), dp_scalar(graph->net, 1));
 }
 
+static dp_value loss_value(builder *graph, dp_value x) {
+    dp_module *net = graph->net;
+    dp_value targets = dp_softmax(net, linear_to(graph, x, width_of(graph, x)));
+    switch (draw(graph, 0, 2)) {
+    case 0:
+        return dp_binary_cross_entropy(net, x, targets, dp_scalar(net, 2));
+    case 1:
+        return dp_huber_loss(net, x, targets, 0.5);
+    default:
+        return dp_kl_divergence(net, dp_log_softmax(net, x), targets);
+    }
+}
+
 static dp_value smooth_maths(builder *graph, dp_value x) {
     dp_module *net = graph->net;
-    switch (draw(graph, 0, 7)) {
+    switch (draw(graph, 0, 8)) {
+    case 8:
+        return loss_value(graph, x);
     case 0:
         return dp_subtract(net, x, like(graph, x));
     case 1:

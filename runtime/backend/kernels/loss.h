@@ -55,7 +55,9 @@ DP_SHARED_MATH void dp_pointwise_loss_at(const dp_pointwise_loss_args *args, int
         args->losses[i] = (x - target) * (x - target);
         gradient = 2 * (x - target);
     } else {
-        args->losses[i] = (x < 0 ? 0 : x) - x * target + log1pf(expf(-fabsf(x)));
+        /* An infinite logit on the target's side costs nothing, where a product would be NaN. */
+        float miss = x < 0 ? target : 1 - target;
+        args->losses[i] = (miss != 0 ? miss * fabsf(x) : 0) + log1pf(expf(-fabsf(x)));
         gradient = dp_sigmoid_of(x) - target;
     }
     if (args->gradient != NULL) {

@@ -5,6 +5,8 @@
 
 #include "runtime/backend/queue.h"
 
+#include <dpar/losses.h>
+
 /* What the host decides for each step. */
 typedef struct dp_control {
     uint64_t seed;
@@ -46,6 +48,12 @@ typedef struct dp_update_stats {
     int64_t last_skipped;
 } dp_update_stats;
 
+/* Over one step's whole batch. */
+typedef struct dp_metric_sums {
+    float terms;
+    float weights;
+} dp_metric_sums;
+
 typedef struct dp_progress {
     dp_control control;
     dp_fault_state faults;
@@ -54,6 +62,8 @@ typedef struct dp_progress {
     double pending_weight;
     float gradient_scale; /* what the last update multiplied the gradient sums by */
     int32_t open;         /* whether this step's gate lets state change */
+    dp_metric_sums training_sums[DP_MAX_METRICS];
+    dp_metric_sums evaluation_sums[DP_MAX_METRICS];
 } dp_progress;
 
 /* Kernels may call this from many threads: the first one wins. */

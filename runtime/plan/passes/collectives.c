@@ -1,6 +1,7 @@
 /* Gradients lie in the order that backward finishes them, so a bucket is a range of their arena. It
  * is reduced while backward goes on. The step summary travels with the last. */
 #include "runtime/backend/kernels/gate.h"
+#include "runtime/plan/metrics.h"
 #include "runtime/plan/passes/passes.h"
 
 typedef struct sharing {
@@ -142,6 +143,18 @@ static void append_gate(dp_plan *plan, sharing *state, dp_task task) {
     }
 }
 
+static void sum_metrics(dp_plan *plan) {
+    const dp_plan_request *request = &plan->request;
+    if (request->stage != request->loss->node.stage || request->shard.total_rows == 0) {
+        return;
+    }
+    int32_t sums = dp_add_metric_sums(plan);
+    if (dp_is_idle(request)) {
+        append_clear(plan, sums);
+    }
+    sum_over_peers(plan, sums);
+}
+
 static void append_with_collectives(dp_plan *plan, sharing *state, dp_task task) {
     bool is_call = task.kind == DP_TASK_CALL;
     if (is_call && task.phase == DP_PHASE_SUMMARIZE_FORWARD) {
@@ -176,6 +189,9 @@ static void share(dp_plan *plan, dp_task task, void *context) {
         close_bucket(plan, state, false);
     }
     state->in_backward |= task.kind == DP_TASK_ENTER && state->position > 0;
+    if (task.kind == DP_TASK_EXIT && plan->metric_count > 0) {
+        sum_metrics(plan);
+    }
     append_with_collectives(plan, state, task);
     sweep(plan, state);
     state->previous_node = task.node;

@@ -1,3 +1,4 @@
+#include "runtime/plan/metrics.h"
 #include "runtime/plan/passes/passes.h"
 
 enum { UNPLACED = -1 };
@@ -9,6 +10,10 @@ typedef struct lowering {
     int32_t *tensor_of; /* likewise */
 } lowering;
 
+static bool takes_metrics(const dp_plan *plan) {
+    return plan->request.loss != NULL && plan->request.loss->loss->is_metric;
+}
+
 static void mark_needed(const lowering *state) {
     const dp_plan *plan = state->plan;
     const dp_module *module = state->module;
@@ -19,6 +24,11 @@ static void mark_needed(const lowering *state) {
     }
     for (int32_t i = 0; options->purpose == DP_PLAN_FORWARD && i < module->output_count; i++) {
         state->needed[module->outputs[i].value] = true;
+    }
+    for (int32_t i = 0; takes_metrics(plan) && i < module->metric_count; i++) {
+        const dp_graph_metric *metric = &module->metrics[i];
+        state->needed[metric->terms] = true;
+        state->needed[metric->weights >= 0 ? metric->weights : metric->terms] = true;
     }
     for (int32_t n = module->node_count - 1; n >= 0; n--) {
         const dp_node *node = &module->nodes[n];
@@ -33,10 +43,13 @@ static void mark_needed(const lowering *state) {
     }
 }
 
+/* With no rows anywhere nothing is computed, but a view's strides need sizes that are not 0. */
 static int32_t add_value(dp_plan *plan, const dp_graph_value *value, int32_t stage) {
-    return dp_add_tensor(plan, value->dtype,
-                         dp_shape_with_rows(value->shape, plan->request.shard.rows),
-                         dp_shape_has_rows(value->shape) ? DP_SPLIT_BY_ROWS : DP_REPLICATED, stage);
+    const dp_shard *shard = &plan->request.shard;
+    return dp_add_tensor(
+        plan, value->dtype,
+        dp_shape_with_batch(value->shape, shard->rows, dp_max(shard->total_rows, 1)),
+        dp_shape_has_rows(value->shape) ? DP_SPLIT_BY_ROWS : DP_REPLICATED, stage);
 }
 
 /* An input arrives on the stage of its first consumer. */
@@ -69,9 +82,12 @@ static dp_task add_entries(const lowering *state) {
     }
     for (int32_t i = 0; plan->request.loss != NULL && i < plan->request.loss->loss->target_count;
          i++) {
-        dp_add_operand(
-            plan, &enter, DP_ROLE_OUTPUT, module->input_count + i, DP_WRITES,
-            add_value(plan, &plan->request.loss->targets[i], plan->request.loss->node.stage));
+        int32_t target =
+            add_value(plan, &plan->request.loss->targets[i], plan->request.loss->node.stage);
+        dp_add_operand(plan, &enter, DP_ROLE_OUTPUT, module->input_count + i, DP_WRITES, target);
+        if (takes_metrics(plan)) {
+            state->tensor_of[module->targets[i].value] = target;
+        }
     }
     dp_append(plan, enter);
     return enter;
@@ -159,7 +175,7 @@ static void lower_loss(const lowering *state, const dp_task *enter) {
     for (; count < loss->prediction_count; count++) {
         inputs[count] = tensor_for(state, bound->node.inputs[count], stage);
     }
-    for (int32_t i = 0; i < loss->target_count; i++) {
+    for (int32_t i = 0; !loss->is_metric && i < loss->target_count; i++) {
         inputs[count++] = dp_task_output(plan, enter, state->module->input_count + i);
     }
     if (loss->constants != NULL) {
@@ -170,7 +186,18 @@ static void lower_loss(const lowering *state, const dp_task *enter) {
         outputs[i] = add_value(plan, &bound->outputs[i], stage);
     }
     plan->instances[state->module->node_count].node = &bound->node;
+    for (int32_t i = 0; loss->is_metric && i < state->module->metric_count; i++) {
+        const dp_graph_metric *metric = &state->module->metrics[i];
+        dp_append_metric(plan, i, state->tensor_of[metric->terms],
+                         metric->weights >= 0 ? state->tensor_of[metric->weights] : 0);
+    }
     add_task(plan, state->module->node_count, inputs, outputs);
+    if (!loss->is_metric && plan->request.options.purpose == DP_PLAN_EVALUATE) {
+        dp_append_metric(plan, DP_LOSS_SUMS, outputs[0], outputs[1]);
+        if (loss->has_accuracy) {
+            dp_append_metric(plan, DP_ACCURACY_SUMS, outputs[2], outputs[3]);
+        }
+    }
 }
 
 static dp_status lower(const lowering *state) {

@@ -54,7 +54,9 @@ static void choose_types(dp_plan *plan, dp_task task, void *context) {
     if (task.kind == DP_TASK_VIEW || task.kind == DP_TASK_MOVE) {
         output->dtype = input->dtype;
         output->keeps_fp32 = input->keeps_fp32;
-    } else if (task.kind == DP_TASK_ELEMENTWISE || task.kind == DP_TASK_REDUCE) {
+    } else if (task.kind == DP_TASK_REDUCE) {
+        output->keeps_fp32 = true;
+    } else if (task.kind == DP_TASK_ELEMENTWISE) {
         output->keeps_fp32 = keeps_fp32(plan, &task);
         /* A scalar constant is not rounded, and has no say in the type of what reads it. */
         if (!output->keeps_fp32 && task.operand_count > 1) {

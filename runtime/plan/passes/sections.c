@@ -16,7 +16,7 @@ static dp_status make_ports(const dp_plan *plan, const dp_task *task, int32_t co
 
 static void count_ports(const dp_plan_request *request, dp_section_kind kind, dp_section *section) {
     const dp_module *module = request->module;
-    if (request->options.purpose == DP_PLAN_TRAIN) {
+    if (request->loss != NULL) {
         section->entry_count = module->input_count + request->loss->loss->target_count;
     } else if (request->options.purpose == DP_PLAN_FORWARD) {
         section->entry_count = kind == DP_SECTION_MAIN ? module->input_count : module->output_count;

@@ -1,0 +1,26 @@
+/* The smallest position at which a value equals its maximum. As in PyTorch, a NaN is the largest.
+ */
+#include "runtime/layers/arithmetic.h"
+#include "runtime/layers/constant.h"
+#include "runtime/layers/reduce.h"
+#include "runtime/layers/strided.h"
+#include "runtime/layers/whole_batch.h"
+
+#include <dpar/losses.h>
+
+dp_value dp_argmax(dp_module *module, dp_value x) {
+    dp_composer with = dp_compose(module, __func__);
+    const dp_shape shape = dp_typed_shape(&with, x, DP_F32);
+    int32_t last = dp_find_dimension(&with, shape, -1, "reduced");
+    dp_value positions = shape.dims[last] == DP_WHOLE_BATCH
+                             ? dp_compose_all_gather(&with, dp_compose_row_numbers(&with))
+                             : dp_compose_positions(&with, shape.dims[last]);
+    positions = dp_compose_floats(&with, positions);
+    dp_value largest = dp_compose_reduction(&with, DP_REDUCE_MAX, x, 1U << last);
+    dp_value wins = dp_compose_binary(&with, DP_BINARY_EQUAL, x, largest);
+    wins = dp_compose_add(&with, wins, dp_compose_binary(&with, DP_BINARY_NOT_EQUAL, x, x));
+    positions = dp_compose_where(&with, wins, positions, dp_compose_scalar(&with, INFINITY));
+    dp_value first = dp_compose_reduction(&with, DP_REDUCE_MIN, positions, 1U << last);
+    first = dp_compose_squeeze(&with, first, 1U << last);
+    return dp_composed(&with, dp_compose_cast(&with, first, DP_I64));
+}

@@ -10,7 +10,6 @@ typedef struct dp_cuda_product {
     int64_t m;
     int64_t n;
     int64_t k;
-    int32_t batch; /* if above 1, each operand is that many matrices, one after another */
     const void *a;
     const void *b;
     void *c;
@@ -21,6 +20,7 @@ typedef struct dp_cuda_product {
     dp_dtype result_type;
     const void *bias; /* [n], of the result's type; may be NULL */
     bool relu;
+    int32_t batch; /* if above 1, each operand is that many matrices, one after another */
     void *workspace;
     size_t workspace_bytes;
 } dp_cuda_product;

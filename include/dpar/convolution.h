@@ -27,6 +27,44 @@ DP_API dp_value dp_conv2d(dp_module *module, const char *name, dp_value x, int64
 DP_API dp_value dp_conv2d_using(dp_module *module, dp_value x, dp_value weight, dp_value bias,
                                 const dp_conv2d_options *options);
 
+typedef struct dp_conv1d_options {
+    uint64_t size;
+    int64_t stride;   /* 1 */
+    int64_t padding;  /* zeros on both sides; 0 */
+    int64_t dilation; /* 1 */
+    int64_t groups;   /* 1 */
+    int64_t no_bias;
+} dp_conv1d_options;
+#define DP_CONV1D_OPTIONS(...) DP_OPTIONS(dp_conv1d_options, __VA_ARGS__)
+
+/* As dp_conv2d, for sequences of shape [batch, channels, length]. NAME.weight is
+ * [channels, input channels / groups, width]. */
+DP_API dp_value dp_conv1d(dp_module *module, const char *name, dp_value x, int64_t channels,
+                          int64_t width, const dp_conv1d_options *options);
+DP_API dp_value dp_conv1d_using(dp_module *module, dp_value x, dp_value weight, dp_value bias,
+                                const dp_conv1d_options *options);
+
+typedef struct dp_conv_transpose2d_options {
+    uint64_t size;
+    int64_t stride[2];         /* {1, 1} */
+    int64_t padding[2];        /* cropped from both sides of the output; {0, 0} */
+    int64_t output_padding[2]; /* added below and right; less than the stride or the dilation */
+    int64_t dilation[2];       /* {1, 1} */
+    int64_t groups;            /* 1 */
+    int64_t no_bias;
+} dp_conv_transpose2d_options;
+#define DP_CONV_TRANSPOSE2D_OPTIONS(...) DP_OPTIONS(dp_conv_transpose2d_options, __VA_ARGS__)
+
+/* The transpose of dp_conv2d, which a GPU also needs cuDNN for. Declares NAME.weight
+ * [input channels, channels / groups, height, width] and NAME.bias [channels]. A size n becomes
+ * (n - 1) * stride - 2 * padding + dilation * (the window's size - 1) + output_padding + 1. */
+DP_API dp_value dp_conv_transpose2d(dp_module *module, const char *name, dp_value x,
+                                    int64_t channels, int64_t height, int64_t width,
+                                    const dp_conv_transpose2d_options *options);
+DP_API dp_value dp_conv_transpose2d_using(dp_module *module, dp_value x, dp_value weight,
+                                          dp_value bias,
+                                          const dp_conv_transpose2d_options *options);
+
 typedef struct dp_pool2d_options {
     uint64_t size;
     int64_t stride[2];       /* the window's size */

@@ -28,11 +28,13 @@
 #include <dpar/losses.h>
 #include <dpar/math.h>
 #include <dpar/module.h>
+#include <dpar/normalization.h>
 #include <dpar/operation.h>
 #include <dpar/optimizer.h>
 #include <dpar/parallel.h>
 #include <dpar/pool.h>
 #include <dpar/primitives.h>
+#include <dpar/resampling.h>
 #include <dpar/status.h>
 #include <dpar/tensor.h>
 #include <dpar/trace.h>

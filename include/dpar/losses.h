@@ -44,6 +44,7 @@ typedef struct dp_cross_entropy_options {
     double label_smoothing; /* 0 to 1 */
     int64_t ignored_label;  /* its loss is 0; give the metric weights to leave it out of a mean */
     int64_t has_ignored_label; /* set to use `ignored_label`; otherwise it is -100 */
+    int64_t classes_second;    /* the logits and any probabilities are [rows, classes, ...] */
 } dp_cross_entropy_options;
 #define DP_CROSS_ENTROPY_OPTIONS(...) DP_OPTIONS(dp_cross_entropy_options, __VA_ARGS__)
 

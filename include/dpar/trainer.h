@@ -11,7 +11,7 @@ typedef struct dp_trainer dp_trainer;
 
 /* Each is a mean over the whole batch, as in PyTorch. */
 typedef enum dp_loss_kind {
-    /* Logits [rows, ..., classes] and integer labels [rows, ...]. */
+    /* Logits [rows, ..., classes] and integer labels [rows, ...]; see `classes_second`. */
     DP_LOSS_CROSS_ENTROPY = 0,
     /* For these two, floating-point targets have the output's shape; a last 1 may be left out. */
     DP_LOSS_MEAN_SQUARED_ERROR = 1,
@@ -41,6 +41,9 @@ typedef struct dp_trainer_options {
     /* Replaces `loss` and `output`: the name of the module's metric to minimise; see losses.h.
      * Steps then take the module's targets, and measure all its metrics. */
     const char *metric;
+
+    /* Cross-entropy: the logits are [rows, classes, ...], as PyTorch and segmentation have them. */
+    int64_t classes_second;
 } dp_trainer_options;
 #define DP_TRAINER_OPTIONS(...) DP_OPTIONS(dp_trainer_options, __VA_ARGS__)
 

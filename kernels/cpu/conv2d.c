@@ -88,3 +88,21 @@ dp_status dp_cpu_conv2d_backward(const dp_queue *queue, const dp_conv2d_args *ar
     DP_TRY(dp_cpu_batch_norm_sums(queue, &norm));
     return dp_cpu_batch_norm_backward(queue, &norm);
 }
+
+DP_VECTORISED static void finish_pixels(const void *context, int64_t begin, int64_t end) {
+    const dp_conv2d_args args = *(const dp_conv2d_args *)context;
+    for (int64_t first = begin * args.shape.out; first < end * args.shape.out;
+         first += args.shape.out) {
+        for (int64_t i = 0; i < args.shape.out; i++) {
+            float y = dp_load(args.y, args.shape.type, first + i) +
+                      (args.bias != NULL ? args.bias[i] : 0);
+            dp_store(args.y, args.shape.type, first + i, !args.relu || dp_passes_relu(y) ? y : 0);
+        }
+    }
+}
+
+dp_status dp_cpu_finish_conv2d(const dp_queue *queue, const dp_conv2d_args *args) {
+    dp_share_loop(queue, args->shape.images * dp_output_pixels(args->shape.window),
+                  dp_row_grain(args->shape.out), finish_pixels, args);
+    return DP_OK;
+}

@@ -47,6 +47,26 @@ dp_status dp_cpu_cross_entropy(const dp_queue *queue, const dp_cross_entropy_arg
     return DP_OK;
 }
 
+static void sum_loss_runs(const void *context, int64_t begin, int64_t end) {
+    const dp_sum_losses_args *args = context;
+    for (int64_t run = begin; run < end; run++) {
+        int64_t last = dp_first_loss(args, run + 1) - 1;
+        for (int set = 0; set < 2; set++) {
+            double sum = 0;
+            for (int64_t i = dp_first_loss(args, run); i <= last; i++) {
+                sum += args->terms[set][i];
+            }
+            args->sums[set][run] = (float)sum;
+        }
+    }
+}
+
+dp_status dp_cpu_sum_losses(const dp_queue *queue, const dp_sum_losses_args *args) {
+    dp_share_loop(queue, args->rows * args->parts, dp_row_grain(args->columns / args->parts),
+                  sum_loss_runs, args);
+    return DP_OK;
+}
+
 static void pointwise_range(const void *context, int64_t begin, int64_t end) {
     for (int64_t i = begin; i < end; i++) {
         dp_pointwise_loss_at(context, i);

@@ -6,9 +6,6 @@
 
 DP_BEGIN_DECLARATIONS
 
-/* Applies the bias and the ReLU to y in place. */
-dp_status dp_cuda_finish_conv2d(const dp_queue *queue, const dp_conv2d_args *args);
-
 /* Images, and the patches that a window sees of them. A patch is [taps down, taps across,
  * channels], and then zeros up to `depth`. */
 typedef struct dp_patches {

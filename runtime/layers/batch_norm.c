@@ -189,12 +189,13 @@ static dp_status commit(dp_op *op) {
 
 static const dp_operation operation =
     DP_INIT(dp_operation, .name = "batch norm", .flags = DP_OP_BACKWARD_IGNORES_OUTPUTS,
-            .describe = dp_describe_like_input, .prepare = prepare, .forward = forward,
+            .describe = dp_describe_channel_norm, .prepare = prepare, .forward = forward,
             .backward = backward);
 
 static const dp_traits traits = {.bf16_inputs = 1 << X,
                                  .accumulates = 1 << WEIGHT | 1 << BIAS,
                                  .either_layout_inputs = 1 << X,
+                                 .is_norm = true,
                                  .takes = takes,
                                  .scratch_bytes = scratch_bytes,
                                  .extra_bytes = extra_bytes,
@@ -223,9 +224,7 @@ static dp_status add_batch_norm(dp_module *module, const char *name, dp_value x,
     const dp_graph_value *input = NULL;
     DP_TRY(DP_READ_OPTIONS(options, settings));
     DP_TRY(dp_start_normalization(module, name, x, &settings.epsilon, &input));
-    DP_REQUIRE(dp_shape_has_rows(input->shape) && input->shape.rank >= 2,
-               "%s: the input's shape is %s, but must be [batch, channels, ...]", name,
-               dp_shape_label(input->shape).text);
+    DP_TRY(dp_within(name, dp_check_channels(input->shape)));
     DP_REQUIRE(settings.momentum >= 0 && settings.momentum <= 1,
                "%s: `momentum` is %g, but must be 0 to 1", name, settings.momentum);
     settings.momentum = settings.momentum != 0 ? settings.momentum : 0.1;

@@ -32,14 +32,22 @@ static dp_status describe(dp_op *op) {
     return dp_op_add_output(op, DP_F32, whole);
 }
 
+/* The product of the dimensions that memory has outside the joined one. */
+static int64_t outer_elements(const dp_op *op) {
+    const dp_slot *whole = &op->outputs[0];
+    int64_t dimension = dimension_of(op);
+    int64_t channels = whole->channels_last && dimension > 0 ? whole->shape.dims[1] : 1;
+    int64_t end = whole->channels_last && dimension == 1 ? whole->shape.rank : dimension;
+    return dp_shape_elements(dp_make_shape(end, whole->shape.dims)) / channels;
+}
+
 static dp_status copy_parts(const dp_op *op, bool gradients) {
     const dp_slot *whole = &op->outputs[0];
-    dp_concat_args args = {
-        .type = whole->dtype,
-        .splits = gradients,
-        .whole = gradients ? whole->gradient : whole->data,
-        .rows = dp_shape_elements(dp_make_shape(dimension_of(op), whole->shape.dims)),
-        .part_count = dp_op_input_count(op)};
+    dp_concat_args args = {.type = whole->dtype,
+                           .splits = gradients,
+                           .whole = gradients ? whole->gradient : whole->data,
+                           .rows = outer_elements(op),
+                           .part_count = dp_op_input_count(op)};
     for (int32_t i = 0; i < args.part_count; i++) {
         const dp_slot *part = &op->inputs[i];
         args.parts[i] = (dp_concat_part){gradients ? part->gradient : part->data, args.columns,
@@ -62,7 +70,8 @@ dp_value dp_concat(dp_module *module, const dp_value *values, int32_t count, int
         DP_INIT(dp_operation, .name = "concat",
                 .flags = DP_OP_BACKWARD_IGNORES_INPUTS | DP_OP_BACKWARD_IGNORES_OUTPUTS,
                 .describe = describe, .forward = forward, .backward = backward);
-    static const dp_traits traits = {.bf16_inputs = (1 << DP_MAX_OP_INPUTS) - 1};
+    static const dp_traits traits = {.bf16_inputs = (1 << DP_MAX_OP_INPUTS) - 1,
+                                     .either_layout_inputs = (1 << DP_MAX_OP_INPUTS) - 1};
     const dp_operation_options options = {.settings = &dimension,
                                           .settings_bytes = sizeof dimension};
     return dp_build_layer(module, __func__,

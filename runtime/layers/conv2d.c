@@ -1,3 +1,5 @@
+#include "runtime/layers/conv2d.h"
+
 #include "runtime/backend/kernels/conv2d.h"
 #include "runtime/backend/kernels/convert.h"
 #include "runtime/base/sized.h"
@@ -9,7 +11,7 @@
 
 enum { X, WEIGHT, BIAS };
 
-static dp_status check_channels(int64_t in, int64_t out, int64_t groups) {
+dp_status dp_check_groups(int64_t in, int64_t out, int64_t groups) {
     DP_TRY(dp_check_window_size("`channels`", out, 1));
     DP_TRY(dp_check_window_size("`groups`", groups, 1));
     DP_REQUIRE(in % groups == 0 && out % groups == 0,
@@ -21,8 +23,8 @@ static dp_status check_channels(int64_t in, int64_t out, int64_t groups) {
 
 static dp_status shape_of(const dp_op *op, dp_conv2d_shape *shape) {
     const dp_conv2d_options *options = dp_op_settings(op);
-    dp_shape x = op->inputs[X].shape;
-    dp_shape weight = op->inputs[WEIGHT].shape;
+    dp_shape x = dp_as_images(op->inputs[X].shape);
+    dp_shape weight = dp_as_images(op->inputs[WEIGHT].shape);
     dp_window_settings settings = {0};
     for (int i = 0; i < 2; i++) {
         settings.taps[i] = weight.dims[2 + i];
@@ -43,10 +45,11 @@ static dp_status check_parameters(const dp_op *op) {
     int64_t groups = dp_or_default(options->groups, 1);
     int64_t in = op->inputs[X].shape.dims[1];
     dp_shape weight = op->inputs[WEIGHT].shape;
-    DP_REQUIRE(weight.rank == 4 && !dp_shape_has_rows(weight),
-               "the weight's shape is %s, but must be [channels, input channels, height, width]",
-               dp_shape_label(weight).text);
-    DP_TRY(check_channels(in, weight.dims[0], groups));
+    DP_REQUIRE(weight.rank == op->inputs[X].shape.rank && !dp_shape_has_rows(weight),
+               "the weight's shape is %s, but must be [channels, input channels, %s]",
+               dp_shape_label(weight).text,
+               op->inputs[X].shape.rank == 4 ? "height, width" : "width");
+    DP_TRY(dp_check_groups(in, weight.dims[0], groups));
     DP_REQUIRE(weight.dims[1] == in / groups,
                "the weight's shape is %s, but each group of the input has %" PRId64 " channels",
                dp_shape_label(weight).text, in / groups);
@@ -59,16 +62,22 @@ static dp_status check_parameters(const dp_op *op) {
     return DP_OK;
 }
 
-static dp_status describe(dp_op *op) {
+dp_status dp_describe_convolution(dp_op *op) {
     for (int32_t i = 0; i < dp_op_input_count(op); i++) {
         DP_TRY(dp_op_expect(op, i, DP_F32));
     }
     dp_conv2d_shape shape;
-    DP_TRY(dp_check_images(op->inputs[X].shape));
     DP_TRY(check_parameters(op));
     DP_TRY(shape_of(op, &shape));
+    const dp_shape x = op->inputs[X].shape;
     return dp_op_add_output(op, DP_F32,
-                            dp_shape_after_window(op->inputs[X].shape, shape.out, shape.window));
+                            x.rank == 4 ? dp_shape_after_window(x, shape.out, shape.window)
+                                        : DP_SHAPE(x.dims[0], shape.out, shape.window.across.out));
+}
+
+static dp_status describe(dp_op *op) {
+    DP_TRY(dp_check_images(op->inputs[X].shape));
+    return dp_describe_convolution(op);
 }
 
 static dp_status args_of(const dp_op *op, dp_conv2d_args *args) {
@@ -147,11 +156,12 @@ static dp_status backward(dp_op *op) {
     return DP_KERNEL(conv2d_backward, op->queue, &args);
 }
 
-static dp_status add_node(dp_module *module, const char *name, const dp_value *inputs,
-                          const dp_conv2d_options *options, dp_value *result) {
-    static const dp_operation operation =
-        DP_INIT(dp_operation, .name = "conv2d", .flags = DP_OP_BACKWARD_IGNORES_OUTPUTS,
-                .describe = describe, .prepare = prepare, .forward = forward, .backward = backward);
+dp_status dp_add_convolution(dp_module *module, const char *name, const dp_value *inputs,
+                             const dp_conv2d_options *options, dp_op_callback describer,
+                             dp_value *result) {
+    const dp_operation operation = DP_INIT(
+        dp_operation, .name = "conv2d", .flags = DP_OP_BACKWARD_IGNORES_OUTPUTS,
+        .describe = describer, .prepare = prepare, .forward = forward, .backward = backward);
     static const dp_traits traits = {.bf16_inputs = 1 << X | 1 << WEIGHT,
                                      .fp32_gradients = 1 << WEIGHT,
                                      .accumulates = 1 << WEIGHT | 1 << BIAS,
@@ -176,7 +186,7 @@ static dp_status fit_weight(const dp_module *module, dp_value x, int64_t groups,
     const dp_graph_value *input = NULL;
     DP_TRY(dp_build_look_up(module, x, &input));
     DP_TRY(dp_check_images(input->shape));
-    DP_TRY(check_channels(input->shape.dims[1], weight->dims[0], groups));
+    DP_TRY(dp_check_groups(input->shape.dims[1], weight->dims[0], groups));
     DP_TRY(dp_check_window_size("`height`", weight->dims[2], 1));
     DP_TRY(dp_check_window_size("`width`", weight->dims[3], 1));
     weight->dims[1] = input->shape.dims[1] / groups;
@@ -192,7 +202,7 @@ static dp_status add_conv2d(dp_module *module, const char *name, dp_value x, dp_
     dp_value inputs[] = {x, dp_no_value(), dp_no_value()};
     DP_TRY(dp_declare_weight_and_bias(module, name, weight, &inputs[WEIGHT],
                                       settings.no_bias ? NULL : &inputs[BIAS]));
-    return add_node(module, name, inputs, options, result);
+    return dp_add_convolution(module, name, inputs, options, describe, result);
 }
 
 dp_value dp_conv2d(dp_module *module, const char *name, dp_value x, int64_t channels,
@@ -210,7 +220,8 @@ dp_value dp_conv2d_using(dp_module *module, dp_value x, dp_value weight, dp_valu
     dp_value result = dp_no_value();
     if (dp_build_begin(module, __func__)) {
         const dp_value inputs[] = {x, weight, bias};
-        dp_build_end(module, __func__, add_node(module, NULL, inputs, options, &result));
+        dp_build_end(module, __func__,
+                     dp_add_convolution(module, NULL, inputs, options, describe, &result));
     }
     return result;
 }

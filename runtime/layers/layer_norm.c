@@ -18,6 +18,17 @@ static dp_shape normalized_shape(dp_shape x, const norm_settings *settings) {
     return dp_make_shape(settings->dimensions, x.dims + x.rank - settings->dimensions);
 }
 
+static dp_status describe(dp_op *op) {
+    const norm_settings *settings = dp_op_settings(op);
+    const dp_shape x = op->inputs[X].shape;
+    DP_REQUIRE(dp_op_input_count(op) <= WEIGHT ||
+                   (x.rank >= settings->dimensions &&
+                    dp_shapes_equal(normalized_shape(x, settings), op->inputs[WEIGHT].shape)),
+               "the input's shape is %s, but must end with the weight's, %s",
+               dp_shape_label(x).text, dp_shape_label(op->inputs[WEIGHT].shape).text);
+    return dp_describe_like_input(op);
+}
+
 static dp_column_sums gradient_of(const dp_slot *parameter) {
     return (dp_column_sums){parameter->gradient, parameter->accumulate};
 }
@@ -77,11 +88,11 @@ static dp_status backward(dp_op *op) {
 
 static const dp_operation operation =
     DP_INIT(dp_operation, .name = "layer norm", .flags = DP_OP_BACKWARD_IGNORES_OUTPUTS,
-            .describe = dp_describe_like_input, .prepare = prepare, .forward = forward,
-            .backward = backward);
+            .describe = describe, .prepare = prepare, .forward = forward, .backward = backward);
 
 static const dp_traits traits = {.bf16_inputs = 1 << X,
                                  .accumulates = 1 << WEIGHT | 1 << BIAS,
+                                 .is_norm = true,
                                  .takes = takes,
                                  .scratch_bytes = scratch_bytes};
 

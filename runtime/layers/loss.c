@@ -51,6 +51,8 @@ dp_status dp_loss_define(const dp_module *module, const dp_trainer_options *opti
     DP_REQUIRE(cross_entropy || (options->class_weights == NULL &&
                                  options->class_weight_count == 0 && !options->has_ignored_label),
                "`class_weights` and `ignored_label` are only for cross-entropy");
+    DP_REQUIRE(cross_entropy || !options->classes_second,
+               "`classes_second` is only for cross-entropy");
     if (options->custom_loss != NULL) {
         return define_custom(options, loss);
     }

@@ -118,12 +118,26 @@ static dp_status read_options(const dp_cross_entropy_options *options,
     return DP_OK;
 }
 
+/* For a channels-last image this view is dense. */
+static dp_value second_to_last(dp_composer *with, dp_value x) {
+    int64_t rank = dp_entry_of(with, x).shape.rank;
+    for (int32_t i = 1; i + 1 < rank; i++) {
+        x = dp_compose_transpose(with, x, i, i + 1);
+    }
+    return x;
+}
+
 dp_value dp_cross_entropy(dp_module *module, dp_value logits, dp_value targets,
                           const dp_cross_entropy_options *options) {
     dp_composer with = dp_compose(module, __func__);
     dp_cross_entropy_options settings = {0};
     if (with.status == DP_OK) {
         dp_compose_keep(&with, read_options(options, &settings));
+    }
+    if (settings.classes_second) {
+        logits = second_to_last(&with, logits);
+        bool are_labels = dp_entry_of(&with, targets).dtype != DP_F32;
+        targets = are_labels ? targets : second_to_last(&with, targets);
     }
     dp_value logarithms = dp_compose_softmax(&with, logits, true);
     uint32_t last = 1U << dp_max(dp_entry_of(&with, logarithms).shape.rank - 1, 0);

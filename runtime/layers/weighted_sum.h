@@ -9,4 +9,8 @@
 dp_status dp_declare_weight_and_bias(dp_module *module, const char *name, dp_shape shape,
                                      dp_value *weight, dp_value *bias);
 
+/* Declares one parameter of any shape, within the bound of a layer whose weight is `weight`. */
+dp_status dp_declare_uniform(dp_module *module, const char *name, const char *suffix,
+                             dp_shape weight, dp_shape shape, dp_value *value);
+
 #endif

@@ -24,6 +24,11 @@ static inline int64_t dp_or_default(int64_t value, int64_t fallback) {
 /* Refuses a value below `smallest` or above DP_MAX_WINDOW_SIZE. */
 dp_status dp_check_window_size(const char *noun, int64_t value, int64_t smallest);
 
+/* A sequence, [batch, channels, length], lies in memory as an image of height 1 does. */
+static inline dp_shape dp_as_images(dp_shape shape) {
+    return shape.rank == 3 ? DP_SHAPE(shape.dims[0], shape.dims[1], 1, shape.dims[2]) : shape;
+}
+
 dp_status dp_check_images(dp_shape shape);
 
 dp_status dp_fit_window(dp_shape images, const dp_window_settings *settings, dp_window *window);

@@ -304,6 +304,21 @@ dp_value dp_build_layer(dp_module *module, const char *function, const dp_layer_
     return result;
 }
 
+dp_status dp_build_again(dp_module *module, const dp_node *node, dp_value x, dp_value *result) {
+    dp_node copy = *node; /* adding a node may move the others */
+    copy.operation.name = copy.name;
+    dp_value inputs[DP_MAX_OP_INPUTS] = {x};
+    for (int32_t i = 1; i < copy.input_count; i++) {
+        inputs[i] = handle_of(module, copy.inputs[i]);
+    }
+    const dp_layer_call call = {&copy.operation,
+                                copy.traits,
+                                inputs,
+                                copy.input_count,
+                                {.settings = copy.settings, .settings_bytes = copy.settings_bytes}};
+    return dp_build_node(module, &call, result);
+}
+
 dp_value dp_input_with(dp_module *module, const char *name, dp_dtype dtype, dp_shape shape,
                        const dp_input_options *options) {
     dp_value result = dp_no_value();

@@ -52,4 +52,7 @@ dp_status dp_build_described_node(dp_module *module, const dp_layer_call *call,
 /* A whole builder function, for a layer with no parameters and nothing to check beforehand. */
 dp_value dp_build_layer(dp_module *module, const char *function, const dp_layer_call *call);
 
+/* Adds a node like a built-in one that exists already, with `x` as its first input. */
+dp_status dp_build_again(dp_module *module, const dp_node *node, dp_value x, dp_value *result);
+
 #endif

@@ -63,6 +63,7 @@ typedef struct dp_traits {
     bool is_constant;  /* its settings are its output's elements */
     dp_instruction (*instruction)(const void *settings);
 
+    bool is_norm; /* dp_reuse_norm may apply it to another input 0, which `describe` checks */
     bool is_identity_in_eval;
     bool is_for_metrics; /* its result depends on the rest of the batch, so no output may use it */
     bool adds_in_place;  /* backward is fastest if a fused addend has its result's memory */

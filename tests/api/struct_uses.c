@@ -46,6 +46,14 @@ BUILDER_OPTIONS(dp_layer_norm_options, dp_layer_norm(net, "norm", x, it), .dimen
 BUILDER_OPTIONS(dp_cross_entropy_options, dp_cross_entropy(net, x, x, it), .label_smoothing = 0.1)
 BUILDER_OPTIONS(dp_rms_norm_options, dp_rms_norm(net, "norm", x, it), .dimensions = 2)
 BUILDER_OPTIONS(dp_conv2d_options, dp_conv2d(net, "conv", x, 2, 3, 3, it), .groups = 2)
+BUILDER_OPTIONS(dp_conv1d_options,
+                dp_conv1d(net, "conv", dp_reshape(net, x, DP_SHAPE(2, 16)), 2, 3, it), .groups = 2)
+BUILDER_OPTIONS(dp_conv_transpose2d_options, dp_conv_transpose2d(net, "up", x, 2, 3, 3, it),
+                .stride = {2, 2})
+BUILDER_OPTIONS(dp_upsample_options, dp_upsample(net, x, it), .output_size = {5, 6})
+BUILDER_OPTIONS(dp_pad_options, dp_pad(net, x, (int64_t[]){1, 2}, 2, it), .mode = DP_PAD_REFLECT)
+BUILDER_OPTIONS(dp_group_norm_options, dp_group_norm(net, "norm", x, 2, it), .no_affine = 1)
+BUILDER_OPTIONS(dp_instance_norm_options, dp_instance_norm(net, "norm", x, it), .affine = 1)
 BUILDER_OPTIONS(dp_pool2d_options, dp_max_pool2d(net, x, 2, 2, it), .stride = {1, 1})
 BUILDER_OPTIONS(dp_embedding_options,
                 dp_embedding(net, "table", dp_input(net, "ids", DP_I64, DP_SHAPE(3)), 5, 2, it),

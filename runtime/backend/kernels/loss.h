@@ -34,6 +34,23 @@ DP_SHARED_MATH bool dp_label_counts(const dp_cross_entropy_args *args, int64_t l
     return true;
 }
 
+/* Sums each row of losses and of their weights in `parts` runs, in double precision. The last run
+ * takes the remainder. */
+typedef struct dp_sum_losses_args {
+    int64_t rows;
+    int64_t columns;
+    int64_t parts;
+    const float *terms[2]; /* [rows, columns] */
+    float *sums[2];        /* [rows, parts] */
+} dp_sum_losses_args;
+
+DP_DECLARE_KERNEL(dp_status, sum_losses, dp_sum_losses_args)
+
+/* The first term of a sum, and so the end of the one before. */
+DP_SHARED_MATH int64_t dp_first_loss(const dp_sum_losses_args *args, int64_t sum) {
+    return sum / args->parts * args->columns + sum % args->parts * (args->columns / args->parts);
+}
+
 typedef enum dp_pointwise_loss { DP_SQUARED_ERROR, DP_BINARY_CROSS_ENTROPY } dp_pointwise_loss;
 
 typedef struct dp_pointwise_loss_args {

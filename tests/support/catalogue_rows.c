@@ -1,5 +1,6 @@
 #include "tests/support/catalogue.h"
 
+#include "tests/support/catalogue_images.h"
 #include "tests/support/owned.h"
 #include "tests/support/runner.h"
 
@@ -260,7 +261,9 @@ const catalogue_row catalogue[] = {
     {"relu_conv_relu_aligned", {ROWS(32, 2, 3)}, aligned_conv, dp_relu, .has_kink = true},
     {"conv_tied", {ROWS(8, 3, 4)}, tied_convs, .has_kink = true},
     {"conv_of_inputs", {ROWS(4, 5, 3), WHOLE(6, 2, 2, 3), WHOLE(6)}, .build = conv_of_inputs},
+    IMAGE_ROWS_THAT_CONVOLVE,
 #endif
+    IMAGE_ROWS,
     {"max_pool", {ROWS(2, 5, 4)}, .then = max_pool, .distinct = true},
     {"relu_max_pool", {ROWS(2, 4, 6)}, .then = relu_max_pool, .distinct = true},
     {"max_pool_of_packs", {ROWS(8, 3, 4)}, .then = halving_max_pool, .distinct = true},

@@ -9,7 +9,7 @@
 
 #define TOLERANCE 1e-5
 
-enum { MOST_ARRAYS = 64, MOST_INPUTS = 8 };
+enum { MOST_ARRAYS = 128, MOST_INPUTS = 8 };
 
 typedef struct array {
     char role[16];

@@ -8,7 +8,8 @@
 
 typedef struct estimate {
     double slope;
-    double noise; /* what the results' rounding may have added */
+    double noise;  /* what the results' rounding may have added */
+    double hidden; /* what it may have hidden in the results that did not move */
 } estimate;
 
 /* Elements are subtracted before they are summed, so those that did not move add no noise. */
@@ -16,6 +17,7 @@ static estimate rise_of(const dp_subject *subject) {
     const double roundings = 4;
     double rise = 0;
     double squares = 0;
+    double still_squares = 0;
     for (int32_t result = 0; result < subject->result_count; result++) {
         const float *weights = dp_floats_of(subject->weights[result]);
         const float *above = dp_floats_of(subject->results[result]);
@@ -25,10 +27,13 @@ static estimate rise_of(const dp_subject *subject) {
             if (above[i] != below[i] || count == 1) {
                 rise += weights[i] * ((double)above[i] - below[i]);
                 squares += pow(weights[i] * (double)above[i], 2);
+            } else if (isfinite(above[i])) {
+                still_squares += pow(weights[i] * (double)above[i], 2);
             }
         }
     }
-    return (estimate){rise, roundings * FLT_EPSILON * sqrt(squares)};
+    return (estimate){rise, roundings * FLT_EPSILON * sqrt(squares),
+                      FLT_EPSILON * sqrt(still_squares)};
 }
 
 static dp_status evaluate_at(dp_subject *subject, const dp_variable *variable, int64_t index,
@@ -53,7 +58,8 @@ static dp_status estimate_slope(dp_subject *subject, const dp_variable *variable
         return status;
     }
     estimate rise = rise_of(subject);
-    *found = (estimate){rise.slope / (above - below), rise.noise / (above - below)};
+    *found = (estimate){rise.slope / (above - below), rise.noise / (above - below),
+                        rise.hidden / (above - below)};
     return dp_subject_move(subject, variable, index, value);
 }
 
@@ -63,6 +69,34 @@ static double error_of(double gradient, estimate found, double scale) {
         return INFINITY;
     }
     return excess > 0 ? excess / fmax(scale, fabs(found.slope)) : 0;
+}
+
+/* A small gradient can drown in the rounding of values inside the module, or move no result at all.
+ * Longer steps rise above that rounding. They also tell results that depend weakly on the element
+ * from unrelated ones, whose rounding must not excuse an error. */
+static dp_status try_longer_steps(dp_subject *subject, const dp_variable *variable, int64_t index,
+                                  double gradient, estimate found, double scale, double *error) {
+    enum { LONGEST_STRETCH = 64 };
+    const dp_check_options *options = &subject->options;
+    for (int stretch = 4; stretch <= LONGEST_STRETCH && *error > options->tolerance; stretch *= 4) {
+        estimate wider;
+        dp_status status =
+            estimate_slope(subject, variable, index, options->step * stretch, &wider);
+        /* An operation may refuse a value so far away, and the difference then stands. */
+        if (status == DP_ERROR_CALLBACK) {
+            return DP_OK;
+        }
+        DP_TRY(status);
+        estimate allowed = found;
+        if (isfinite(wider.noise)) {
+            allowed.noise += fmin(found.hidden, wider.noise * stretch);
+        }
+        /* If even this step moves nothing, any result may be hiding the gradient. */
+        wider.noise += wider.noise == 0 && stretch == LONGEST_STRETCH ? wider.hidden : 0;
+        double least = fmin(error_of(gradient, wider, scale), error_of(gradient, allowed, scale));
+        *error = least <= options->tolerance ? least : *error;
+    }
+    return DP_OK;
 }
 
 /* A step may cross a kink, so an element gets a second try with a shorter one. */
@@ -81,6 +115,7 @@ static dp_status check_element(dp_subject *subject, int32_t which, int64_t index
         closer.noise = found.noise;
         error = fmin(error, error_of(gradient, closer, scale));
     }
+    DP_TRY(try_longer_steps(subject, variable, index, gradient, found, scale, &error));
     *largest_error = fmax(*largest_error, error);
     if (error > options->tolerance) {
         return DP_FAIL(DP_ERROR_MISMATCH,

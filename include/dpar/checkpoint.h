@@ -13,12 +13,27 @@ typedef struct dp_metadata {
     const char *value;
 } dp_metadata;
 
+/* The name that some parameters have in a file. `parameter` is a pattern (see module.h), and the
+ * part of a name that it matches is replaced by `tensor`, whose stars take in turn what its own
+ * matched. So {"blocks.*.qkv", "h.*.attn.c_attn"} puts "blocks.3.qkv.bias" at
+ * "h.3.attn.c_attn.bias". */
+typedef struct dp_rename {
+    const char *parameter;
+    const char *tensor;
+} dp_rename;
+
 typedef struct dp_save_options {
     uint64_t size;
     dp_optimizer *optimizer; /* also save its state and the module's random state, for resuming */
     dp_loader *loader;       /* and its seed and position; needs `optimizer` */
     const dp_metadata *metadata;
     int64_t metadata_count;
+
+    /* As in dp_load_options. A load with the same lists reads the file back. */
+    const dp_rename *renames;
+    int64_t rename_count;
+    const char *const *transposes;
+    int64_t transpose_count;
 } dp_save_options;
 #define DP_SAVE_OPTIONS(...) DP_OPTIONS(dp_save_options, __VA_ARGS__)
 
@@ -31,9 +46,12 @@ typedef struct dp_save_options {
 DP_API dp_status dp_checkpoint_save(dp_module *module, const char *path,
                                     const dp_save_options *options);
 
-/* An open file whose header has been checked. A later save to its path does not affect it. */
+/* An open file, or a set of shards, whose headers have been checked. A later save to its path does
+ * not affect it. Any threads may read it at once. */
 typedef struct dp_checkpoint dp_checkpoint;
 
+/* `path` is a safetensors file, an index of shards such as model.safetensors.index.json, or a
+ * folder that holds either. An index may name up to 1,000 shards, all within its folder. */
 DP_API dp_status dp_checkpoint_open(const char *path, dp_checkpoint **checkpoint);
 DP_API void dp_checkpoint_destroy(dp_checkpoint *checkpoint);
 
@@ -41,8 +59,13 @@ DP_API void dp_checkpoint_destroy(dp_checkpoint *checkpoint);
 DP_API const char *dp_checkpoint_metadata(const dp_checkpoint *checkpoint, const char *key);
 
 /* The shape of the tensor that a parameter called `name` would load. The rank is -1 if there is
- * none. */
+ * none, or if names collide. */
 DP_API dp_shape dp_checkpoint_shape(const dp_checkpoint *checkpoint, const char *name);
+
+/* Reads that tensor into a new one on the host, which the caller destroys. F32, F16, BF16 and F64
+ * become DP_F32, I32 and I64 keep their types, and U8 and BOOL become DP_U8. */
+DP_API dp_status dp_checkpoint_read(const dp_checkpoint *checkpoint, const char *name,
+                                    dp_tensor **tensor);
 
 /* The file's own tensors, in a fixed order. The checkpoint owns the name, which is NULL if `index`
  * is out of range. */
@@ -86,11 +109,29 @@ typedef struct dp_load_options {
      * as a new head. Neither they nor the tensors that it selects count as missing, extra or
      * misshapen. Not with `optimizer`. */
     const char *skip;
+
+    /* Each list below is read only during the call. It may have a million patterns, of which 256
+     * may have a `*`. A pattern that selects nothing is an error. */
+
+    /* More such patterns. These may also select only tensors that no parameter takes. */
+    const char *const *skips;
+    int64_t skip_count;
+
+    /* The first that selects a parameter gives its name in the file. No two may get the same. */
+    const dp_rename *renames;
+    int64_t rename_count;
+
+    /* Patterns of parameters whose matrices the file holds transposed, such as GPT-2's Conv1D
+     * weights. Vectors and scalars that they select stay as they are. */
+    const char *const *transposes;
+    int64_t transpose_count;
 } dp_load_options;
 #define DP_LOAD_OPTIONS(...) DP_OPTIONS(dp_load_options, __VA_ARGS__)
 
-/* Sets the module's parameters from F32, F16, BF16 or F64 tensors, with or without "module." before
- * their names. If the file does not fit, DP_ERROR_ARGUMENT lists the missing, extra and misshapen
+/* Sets the module's parameters from F32, F16, BF16 or F64 tensors, with or without the "module."
+ * and
+ * "_orig_mod." of PyTorch's wrappers anywhere in their names. A BatchNorm's num_batches_tracked may
+ * be absent. If the file does not fit, DP_ERROR_ARGUMENT lists the missing, extra and misshapen
  * names. A load that fails changes nothing.
  *
  * To resume, give an optimizer of the saved kind. Its state and learning rate are restored, and

@@ -121,8 +121,10 @@ DP_API dp_status dp_get_parameter(dp_module *module, const char *name, float *va
 DP_API dp_status dp_set_parameter(dp_module *module, const char *name, const float *values,
                                   int64_t count);
 
-/* A pattern selects one parameter ("fc1.bias"), those under a prefix of whole parts ("fc1"), those
- * with an ending ("*.bias"), or all (""). One that selects none is an error. */
+/* A pattern selects one parameter ("fc1.bias"), those under a prefix of whole parts ("fc1"), or all
+ * (""). Anywhere in it, `*` stands for any text, dots included ("blocks.*.attention"). A pattern
+ * that starts with `*` must match to the name's end ("*.bias", "*.norm.*"). One that selects none
+ * is an error. If names have a `*` of their own, a pattern that spells it out selects only them. */
 
 /* Freezes or thaws parameters. A frozen one has no gradient and keeps its bits. That holds for
  * buffers too, so a frozen BatchNorm uses its running statistics and does not update them. */

@@ -2,106 +2,130 @@
 
 #include "runtime/base/sized.h"
 #include "runtime/io/contents.h"
+#include "runtime/io/folder.h"
 #include "runtime/io/printable.h"
 
-const char *dp_bare_name(const char *name) {
-    while (dp_starts_with(name, "module.") || dp_starts_with(name, "_orig_mod.")) {
-        name = strchr(name, '.') + 1;
-    }
-    return name;
+static int by_name(const void *first, const void *second) {
+    return dp_compare_names(((const dp_stored_tensor *)first)->name,
+                            ((const dp_stored_tensor *)second)->name, DP_SAME_NAME);
 }
 
-static int by_bare_name(const void *first, const void *second) {
-    const char *a = ((const dp_stored_tensor *)first)->name;
-    const char *b = ((const dp_stored_tensor *)second)->name;
-    int order = strcmp(dp_bare_name(a), dp_bare_name(b));
-    return order != 0 ? order : strcmp(a, b);
-}
-
-const dp_stored_tensor *dp_find_exactly(const dp_checkpoint *checkpoint, const char *name) {
-    const dp_safetensors *file = &checkpoint->file;
-    const dp_stored_tensor wanted = {.name = name};
-    if (file->count == 0) {
-        return NULL;
-    }
-    return bsearch(&wanted, file->tensors, (size_t)file->count, sizeof wanted, by_bare_name);
-}
-
-static int32_t first_not_before(const dp_safetensors *file, const char *bare_name) {
+dp_namesakes dp_find_alike(const dp_checkpoint *checkpoint, const char *name,
+                           dp_likeness likeness) {
+    const dp_shards *shards = &checkpoint->shards;
     int32_t low = 0;
-    for (int32_t high = file->count; low < high;) {
+    for (int32_t high = shards->count; low < high;) {
         int32_t middle = low + (high - low) / 2;
-        if (strcmp(dp_bare_name(file->tensors[middle].name), bare_name) < 0) {
+        if (dp_compare_names(shards->tensors[middle].name, name, likeness) < 0) {
             low = middle + 1;
         } else {
             high = middle;
         }
     }
-    return low;
+    int32_t end = low;
+    while (end < shards->count &&
+           dp_compare_names(shards->tensors[end].name, name, likeness) == 0) {
+        end++;
+    }
+    return (dp_namesakes){low, end};
 }
 
-static int by_alias(const void *first, const void *second) {
-    return strcmp(((const dp_alias *)first)->bare_name, ((const dp_alias *)second)->bare_name);
+const dp_stored_tensor *dp_find_exactly(const dp_checkpoint *checkpoint, const char *name) {
+    dp_namesakes found = dp_find_alike(checkpoint, name, DP_SAME_NAME);
+    return found.first < found.end ? &checkpoint->shards.tensors[found.first] : NULL;
 }
 
 static int by_alias_and_place(const void *first, const void *second) {
-    int order = by_alias(first, second);
-    return order != 0 ? order
-                      : ((const dp_alias *)first)->place - ((const dp_alias *)second)->place;
+    const dp_alias *a = first;
+    const dp_alias *b = second;
+    int order = dp_compare_names(a->name, b->name, DP_SAME_NAME);
+    return order != 0 ? order : a->place - b->place;
 }
 
 static dp_status index_aliases(dp_checkpoint *checkpoint) {
-    json_t *metadata = json_object_get(checkpoint->file.header, DP_METADATA_KEY);
+    json_t *metadata = checkpoint->shards.metadata;
     const char *dropped = NULL;
     json_t *kept = NULL;
     DP_NEW(checkpoint->aliases, json_object_size(metadata));
     json_object_foreach(metadata, dropped, kept) {
         int32_t place = checkpoint->alias_count++;
         checkpoint->aliases[place] =
-            (dp_alias){dp_bare_name(dropped), json_string_value(kept), place};
+            (dp_alias){dp_skip_wrappers(dropped), json_string_value(kept), place};
     }
     qsort(checkpoint->aliases, (size_t)checkpoint->alias_count, sizeof(dp_alias),
           by_alias_and_place);
     return DP_OK;
 }
 
-/* Of several aliases with one bare name, the metadata's first counts. */
-static const dp_stored_tensor *find_tied(const dp_checkpoint *checkpoint, const char *bare_name) {
-    const dp_alias wanted = {.bare_name = bare_name};
-    const dp_alias *alias = bsearch(&wanted, checkpoint->aliases, (size_t)checkpoint->alias_count,
-                                    sizeof wanted, by_alias);
-    while (alias != NULL && alias > checkpoint->aliases && by_alias(alias - 1, &wanted) == 0) {
-        alias--;
-    }
-    return alias != NULL ? dp_find_exactly(checkpoint, alias->kept_name) : NULL;
-}
-
-const dp_stored_tensor *dp_find_renamed(const dp_checkpoint *checkpoint, const char *name,
-                                        const bool *taken) {
-    const dp_safetensors *file = &checkpoint->file;
-    const char *wanted = dp_bare_name(name);
-    for (int32_t i = first_not_before(file, wanted);
-         i < file->count && strcmp(dp_bare_name(file->tensors[i].name), wanted) == 0; i++) {
-        if (taken == NULL || !taken[i]) {
-            return &file->tensors[i];
+/* Of several aliases with one name, the metadata's first counts. */
+const dp_stored_tensor *dp_find_tied(const dp_checkpoint *checkpoint, const char *name,
+                                     dp_likeness likeness) {
+    const dp_alias *aliases = checkpoint->aliases;
+    int32_t low = 0;
+    for (int32_t high = checkpoint->alias_count; low < high;) {
+        int32_t middle = low + (high - low) / 2;
+        if (dp_compare_names(aliases[middle].name, name, likeness) < 0) {
+            low = middle + 1;
+        } else {
+            high = middle;
         }
     }
-    return find_tied(checkpoint, wanted);
+    bool found =
+        low < checkpoint->alias_count && dp_compare_names(aliases[low].name, name, likeness) == 0;
+    return found ? dp_find_exactly(checkpoint, aliases[low].kept_name) : NULL;
 }
 
-static dp_status read_header(dp_checkpoint *checkpoint, const char *path) {
-    dp_safetensors *file = &checkpoint->file;
-    DP_TRY(dp_safetensors_open(path, file));
-    DP_TRY(dp_copy_text(path, &checkpoint->path));
-    if (file->count > 0) {
-        qsort(file->tensors, (size_t)file->count, sizeof *file->tensors, by_bare_name);
+static const dp_stored_tensor *find_wrapped(const dp_checkpoint *checkpoint, const char *name,
+                                            dp_likeness likeness, const dp_stored_tensor **rival) {
+    dp_namesakes found = dp_find_alike(checkpoint, name, likeness);
+    if (found.first == found.end) {
+        return dp_find_tied(checkpoint, name, likeness);
     }
-    const char *version = dp_safetensors_metadata(file, DP_VERSION_KEY);
+    const dp_stored_tensor *first = &checkpoint->shards.tensors[found.first];
+    *rival = found.end - found.first > 1 ? first + 1 : NULL;
+    return first;
+}
+
+const dp_stored_tensor *dp_find_tensor(const dp_checkpoint *checkpoint, const char *name,
+                                       const dp_stored_tensor **rival) {
+    *rival = NULL;
+    const dp_stored_tensor *tensor = dp_find_exactly(checkpoint, name);
+    if (tensor == NULL) {
+        tensor = find_wrapped(checkpoint, name, DP_SAME_BUT_FOR_LEADING_WRAPPERS, rival);
+    }
+    return tensor != NULL ? tensor
+                          : find_wrapped(checkpoint, name, DP_SAME_BUT_FOR_WRAPPERS, rival);
+}
+
+dp_status dp_names_collide(const char *first, const char *second, const char *name) {
+    return DP_FAIL(DP_ERROR_ARGUMENT,
+                   "\"%s\" and \"%s\" collide: without PyTorch's wrappers, either could be \"%s\"; "
+                   "give the file's exact name, for a load in `renames`",
+                   dp_printable(first).text, dp_printable(second).text, dp_printable(name).text);
+}
+
+static dp_status check_version(const char *version) {
     if (version != NULL && strcmp(version, DP_FORMAT_VERSION) != 0) {
         return DP_FAIL(DP_ERROR_UNSUPPORTED,
                        "its format is version %s, and dpar %s reads version " DP_FORMAT_VERSION,
                        dp_printable(version).text, dp_version());
     }
+    return DP_OK;
+}
+
+static dp_status read_headers(dp_checkpoint *checkpoint) {
+    dp_shards *shards = &checkpoint->shards;
+    DP_TRY(dp_shards_open(checkpoint->path, shards));
+    if (shards->count > 0) {
+        qsort(shards->tensors, (size_t)shards->count, sizeof *shards->tensors, by_name);
+    }
+    for (int32_t i = 0; i < shards->file_count; i++) {
+        const dp_safetensors *file = &shards->files[i];
+        DP_TRY(dp_about_shard(file->shard_name,
+                              check_version(dp_safetensors_metadata(file, DP_VERSION_KEY))));
+    }
+    const char *version = dp_checkpoint_metadata(checkpoint, DP_VERSION_KEY);
+    DP_TRY(check_version(version));
     checkpoint->version = version != NULL ? 1 : 0;
     return index_aliases(checkpoint);
 }
@@ -111,7 +135,8 @@ static dp_status open_checkpoint(const char *path, dp_checkpoint **checkpoint) {
     DP_REQUIRE_POINTER(path);
     dp_checkpoint *made = NULL;
     DP_NEW(made, 1);
-    dp_status status = dp_about_file(path, read_header(made, path));
+    dp_status status = dp_about_file(path, dp_locate_checkpoint(path, &made->path));
+    status = status != DP_OK ? status : dp_about_file(made->path, read_headers(made));
     if (status != DP_OK) {
         dp_checkpoint_destroy(made);
         return status;
@@ -126,7 +151,7 @@ dp_status dp_checkpoint_open(const char *path, dp_checkpoint **checkpoint) {
 
 void dp_checkpoint_destroy(dp_checkpoint *checkpoint) {
     if (checkpoint != NULL) {
-        dp_safetensors_close(&checkpoint->file);
+        dp_shards_close(&checkpoint->shards);
         free(checkpoint->aliases);
         free(checkpoint->path);
         free(checkpoint);
@@ -134,26 +159,27 @@ void dp_checkpoint_destroy(dp_checkpoint *checkpoint) {
 }
 
 const char *dp_checkpoint_metadata(const dp_checkpoint *checkpoint, const char *key) {
-    return checkpoint != NULL && key != NULL ? dp_safetensors_metadata(&checkpoint->file, key)
-                                             : NULL;
+    return checkpoint != NULL && key != NULL
+               ? json_string_value(json_object_get(checkpoint->shards.metadata, key))
+               : NULL;
 }
 
 dp_shape dp_checkpoint_shape(const dp_checkpoint *checkpoint, const char *name) {
     if (checkpoint == NULL || name == NULL) {
         return dp_no_shape();
     }
-    const dp_stored_tensor *tensor = dp_find_exactly(checkpoint, name);
-    tensor = tensor != NULL ? tensor : dp_find_renamed(checkpoint, name, NULL);
-    return tensor != NULL ? tensor->shape : dp_no_shape();
+    const dp_stored_tensor *rival = NULL;
+    const dp_stored_tensor *tensor = dp_find_tensor(checkpoint, name, &rival);
+    return tensor != NULL && rival == NULL ? tensor->shape : dp_no_shape();
 }
 
 int32_t dp_checkpoint_tensor_count(const dp_checkpoint *checkpoint) {
-    return checkpoint != NULL ? checkpoint->file.count : 0;
+    return checkpoint != NULL ? checkpoint->shards.count : 0;
 }
 
 const char *dp_checkpoint_tensor_name(const dp_checkpoint *checkpoint, int32_t index) {
     bool exists = index >= 0 && index < dp_checkpoint_tensor_count(checkpoint);
-    return exists ? checkpoint->file.tensors[index].name : NULL;
+    return exists ? checkpoint->shards.tensors[index].name : NULL;
 }
 
 static dp_status get_info(const dp_checkpoint *checkpoint, dp_checkpoint_info *info) {

@@ -40,14 +40,14 @@ static dp_status add(dp_contents *contents, const char *prefix, const char *name
 static dp_status add_scalars(dp_contents *contents, const named_scalar *scalars, size_t count) {
     for (size_t i = 0; i < count; i++) {
         DP_TRY(add(contents, DP_OWN_PREFIX, scalars[i].name,
-                   (dp_named_array){NULL, scalars[i].kind, DP_SCALAR, scalars[i].data}));
+                   (dp_named_array){NULL, scalars[i].kind, DP_SCALAR, scalars[i].data, false}));
     }
     return DP_OK;
 }
 
 dp_status dp_contents_add_parameter(dp_contents *contents, const char *name, dp_stored_kind kind,
-                                    dp_shape shape) {
-    DP_TRY(add(contents, "", name, (dp_named_array){NULL, kind, shape, NULL}));
+                                    dp_shape shape, bool transposed) {
+    DP_TRY(add(contents, "", name, (dp_named_array){NULL, kind, shape, NULL, transposed}));
     void *data =
         dp_allocate((size_t)dp_shape_elements(shape), (size_t)dp_stored_type_of(kind)->bits / 8);
     contents->arrays[contents->parameter_count++].data = data;
@@ -60,12 +60,13 @@ static dp_status add_parameter_state(dp_contents *contents, const dp_graph_param
     const dp_named_array weights = contents->arrays[index];
     for (int32_t i = 0; i < state->moment_count; i++) {
         float *moment = state->moments[parameter->stage][i] + parameter->offset;
-        DP_TRY(add(contents,
-                   i == 0 ? DP_OWN_PREFIX "first_moment." : DP_OWN_PREFIX "second_moment.",
-                   weights.name, (dp_named_array){NULL, DP_STORED_F32, weights.shape, moment}));
+        DP_TRY(
+            add(contents, i == 0 ? DP_OWN_PREFIX "first_moment." : DP_OWN_PREFIX "second_moment.",
+                weights.name,
+                (dp_named_array){NULL, DP_STORED_F32, weights.shape, moment, weights.transposed}));
     }
     return add(contents, DP_OWN_PREFIX "steps.", weights.name,
-               (dp_named_array){NULL, DP_STORED_I64, DP_SCALAR, &state->steps[index]});
+               (dp_named_array){NULL, DP_STORED_I64, DP_SCALAR, &state->steps[index], false});
 }
 
 dp_status dp_contents_add_training(dp_contents *contents, const dp_optimizer *optimizer) {
@@ -99,6 +100,33 @@ dp_status dp_contents_add_loader(dp_contents *contents) {
                                     {"loader.epoch", DP_STORED_I64, &loader->position.epoch},
                                     {"loader.row", DP_STORED_I64, &loader->position.row}};
     return add_scalars(contents, scalars, DP_LENGTH(scalars));
+}
+
+/* In tiles, so that both sides stay in the cache. */
+static void transpose(const float *from, int64_t rows, int64_t columns, float *to) {
+    enum { TILE = 32 };
+    for (int64_t top = 0; top < rows; top += TILE) {
+        for (int64_t column = 0; column < columns; column++) {
+            for (int64_t row = top; row < dp_min(top + TILE, rows); row++) {
+                to[column * rows + row] = from[row * columns + column];
+            }
+        }
+    }
+}
+
+dp_status dp_contents_transpose(dp_contents *contents, bool to_file) {
+    for (int32_t i = 0; i < contents->count; i++) {
+        const dp_named_array *array = &contents->arrays[i];
+        if (array->transposed) {
+            int64_t rows = array->shape.dims[to_file ? 1 : 0];
+            int64_t columns = array->shape.dims[to_file ? 0 : 1];
+            void *copy = NULL;
+            DP_TRY(dp_copy_bytes(array->data, (size_t)(rows * columns) * sizeof(float), &copy));
+            transpose(copy, rows, columns, array->data);
+            free(copy);
+        }
+    }
+    return DP_OK;
 }
 
 void dp_contents_release(dp_contents *contents) {

@@ -41,11 +41,15 @@ const char *dp_optimizer_name(const dp_optimizer *optimizer);
 dp_status dp_check_participants(const dp_module *module, const dp_optimizer *optimizer,
                                 const dp_loader *loader);
 
-/* These add arrays of zeros, in this order. A parameter's state takes the name of its array. */
+/* These add arrays of zeros, in this order. A parameter's state takes the name and the
+ * orientation of its array. */
 dp_status dp_contents_add_parameter(dp_contents *contents, const char *name, dp_stored_kind kind,
-                                    dp_shape shape);
+                                    dp_shape shape, bool transposed);
 dp_status dp_contents_add_training(dp_contents *contents, const dp_optimizer *optimizer);
 dp_status dp_contents_add_loader(dp_contents *contents);
+
+/* Turns the transposed arrays, which are F32, from the module's order to the file's, or back. */
+dp_status dp_contents_transpose(dp_contents *contents, bool to_file);
 
 void dp_contents_release(dp_contents *contents);
 

@@ -6,6 +6,14 @@
 
 #include <sys/types.h>
 
+/* Returns DP_ERROR_FORMAT with the message unless `condition` holds. */
+#define DP_REQUIRE_FORMAT(condition, ...)                                                          \
+    do {                                                                                           \
+        if (!(condition)) {                                                                        \
+            return DP_FAIL(DP_ERROR_FORMAT, __VA_ARGS__);                                          \
+        }                                                                                          \
+    } while (0)
+
 typedef struct dp_file {
     int descriptor; /* -1 if it is not open */
     int64_t bytes;

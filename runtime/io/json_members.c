@@ -36,9 +36,7 @@ static dp_status take_value(cursor *from, json_t **value) {
     json_error_t error;
     *value = json_loadb(from->text + from->at, from->length - from->at,
                         JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK | JSON_REJECT_DUPLICATES, &error);
-    /* Jansson leaves the text empty after some of its failed allocations. */
-    if (*value == NULL &&
-        (error.text[0] == '\0' || json_error_code(&error) == json_error_out_of_memory)) {
+    if (*value == NULL && dp_json_ran_out_of_memory(&error)) {
         return DP_FAIL(DP_ERROR_OUT_OF_MEMORY, "out of host memory for its header");
     }
     from->at += (size_t)error.position;

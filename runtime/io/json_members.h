@@ -7,6 +7,11 @@
 
 #include <jansson.h>
 
+/* Jansson leaves the text empty after some of its failed allocations. */
+static inline bool dp_json_ran_out_of_memory(const json_error_t *error) {
+    return error->text[0] == '\0' || json_error_code(error) == json_error_out_of_memory;
+}
+
 /* The key and the value last only for the call, unless it takes a reference. */
 typedef dp_status (*dp_member_reader)(void *context, const char *key, json_t *value);
 

@@ -15,6 +15,7 @@ typedef struct loading {
     dp_module *module;
     dp_load_options options;
     const dp_stored_tensor **sources; /* for each parameter; NULL if it keeps its values */
+    dp_mapping mapping;
     dp_contents contents;
 } loading;
 
@@ -25,7 +26,7 @@ static dp_status check_resumable(const loading *load) {
     }
     const char *saved = dp_checkpoint_metadata(load->checkpoint, DP_OPTIMIZER_KEY);
     const char *given = dp_optimizer_name(options->optimizer);
-    DP_REQUIRE(options->allow == 0 && options->skip == NULL,
+    DP_REQUIRE(options->allow == 0 && options->skip == NULL && options->skip_count == 0,
                "a partial load cannot resume: leave out `optimizer`");
     DP_REQUIRE(saved != NULL, "it has weights, but no optimizer state to resume from");
     DP_REQUIRE(strcmp(saved, given) == 0, "it has the state of %s, but the optimizer is %s",
@@ -38,12 +39,10 @@ static dp_status check_resumable(const loading *load) {
 
 static dp_status match(loading *load) {
     dp_load_report report;
-    const char *skip = load->options.skip;
-    if (skip != NULL) {
-        DP_TRY(dp_within("`skip`", dp_check_pattern(load->module, skip)));
-    }
+    DP_TRY(dp_map_parameters(load->module, DP_MAPPING_OPTIONS(&load->options), &load->mapping));
     DP_NEW(load->sources, load->module->parameter_count);
-    DP_TRY(dp_match_parameters(load->checkpoint, load->module, skip, load->sources, &report));
+    DP_TRY(dp_match_parameters(load->checkpoint, load->module, &load->mapping, &load->options,
+                               load->sources, &report));
     if (load->options.report != NULL) {
         DP_TRY(DP_WRITE_INFO(load->options.report, report));
     }
@@ -52,7 +51,10 @@ static dp_status match(loading *load) {
                      (report.misshapen > 0 ? DP_LOAD_ALLOW_MISSHAPEN : 0U);
     DP_REQUIRE((found & ~load->options.allow) == 0, "it does not fit the module; %s", report.names);
     DP_REQUIRE(found == 0 || report.loaded > 0, "none of it fits the module; %s", report.names);
-    DP_REQUIRE(skip == NULL || report.loaded > 0, "`skip` leaves no parameter to load");
+    DP_REQUIRE(load->options.skip == NULL || report.loaded > 0,
+               "`skip` leaves no parameter to load");
+    DP_REQUIRE(load->options.skip_count == 0 || report.loaded > 0,
+               "`skips` leaves no parameter to load");
     return DP_OK;
 }
 
@@ -60,12 +62,12 @@ static dp_status read_parameters(loading *load) {
     for (int32_t i = 0; i < load->module->parameter_count; i++) {
         const dp_stored_tensor *source = load->sources[i];
         if (source == NULL) {
-            DP_TRY(dp_contents_add_parameter(&load->contents, "", DP_STORED_F32, DP_SCALAR));
+            DP_TRY(dp_contents_add_parameter(&load->contents, "", DP_STORED_F32, DP_SCALAR, false));
             continue;
         }
-        DP_TRY(
-            dp_contents_add_parameter(&load->contents, source->name, DP_STORED_F32, source->shape));
-        DP_TRY(dp_read_as_floats(&load->checkpoint->file, source, load->contents.arrays[i].data));
+        DP_TRY(dp_contents_add_parameter(&load->contents, source->name, DP_STORED_F32,
+                                         source->shape, load->mapping.at[i].transposed));
+        DP_TRY(dp_read_as_floats(source, load->contents.arrays[i].data));
     }
     return DP_OK;
 }
@@ -78,7 +80,7 @@ static dp_status read_exactly(const dp_checkpoint *checkpoint, const dp_named_ar
                        dp_printable(array->name).text, dp_stored_type_of(array->kind)->name,
                        dp_shape_label(array->shape).text);
     }
-    return dp_file_read(&checkpoint->file.file, tensor->offset, array->data, (size_t)tensor->bytes);
+    return dp_read_as_stored(tensor, array->data);
 }
 
 static dp_status check_numbers(loading *load) {
@@ -126,7 +128,10 @@ static dp_status read_all(loading *load) {
     DP_TRY(check_resumable(load));
     DP_TRY(match(load));
     DP_TRY(read_parameters(load));
-    return load->options.optimizer != NULL ? read_training(load) : DP_OK;
+    if (load->options.optimizer != NULL) {
+        DP_TRY(read_training(load));
+    }
+    return dp_contents_transpose(&load->contents, false);
 }
 
 /* What can fail comes first. */
@@ -171,6 +176,7 @@ static dp_status load_into(const dp_checkpoint *checkpoint, dp_module *module,
     DP_TRY(dp_module_enter(module));
     dp_status status = dp_module_leave(module, load_locked(&load));
     dp_contents_release(&load.contents);
+    dp_mapping_release(&load.mapping);
     free((void *)load.sources);
     return status;
 }

@@ -3,12 +3,11 @@
 #define DP_IO_MATCH_H
 
 #include "runtime/io/checkpoint.h"
-#include "runtime/module/graph.h"
+#include "runtime/io/mapping.h"
 
-/* Sets sources[i] to parameter i's tensor, or to NULL if it has none that fits or the pattern
- * `skip`, which may be NULL, selects it. */
+/* Sets sources[i] to parameter i's tensor, or to NULL if it has none that fits or is skipped. */
 dp_status dp_match_parameters(const dp_checkpoint *checkpoint, const dp_module *module,
-                              const char *skip, const dp_stored_tensor **sources,
-                              dp_load_report *report);
+                              const dp_mapping *mapping, const dp_load_options *options,
+                              const dp_stored_tensor **sources, dp_load_report *report);
 
 #endif

@@ -9,13 +9,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#define REQUIRE_FORMAT(condition, ...)                                                             \
-    do {                                                                                           \
-        if (!(condition)) {                                                                        \
-            return DP_FAIL(DP_ERROR_FORMAT, __VA_ARGS__);                                          \
-        }                                                                                          \
-    } while (0)
-
 /* What people mistake for such a file. */
 static const char *likely_kind(const char start[DP_LENGTH_BYTES]) {
     if (memcmp(start, "PK\3\4", 4) == 0 || memcmp(start, "\x80\x02\x8a\x0a", 4) == 0) {
@@ -29,32 +22,34 @@ static const char *likely_kind(const char start[DP_LENGTH_BYTES]) {
 }
 
 static dp_status read_length(const dp_file *file, int64_t *length) {
-    REQUIRE_FORMAT(file->bytes >= DP_LENGTH_BYTES,
-                   "it is truncated, or not a safetensors file: it has %" PRId64 " bytes",
-                   file->bytes);
+    DP_REQUIRE_FORMAT(file->bytes >= DP_LENGTH_BYTES,
+                      "it is truncated, or not a safetensors file: it has %" PRId64 " bytes",
+                      file->bytes);
     char start[DP_LENGTH_BYTES];
     uint64_t stated = 0;
     DP_TRY(dp_file_read(file, 0, start, sizeof start));
     memcpy(&stated, start, sizeof stated);
-    REQUIRE_FORMAT(stated <= DP_MAX_HEADER_BYTES,
-                   "it is not a safetensors file that can be read: its header would have %" PRIu64
-                   " bytes, and the limit is %d%s",
-                   stated, DP_MAX_HEADER_BYTES, likely_kind(start));
+    DP_REQUIRE_FORMAT(
+        stated <= DP_MAX_HEADER_BYTES,
+        "it is not a safetensors file that can be read: its header would have %" PRIu64
+        " bytes, and the limit is %d%s",
+        stated, DP_MAX_HEADER_BYTES, likely_kind(start));
     *length = (int64_t)stated;
-    REQUIRE_FORMAT(*length <= file->bytes - DP_LENGTH_BYTES,
-                   "it is truncated: it has %" PRId64 " bytes, and its header alone needs %" PRId64,
-                   file->bytes, *length + DP_LENGTH_BYTES);
+    DP_REQUIRE_FORMAT(*length <= file->bytes - DP_LENGTH_BYTES,
+                      "it is truncated: it has %" PRId64
+                      " bytes, and its header alone needs %" PRId64,
+                      file->bytes, *length + DP_LENGTH_BYTES);
     return DP_OK;
 }
 
 static dp_status check_metadata(json_t *metadata) {
-    REQUIRE_FORMAT(json_is_object(metadata) || json_is_null(metadata),
-                   "its metadata is not a JSON object");
+    DP_REQUIRE_FORMAT(json_is_object(metadata) || json_is_null(metadata),
+                      "its metadata is not a JSON object");
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach(metadata, key, value) {
-        REQUIRE_FORMAT(json_is_string(value), "its metadata \"%s\" is not a string",
-                       dp_printable(key).text);
+        DP_REQUIRE_FORMAT(json_is_string(value), "its metadata \"%s\" is not a string",
+                          dp_printable(key).text);
     }
     return DP_OK;
 }
@@ -65,20 +60,20 @@ static bool is_count(const json_t *value) {
 
 /* Sets the shape, and the bytes that it needs. */
 static dp_status read_shape(const json_t *dims, dp_stored_tensor *tensor) {
-    REQUIRE_FORMAT(json_is_array(dims), "it has no list for `shape`");
+    DP_REQUIRE_FORMAT(json_is_array(dims), "it has no list for `shape`");
     size_t rank = json_array_size(dims);
     int64_t bits = tensor->type->bits;
     tensor->shape = (dp_shape){.rank = rank <= DP_MAX_RANK ? (int64_t)rank : -1};
     for (size_t i = 0; i < rank; i++) {
         const json_t *dim = json_array_get(dims, i);
-        REQUIRE_FORMAT(is_count(dim), "its dimension %zu is negative or not an integer", i);
-        REQUIRE_FORMAT(!__builtin_mul_overflow(bits, json_integer_value(dim), &bits),
-                       "its shape overflows");
+        DP_REQUIRE_FORMAT(is_count(dim), "its dimension %zu is negative or not an integer", i);
+        DP_REQUIRE_FORMAT(!__builtin_mul_overflow(bits, json_integer_value(dim), &bits),
+                          "its shape overflows");
         if (rank <= DP_MAX_RANK) {
             tensor->shape.dims[i] = json_integer_value(dim);
         }
     }
-    REQUIRE_FORMAT(bits % 8 == 0, "it does not end on a whole byte");
+    DP_REQUIRE_FORMAT(bits % 8 == 0, "it does not end on a whole byte");
     tensor->bytes = bits / 8;
     return DP_OK;
 }
@@ -86,24 +81,24 @@ static dp_status read_shape(const json_t *dims, dp_stored_tensor *tensor) {
 static dp_status read_tensor(const json_t *entry, int64_t data_start, int64_t file_bytes,
                              dp_stored_tensor *tensor) {
     const char *type = json_string_value(json_object_get(entry, "dtype"));
-    REQUIRE_FORMAT(type != NULL, "it has no `dtype`");
+    DP_REQUIRE_FORMAT(type != NULL, "it has no `dtype`");
     tensor->type = dp_stored_type_named(type);
-    REQUIRE_FORMAT(tensor->type != NULL, "its type \"%s\" is unknown", dp_printable(type).text);
+    DP_REQUIRE_FORMAT(tensor->type != NULL, "its type \"%s\" is unknown", dp_printable(type).text);
     DP_TRY(read_shape(json_object_get(entry, "shape"), tensor));
 
     const json_t *offsets = json_object_get(entry, "data_offsets");
-    REQUIRE_FORMAT(json_array_size(offsets) == 2 && is_count(json_array_get(offsets, 0)) &&
-                       is_count(json_array_get(offsets, 1)),
-                   "its `data_offsets` are not two integers from 0 up");
+    DP_REQUIRE_FORMAT(json_array_size(offsets) == 2 && is_count(json_array_get(offsets, 0)) &&
+                          is_count(json_array_get(offsets, 1)),
+                      "its `data_offsets` are not two integers from 0 up");
     int64_t begin = json_integer_value(json_array_get(offsets, 0));
     int64_t end = json_integer_value(json_array_get(offsets, 1));
-    REQUIRE_FORMAT(end - begin == tensor->bytes,
-                   "its type and shape need %" PRId64 " bytes, but its offsets span %" PRId64,
-                   tensor->bytes, end - begin);
-    REQUIRE_FORMAT(end <= file_bytes - data_start,
-                   "the file is truncated: the tensor ends at byte %" PRId64
-                   " of the data, and there are %" PRId64,
-                   end, file_bytes - data_start);
+    DP_REQUIRE_FORMAT(end - begin == tensor->bytes,
+                      "its type and shape need %" PRId64 " bytes, but its offsets span %" PRId64,
+                      tensor->bytes, end - begin);
+    DP_REQUIRE_FORMAT(end <= file_bytes - data_start,
+                      "the file is truncated: the tensor ends at byte %" PRId64
+                      " of the data, and there are %" PRId64,
+                      end, file_bytes - data_start);
     tensor->offset = data_start + begin;
     return DP_OK;
 }
@@ -117,8 +112,9 @@ static dp_status read_member(void *context, const char *name, json_t *entry) {
     const reading *job = context;
     dp_safetensors *file = job->file;
     bool is_metadata = strcmp(name, DP_METADATA_KEY) == 0;
-    REQUIRE_FORMAT(json_object_get(file->header, name) == NULL,
-                   "its header is damaged: duplicate object key \"%s\"", dp_printable(name).text);
+    DP_REQUIRE_FORMAT(json_object_get(file->header, name) == NULL,
+                      "its header is damaged: duplicate object key \"%s\"",
+                      dp_printable(name).text);
     if (json_object_set(file->header, name, is_metadata ? entry : json_null()) != 0) {
         return DP_FAIL(DP_ERROR_OUT_OF_MEMORY, "out of host memory for its header");
     }
@@ -132,6 +128,7 @@ static dp_status read_member(void *context, const char *name, json_t *entry) {
         dp_prefix_message("tensor \"%s\"", dp_printable(name).text);
         return status;
     }
+    tensor.file = file;
     DP_GROW(file->tensors, file->count);
     file->tensors[file->count++] = tensor;
     return DP_OK;
@@ -139,7 +136,7 @@ static dp_status read_member(void *context, const char *name, json_t *entry) {
 
 static dp_status parse(dp_safetensors *file, char *text, int64_t length) {
     DP_TRY(dp_file_read(&file->file, DP_LENGTH_BYTES, text, (size_t)length));
-    REQUIRE_FORMAT(text[0] == '{', "it is not a safetensors file: its header is no JSON object");
+    DP_REQUIRE_FORMAT(text[0] == '{', "it is not a safetensors file: its header is no JSON object");
     reading job = {file, DP_LENGTH_BYTES + length};
     file->header = json_object();
     return dp_read_json_members(text, (size_t)length, DP_LENGTH_BYTES, read_member, &job);
@@ -159,14 +156,15 @@ static dp_status check_coverage(dp_safetensors *file, int64_t data_start) {
     int64_t end = data_start;
     for (int32_t i = 0; i < file->count; i++) {
         const dp_stored_tensor *tensor = &file->tensors[i];
-        REQUIRE_FORMAT(i == 0 || tensor->offset >= end, "tensors \"%s\" and \"%s\" overlap",
-                       dp_printable(tensor[-1].name).text, dp_printable(tensor->name).text);
-        REQUIRE_FORMAT(tensor->offset == end, "%" PRId64 " bytes before \"%s\" belong to no tensor",
-                       tensor->offset - end, dp_printable(tensor->name).text);
+        DP_REQUIRE_FORMAT(i == 0 || tensor->offset >= end, "tensors \"%s\" and \"%s\" overlap",
+                          dp_printable(tensor[-1].name).text, dp_printable(tensor->name).text);
+        DP_REQUIRE_FORMAT(tensor->offset == end,
+                          "%" PRId64 " bytes before \"%s\" belong to no tensor",
+                          tensor->offset - end, dp_printable(tensor->name).text);
         end += tensor->bytes;
     }
-    REQUIRE_FORMAT(end == file->file.bytes, "its last %" PRId64 " bytes belong to no tensor",
-                   file->file.bytes - end);
+    DP_REQUIRE_FORMAT(end == file->file.bytes, "its last %" PRId64 " bytes belong to no tensor",
+                      file->file.bytes - end);
     return DP_OK;
 }
 
@@ -187,6 +185,7 @@ void dp_safetensors_close(dp_safetensors *file) {
     dp_file_close(&file->file);
     json_decref(file->header);
     free(file->tensors);
+    free(file->shard_name);
 }
 
 const char *dp_safetensors_metadata(const dp_safetensors *file, const char *key) {

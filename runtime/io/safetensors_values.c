@@ -12,7 +12,7 @@ static const dp_stored_type types[] = {
     {"F32", 32, DP_STORED_F32},          {"F64", 64, DP_STORED_F64},
     {"I64", 64, DP_STORED_I64},          {"F16", 16, DP_STORED_F16},
     {"BF16", 16, DP_STORED_BF16},        {"I32", 32, DP_STORED_I32},
-    {"BOOL", 8, DP_STORED_OTHER},        {"U8", 8, DP_STORED_OTHER},
+    {"BOOL", 8, DP_STORED_BYTE},         {"U8", 8, DP_STORED_BYTE},
     {"I8", 8, DP_STORED_OTHER},          {"U16", 16, DP_STORED_OTHER},
     {"I16", 16, DP_STORED_OTHER},        {"U32", 32, DP_STORED_OTHER},
     {"U64", 64, DP_STORED_OTHER},        {"C64", 64, DP_STORED_OTHER},
@@ -71,21 +71,38 @@ static double element_of(const chunk *stored, dp_stored_kind kind, int64_t index
     }
 }
 
-static dp_status read_chunk(const dp_safetensors *file, const dp_stored_tensor *tensor,
-                            int64_t offset, chunk *stored, int64_t *bytes) {
-    *bytes = dp_min(CHUNK_BYTES, tensor->bytes - offset);
-    return dp_file_read(&file->file, tensor->offset + offset, stored, (size_t)*bytes);
+dp_status dp_about_shard(const char *name, dp_status status) {
+    if (status != DP_OK && name != NULL) {
+        dp_prefix_message("shard \"%s\"", dp_printable(name).text);
+    }
+    return status;
 }
 
-dp_status dp_read_as_floats(const dp_safetensors *file, const dp_stored_tensor *tensor,
-                            float *values) {
+static dp_status read_bytes(const dp_stored_tensor *tensor, int64_t offset, void *data,
+                            int64_t bytes) {
+    const dp_safetensors *file = tensor->file;
+    return dp_about_shard(file->shard_name,
+                          dp_file_read(&file->file, tensor->offset + offset, data, (size_t)bytes));
+}
+
+dp_status dp_read_as_stored(const dp_stored_tensor *tensor, void *data) {
+    return read_bytes(tensor, 0, data, tensor->bytes);
+}
+
+static dp_status read_chunk(const dp_stored_tensor *tensor, int64_t offset, chunk *stored,
+                            int64_t *bytes) {
+    *bytes = dp_min(CHUNK_BYTES, tensor->bytes - offset);
+    return read_bytes(tensor, offset, stored, *bytes);
+}
+
+dp_status dp_read_as_floats(const dp_stored_tensor *tensor, float *values) {
     if (tensor->type->kind == DP_STORED_F32) {
-        return dp_file_read(&file->file, tensor->offset, values, (size_t)tensor->bytes);
+        return dp_read_as_stored(tensor, values);
     }
     int64_t size = tensor->type->bits / 8;
     chunk stored;
     for (int64_t offset = 0, bytes = 0; offset < tensor->bytes; offset += bytes) {
-        DP_TRY(read_chunk(file, tensor, offset, &stored, &bytes));
+        DP_TRY(read_chunk(tensor, offset, &stored, &bytes));
         int64_t first = offset / size;
         for (int64_t i = 0; i < bytes / size; i++) {
             double value = element_of(&stored, tensor->type->kind, i);
@@ -98,24 +115,22 @@ dp_status dp_read_as_floats(const dp_safetensors *file, const dp_stored_tensor *
     return DP_OK;
 }
 
-dp_status dp_compare_stored(const dp_safetensors *file, const dp_stored_tensor *a,
-                            const dp_stored_tensor *b, bool *same) {
+dp_status dp_compare_stored(const dp_stored_tensor *a, const dp_stored_tensor *b, bool *same) {
     chunk first;
     chunk second;
     *same = a->type == b->type && a->bytes == b->bytes && dp_shapes_equal(a->shape, b->shape);
     for (int64_t offset = 0, bytes = 0; *same && offset < a->bytes; offset += bytes) {
-        DP_TRY(read_chunk(file, a, offset, &first, &bytes));
-        DP_TRY(read_chunk(file, b, offset, &second, &bytes));
+        DP_TRY(read_chunk(a, offset, &first, &bytes));
+        DP_TRY(read_chunk(b, offset, &second, &bytes));
         *same = memcmp(first.halves, second.halves, (size_t)bytes) == 0;
     }
     return DP_OK;
 }
 
-dp_status dp_hash_stored(const dp_safetensors *file, const dp_stored_tensor *tensor,
-                         uint64_t *hash) {
+dp_status dp_hash_stored(const dp_stored_tensor *tensor, uint64_t *hash) {
     chunk stored;
     int64_t bytes = 0;
-    DP_TRY(read_chunk(file, tensor, 0, &stored, &bytes));
+    DP_TRY(read_chunk(tensor, 0, &stored, &bytes));
     *hash = dp_hash_bytes(DP_HASH_NUMBERS(DP_HASH_START, (double)tensor->bytes), &stored,
                           (size_t)bytes);
     return DP_OK;

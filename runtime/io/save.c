@@ -1,6 +1,7 @@
 /* Saving: a copy is taken under the module's lock, so that no other thread waits for the disk. */
 #include "runtime/base/sized.h"
 #include "runtime/io/contents.h"
+#include "runtime/io/mapping.h"
 #include "runtime/io/printable.h"
 #include "runtime/module/stored_order.h"
 
@@ -18,22 +19,33 @@ static dp_status copy_counter(const dp_graph_parameter *parameter, int64_t *coun
     return DP_OK;
 }
 
-static dp_status copy_parameter(dp_contents *contents, const dp_module *module, int32_t index) {
+static dp_status copy_parameter(dp_contents *contents, const dp_module *module, int32_t index,
+                                const dp_mapped *mapped) {
     const dp_graph_parameter *parameter = &module->parameters[index];
     bool counts = parameter->kind == DP_PARAMETER_COUNTER;
-    DP_REQUIRE(!dp_starts_with(parameter->name, DP_OWN_PREFIX),
+    DP_REQUIRE(!dp_starts_with(mapped->name, DP_OWN_PREFIX),
                "the parameter \"%s\" cannot be saved: names that start with \"" DP_OWN_PREFIX
                "\" are the library's",
-               parameter->name);
-    DP_TRY(dp_contents_add_parameter(contents, parameter->name,
-                                     counts ? DP_STORED_I64 : DP_STORED_F32,
-                                     module->values[parameter->value].shape));
+               mapped->name);
+    DP_TRY(dp_contents_add_parameter(contents, mapped->name, counts ? DP_STORED_I64 : DP_STORED_F32,
+                                     mapped->shape, mapped->transposed));
     void *data = contents->arrays[index].data;
     if (counts) {
         return copy_counter(parameter, data);
     }
     dp_copy_from_stored(module, index, parameter->values, data);
     return DP_OK;
+}
+
+static dp_status copy_parameters(dp_contents *contents, const dp_module *module,
+                                 const dp_save_options *options) {
+    dp_mapping mapping = {0};
+    dp_status status = dp_map_parameters(module, DP_MAPPING_OPTIONS(options), &mapping);
+    for (int32_t i = 0; status == DP_OK && i < mapping.count; i++) {
+        status = copy_parameter(contents, module, i, &mapping.at[i]);
+    }
+    dp_mapping_release(&mapping);
+    return status;
 }
 
 static dp_status copy_loader(dp_contents *contents, dp_loader *loader) {
@@ -52,9 +64,7 @@ static dp_status copy_all(dp_contents *contents, dp_module *module,
                          dp_check_usable(&options->optimizer->parallel->workers)));
     }
     DP_TRY(dp_module_pull(module, true));
-    for (int32_t i = 0; i < module->parameter_count; i++) {
-        DP_TRY(copy_parameter(contents, module, i));
-    }
+    DP_TRY(copy_parameters(contents, module, options));
     if (options->optimizer != NULL) {
         DP_TRY(dp_contents_add_training(contents, options->optimizer));
         DP_TRY(dp_training_state_read(options->optimizer, contents->state));
@@ -103,6 +113,7 @@ static dp_status save(dp_contents *contents, dp_module *module, const char *path
     DP_TRY(check_metadata(&settings));
     DP_TRY(dp_module_enter(module));
     DP_TRY(dp_module_leave(module, copy_all(contents, module, &settings)));
+    DP_TRY(dp_contents_transpose(contents, true));
     return write_out(contents, path, &settings);
 }
 

@@ -43,10 +43,9 @@ static dp_status list_tied(const dp_module *module, const dp_stored_tensor *cons
     return DP_OK;
 }
 
-static dp_status find_copy(const dp_safetensors *file, const tied_sources *tied,
-                           const dp_stored_tensor *tensor, bool *found) {
+static dp_status find_copy(const tied_sources *tied, const dp_stored_tensor *tensor, bool *found) {
     uint64_t hash = 0;
-    DP_TRY(dp_hash_stored(file, tensor, &hash));
+    DP_TRY(dp_hash_stored(tensor, &hash));
     int32_t low = 0;
     for (int32_t high = tied->count; low < high;) {
         int32_t middle = low + (high - low) / 2;
@@ -57,28 +56,28 @@ static dp_status find_copy(const dp_safetensors *file, const tied_sources *tied,
         }
     }
     for (int32_t i = low; !*found && i < tied->count && tied->at[i].hash == hash; i++) {
-        DP_TRY(dp_compare_stored(file, tied->at[i].tensor, tensor, found));
+        DP_TRY(dp_compare_stored(tied->at[i].tensor, tensor, found));
     }
     return DP_OK;
 }
 
-static dp_status take_copies(const dp_safetensors *file, tied_sources *tied, bool *taken) {
+static dp_status take_copies(const dp_shards *shards, tied_sources *tied, bool *taken) {
     for (int32_t i = 0; i < tied->count; i++) {
-        DP_TRY(dp_hash_stored(file, tied->at[i].tensor, &tied->at[i].hash));
+        DP_TRY(dp_hash_stored(tied->at[i].tensor, &tied->at[i].hash));
     }
     qsort(tied->at, (size_t)tied->count, sizeof *tied->at, by_hash);
-    for (int32_t i = 0; tied->count > 0 && i < file->count; i++) {
+    for (int32_t i = 0; tied->count > 0 && i < shards->count; i++) {
         if (!taken[i]) {
-            DP_TRY(find_copy(file, tied, &file->tensors[i], &taken[i]));
+            DP_TRY(find_copy(tied, &shards->tensors[i], &taken[i]));
         }
     }
     return DP_OK;
 }
 
-dp_status dp_take_tied_copies(const dp_safetensors *file, const dp_module *module,
+dp_status dp_take_tied_copies(const dp_shards *shards, const dp_module *module,
                               const dp_stored_tensor *const *sources, bool *taken) {
     bool all_taken = true;
-    for (int32_t i = 0; i < file->count; i++) {
+    for (int32_t i = 0; i < shards->count; i++) {
         all_taken &= taken[i];
     }
     if (all_taken) {
@@ -86,7 +85,7 @@ dp_status dp_take_tied_copies(const dp_safetensors *file, const dp_module *modul
     }
     tied_sources tied = {0};
     dp_status status = list_tied(module, sources, &tied);
-    status = status != DP_OK ? status : take_copies(file, &tied, taken);
+    status = status != DP_OK ? status : take_copies(shards, &tied, taken);
     free(tied.at);
     return status;
 }

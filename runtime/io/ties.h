@@ -2,12 +2,12 @@
 #ifndef DP_IO_TIES_H
 #define DP_IO_TIES_H
 
-#include "runtime/io/safetensors.h"
+#include "runtime/io/shards.h"
 #include "runtime/module/graph.h"
 
 /* Marks as `taken` each of the file's tensors that is a copy of a tied parameter's source.
  * `sources` has an entry for each parameter, which may be NULL. */
-dp_status dp_take_tied_copies(const dp_safetensors *file, const dp_module *module,
+dp_status dp_take_tied_copies(const dp_shards *shards, const dp_module *module,
                               const dp_stored_tensor *const *sources, bool *taken);
 
 #endif

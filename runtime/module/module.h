@@ -3,6 +3,7 @@
 #define DP_MODULE_MODULE_H
 
 #include "runtime/module/graph.h"
+#include "runtime/module/pattern.h"
 
 dp_status dp_new_module(const dp_module_options *options, dp_module **module);
 dp_module *dp_module_retain(dp_module *module);
@@ -28,9 +29,8 @@ uint64_t dp_module_fingerprint(const dp_module *module);
 dp_status dp_locate_parameter(const dp_module *module, const char *name, const void *values,
                               int64_t count, int32_t *index);
 
-/* Whether `pattern` is the name, a prefix of it up to a dot, "*" and its ending, or "". */
-bool dp_name_matches(const char *name, const char *pattern);
-dp_status dp_check_pattern(const dp_module *module, const char *pattern);
+/* Refuses a pattern that selects no parameter. */
+dp_status dp_read_pattern(const dp_module *module, const char *text, dp_pattern *pattern);
 
 /* Brings the host copies up to date. */
 dp_status dp_module_pull(dp_module *module, bool report);

@@ -36,24 +36,15 @@ dp_status dp_locate_parameter(const dp_module *module, const char *name, const v
     return DP_OK;
 }
 
-bool dp_name_matches(const char *name, const char *pattern) {
-    size_t length = strlen(pattern);
-    if (pattern[0] == '*') {
-        return strlen(name) >= length - 1 &&
-               strcmp(name + strlen(name) - (length - 1), pattern + 1) == 0;
-    }
-    return length == 0 ||
-           (strncmp(name, pattern, length) == 0 && (name[length] == '\0' || name[length] == '.'));
-}
-
-dp_status dp_check_pattern(const dp_module *module, const char *pattern) {
-    DP_REQUIRE(pattern != NULL, "`pattern` is NULL");
+dp_status dp_read_pattern(const dp_module *module, const char *text, dp_pattern *pattern) {
+    DP_REQUIRE(text != NULL, "`pattern` is NULL");
+    *pattern = dp_pattern_for(module, text);
     for (int32_t i = 0; i < module->parameter_count; i++) {
-        if (dp_name_matches(module->parameters[i].name, pattern)) {
+        if (dp_name_matches(module->parameters[i].name, *pattern)) {
             return DP_OK;
         }
     }
-    return pattern[0] == '\0' ? DP_OK : no_such_parameter(module, pattern);
+    return text[0] == '\0' ? DP_OK : no_such_parameter(module, text);
 }
 
 dp_status dp_module_pull(dp_module *module, bool report) {
@@ -100,10 +91,11 @@ dp_status dp_set_parameter(dp_module *module, const char *name, const float *val
 
 dp_status dp_set_frozen(dp_module *module, const char *pattern, int32_t frozen) {
     DP_TRY(DP_PUBLIC(dp_module_enter(module)));
-    dp_status status = dp_check_pattern(module, pattern);
+    dp_pattern selection = {0};
+    dp_status status = dp_read_pattern(module, pattern, &selection);
     for (int32_t i = 0; status == DP_OK && i < module->parameter_count; i++) {
         dp_graph_parameter *parameter = &module->parameters[i];
-        if (dp_name_matches(parameter->name, pattern) && parameter->frozen != (frozen != 0)) {
+        if (dp_name_matches(parameter->name, selection) && parameter->frozen != (frozen != 0)) {
             parameter->frozen = frozen != 0;
             module->frozen_version++;
         }

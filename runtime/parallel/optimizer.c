@@ -152,11 +152,12 @@ static dp_status change_settings(dp_optimizer *optimizer, const char *pattern, b
     DP_TRY(dp_optimizer_enter(optimizer));
     dp_parallel *parallel = optimizer->parallel;
     const dp_module *module = parallel->module;
-    dp_status status = dp_check_pattern(module, pattern);
+    dp_pattern selection = {0};
+    dp_status status = dp_read_pattern(module, pattern, &selection);
     for (int32_t i = 0; status == DP_OK && i < module->parameter_count; i++) {
         double *setting = decay ? &parallel->settings.values[i].weight_decay
                                 : &parallel->settings.values[i].rate_scale;
-        if (dp_name_matches(module->parameters[i].name, pattern) && *setting != value) {
+        if (dp_name_matches(module->parameters[i].name, selection) && *setting != value) {
             *setting = value;
             parallel->settings.changed = true;
         }

@@ -172,6 +172,36 @@ TEST(tensors_of_other_types_and_ranks_can_be_passed_over) {
     ASSERT_ALL(all_parameters(net), 2);
 }
 
+static dp_tensor *read_from(const dp_checkpoint *file, const char *name, dp_dtype dtype) {
+    dp_tensor *tensor = NULL;
+    ASSERT_OK(dp_checkpoint_read(file, name, &tensor));
+    ASSERT_EQUAL(dp_tensor_dtype(OWN(tensor)), dtype);
+    ASSERT_SHAPE(dp_tensor_shape(tensor), dp_checkpoint_shape(file, name));
+    return tensor;
+}
+
+TEST(a_tensor_can_be_read_with_no_module) {
+    const uint32_t data[] = {1, 1U << 30, UINT32_MAX, 0xC0003C00, 0x0100, 0};
+    const char *header = text(
+        "{%s,%s,%s,%s,%s,%s,%s}", ENTRY("long", "I64", "", "0,8"), ENTRY("int", "I32", "1", "8,12"),
+        ENTRY("half", "F16", "2,1", "12,16"), ENTRY("mask", "BOOL", "4", "16,20"),
+        ENTRY("none", "F32", "0,3", "20,20"), ENTRY("fp8", "F8_E4M3", "3", "20,23"),
+        ENTRY("deep", "U8", "1,1,1,1,1,1,1,1,1", "23,24"));
+    const dp_checkpoint *file = open_checkpoint(file_with(header, data, sizeof data));
+    ASSERT_EQUAL(*(int64_t *)dp_tensor_data(read_from(file, "long", DP_I64)), (1LL << 62) + 1);
+    ASSERT_ALL(values_of(read_from(file, "int", DP_I32)), -1);
+    ASSERT_SAME_BITS(values_of(read_from(file, "half", DP_F32)), FLOATS(1, -2));
+    ASSERT_SAME_BITS(values_of(read_from(file, "mask", DP_U8)), FLOATS(0, 1, 0, 0));
+    dp_tensor *tensor = read_from(file, "none", DP_F32);
+    ASSERT_FAILS(dp_checkpoint_read(file, "fp8", &tensor), DP_ERROR_UNSUPPORTED, "F8_E4M3");
+    ASSERT(tensor == NULL);
+    ASSERT_FAILS(dp_checkpoint_read(file, "deep", &tensor), DP_ERROR_UNSUPPORTED, "dimensions");
+    ASSERT_REFUSED(dp_checkpoint_read(file, "absent", &tensor), "no tensor \"absent\"");
+    ASSERT_REFUSED(dp_checkpoint_read(file, NULL, &tensor), "`name` is NULL");
+    ASSERT_REFUSED(dp_checkpoint_read(file, "int", NULL), "`tensor` is NULL");
+    ASSERT_REFUSED(dp_checkpoint_read(NULL, "int", &tensor), "`checkpoint` is NULL");
+}
+
 static dp_status save_with(dp_metadata first, dp_metadata second) {
     const dp_metadata both[] = {first, second};
     return dp_checkpoint_save(mlp(), temporary_path("noted"),

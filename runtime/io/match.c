@@ -70,21 +70,22 @@ static dp_status pair_alike(matching *match, int32_t index, dp_likeness likeness
     const char *name = match->mapping->at[index].name;
     const dp_namesakes alike = dp_find_alike(match->checkpoint, name, likeness);
     const bool matters = !match->skipped[index];
-    const dp_stored_tensor *found = NULL;
+    int32_t found = -1;
     for (int32_t i = alike.first; i < alike.end; i++) {
         if (matters && match->wanted_by[i] > 0) {
             return dp_names_collide(match->mapping->at[match->wanted_by[i] - 1].name, name,
                                     tensors[i].name);
         }
-        if (matters && !match->taken[i] && found != NULL) {
-            return dp_names_collide(found->name, tensors[i].name, name);
+        if (matters && !match->taken[i] && found >= 0) {
+            return dp_names_collide(tensors[found].name, tensors[i].name, name);
         }
-        if (!match->taken[i] && found == NULL) {
-            found = &tensors[i];
+        if (!match->taken[i] && found < 0) {
+            found = i;
             match->wanted_by[i] = matters ? index + 1 : 0;
         }
     }
-    take(match, index, found != NULL ? found : dp_find_tied(match->checkpoint, name, likeness));
+    take(match, index,
+         found >= 0 ? &tensors[found] : dp_find_tied(match->checkpoint, name, likeness));
     return DP_OK;
 }
 

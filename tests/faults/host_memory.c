@@ -103,3 +103,44 @@ TEST_IF(loaders_and_checkpoints_survive_each_failed_allocation, on_cpu()) {
     }
     ASSERT(nth > 50);
 }
+
+static dp_status load_and_read(const char *index, dp_module *net) {
+    const dp_rename rename = {"fc*", "layer*"};
+    const char *const patterns[] = {"fc1", "*2.bias"};
+    dp_checkpoint *file = NULL;
+    dp_tensor *tensor = NULL;
+    dp_status status = dp_checkpoint_open(index, &file);
+    status = status != DP_OK ? status : dp_checkpoint_read(file, "layer1.bias", &tensor);
+    if (status == DP_OK) {
+        status = dp_checkpoint_load(net, file,
+                                    DP_LOAD_OPTIONS(.renames = &rename, .rename_count = 1,
+                                                    .transposes = patterns, .transpose_count = 1,
+                                                    .skips = patterns + 1, .skip_count = 1));
+    }
+    dp_tensor_destroy(tensor);
+    dp_checkpoint_destroy(file);
+    return status;
+}
+
+TEST_IF(a_sharded_and_renamed_load_survives_each_failed_allocation, on_cpu()) {
+    const dp_rename rename = {"fc*", "layer*"};
+    const char *transposed = "fc1";
+    ASSERT_OK(dp_checkpoint_save(mlp(), temporary_path("1"),
+                                 DP_SAVE_OPTIONS(.renames = &rename, .rename_count = 1,
+                                                 .transposes = &transposed, .transpose_count = 1)));
+    char json[] = "{\"weight_map\":{\"layer1.bias\":\"1\"}}";
+    const char *index = write_temporary("index", (byte_string){strlen(json), json});
+    dp_module *net = mlp();
+    const uint64_t version = dp_module_version(net);
+    int64_t nth = 0;
+    for (bool spared = false; !spared;) {
+        const int64_t held = heap_held_bytes();
+        heap_arm(++nth);
+        const dp_status status = load_and_read(index, net);
+        spared = heap_arm(0);
+        ASSERT_EQUAL(heap_held_bytes(), held);
+        ASSERT_EQUAL(status, spared ? DP_OK : DP_ERROR_OUT_OF_MEMORY);
+        ASSERT_EQUAL(dp_module_version(net) != version, spared);
+    }
+    ASSERT(nth > 20);
+}

@@ -23,7 +23,7 @@ dp_value dp_composed(dp_composer *with, dp_value result);
 /* Whether all is still well. Neither the condition nor the message is evaluated after a failure. */
 #define DP_ENSURE(with, condition, ...)                                                            \
     ((with)->status == DP_OK &&                                                                    \
-     ((condition) || dp_compose_keep((with), DP_FAIL(DP_ERROR_ARGUMENT, __VA_ARGS__))))
+     ((condition) || ((with)->status = DP_FAIL(DP_ERROR_ARGUMENT, __VA_ARGS__), false)))
 
 /* Keeps a first failure, and returns whether all is still well. */
 bool dp_compose_keep(dp_composer *with, dp_status status);

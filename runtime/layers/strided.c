@@ -159,8 +159,8 @@ static dp_value slice(dp_composer *with, dp_value x, int32_t dimension, int64_t 
     }
     view.map.starts[dimension] = bound_within(begin, size);
     view.map.steps[dimension] = dp_min(step, size);
-    view.shape.dims[dimension] = dp_divide_up(bound_within(end, size) - view.map.starts[dimension],
-                                              view.map.steps[dimension]);
+    view.shape.dims[dimension] =
+        1 + (bound_within(end, size) - view.map.starts[dimension] - 1) / step;
     return add_view(with, &strided, &view);
 }
 

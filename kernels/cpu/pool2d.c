@@ -49,8 +49,8 @@ DP_SHARED_MATH void store_maxima(const dp_pool2d_args *args, place at, float *va
 DP_SHARED_MATH void take_maxima(const dp_pool2d_args *args, place at, dp_reach down,
                                 dp_reach across) {
     float signs[DP_RUN];
-    float best[DP_RUN];
-    int32_t taps[DP_RUN];
+    float best[DP_RUN] = {0};
+    int32_t taps[DP_RUN] = {0};
     dp_load_run(args->x, args->type, input_at(args, at, down.begin, across.begin), at.count, best);
     for (int64_t i = 0; i < at.count; i++) {
         float scale = args->maps != NULL ? args->maps[at.channel + i].scale : 1;

@@ -18,7 +18,7 @@ DP_SHARED_MATH void walk_taps(const dp_conv2d_shape *shape, int64_t first, int32
         for (int64_t i = 0; inside && i < taps * channels; i++) {
             if (unfolded != NULL) {
                 unfolded[tap * channels + i] = dp_load(x, type, start + i);
-            } else {
+            } else if (folded != NULL) {
                 sums[start + i] += folded[tap * channels + i];
             }
         }

@@ -77,7 +77,17 @@ template <typename Pack> struct terms {
     Pack residual;
 };
 
-// The mask has a byte for each pack, with a bit for each element.
+// Returns the pack's byte of the mask, which has a bit for each element.
+template <int Width> __device__ __forceinline__ unsigned apply_relu(float (&y)[Width]) {
+    unsigned mask = 0;
+#pragma unroll
+    for (int i = 0; i < Width; i++) {
+        mask |= dp_passes_relu(y[i]) ? 1U << i : 0;
+        y[i] = dp_passes_relu(y[i]) ? y[i] : 0;
+    }
+    return mask;
+}
+
 template <typename Pack, bool Residual>
 DP_WALK_KERNEL normalize(const __grid_constant__ dp_batch_norm_args args,
                          const dp_column_walk walk) {
@@ -101,7 +111,6 @@ DP_WALK_KERNEL normalize(const __grid_constant__ dp_batch_norm_args args,
     walk.visit<Residual ? double_depth : single_depth>(
         false, load, [&](int64_t index, const terms<Pack> &given) {
             float y[width];
-            unsigned mask = 0;
 #pragma unroll
             for (int i = 0; i < width; i++) {
                 y[i] = dp_normalize(maps[i], given.x[i]);
@@ -109,13 +118,7 @@ DP_WALK_KERNEL normalize(const __grid_constant__ dp_batch_norm_args args,
                     y[i] += dp_normalize(residual_maps[i], given.residual[i]);
                 }
             }
-            if (args.relu) {
-#pragma unroll
-                for (int i = 0; i < width; i++) {
-                    mask |= dp_passes_relu(y[i]) ? 1U << i : 0;
-                    y[i] = dp_passes_relu(y[i]) ? y[i] : 0;
-                }
-            }
+            const unsigned mask = args.relu ? apply_relu(y) : 0;
             Pack::of(y).store(args.y, index);
             if (args.mask != nullptr) {
                 args.mask[index] = static_cast<uint8_t>(mask);
@@ -143,7 +146,7 @@ size_t dp_cuda_batch_norm_scratch(const dp_queue *queue, const dp_batch_norm_arg
     return static_cast<size_t>(matrix_of(*args).elements) * std::max(moments, sums);
 }
 
-size_t dp_cuda_batch_norm_mask_bytes(const dp_queue *, const dp_batch_norm_args *args) {
+size_t dp_cuda_batch_norm_mask_bytes(const dp_queue * /*queue*/, const dp_batch_norm_args *args) {
     const dp_channel_matrix matrix = matrix_of(*args);
     return static_cast<size_t>(matrix.rows * matrix.elements / matrix.width);
 }

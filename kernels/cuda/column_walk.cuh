@@ -117,7 +117,8 @@ struct dp_channel_matrix {
         : rows(given_rows), elements(row_elements) {
         const int full = dp_full_width(type);
         for (const int unit : {tile_packs * full, full}) {
-            const int64_t joined = unit / std::gcd<int64_t>(row_elements, unit);
+            const int64_t joined =
+                std::max<int64_t>(1, unit / std::gcd<int64_t>(row_elements, unit));
             const bool helps = unit == full || row_elements > unit;
             if (width == 1 && helps && rows % joined == 0) {
                 rows /= joined;

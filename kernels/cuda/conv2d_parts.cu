@@ -117,6 +117,9 @@ __global__ void split_groups(const __grid_constant__ dp_joined_groups groups, co
 } // namespace
 
 dp_status dp_cuda_finish_conv2d(const dp_queue *queue, const dp_conv2d_args *args) {
+    if (args->bias == nullptr && !args->relu) {
+        return DP_OK;
+    }
     const dp_conv2d_shape &shape = args->shape;
     const dp_channel_matrix matrix(shape.type, shape.images * dp_output_pixels(shape.window),
                                    shape.out);

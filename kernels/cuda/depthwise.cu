@@ -19,7 +19,7 @@ template <typename Axis> struct forwards {
         return {axis.in, axis.out};
     }
 
-    static __device__ int first_target(dp_axis, int tile) {
+    static __device__ int first_target(dp_axis /*axis*/, int tile) {
         return tile * targets;
     }
 

@@ -20,9 +20,9 @@ static const dp_conv2d_route depthwise_route = {is_depthwise, prepare_depthwise,
                                                 .weight_gradient = dp_depthwise_weight_gradient};
 
 const dp_conv2d_route *dp_conv2d_route_for(const dp_queue *queue, const dp_conv2d_shape *shape) {
-    static const dp_conv2d_route *const routes[] = {&depthwise_route,        &dp_stem_route,
-                                                    &dp_pointwise_route,     &dp_few_channels_route,
-                                                    &dp_joined_groups_route, &dp_cudnn_route};
+    static const dp_conv2d_route *const routes[] = {
+        &depthwise_route,       &dp_stem_route,          &dp_pointwise_route, &dp_3x3_route,
+        &dp_few_channels_route, &dp_joined_groups_route, &dp_cudnn_route};
     const dp_conv2d_route *const *chosen = routes;
     while ((*chosen)->accepts != NULL && !(*chosen)->accepts(queue, shape)) {
         chosen++;
@@ -50,8 +50,7 @@ dp_status dp_cuda_conv2d_prepare(const dp_queue *queue, const dp_conv2d_request 
 dp_status dp_cuda_conv2d_forward(const dp_queue *queue, const dp_conv2d_args *args) {
     const dp_conv2d_route *route = dp_conv2d_route_for(queue, &args->shape);
     DP_TRY(route->forward(queue, args));
-    bool is_finished = route->finishes || (args->bias == NULL && !args->relu);
-    return is_finished ? DP_OK : dp_cuda_finish_conv2d(queue, args);
+    return route->finishes ? DP_OK : dp_cuda_finish_conv2d(queue, args);
 }
 
 /* dx comes last, so that the next layer finds some of it in L2. */

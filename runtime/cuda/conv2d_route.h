@@ -18,6 +18,7 @@ typedef struct dp_conv2d_route {
 
 extern const dp_conv2d_route dp_stem_route;
 extern const dp_conv2d_route dp_pointwise_route;
+extern const dp_conv2d_route dp_3x3_route;
 extern const dp_conv2d_route dp_few_channels_route;
 extern const dp_conv2d_route dp_joined_groups_route;
 extern const dp_conv2d_route dp_cudnn_route;

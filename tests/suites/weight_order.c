@@ -138,6 +138,7 @@ TEST_IF(a_pool_serves_the_current_weight, can_convolve() && !on_multi_gpu()) {
         ASSERT_OK(dp_pool_forward(pool, &x, NULL, &y, NULL));
         ASSERT_CLOSE(values_of(y), forward(run, x), ROUNDING);
         train_steps(run, step, step + 1);
+        ASSERT_OK(dp_synchronize(run.parallel));
     }
     dp_pool_destroy(pool);
 }

@@ -99,15 +99,17 @@ TEST_EACH(sums_taken_by_convolutions_match_separate_ones,
           can_convolve() ? by_placement(0, 3, 0) : 0) {
     const struct {
         int stem, narrow, wide, rows;
-    } sizes[] = {{64, 24, 264, 41}, {24, 136, 64, 67}, {104, 520, 1032, 9}};
+    } sizes[] = {{64, 24, 104, 41}, {24, 136, 264, 67}, {104, 520, 1032, 9}};
     observation seen[2];
     for (int separate = 0; separate < 2; separate++) {
         dp_module *net = empty_module(1);
         dp_value x = dp_input(net, "x", DP_F32, DP_SHAPE(3, 70, 45));
         x = dp_relu(net, conv_norm(net, x, sizes[iteration].stem, 7, 2));
         x = dp_relu(net, conv_norm(net, x, sizes[iteration].wide, 1, 1));
-        dp_value branch = dp_relu(net, conv_norm(net, x, sizes[iteration].narrow, 1, 1));
-        x = dp_add(net, x, conv_norm(net, branch, sizes[iteration].wide, 1, 1));
+        dp_value branch =
+            dp_relu(net, conv_norm(net, x, sizes[iteration].narrow, iteration == 0 ? 3 : 1, 1));
+        x = dp_add(net, x,
+                   conv_norm(net, branch, sizes[iteration].wide, iteration == 0 ? 3 : 1, 1));
         dp_output(net, "y", dp_avg_pool2d(net, x, 35, 23, NULL));
         rig run = start_with(
             net, DP_PARALLEL_OPTIONS(.devices = devices(1), .precision = DP_PRECISION_BF16));

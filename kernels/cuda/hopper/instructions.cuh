@@ -100,6 +100,14 @@ DP_INLINE void load_box(uint32_t to, const CUtensorMap &map, int row, int column
                  : "memory");
 }
 
+// The same for a map of four dimensions, of which x is the innermost.
+DP_INLINE void load_array_box(uint32_t to, const CUtensorMap &map, int4 at, uint32_t barrier) {
+    asm volatile("cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes"
+                 " [%0], [%1, {%2, %3, %4, %5}], [%6];" ::"r"(to),
+                 "l"(&map), "r"(at.x), "r"(at.y), "r"(at.z), "r"(at.w), "r"(barrier)
+                 : "memory");
+}
+
 // Delivers the box to the same place and barrier in each block whose bit is set in `ranks`.
 DP_INLINE void multicast_box(uint32_t to, const CUtensorMap &map, int row, int column,
                              uint32_t barrier, uint16_t ranks) {
@@ -138,8 +146,13 @@ template <int Batches> DP_INLINE void await_small_copies_but() {
     asm volatile("cp.async.wait_group %0;" ::"n"(Batches) : "memory");
 }
 
-template <int Threads> DP_INLINE void sync_first_threads() {
-    asm volatile("bar.sync 1, %0;" ::"n"(Threads) : "memory");
+// Barrier 0 is that of __syncthreads.
+template <int Threads> DP_INLINE void sync_threads(int barrier) {
+    asm volatile("bar.sync %0, %1;" ::"r"(barrier), "n"(Threads) : "memory");
+}
+
+DP_INLINE void prefetch_to_l2(const void *address) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }
 
 // Lets the copy engine see what this warp wrote to shared memory.
@@ -221,6 +234,14 @@ DP_INLINE void load_square(uint32_t from, uint32_t (&pairs)[4]) {
 
 DP_INLINE void store_square(uint32_t to, const uint32_t (&pairs)[4]) {
     asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(to),
+                 "r"(pairs[0]), "r"(pairs[1]), "r"(pairs[2]), "r"(pairs[3])
+                 : "memory");
+}
+
+// Stores the square's transpose. Lane i names the 8 elements at row i % 8 + i / 16 * 8 of that,
+// from column i / 8 % 2 * 8.
+DP_INLINE void store_turned_square(uint32_t to, const uint32_t (&pairs)[4]) {
+    asm volatile("stmatrix.sync.aligned.m8n8.x4.trans.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(to),
                  "r"(pairs[0]), "r"(pairs[1]), "r"(pairs[2]), "r"(pairs[3])
                  : "memory");
 }

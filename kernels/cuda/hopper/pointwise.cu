@@ -4,28 +4,20 @@
 // tiles, and its sums are one part.
 #include "kernels/cuda/hopper/pointwise.h"
 
-#include "kernels/cuda/hopper/pipeline.cuh"
-#include "kernels/cuda/moments.cuh"
-#include "kernels/cuda/packs.cuh"
+#include "kernels/cuda/hopper/norm_sums.cuh"
 
 #include <algorithm>
 
 namespace dp_hopper {
 
-using pack = dp_pack_of<DP_BF16, 8>;
-
 constexpr int halves = narrow_width / box_side;
-constexpr int half_packs = box_side / pack::width;
-constexpr int pass_rows = warp_threads / half_packs;
+constexpr int pass_rows = warp_threads / box_packs;
 constexpr int passes = warp_rows / pass_rows;
 constexpr int turn_bytes = warp_rows * box_row_bytes;
 
 struct pointwise_job {
     product work;
-    void *result;
-    dp_moments *moments;
-    bool accumulate;
-    dp_norm_before norm;
+    destination to;
 };
 
 // One of a lane's packs of the result.
@@ -34,53 +26,32 @@ struct lane_pack {
     bool exists;
 
     DP_INLINE lane_pack(const tiling &tiles, corner at, int half, int pass) {
-        const int row = at.row + pass * pass_rows + lane_index() / half_packs;
-        const int column = at.column + half * box_side + lane_index() % half_packs * pack::width;
+        const int row = at.row + pass * pass_rows + lane_index() / box_packs;
+        const int column = at.column + half * box_side + lane_index() % box_packs * pack::width;
         index = int64_t{row} * (tiles.columns / pack::width) + column / pack::width;
         exists = row < tiles.rows && column < tiles.columns;
     }
 };
 
-DP_INLINE pack load_shared_pack(uint32_t from) {
-    pack loaded;
-    load_shared_words(from, loaded.words);
-    return loaded;
-}
-
-// A lane's two sums for each of its channels.
-using lane_sums = float2[halves][pack::width];
-
-// Stores y, and sums it and its squares.
 struct forward_ending {
     static constexpr summed way = summed::along_rows;
     static constexpr int landing_bytes = 0;
 
-    static DP_INLINE void order(const pointwise_job &, corner, int, uint32_t) {
+    static DP_INLINE void order(const pointwise_job & /*job*/, corner /*at*/, int /*half*/,
+                                uint32_t /*landing*/) {
     }
 
     static DP_INLINE void await() {
     }
 
-    static DP_INLINE void finish(const pointwise_job &job, int64_t index, uint32_t, const pack &y,
-                                 float2 (&sums)[pack::width]) {
-        y.store(job.result, index);
-#pragma unroll
-        for (int i = 0; i < pack::width; i++) {
-            sums[i] = {sums[i].x + y[i], fmaf(y[i], y[i], sums[i].y)};
-        }
-    }
-
-    static DP_INLINE void store_part(const pointwise_job &job, int64_t place, int, int rows,
-                                     float2 sums) {
-        const auto count = static_cast<float>(rows);
-        const double mean = sums.x / double{fmaxf(count, 1)};
-        job.moments[place] =
-            dp_make_moments(count, mean, static_cast<float>(sums.y - mean * sums.x));
+    static DP_INLINE void finish(const destination &to, int64_t index, uint32_t /*place*/,
+                                 const pack &y, pack_sums &sums) {
+        to.finish_y(index, y, sums);
     }
 };
 
-// Adds to dx, masks it, and sums it and its products with BatchNorm's input. Each lane copies what
-// it will need for the next tile into a landing place of its own, for each pass of each half.
+// Each lane copies what it will need for the next tile into a landing place of its own, for each
+// pass of each half.
 struct backward_ending {
     static constexpr summed way = summed::down_columns;
     static constexpr int x_offset = warp_threads * pack::bytes;
@@ -93,15 +64,15 @@ struct backward_ending {
         for (int pass = 0; pass < passes; pass++) {
             const lane_pack own(job.work.tiles, at, half, pass);
             const uint32_t place = landing + (half * passes + pass) * pass_bytes;
-            if (own.exists && job.accumulate) {
+            if (own.exists && job.to.accumulate) {
                 copy_16_bytes(place + lane_index() * 16,
-                              static_cast<uint4 *>(job.result) + own.index);
+                              static_cast<uint4 *>(job.to.result) + own.index);
             }
-            if (own.exists && job.norm.sums != nullptr) {
+            if (own.exists) {
                 copy_16_bytes(place + x_offset + lane_index() * 16,
-                              static_cast<const uint4 *>(job.norm.x) + own.index);
+                              static_cast<const uint4 *>(job.to.norm.x) + own.index);
                 copy_4_bytes(place + mask_offset + lane_index() * 4,
-                             job.norm.mask + (own.index & ~3));
+                             job.to.norm.mask + (own.index & ~3));
             }
         }
         close_small_copies();
@@ -111,38 +82,13 @@ struct backward_ending {
         await_small_copies_but<halves - 1>();
     }
 
-    static DP_INLINE void finish(const pointwise_job &job, int64_t index, uint32_t place,
-                                 const pack &own, float2 (&sums)[pack::width]) {
-        const pack before = job.accumulate ? load_shared_pack(place + lane_index() * 16) : pack{};
-        float dx[pack::width];
-#pragma unroll
-        for (int i = 0; i < pack::width; i++) {
-            dx[i] = own[i] + before[i];
-        }
-        if (job.norm.sums == nullptr) {
-            pack::of(dx).store(job.result, index);
-            return;
-        }
-        const pack x = load_shared_pack(place + x_offset + lane_index() * 16);
-        const uint32_t mask =
-            load_shared_byte(place + mask_offset + lane_index() * 4 + (index & 3));
-#pragma unroll
-        for (int i = 0; i < pack::width; i++) {
-            dx[i] = (mask & 1U << i) != 0 ? dx[i] : 0;
-        }
-        const pack rounded = pack::of(dx);
-        rounded.store(job.result, index);
-#pragma unroll
-        for (int i = 0; i < pack::width; i++) {
-            sums[i] = {sums[i].x + rounded[i], fmaf(rounded[i], x[i], sums[i].y)};
-        }
-    }
-
-    static DP_INLINE void store_part(const pointwise_job &job, int64_t place, int channel, int,
-                                     float2 sums) {
-        if (job.norm.sums != nullptr) {
-            job.norm.sums[place] = {sums.x, fmaf(-job.norm.maps[channel].mean, sums.x, sums.y)};
-        }
+    static DP_INLINE void finish(const destination &to, int64_t index, uint32_t place,
+                                 const pack &own, pack_sums &sums) {
+        const gradient_operands given = {
+            to.accumulate ? load_shared_pack(place + lane_index() * 16) : pack{},
+            load_shared_pack(place + x_offset + lane_index() * 16),
+            load_shared_byte(place + mask_offset + lane_index() * 4 + (index & 3))};
+        to.finish_dx(index, own, given, sums);
     }
 };
 
@@ -152,7 +98,7 @@ using pointwise_ring =
 
 template <typename Ending>
 DP_INLINE void finish_half(const pointwise_job &job, corner at, int half, uint32_t slab,
-                           const float *products, float2 (&sums)[pack::width]) {
+                           const float *products, pack_sums &sums) {
     __syncwarp();
 #pragma unroll
     for (int square = 0; square < box_side / 16; square++) {
@@ -165,9 +111,8 @@ DP_INLINE void finish_half(const pointwise_job &job, corner at, int half, uint32
     pack turned[passes];
 #pragma unroll
     for (int pass = 0; pass < passes; pass++) {
-        turned[pass] =
-            load_shared_pack(slab + swizzled(pass * pass_rows + lane_index() / half_packs,
-                                             lane_index() % half_packs));
+        turned[pass] = load_shared_pack(
+            slab + swizzled(pass * pass_rows + lane_index() / box_packs, lane_index() % box_packs));
     }
     Ending::await();
 #pragma unroll
@@ -175,43 +120,8 @@ DP_INLINE void finish_half(const pointwise_job &job, corner at, int half, uint32
         const lane_pack own(job.work.tiles, at, half, pass);
         const int place = (half * passes + pass) * (Ending::landing_bytes / (halves * passes));
         if (own.exists) {
-            Ending::finish(job, own.index, slab + turn_bytes + place, turned[pass], sums);
+            Ending::finish(job.to, own.index, slab + turn_bytes + place, turned[pass], sums);
         }
-    }
-}
-
-// Adds up the lanes that have the same channels, and then the warps.
-template <typename Ending>
-DP_INLINE void store_sums(const pointwise_job &job, const pointwise_ring<Ending> &ring, int warp,
-                          const lane_sums &sums, int rows) {
-    const tiling &tiles = job.work.tiles;
-    __syncwarp();
-#pragma unroll
-    for (int i = 0; i < halves * pack::width; i++) {
-        float2 sum = sums[i / pack::width][i % pack::width];
-#pragma unroll
-        for (int distance = half_packs; distance < warp_threads; distance *= 2) {
-            sum.x += __shfl_xor_sync(~0U, sum.x, distance);
-            sum.y += __shfl_xor_sync(~0U, sum.y, distance);
-        }
-        const int column =
-            i / pack::width * box_side + lane_index() * pack::width + i % pack::width;
-        if (lane_index() < half_packs) {
-            store_shared_float2(ring.slab(warp) + column * 8, sum.x, sum.y);
-        }
-    }
-    sync_first_threads<multiplying_warps * warp_threads>();
-    const auto own = static_cast<int>(threadIdx.x);
-    const int channel = tile_of(tiles, first_patch()).column + own;
-    if (own < narrow_width && channel < tiles.columns) {
-        float2 total = {0, 0};
-#pragma unroll
-        for (int other = 0; other < multiplying_warps; other++) {
-            const float2 sum = load_shared_float2(ring.slab(other) + own * 8);
-            total = {total.x + sum.x, total.y + sum.y};
-        }
-        const int64_t part = first_patch() / tiles.patch_columns * cluster_blocks + cluster_rank();
-        Ending::store_part(job, part * tiles.columns + channel, channel, rows, total);
     }
 }
 
@@ -221,8 +131,8 @@ DP_INLINE void compute_column(const pointwise_job &job, pointwise_ring<Ending> &
     const uint32_t slab = ring.slab(warp);
     const int step = tiles.clusters / tiles.patch_columns * patch_height;
     float products[narrow_width / 2] = {};
-    lane_sums sums = {};
-    int rows = 0; // of the whole block
+    pack_sums sums[halves] = {};
+    int count = 0;
     corner at = warp_part_of(tiles, first_patch(), warp);
 #pragma unroll
     for (int half = 0; half < halves; half++) {
@@ -238,10 +148,13 @@ DP_INLINE void compute_column(const pointwise_job &job, pointwise_ring<Ending> &
             }
             Ending::order(job, {at.row + step, at.column}, half, slab + turn_bytes);
         }
-        rows += min(max(tiles.rows - (at.row - warp * warp_rows), 0), tile_rows);
+        const int rows = tiles.rows - at.row - lane_index() / box_packs;
+        count += min(max(rows + pass_rows - 1, 0) / pass_rows, passes);
         at.row += step;
     }
-    store_sums<Ending>(job, ring, warp, sums, rows);
+    const int64_t part = first_patch() / tiles.patch_columns * cluster_blocks + cluster_rank();
+    store_sums(job.to, {part, at.column, tiles.columns}, sums, static_cast<float>(count),
+               [&](int other) { return ring.slab(other); });
 }
 
 constexpr int pointwise_threads = (multiplying_warps + 1) * warp_threads;
@@ -279,7 +192,8 @@ tiling cut_into_columns(const dp_queue *queue, int64_t rows, int columns, int de
 
 template <typename Ending>
 dp_status run(const dp_queue *queue, const dp_conv2d_args &args, const void *a, int columns,
-              int depth, pointwise_job &job) {
+              int depth, destination to) {
+    pointwise_job job = {{}, to};
     job.work.tiles = cut_into_columns(queue, rows_of(args.shape), columns, depth);
     DP_TRY(map_matrix(a, rows_of(args.shape), depth, box_side, &job.work.a));
     DP_TRY(map_matrix(args.weight, args.shape.out, args.shape.in, box_side, &job.work.b));
@@ -310,16 +224,11 @@ int64_t dp_hopper_pointwise_parts(const dp_queue *queue, const dp_conv2d_shape *
 }
 
 dp_status dp_hopper_pointwise_forward(const dp_queue *queue, const dp_conv2d_args *args) {
-    pointwise_job job = {};
-    job.result = args->y;
-    job.moments = args->parts;
-    return run<forward_ending>(queue, *args, args->x, args->shape.out, args->shape.in, job);
+    return run<forward_ending>(queue, *args, args->x, args->shape.out, args->shape.in,
+                               destination::of_y(*args));
 }
 
 dp_status dp_hopper_pointwise_input_gradient(const dp_queue *queue, const dp_conv2d_args *args) {
-    pointwise_job job = {};
-    job.result = args->dx;
-    job.accumulate = args->accumulate_dx;
-    job.norm = args->norm;
-    return run<backward_ending>(queue, *args, args->dy, args->shape.in, args->shape.out, job);
+    return run<backward_ending>(queue, *args, args->dy, args->shape.in, args->shape.out,
+                                destination::of_dx(*args));
 }

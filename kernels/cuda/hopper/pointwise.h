@@ -10,7 +10,7 @@ DP_BEGIN_DECLARATIONS
 int64_t dp_hopper_pointwise_parts(const dp_queue *queue, const dp_conv2d_shape *shape,
                                   int32_t columns);
 
-/* It needs the parts, and applies no bias or ReLU. */
+/* Each needs somewhere to put its parts. Forward applies no bias or ReLU. */
 dp_status dp_hopper_pointwise_forward(const dp_queue *queue, const dp_conv2d_args *args);
 dp_status dp_hopper_pointwise_input_gradient(const dp_queue *queue, const dp_conv2d_args *args);
 

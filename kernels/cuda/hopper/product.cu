@@ -97,26 +97,39 @@ bool beats_library(const dp_queue *queue, const tiling &tiles, double cycles, in
                          memory_cycles(queue, queue->processors, bytes);
 }
 
-dp_status map_matrix(const void *matrix, int64_t rows, int64_t columns, int box_rows,
-                     CUtensorMap *map) {
+dp_status map_array(const void *array, std::initializer_list<int64_t> sizes,
+                    std::initializer_list<int> box, CUtensorMap *map) {
     static const map_encoder encode = find_map_encoder();
     if (encode == nullptr) {
         return DP_FAIL(DP_ERROR_DEVICE, "the CUDA driver lacks cuTensorMapEncodeTiled");
     }
-    const cuuint64_t sizes[] = {static_cast<cuuint64_t>(columns), static_cast<cuuint64_t>(rows)};
-    const cuuint64_t row_bytes = sizes[0] * sizeof(uint16_t);
-    const cuuint32_t box[] = {box_side, static_cast<cuuint32_t>(box_rows)};
-    const cuuint32_t steps[] = {1, 1};
+    constexpr int most = 4;
+    const cuuint32_t steps[most] = {1, 1, 1, 1};
+    cuuint64_t lengths[most] = {};
+    cuuint64_t strides[most] = {};
+    cuuint32_t box_lengths[most] = {};
+    std::copy(sizes.begin(), sizes.end(), lengths);
+    std::copy(box.begin(), box.end(), box_lengths);
+    for (size_t i = 0; i < sizes.size(); i++) {
+        strides[i] = lengths[i] * (i > 0 ? strides[i - 1] : sizeof(uint16_t));
+    }
     const CUresult result =
-        encode(map, CU_TENSOR_MAP_DATA_TYPE_BFLOAT16, 2, const_cast<void *>(matrix), sizes,
-               &row_bytes, box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
+        encode(map, CU_TENSOR_MAP_DATA_TYPE_BFLOAT16, static_cast<cuuint32_t>(sizes.size()),
+               const_cast<void *>(array), lengths, strides, box_lengths, steps,
+               CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
                CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
     if (result != CUDA_SUCCESS) {
-        return DP_FAIL(DP_ERROR_DEVICE, "cannot map a %lld x %lld matrix: CUDA driver error %d",
-                       static_cast<long long>(rows), static_cast<long long>(columns),
-                       static_cast<int>(result));
+        return DP_FAIL(DP_ERROR_DEVICE,
+                       "cannot map %llu rows of %llu elements: CUDA driver error %d",
+                       static_cast<unsigned long long>(lengths[1]),
+                       static_cast<unsigned long long>(lengths[0]), static_cast<int>(result));
     }
     return DP_OK;
+}
+
+dp_status map_matrix(const void *matrix, int64_t rows, int64_t columns, int box_rows,
+                     CUtensorMap *map) {
+    return map_array(matrix, {columns, rows}, {box_side, box_rows}, map);
 }
 
 } // namespace dp_hopper

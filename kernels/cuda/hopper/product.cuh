@@ -6,6 +6,8 @@
 #include "kernels/cuda/launch.cuh"
 #include "runtime/backend/kernels/linear.h"
 
+#include <initializer_list>
+
 namespace dp_hopper {
 
 constexpr int tile_rows = 128;
@@ -67,6 +69,11 @@ double memory_cycles(const dp_queue *queue, int blocks, double bytes);
 // product well, but which needs `passes` more kernels that move `bytes` for the same result.
 bool beats_library(const dp_queue *queue, const tiling &tiles, double cycles, int passes,
                    double bytes);
+
+// Maps a dense bf16 array for copies of boxes, which start with `box_side` elements. Both lists go
+// from the innermost dimension outwards.
+dp_status map_array(const void *array, std::initializer_list<int64_t> sizes,
+                    std::initializer_list<int> box, CUtensorMap *map);
 
 // Maps a dense bf16 matrix for copies of `box_rows` rows by `box_side` columns.
 dp_status map_matrix(const void *matrix, int64_t rows, int64_t columns, int box_rows,

@@ -20,10 +20,11 @@ DP_INLINE uint32_t swizzled(int row, int piece) {
 // Whether the dimension that a product sums over runs along an operand's rows or down its columns.
 enum class summed { along_rows, down_columns };
 
-// Describes one step's part of an operand whose boxes lie one after another from `boxes`.
-template <summed Way> DP_INLINE uint64_t describe(uint32_t boxes, int step) {
+// Describes one step's part of an operand whose boxes lie `BoxStep` bytes apart from `boxes` on.
+template <summed Way, int BoxStep = box_bytes>
+DP_INLINE uint64_t describe(uint32_t boxes, int step) {
     constexpr uint32_t step_bytes = step_depth * (Way == summed::along_rows ? 2 : box_row_bytes);
-    constexpr uint32_t to_next_box = box_bytes / 16;
+    constexpr uint32_t to_next_box = BoxStep / 16;
     constexpr uint64_t to_next_8_rows = 8 * box_row_bytes / 16;
     constexpr uint64_t swizzle_128_bytes = 1;
     const uint32_t start = (boxes & 0x3ffffU) / 16 + step * (step_bytes / 16);
@@ -39,11 +40,12 @@ template <summed Way> DP_INLINE uint64_t describe(uint32_t boxes, int step) {
     "%32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, "             \
     "%48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63"
 #define DP_FROM_64                                                                                 \
-    "%64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, "                            \
-    "%77, %78, %79, %80, %81, %82, %83, %84, %85, %86, %87, %88, %89, "                            \
-    "%90, %91, %92, %93, %94, %95, %96, %97, %98, %99, %100, %101, %102, "                         \
-    "%103, %104, %105, %106, %107, %108, %109, %110, %111, %112, %113, %114, %115, "               \
-    "%116, %117, %118, %119, %120, %121, %122, %123, %124, %125, %126, %127"
+    "%64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79, "             \
+    "%80, %81, %82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95"
+#define DP_FROM_96                                                                                 \
+    "%96, %97, %98, %99, %100, %101, %102, %103, %104, %105, %106, %107, %108, %109, %110, "       \
+    "%111, %112, %113, %114, %115, %116, %117, %118, %119, %120, %121, %122, %123, %124, "         \
+    "%125, %126, %127"
 
 // Starts sums = a·b, or sums += a·b, over 64 rows, `Width` columns and one step of depth. Warp w
 // holds rows 16w to 16w + 15. A lane's sums[4j] and sums[4j + 1] lie at row lane / 4, from column
@@ -58,11 +60,17 @@ DP_INLINE void start_step(float (&sums)[Width / 2], uint64_t a, uint64_t b, int 
                      "  {" DP_FROM_0 "}, %64, %65, p, 1, 1, %67, %68; }"
                      : DP_SUMS_32(0), DP_SUMS_32(32)
                      : "l"(a), "l"(b), "r"(add), "n"(turn_a), "n"(turn_b));
+    } else if constexpr (Width == 192) {
+        asm volatile("{ .reg .pred p; setp.ne.b32 p, %98, 0;"
+                     "  wgmma.mma_async.sync.aligned.m64n192k16.f32.bf16.bf16"
+                     "  {" DP_FROM_0 ", " DP_FROM_64 "}, %96, %97, p, 1, 1, %99, %100; }"
+                     : DP_SUMS_32(0), DP_SUMS_32(32), DP_SUMS_32(64)
+                     : "l"(a), "l"(b), "r"(add), "n"(turn_a), "n"(turn_b));
     } else {
         static_assert(Width == 256);
         asm volatile("{ .reg .pred p; setp.ne.b32 p, %130, 0;"
                      "  wgmma.mma_async.sync.aligned.m64n256k16.f32.bf16.bf16"
-                     "  {" DP_FROM_0 ", " DP_FROM_64 "},"
+                     "  {" DP_FROM_0 ", " DP_FROM_64 ", " DP_FROM_96 "},"
                      " %128, %129, p, 1, 1, %131, %132; }"
                      : DP_SUMS_32(0), DP_SUMS_32(32), DP_SUMS_32(64), DP_SUMS_32(96)
                      : "l"(a), "l"(b), "r"(add), "n"(turn_a), "n"(turn_b));
@@ -74,6 +82,7 @@ DP_INLINE void start_step(float (&sums)[Width / 2], uint64_t a, uint64_t b, int 
 #undef DP_SUMS_32
 #undef DP_FROM_0
 #undef DP_FROM_64
+#undef DP_FROM_96
 
 DP_INLINE void open_batch() {
     asm volatile("wgmma.fence.sync.aligned;" ::: "memory");

@@ -96,7 +96,7 @@ DP_DECLARE_KERNEL(dp_status, conv2d_prepare, dp_conv2d_request)
 DP_DECLARE_KERNEL(dp_status, conv2d_forward, dp_conv2d_args)
 DP_DECLARE_KERNEL(dp_status, conv2d_backward, dp_conv2d_args)
 
-/* Applies the bias and the ReLU to y in place. */
+/* Applies the bias and the ReLU, if there are any, to y in place. */
 DP_DECLARE_KERNEL(dp_status, finish_conv2d, dp_conv2d_args)
 
 #endif

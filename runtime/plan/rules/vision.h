@@ -37,7 +37,7 @@ static inline int32_t dp_add_extra(dp_fuser *fuser, int32_t position, dp_feature
     }
     dp_op op;
     dp_task_op(fuser->plan, task, &op);
-    return dp_add_workspace(fuser->plan, traits->extra_bytes(&op, feature));
+    return dp_add_workspace(fuser->plan, traits->extra_bytes(&op, (int32_t)feature));
 }
 
 #endif

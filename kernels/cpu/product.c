@@ -9,33 +9,54 @@ enum { COLUMN_UNIT = DP_MICRO_COLUMNS }; /* whole cache lines, too */
 enum { FEW_ROWS = 3 }; /* with more, reading b once for each costs more than copying it */
 
 /* The number of partial sums is fixed, so the bits do not depend on the width of a vector. */
-DP_VECTORISED static void dot_rows(const dp_cpu_product *product, dp_tile tile) {
-    enum { PARTS = 32 };
+enum { PARTS = 16, DOTS = 4 };
+
+DP_SHARED_MATH float add_up(float parts[PARTS]) {
+#pragma GCC unroll 4
+    for (int64_t half = PARTS / 2; half > 0; half /= 2) {
+#pragma omp simd
+        for (int64_t i = 0; i < half; i++) {
+            parts[i] += parts[half + i];
+        }
+    }
+    return parts[0];
+}
+
+/* Several columns at once. Those past the end repeat the last one, and are not stored. */
+DP_SHARED_MATH void dot_columns(const dp_cpu_product *product, int64_t row, int64_t column,
+                                int64_t count) {
     const int64_t depth = product->k;
-    for (int64_t column = tile.column; column < tile.column + tile.columns; column++) {
-        const float *b = product->b + column * depth;
+    const float *a = product->a + row * depth;
+    const float *b[DOTS];
+    float parts[DOTS][PARTS] = {{0}};
+    for (int64_t j = 0; j < DOTS; j++) {
+        b[j] = product->b + (column + dp_min(j, count - 1)) * depth;
+    }
+    int64_t k = 0;
+    for (; k + PARTS <= depth; k += PARTS) {
+#pragma omp simd
+        for (int64_t i = 0; i < PARTS; i++) {
+#pragma GCC unroll 4
+            for (int64_t j = 0; j < DOTS; j++) {
+                parts[j][i] += a[k + i] * b[j][k + i];
+            }
+        }
+    }
+    float *c = product->c + row * product->n + column;
+    for (int64_t j = 0; j < count; j++) {
+        float sum = add_up(parts[j]);
+        for (int64_t i = k; i < depth; i++) {
+            sum += a[i] * b[j][i];
+        }
+        c[j] = (product->accumulate ? c[j] : 0) + sum;
+    }
+}
+
+DP_VECTORISED static void dot_rows(const dp_cpu_product *product, dp_tile tile) {
+    const int64_t end = tile.column + tile.columns;
+    for (int64_t column = tile.column; column < end; column += DOTS) {
         for (int64_t row = tile.row; row < tile.row + tile.rows; row++) {
-            const float *a = product->a + row * depth;
-            float parts[PARTS] = {0};
-            int64_t k = 0;
-            for (; k + PARTS <= depth; k += PARTS) {
-#pragma omp simd
-                for (int64_t i = 0; i < PARTS; i++) {
-                    parts[i] += a[k + i] * b[k + i];
-                }
-            }
-            for (int64_t i = 0; i < depth - k; i++) {
-                parts[i] += a[k + i] * b[k + i];
-            }
-#pragma GCC unroll 5
-            for (int64_t half = PARTS / 2; half > 0; half /= 2) {
-#pragma omp simd
-                for (int64_t i = 0; i < half; i++) {
-                    parts[i] += parts[half + i];
-                }
-            }
-            float *c = product->c + row * product->n + column;
-            *c = (product->accumulate ? *c : 0) + parts[0];
+            dot_columns(product, row, column, dp_min(DOTS, end - column));
         }
     }
 }

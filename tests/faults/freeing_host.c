@@ -14,8 +14,7 @@
 /* Virtual GPUs share a context, so one rank's launch would wait for the other's collective. The
  * suite process_pairs gives NCCL's ranks a context each. */
 TEST(steps_of_changing_sizes_finish) {
-    const dp_collective collective =
-        vgpu_find() != NULL ? DP_COLLECTIVE_COPIES : DP_COLLECTIVE_AUTO;
+    const int32_t collective = vgpu_find() != NULL ? DP_COLLECTIVE_COPIES : DP_COLLECTIVE_AUTO;
     const rig run = start_course(
         mlp(), DP_PARALLEL_OPTIONS(.devices = devices(several()), .collective = collective));
     const rig alone = start_course(mlp(), DP_PARALLEL_OPTIONS(.devices = "cpu", .cpu_threads = 1));

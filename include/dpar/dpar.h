@@ -17,6 +17,7 @@
 #ifndef DPAR_DPAR_H
 #define DPAR_DPAR_H
 
+#include <dpar/attention.h>
 #include <dpar/check.h>
 #include <dpar/checkpoint.h>
 #include <dpar/client.h>

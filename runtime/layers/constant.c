@@ -21,9 +21,14 @@ static dp_value add_constant(dp_composer *with, dp_dtype dtype, dp_shape shape, 
     return dp_compose_node(with, call, dtype, shape);
 }
 
+dp_value dp_compose_constant(dp_composer *with, dp_shape shape, const float *values,
+                             int64_t count) {
+    return add_constant(with, DP_F32, shape, values, count);
+}
+
 dp_value dp_constant(dp_module *module, dp_shape shape, const float *values, int64_t count) {
     dp_composer with = dp_compose(module, __func__);
-    return dp_composed(&with, add_constant(&with, DP_F32, shape, values, count));
+    return dp_composed(&with, dp_compose_constant(&with, shape, values, count));
 }
 
 dp_value dp_integer_constant(dp_module *module, dp_shape shape, const int64_t *values,

@@ -1,5 +1,6 @@
 #include "tests/support/catalogue.h"
 
+#include "tests/support/catalogue_attention.h"
 #include "tests/support/catalogue_images.h"
 #include "tests/support/owned.h"
 #include "tests/support/runner.h"
@@ -332,6 +333,11 @@ const catalogue_row catalogue[] = {
     {"binary_cross_entropy", {ROWS(5), ROWS(5), WHOLE(5)}, .build = binary_cross_entropy},
     {"huber_loss", {ROWS(19), ROWS(19)}, .build = huber},
     {"kl_divergence", {ROWS(5), ROWS(5)}, .build = kl_divergence},
+    {"attention", {ROWS(3, 4, 5), ROWS(6, 2, 5), ROWS(6, 2, 5)}, .build = cross_attention},
+    {"attention_packed", {ROWS(5, 48), INDICES(6, 1)}, .build = packed_attention},
+    {"attention_masked", {ROWS(5, 2, 3), INDICES(2, 25)}, masked_attention, .stochastic = true},
+    {"rotary", {ROWS(3, 5, 16)}, .then = rotary},
+    {"rotary_interleaved", {ROWS(3, 2, 6), INDICES(50, 3)}, .build = interleaved_rotary},
     {"permute", {ROWS(2, 3, 5)}, permute, .then = dp_softmax},
     {"slice", {ROWS(2, 9)}, .build = slice},
     {"select", {ROWS(3, 5)}, select_last, .then = dp_softmax},

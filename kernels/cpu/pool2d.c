@@ -26,6 +26,19 @@ DP_SHARED_MATH int64_t output_at(const dp_pool2d_args *args, place at, int32_t r
            at.channel;
 }
 
+DP_SHARED_MATH void store_winner(const dp_pool2d_args *args, int64_t output, int32_t tap) {
+    if (dp_winner_bytes(args->window) == 1) {
+        ((uint8_t *)args->winners)[output] = (uint8_t)tap;
+    } else {
+        ((uint16_t *)args->winners)[output] = (uint16_t)tap;
+    }
+}
+
+DP_SHARED_MATH int32_t load_winner(const dp_pool2d_args *args, int64_t output) {
+    return dp_winner_bytes(args->window) == 1 ? ((const uint8_t *)args->winners)[output]
+                                              : ((const uint16_t *)args->winners)[output];
+}
+
 DP_SHARED_MATH void store_maxima(const dp_pool2d_args *args, place at, float *values,
                                  const int32_t *taps) {
     int64_t output = output_at(args, at, at.row, at.column);
@@ -37,7 +50,7 @@ DP_SHARED_MATH void store_maxima(const dp_pool2d_args *args, place at, float *va
     }
     for (int64_t i = 0; args->winners != NULL && i < at.count; i++) {
         bool passes = !args->relu || dp_passes_relu(values[i]);
-        args->winners[output + i] = passes ? (uint16_t)taps[i] : DP_NO_WINNER;
+        store_winner(args, output + i, passes ? taps[i] : DP_NO_WINNER);
     }
     for (int64_t i = 0; args->relu && i < at.count; i++) {
         values[i] = dp_passes_relu(values[i]) ? values[i] : 0;
@@ -103,7 +116,7 @@ DP_SHARED_MATH void credit(const dp_pool2d_args *args, place at, int32_t row, in
         sums[i] += dy[i] / dp_pool_divisor(down, across);
     }
     for (int64_t i = 0; !args->average && i < at.count; i++) {
-        sums[i] += args->winners[output + i] == tap ? dy[i] : 0;
+        sums[i] += load_winner(args, output + i) == tap ? dy[i] : 0;
     }
 }
 

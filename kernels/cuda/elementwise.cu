@@ -161,7 +161,7 @@ __device__ __forceinline__ void store(const dp_elementwise_args &args,
 }
 
 // `latest` comes as the last source, and leaves as the result.
-template <bool Quick, bool Maths>
+template <bool Quick, bool Full>
 __device__ __forceinline__ void execute(const dp_instruction &instruction, int64_t first,
                                         const dp_octet &other, dp_octet &latest) {
     switch (instruction.opcode) {
@@ -189,21 +189,26 @@ __device__ __forceinline__ void execute(const dp_instruction &instruction, int64
         dp_differentiate_all<Quick>(instruction.function, other.at, latest.at);
         break;
     case DP_OPCODE_UNARY:
-        if constexpr (Maths) {
+        if constexpr (Full) {
             DP_EACH_LANE (lane) {
                 latest.at[lane] = dp_unary(instruction.unary, latest.at[lane]);
             }
         }
         break;
     case DP_OPCODE_BINARY:
-        if constexpr (Maths) {
+        if constexpr (Full) {
             DP_EACH_LANE (lane) {
                 latest.at[lane] = dp_binary(instruction.binary, other.at[lane], latest.at[lane]);
             }
         }
         break;
     case DP_OPCODE_DROPOUT:
-        dp_drop(instruction.dropout, first, latest);
+        if (Full && instruction.dropout.channels > 0) {
+            dp_keep_only(dp_kept_channels(instruction.dropout, first), instruction.dropout.scale,
+                         latest);
+        } else {
+            dp_drop(instruction.dropout, first, latest);
+        }
         break;
     }
 }
@@ -223,9 +228,10 @@ __device__ __forceinline__ void prefetch_inputs(const dp_elementwise_args &args,
     }
 }
 
-// Only a kernel with `Maths` has the functions of functions.h, whose registers would slow the rest.
-template <reach How, bool Quick, bool Maths>
-__global__ void __launch_bounds__(threads, How == reach::by_elements || Maths ? 8 : 10)
+// Only a `Full` kernel has the functions of functions.h and dropout with the channels last, whose
+// registers would slow the rest.
+template <reach How, bool Quick, bool Full>
+__global__ void __launch_bounds__(threads, How == reach::by_elements || Full ? 8 : 10)
     interpret(const __grid_constant__ dp_elementwise_args args,
               const __grid_constant__ schedule plan) {
     const dp_formula &formula = args.formula;
@@ -254,7 +260,7 @@ __global__ void __launch_bounds__(threads, How == reach::by_elements || Maths ? 
         if (sources > 0 && instruction.sources[sources - 1] != latest_before(formula, k)) {
             latest = recall(plan.slots[instruction.sources[sources - 1]]);
         }
-        execute<Quick, Maths>(instruction, own.first, other, latest);
+        execute<Quick, Full>(instruction, own.first, other, latest);
         keep(plan.slots[DP_FORMULA_INPUTS + k], latest);
 #pragma unroll 1
         for (unsigned stores = plan.stores[DP_FORMULA_INPUTS + k]; stores != 0;
@@ -308,20 +314,22 @@ reach reach_of(const dp_elementwise_args &args, const dp_strided_array &array, b
                : reach::by_elements;
 }
 
-bool has_maths(const dp_formula &formula) {
+bool needs_full_kernel(const dp_formula &formula) {
     return std::any_of(formula.instructions, formula.instructions + formula.instruction_count,
                        [](const dp_instruction &instruction) {
                            return instruction.opcode == DP_OPCODE_UNARY ||
-                                  instruction.opcode == DP_OPCODE_BINARY;
+                                  instruction.opcode == DP_OPCODE_BINARY ||
+                                  (instruction.opcode == DP_OPCODE_DROPOUT &&
+                                   instruction.dropout.channels > 0);
                        });
 }
 
-template <bool Quick, bool Maths = false> auto kernel_for(reach how) {
+template <bool Quick, bool Full = false> auto kernel_for(reach how) {
     if (how == reach::dense) {
-        return interpret<reach::dense, Quick, Maths>;
+        return interpret<reach::dense, Quick, Full>;
     }
-    return how == reach::by_runs ? interpret<reach::by_runs, Quick, Maths>
-                                 : interpret<reach::by_elements, false, Maths>;
+    return how == reach::by_runs ? interpret<reach::by_runs, Quick, Full>
+                                 : interpret<reach::by_elements, false, Full>;
 }
 
 } // namespace
@@ -343,6 +351,6 @@ dp_status dp_cuda_elementwise(const dp_queue *queue, const dp_elementwise_args *
         static_cast<size_t>(assign_slots(formula, plan)) * threads * sizeof(dp_octet);
     const dim3 blocks(static_cast<unsigned>(dp_blocks_for(dp_octets(args->count), threads)));
     const auto plain = quick ? kernel_for<true>(how) : kernel_for<false>(how);
-    return dp_launch(queue, has_maths(formula) ? kernel_for<false, true>(how) : plain,
+    return dp_launch(queue, needs_full_kernel(formula) ? kernel_for<false, true>(how) : plain,
                      {blocks, dim3(threads), shared_bytes}, *args, plan);
 }

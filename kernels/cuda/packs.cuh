@@ -10,7 +10,9 @@
 template <int Bytes>
 using dp_bits = std::conditional_t<
     Bytes == 16, uint4,
-    std::conditional_t<Bytes == 8, uint2, std::conditional_t<Bytes == 4, unsigned, uint16_t>>>;
+    std::conditional_t<Bytes == 8, uint2,
+                       std::conditional_t<Bytes == 4, unsigned,
+                                          std::conditional_t<Bytes == 2, uint16_t, uint8_t>>>>;
 
 // The elements stay as they are in memory, so that loads in flight hold few registers. Indices
 // count packs.

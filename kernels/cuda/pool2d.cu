@@ -81,17 +81,19 @@ __device__ __forceinline__ void store_maxima(const dp_pool2d_args &args, const d
                                              const leaders<Pack> &best, int64_t index) {
     const Pack chosen = best.values();
     float y[Pack::width];
-    dp_winners<Pack> winners = {};
+    uint32_t taps[Pack::width];
 #pragma unroll
     for (int i = 0; i < Pack::width; i++) {
         y[i] = maps != nullptr ? dp_normalize(maps[i], chosen[i]) : chosen[i];
         const bool passes = !args.relu || dp_passes_relu(y[i]);
         y[i] = passes ? y[i] : 0;
-        winners.words[i / 2] |= (passes ? best.tap(i) : DP_NO_WINNER) << i % 2 * 16;
+        taps[i] = passes ? best.tap(i) : DP_NO_WINNER;
     }
     Pack::of(y).store(args.y, index);
-    if (args.winners != nullptr) {
-        winners.store(args.winners, index);
+    if (args.winners != nullptr && dp_winner_bytes(args.window) == 1) {
+        dp_winners<uint8_t, Pack::width>::store(taps, args.winners, index);
+    } else if (args.winners != nullptr) {
+        dp_winners<uint16_t, Pack::width>::store(taps, args.winners, index);
     }
     if (args.chosen != nullptr) {
         chosen.store(args.chosen, index);

@@ -45,10 +45,10 @@ template <int Taps> struct cover {
 };
 
 // Adds what one window, counted from the cell's first, owes to the cell.
-template <bool Average, typename Pack, typename Cover>
+template <bool Average, typename Pack, typename Winners, typename Cover>
 __device__ __forceinline__ void
 credit(const dp_pool2d_args &args, const Cover &down, const Cover &across, int row, int column,
-       const Pack &dy, const dp_winners<Pack> &winners, float (&sums)[corners][Pack::width]) {
+       const Pack &dy, const Winners &winners, float (&sums)[corners][Pack::width]) {
     float share = 0;
     if constexpr (Average) {
         const bool inner = args.exclude_padding;
@@ -62,12 +62,12 @@ credit(const dp_pool2d_args &args, const Cover &down, const Cover &across, int r
         if (tap_down < 0 || tap_across < 0) {
             continue;
         }
-        const uint32_t taps = (tap_down * across.taps + tap_across) * 0x10001U;
+        const uint32_t tap = tap_down * across.taps + tap_across;
 #pragma unroll
         for (int i = 0; i < Pack::width; i++) {
             if constexpr (Average) {
                 sums[corner][i] += dy[i] * share;
-            } else if (((winners.words[i / 2] ^ taps) & 0xFFFFU << i % 2 * 16) == 0) {
+            } else if (winners.is(i, tap)) {
                 sums[corner][i] += dy[i];
             }
         }
@@ -75,7 +75,7 @@ credit(const dp_pool2d_args &args, const Cover &down, const Cover &across, int r
 }
 
 // Loads 2 × 2 windows at a time. One that does not exist has a gradient of zero.
-template <typename Pack, bool Average, typename Cover>
+template <typename Pack, bool Average, typename Winners, typename Cover>
 __device__ __forceinline__ void gather(const dp_pool2d_args &args, dp_place at, int packs,
                                        const Cover &down, const Cover &across,
                                        float (&sums)[corners][Pack::width]) {
@@ -83,11 +83,11 @@ __device__ __forceinline__ void gather(const dp_pool2d_args &args, dp_place at, 
     const int columns = args.window.across.out;
     const dp_place corner = {at.image, down.first, across.first, at.pack};
     const dp_patch<Pack> gradients(args.dy, rows, columns, packs, corner);
-    const dp_patch<dp_winners<Pack>> taps(args.winners, rows, columns, packs, corner);
+    const dp_patch<Winners> taps(args.winners, rows, columns, packs, corner);
     for (int top = 0; top < down.count; top += side) {
         for (int left = 0; left < across.count; left += side) {
             Pack dy[corners] = {};
-            dp_winners<Pack> winners[corners] = {};
+            Winners winners[corners] = {};
 #pragma unroll
             for (int i = 0; i < corners; i++) {
                 if (top + i / side < down.count && left + i % side < across.count) {
@@ -106,7 +106,7 @@ __device__ __forceinline__ void gather(const dp_pool2d_args &args, dp_place at, 
     }
 }
 
-template <typename Pack, bool Average, int Taps>
+template <typename Pack, bool Average, int Taps, typename Tap = uint8_t>
 __global__ __launch_bounds__(block_threads,
                              4) void spread_gradients(const __grid_constant__ dp_pool2d_args args,
                                                       const dp_places cells) {
@@ -129,7 +129,7 @@ __global__ __launch_bounds__(block_threads,
         }
     }
     float sums[corners][Pack::width] = {};
-    gather<Pack, Average>(args, at, cells.packs, down, across, sums);
+    gather<Pack, Average, dp_winners<Tap, Pack::width>>(args, at, cells.packs, down, across, sums);
     if (normalized) {
 #pragma unroll
         for (int k = 0; k < Pack::width; k++) {
@@ -161,7 +161,8 @@ dp_status dp_cuda_pool2d_backward(const dp_queue *queue, const dp_pool2d_args *a
         using Pack = decltype(pack);
         const dp_places cells(args->images, cells_along(window.down), cells_along(window.across),
                               args->channels / Pack::width);
-        auto *kernel = spread_gradients<Pack, false, 0>;
+        auto *kernel = dp_winner_bytes(window) == 1 ? spread_gradients<Pack, false, 0>
+                                                    : spread_gradients<Pack, false, 0, uint16_t>;
         if constexpr (Pack::width > 1) {
             kernel = halves(window, 2) ? spread_gradients<Pack, false, 2> : kernel;
             kernel = halves(window, 3) ? spread_gradients<Pack, false, 3> : kernel;

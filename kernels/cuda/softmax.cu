@@ -4,20 +4,20 @@
 
 namespace {
 
-template <typename T>
+template <typename T, bool Logarithm>
 __global__ void __launch_bounds__(dp_row_threads) forward(const dp_softmax_args args) {
     const dp_row_share share(args.rows, args.columns);
     dp_row_team team;
     dp_await_inputs();
     const dp_turn<T> head = share.load<T>(args.x, dp_row_share::head());
     const dp_softmax_scale scale = dp_measure_row<T>(team, share, args.x, head);
-    const float normaliser = args.logarithm ? logf(scale.sum) : 1 / scale.sum;
+    const float normaliser = Logarithm ? logf(scale.sum) : 1 / scale.sum;
     const auto finish = [&](int64_t turn, const dp_turn<T> &x) {
         share.each_octet(turn, [&](int i, int64_t place) {
             dp_octet octet = dp_widen(x.of[i]);
             DP_EACH_LANE (lane) {
                 const float shifted = octet.at[lane] - scale.largest;
-                octet.at[lane] = args.logarithm ? shifted - normaliser : expf(shifted) * normaliser;
+                octet.at[lane] = Logarithm ? shifted - normaliser : expf(shifted) * normaliser;
             }
             share.store<float>(args.y, place, octet);
         });
@@ -31,7 +31,7 @@ struct operands {
     dp_turn<float> dy;
 };
 
-template <typename T>
+template <typename T, bool Logarithm>
 __global__ void __launch_bounds__(dp_row_threads) backward(const dp_softmax_args args) {
     const dp_row_share share(args.rows, args.columns);
     dp_row_team team;
@@ -45,7 +45,7 @@ __global__ void __launch_bounds__(dp_row_threads) backward(const dp_softmax_args
             const dp_octet y = share.widen(loaded.y.of[i], place, 0);
             const dp_octet dy = share.widen(loaded.dy.of[i], place, 0);
             DP_EACH_LANE (lane) {
-                mean = fmaf(dy.at[lane], args.logarithm ? 1 : y.at[lane], mean);
+                mean = fmaf(dy.at[lane], Logarithm ? 1 : y.at[lane], mean);
             }
         });
     };
@@ -60,8 +60,7 @@ __global__ void __launch_bounds__(dp_row_threads) backward(const dp_softmax_args
             const dp_octet dy = dp_widen(loaded.dy.of[i]);
             DP_EACH_LANE (lane) {
                 const float y = dx.at[lane];
-                dx.at[lane] =
-                    args.logarithm ? dy.at[lane] - expf(y) * mean : y * (dy.at[lane] - mean);
+                dx.at[lane] = Logarithm ? dy.at[lane] - expf(y) * mean : y * (dy.at[lane] - mean);
             }
             share.store<T>(args.dx, place, dx);
         });
@@ -73,11 +72,17 @@ __global__ void __launch_bounds__(dp_row_threads) backward(const dp_softmax_args
 } // namespace
 
 dp_status dp_cuda_softmax_forward(const dp_queue *queue, const dp_softmax_args *args) {
-    return dp_launch(queue, args->type == DP_F32 ? forward<float> : forward<__nv_bfloat16>,
+    const auto single = args->logarithm ? forward<float, true> : forward<float, false>;
+    const auto half =
+        args->logarithm ? forward<__nv_bfloat16, true> : forward<__nv_bfloat16, false>;
+    return dp_launch(queue, args->type == DP_F32 ? single : half,
                      dp_softmax_grid(args->rows, args->columns), *args);
 }
 
 dp_status dp_cuda_softmax_backward(const dp_queue *queue, const dp_softmax_args *args) {
-    return dp_launch(queue, args->type == DP_F32 ? backward<float> : backward<__nv_bfloat16>,
+    const auto single = args->logarithm ? backward<float, true> : backward<float, false>;
+    const auto half =
+        args->logarithm ? backward<__nv_bfloat16, true> : backward<__nv_bfloat16, false>;
+    return dp_launch(queue, args->type == DP_F32 ? single : half,
                      dp_softmax_grid(args->rows, args->columns), *args);
 }

@@ -68,6 +68,7 @@ static bool takes(const dp_op *op) {
     const dp_slot *sums = &op->extras[DP_FUSED_RESULT_SUMS];
     return dp_fused_only(op, 1 << DP_FUSED_ADDEND | 1 << DP_FUSED_SUM | 1 << DP_FUSED_DROPOUT |
                                  1 << DP_FUSED_RESULT_SUMS) &&
+           op->fused.dropout.channels == 0 &&
            (sums->data == NULL || dp_slot_elements(sums) == args_of(op).columns);
 }
 

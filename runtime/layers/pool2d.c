@@ -33,13 +33,6 @@ static dp_status describe(dp_op *op) {
     return dp_op_add_output(op, DP_F32, dp_shape_after_window(x, x.dims[1], window));
 }
 
-static dp_status reserve_winners(dp_op *op) {
-    if (op->inputs[0].wants_gradient) {
-        dp_op_reserve_saved(op, (size_t)dp_slot_elements(&op->outputs[0]) * sizeof(uint16_t));
-    }
-    return DP_OK;
-}
-
 static dp_status args_of(const dp_op *op, dp_pool2d_args *args) {
     const pooling *settings = dp_op_settings(op);
     const dp_slot *x = &op->inputs[0];
@@ -55,6 +48,14 @@ static dp_status args_of(const dp_op *op, dp_pool2d_args *args) {
                              .dy = op->outputs[0].gradient,
                              .dx = x->gradient};
     return dp_fit_window(x->shape, &settings->window, &args->window);
+}
+
+static dp_status reserve_winners(dp_op *op) {
+    if (op->inputs[0].wants_gradient) {
+        dp_op_reserve_saved(op, (size_t)dp_slot_elements(&op->outputs[0]) *
+                                    dp_winner_bytes(dp_pool2d_window(op)));
+    }
+    return DP_OK;
 }
 
 static dp_status forward(dp_op *op) {

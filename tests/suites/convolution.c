@@ -192,3 +192,21 @@ TEST_EACH(a_maximum_takes_the_first_of_equals_and_keeps_nan, 4) {
     }
     ASSERT_CLOSE(seen.input_gradients[0], dx, 0);
 }
+
+/* Up to 255 taps, a winner is stored in one byte. */
+TEST_EACH(the_last_tap_of_a_large_window_gets_the_gradient, 4) {
+    int64_t channels = iteration % 2 == 0 ? 1 : 8;
+    int64_t taps = iteration < 2 ? 255 : 257;
+    floats image = filled(0, 0);
+    for (int64_t i = 0; i < channels; i++) {
+        image = joined(joined(image, filled(taps - 1, 0)), FLOATS(1));
+    }
+    dp_module *net = empty_module(1);
+    dp_value x = dp_input_with(net, "x", DP_F32, DP_SHAPE(channels, 1, taps),
+                               DP_INPUT_OPTIONS(.gradient = 1));
+    dp_output(net, "y", dp_max_pool2d(net, dp_relu(net, x), 1, taps, NULL));
+    const stimulus given = {TENSORS(tensor_of(DP_SHAPE(1, channels, 1, taps), image)),
+                            TENSORS(tensor_of(DP_SHAPE(1, channels, 1, 1), filled(channels, 1)))};
+    observation seen = observe(start_with(net, DP_PARALLEL_OPTIONS(.devices = devices(1))), given);
+    ASSERT_CLOSE(seen.input_gradients[0], image, 0);
+}

@@ -5,8 +5,12 @@
 #include "runtime/backend/kernels/channel_map.h"
 #include "runtime/backend/kernels/window.h"
 
-/* A winner whose gradient the ReLU before the pooling would zero. */
+/* A winner whose gradient the ReLU before the pooling would zero. In one byte it is UINT8_MAX. */
 #define DP_NO_WINNER UINT16_MAX
+
+DP_SHARED_MATH size_t dp_winner_bytes(dp_window window) {
+    return dp_window_taps(window) <= UINT8_MAX ? sizeof(uint8_t) : sizeof(uint16_t);
+}
 
 typedef struct dp_pool2d_args {
     dp_dtype type;
@@ -18,7 +22,7 @@ typedef struct dp_pool2d_args {
 
     const void *x; /* [images, height, width, channels] */
     void *y;
-    uint16_t *winners; /* the tap of each maximum, for backward; or NULL */
+    void *winners; /* the tap of each maximum, for backward; or NULL */
     const void *dy;
     void *dx;
 

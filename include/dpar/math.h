@@ -18,7 +18,7 @@ DP_API dp_value dp_constant(dp_module *module, dp_shape shape, const float *valu
 DP_API dp_value dp_integer_constant(dp_module *module, dp_shape shape, const int64_t *values,
                                     int64_t count);
 
-/* The integers 0 to `count` - 1, as a constant. */
+/* The integers 0 to `count` - 1, with no rows. `count` may be a size that varies. */
 DP_API dp_value dp_positions(dp_module *module, int64_t count);
 
 /* To DP_F32 or, towards zero, to DP_I64. At bf16 precision a value that was cast to DP_F32 is not

@@ -40,6 +40,19 @@ DP_API void dp_module_destroy(dp_module *module);
 /* The first builder error, or DP_OK. */
 DP_API dp_status dp_module_status(dp_module *module);
 
+#define DP_MAX_LENGTHS 4
+
+/* A builder function: declares a size that may be anything from 1 to `longest`, at most 2^24, in
+ * each call. The result, a negative number, stands for it in the shapes of this module. Give it to
+ * dp_input first, since a call's inputs decide it; then also to dp_target, dp_reshape, dp_expand,
+ * dp_positions, and dp_slice as a bound. A constant below 2^20 may be added or subtracted. The
+ * sizes that dp_value_shape gives serve likewise. After a failure it is 0. */
+DP_API int64_t dp_variable_length(dp_module *module, int64_t longest);
+
+/* `factor` times a size, variable or not, as when heads are merged with a length; or 0, which no
+ * shape takes, if that cannot be stated. A variable size has room for a factor of 2^16 in all. */
+DP_API int64_t dp_length_times(int64_t length, int64_t factor);
+
 typedef struct dp_input_options {
     uint64_t size;
     int32_t shared;   /* not split: every replica sees all of it, and `shape` is its whole shape */
@@ -90,7 +103,8 @@ DP_API dp_value dp_find_parameter(dp_module *module, const char *name);
  * consecutive devices for each replica. A parameter may be used in one stage only. */
 DP_API void dp_set_stage(dp_module *module, int32_t stage);
 
-/* A value's shape, with DP_BATCH first if it has rows. The rank is -1 if there is no such value. */
+/* A value's shape, with DP_BATCH first if it has rows; a size that varies is negative too. The rank
+ * is -1 if there is no such value. */
 DP_API dp_shape dp_value_shape(dp_module *module, dp_value value);
 
 /* Describes an input, an output or a parameter. */

@@ -38,9 +38,10 @@ typedef struct dp_operation {
     const char *name;
     uint64_t flags; /* dp_op_flag values */
 
-    /* Required. Checks the inputs and declares the outputs. Shapes start with DP_BATCH here. */
+    /* Required. Checks the inputs and declares the outputs. Shapes start with DP_BATCH here, and a
+     * size that varies is negative: see dp_variable_length. In a loss's, only the batch is. */
     dp_op_callback describe;
-    /* Optional. Runs for each replica when a new batch size is planned: may reserve memory, or
+    /* Optional. Runs for each replica when new sizes are planned: may reserve memory, or
      * refuse the batch. Shapes are the shard's, and there is no data yet. */
     dp_op_callback prepare;
     /* Required. Writes the outputs. It is never called with zero rows. */

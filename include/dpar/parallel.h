@@ -76,8 +76,8 @@ DP_API dp_status dp_set_mode(dp_parallel *parallel, dp_mode mode);
  * complete on return. One row runs on the first listed device.
  *
  * Where outputs[i] is NULL, a tensor is made on the output device and the caller owns it. Otherwise
- * that tensor receives the result on its own device. If its rows differ, a tensor that owns its
- * memory and has no views is resized, which may move its data; any other is an error. */
+ * that tensor receives the result on its own device. If its rows or lengths differ, a tensor that
+ * owns its memory and has no views is resized, which may move its data; any other is an error. */
 DP_API dp_status dp_forward(dp_parallel *parallel, dp_tensor *const *inputs, dp_tensor **outputs);
 
 /* Runs backward for the last forward, once, and adds the parameters' gradients, summed over all

@@ -19,7 +19,8 @@ DP_API dp_value dp_transpose(dp_module *module, dp_value x, int32_t first, int32
 
 /* Python's x[begin:end:step] along `dimension`: a negative bound counts from the end, and one
  * beyond the size, such as INT64_MAX, means the end. `step` is positive, and something must remain.
- */
+ * A bound may be a size that varies. A call is refused if its lengths put a bound outside the
+ * dimension, unless that bound is outside it at every length. */
 DP_API dp_value dp_slice(dp_module *module, dp_value x, int32_t dimension, int64_t begin,
                          int64_t end, int64_t step);
 

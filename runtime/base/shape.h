@@ -3,6 +3,7 @@
 #define DP_BASE_SHAPE_H
 
 #include "runtime/base/error.h"
+#include "runtime/base/length.h"
 
 #include <dpar/losses.h>
 
@@ -17,6 +18,8 @@ const char *dp_dtype_name(dp_dtype dtype);
 
 /* Refuses a bad rank, a dimension below `smallest` and a size that overflows. */
 dp_status dp_check_shape(dp_shape shape, int64_t smallest);
+/* The same for a value's, whose sizes may vary. The batch must have been filled in. */
+dp_status dp_check_value_shape(dp_shape shape);
 dp_status dp_check_dtype(dp_dtype dtype);
 
 bool dp_shapes_equal(dp_shape a, dp_shape b);
@@ -54,6 +57,23 @@ static inline dp_shape dp_shape_with_batch(dp_shape shape, int64_t rows, int64_t
 static inline bool dp_spans_whole_batch(dp_shape shape) {
     return !dp_shapes_equal(dp_shape_with_batch(shape, DP_BATCH, 1), shape);
 }
+
+/* The lengths that a shape depends on, as bits. */
+uint32_t dp_shape_lengths(dp_shape shape);
+
+/* Puts in the place of each size that varies what it comes to. */
+dp_shape dp_shape_at(dp_shape shape, const dp_lengths *lengths);
+
+/* Refuses lengths that leave one of a shape's sizes below 1. */
+dp_status dp_check_sizes_at(dp_shape shape, const dp_lengths *lengths);
+
+/* Notes the lengths that a tensor of shape `given` tells, of those that are still 0. Refuses one
+ * that is out of range. */
+dp_status dp_read_lengths(dp_shape declared, dp_shape given, const dp_lengths *longest,
+                          dp_lengths *lengths);
+
+/* For a message: the shape as declared and, if it varies, what it comes to at the known lengths. */
+dp_label dp_expected_label(dp_shape declared, const dp_lengths *lengths);
 
 static inline int64_t dp_shape_last(dp_shape shape) {
     return shape.dims[shape.rank - 1];

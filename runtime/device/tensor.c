@@ -228,12 +228,20 @@ bool dp_tensor_is_resizable(const dp_tensor *tensor) {
     return tensor->storage->owned == tensor->data && tensor->storage->references == 1;
 }
 
-dp_status dp_tensor_resize(dp_tensor *tensor, int64_t rows) {
-    size_t bytes = (size_t)rows * dp_tensor_row_bytes(tensor);
+bool dp_tensor_can_hold(const dp_tensor *tensor, dp_shape shape, dp_shape declared) {
+    dp_shape resized = tensor->shape;
+    for (int64_t i = 0; dp_tensor_is_resizable(tensor) && i < shape.rank; i++) {
+        resized.dims[i] = i == 0 || declared.dims[i] < 0 ? shape.dims[i] : resized.dims[i];
+    }
+    return dp_shapes_equal(resized, shape);
+}
+
+dp_status dp_tensor_resize(dp_tensor *tensor, dp_shape shape) {
+    size_t bytes = (size_t)dp_shape_elements(shape) * dp_dtype_size(tensor->dtype);
     if (bytes > tensor->storage->capacity) {
         DP_TRY(replace_memory(tensor, bytes));
     }
-    tensor->shape.dims[0] = rows;
+    tensor->shape = shape;
     return DP_OK;
 }
 

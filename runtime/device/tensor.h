@@ -38,8 +38,12 @@ bool dp_tensor_needs_gpu(const dp_tensor *tensor);
 /* Whether every device can reach it, whichever `device` says. */
 bool dp_tensor_is_managed(const dp_tensor *tensor);
 
-/* Changes dim 0. The contents are undefined afterwards. */
-dp_status dp_tensor_resize(dp_tensor *tensor, int64_t rows);
+/* The contents are undefined afterwards. */
+dp_status dp_tensor_resize(dp_tensor *tensor, dp_shape shape);
+
+/* Whether a tensor can hold a result of `shape`, once resized in dim 0 and wherever `declared`
+ * varies. */
+bool dp_tensor_can_hold(const dp_tensor *tensor, dp_shape shape, dp_shape declared);
 
 static inline size_t dp_tensor_row_bytes(const dp_tensor *tensor) {
     dp_shape row = tensor->shape;

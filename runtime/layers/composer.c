@@ -58,8 +58,11 @@ dp_shape dp_broadcast_shapes(dp_composer *with, dp_shape a, dp_shape b) {
         int64_t *size = &whole.dims[whole.rank - part.rank + i];
         (void)DP_ENSURE(with, part.dims[i] == *size || part.dims[i] == 1 || *size == 1,
                         "the shapes %s and %s do not broadcast: lined up at their ends, each two "
-                        "sizes must be equal, or one of them 1",
-                        dp_shape_label(a).text, dp_shape_label(b).text);
+                        "sizes must be equal, or one of them 1%s",
+                        dp_shape_label(a).text, dp_shape_label(b).text,
+                        dp_size_varies(*size) != dp_size_varies(part.dims[i])
+                            ? "; dp_slice can cut a fixed size to one that varies"
+                            : "");
         *size = *size == 1 ? part.dims[i] : *size;
     }
     return whole;
@@ -72,7 +75,7 @@ dp_value dp_compose_node(dp_composer *with, dp_layer_call call, dp_dtype dtype, 
     call.operation = call.operation != NULL ? call.operation : &no_callbacks;
     call.options.name = with->function + sizeof "dp_" - 1;
     if (with->status == DP_OK &&
-        dp_compose_keep(with, dp_check_shape(dp_shape_with_batch(shape, 1, 1), 1))) {
+        dp_compose_keep(with, dp_check_value_shape(dp_shape_with_batch(shape, 1, 1)))) {
         dp_compose_keep(with, dp_build_described_node(with->module, &call, &result, &made));
     }
     return made;

@@ -27,7 +27,11 @@ static dp_status describe(dp_op *op) {
         DP_REQUIRE(dp_shapes_equal(part, fitting) && part.dims[dimension] != DP_BATCH,
                    "the shapes %s and %s may differ only in the size of dimension %" PRId64,
                    dp_shape_label(op->inputs[0].shape).text, dp_shape_label(part).text, dimension);
-        whole.dims[dimension] += part.dims[dimension];
+        DP_REQUIRE(
+            dp_add_sizes(whole.dims[dimension], part.dims[dimension], &whole.dims[dimension]),
+            "the size of dimension %" PRId64 " of %s cannot be added to those before it: "
+            "sizes that vary must be multiples of one, or sums of different lengths",
+            dimension, dp_shape_label(part).text);
     }
     return dp_op_add_output(op, DP_F32, whole);
 }

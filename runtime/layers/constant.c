@@ -1,5 +1,7 @@
 #include "runtime/layers/constant.h"
 
+#include "runtime/backend/kernels/count_up.h"
+
 #include <dpar/math.h>
 #include <inttypes.h>
 
@@ -47,7 +49,19 @@ static dp_status count_up(int64_t count, int64_t **values) {
     return DP_OK;
 }
 
+static dp_status number_positions(dp_op *op) {
+    const dp_count_up_args args = {0, dp_slot_elements(&op->outputs[0]), op->outputs[0].data};
+    return DP_KERNEL(count_up, op->queue, &args);
+}
+
 dp_value dp_compose_positions(dp_composer *with, int64_t count) {
+    static const dp_operation operation =
+        DP_INIT(dp_operation, .name = "positions", .forward = number_positions);
+    static const dp_traits traits = {0};
+    if (dp_size_varies(count)) {
+        return dp_compose_node(with, (dp_layer_call){&operation, .traits = &traits}, DP_I64,
+                               DP_SHAPE(count));
+    }
     int64_t *values = NULL;
     dp_value result = with->status == DP_OK && dp_compose_keep(with, count_up(count, &values))
                           ? add_constant(with, DP_I64, DP_SHAPE(count), values, count)

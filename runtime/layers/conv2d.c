@@ -21,9 +21,8 @@ dp_status dp_check_groups(int64_t in, int64_t out, int64_t groups) {
     return DP_OK;
 }
 
-static dp_status shape_of(const dp_op *op, dp_conv2d_shape *shape) {
+static dp_window_settings window_of(const dp_op *op) {
     const dp_conv2d_options *options = dp_op_settings(op);
-    dp_shape x = dp_as_images(op->inputs[X].shape);
     dp_shape weight = dp_as_images(op->inputs[WEIGHT].shape);
     dp_window_settings settings = {0};
     for (int i = 0; i < 2; i++) {
@@ -32,9 +31,16 @@ static dp_status shape_of(const dp_op *op, dp_conv2d_shape *shape) {
         settings.padding[i] = options->padding[i];
         settings.dilation[i] = dp_or_default(options->dilation[i], 1);
     }
+    return settings;
+}
+
+static dp_status shape_of(const dp_op *op, dp_conv2d_shape *shape) {
+    const dp_conv2d_options *options = dp_op_settings(op);
+    const dp_shape x = dp_as_images(op->inputs[X].shape);
+    const dp_window_settings settings = window_of(op);
     *shape = (dp_conv2d_shape){.images = x.dims[0],
                                .in = (int32_t)x.dims[1],
-                               .out = (int32_t)weight.dims[0],
+                               .out = (int32_t)op->inputs[WEIGHT].shape.dims[0],
                                .groups = (int32_t)dp_or_default(options->groups, 1),
                                .type = op->inputs[X].dtype};
     return dp_fit_window(x, &settings, &shape->window);
@@ -66,13 +72,14 @@ dp_status dp_describe_convolution(dp_op *op) {
     for (int32_t i = 0; i < dp_op_input_count(op); i++) {
         DP_TRY(dp_op_expect(op, i, DP_F32));
     }
-    dp_conv2d_shape shape;
     DP_TRY(check_parameters(op));
-    DP_TRY(shape_of(op, &shape));
     const dp_shape x = op->inputs[X].shape;
+    const dp_window_settings settings = window_of(op);
+    dp_shape y;
+    DP_TRY(dp_shape_after_window(dp_as_images(x), &settings, &y));
+    y.dims[1] = op->inputs[WEIGHT].shape.dims[0];
     return dp_op_add_output(op, DP_F32,
-                            x.rank == 4 ? dp_shape_after_window(x, shape.out, shape.window)
-                                        : DP_SHAPE(x.dims[0], shape.out, shape.window.across.out));
+                            x.rank == 4 ? y : DP_SHAPE(y.dims[0], y.dims[1], y.dims[3]));
 }
 
 static dp_status describe(dp_op *op) {

@@ -34,8 +34,8 @@ static dp_status read_options(const dp_conv_transpose2d_options *options,
 
 static dp_status check_input(dp_shape x) {
     DP_TRY(dp_check_images(x));
-    DP_TRY(dp_check_window_size("the image's height", x.dims[2], 1));
-    return dp_check_window_size("the image's width", x.dims[3], 1);
+    DP_TRY(dp_check_image_size("the image's height", x.dims[2]));
+    return dp_check_image_size("the image's width", x.dims[3]);
 }
 
 static dp_status check_weight(dp_shape x, dp_shape weight, int64_t groups) {
@@ -51,30 +51,45 @@ static dp_status check_weight(dp_shape x, dp_shape weight, int64_t groups) {
     return dp_check_groups(x.dims[1], weight.dims[1] * groups, groups);
 }
 
-/* The shape of the convolution from y to x. */
-static dp_status reverse_shape(const dp_op *op, dp_conv2d_shape *shape) {
+static dp_status output_size(int64_t in, const dp_window_settings *window, int i, int64_t extra,
+                             int64_t *out) {
+    int64_t margin = (window->taps[i] - 1) * window->dilation[i] + 1 + extra - window->stride[i];
+    DP_REQUIRE(dp_multiply_sizes(in, window->stride[i], out) &&
+                   dp_add_sizes(*out, margin - 2 * window->padding[i], out),
+               "the size %s varies, and cannot grow that much", dp_size_label(in).text);
+    DP_REQUIRE(*out > 0 || dp_size_varies(*out),
+               "a `padding` of %" PRId64 " on both sides crops all of an output of size %" PRId64,
+               window->padding[i], *out + 2 * window->padding[i]);
+    return dp_check_image_size("the output's size", *out);
+}
+
+/* The output's shape, and the window of the convolution from y to x. */
+static dp_status output_shape(const dp_op *op, dp_shape *y, dp_window_settings *window) {
     const dp_conv_transpose2d_options *settings = dp_op_settings(op);
     const dp_shape x = op->inputs[X].shape;
     const dp_shape weight = op->inputs[WEIGHT].shape;
-    dp_shape y = DP_SHAPE(x.dims[0], weight.dims[1] * settings->groups, 0, 0);
-    dp_window_settings window = {0};
+    DP_TRY(check_input(x));
+    *y = DP_SHAPE(x.dims[0], weight.dims[1] * settings->groups, 0, 0);
+    *window = (dp_window_settings){0};
     for (int i = 0; i < 2; i++) {
-        window.taps[i] = weight.dims[2 + i];
-        window.stride[i] = settings->stride[i];
-        window.padding[i] = settings->padding[i];
-        window.dilation[i] = settings->dilation[i];
-        int64_t whole = (x.dims[2 + i] - 1) * window.stride[i] +
-                        (window.taps[i] - 1) * window.dilation[i] + 1 + settings->output_padding[i];
-        y.dims[2 + i] = whole - 2 * window.padding[i];
-        DP_REQUIRE(y.dims[2 + i] > 0,
-                   "a `padding` of %" PRId64
-                   " on both sides crops all of an output of size %" PRId64,
-                   window.padding[i], whole);
-        DP_TRY(dp_check_window_size("the output's size", y.dims[2 + i], 1));
+        window->taps[i] = weight.dims[2 + i];
+        window->stride[i] = settings->stride[i];
+        window->padding[i] = settings->padding[i];
+        window->dilation[i] = settings->dilation[i];
+        DP_TRY(output_size(x.dims[2 + i], window, i, settings->output_padding[i], &y->dims[2 + i]));
     }
-    *shape = (dp_conv2d_shape){.images = x.dims[0],
+    return DP_OK;
+}
+
+/* The shape of the convolution from y to x. */
+static dp_status reverse_shape(const dp_op *op, dp_conv2d_shape *shape) {
+    const dp_conv_transpose2d_options *settings = dp_op_settings(op);
+    dp_shape y;
+    dp_window_settings window;
+    DP_TRY(output_shape(op, &y, &window));
+    *shape = (dp_conv2d_shape){.images = y.dims[0],
                                .in = (int32_t)y.dims[1],
-                               .out = (int32_t)x.dims[1],
+                               .out = (int32_t)op->inputs[X].shape.dims[1],
                                .groups = (int32_t)settings->groups,
                                .type = op->inputs[X].dtype};
     return dp_fit_window(y, &window, &shape->window);
@@ -85,16 +100,17 @@ static dp_status describe(dp_op *op) {
     for (int32_t i = 0; i < dp_op_input_count(op); i++) {
         DP_TRY(dp_op_expect(op, i, DP_F32));
     }
-    dp_conv2d_shape reverse;
+    dp_shape y;
+    dp_shape back;
+    dp_window_settings window;
     DP_TRY(check_weight(op->inputs[X].shape, op->inputs[WEIGHT].shape, settings->groups));
-    DP_TRY(reverse_shape(op, &reverse));
+    DP_TRY(output_shape(op, &y, &window));
+    DP_TRY(dp_shape_after_window(y, &window, &back));
     DP_REQUIRE(dp_op_input_count(op) <= BIAS ||
-                   dp_shapes_equal(op->inputs[BIAS].shape, DP_SHAPE(reverse.in)),
-               "the bias's shape is %s, but the output has %d channels",
-               dp_shape_label(op->inputs[BIAS].shape).text, reverse.in);
-    return dp_op_add_output(
-        op, DP_F32,
-        DP_SHAPE(reverse.images, reverse.in, reverse.window.down.in, reverse.window.across.in));
+                   dp_shapes_equal(op->inputs[BIAS].shape, DP_SHAPE(y.dims[1])),
+               "the bias's shape is %s, but the output has %" PRId64 " channels",
+               dp_shape_label(op->inputs[BIAS].shape).text, y.dims[1]);
+    return dp_op_add_output(op, DP_F32, y);
 }
 
 static dp_status reverse_args(const dp_op *op, dp_conv2d_args *args) {
@@ -186,16 +202,18 @@ static dp_status extend_input(dp_module *module, dp_conv_transpose2d_options *se
     const dp_graph_value *input = NULL;
     DP_TRY(dp_build_look_up(module, *x, &input));
     DP_TRY(check_input(input->shape));
-    dp_resampled_axis axes[2];
+    dp_resampled_dimension axes[2];
+    bool grows = false;
     for (int i = 0; i < 2; i++) {
-        int64_t in = input->shape.dims[2 + i];
-        int64_t out = in + settings->output_padding[i] / settings->stride[i];
-        DP_TRY(dp_check_window_size("the image's size with its `output_padding`", out, 1));
-        axes[i] = (dp_resampled_axis){DP_RESAMPLE_FILL, (int32_t)in, .out = (int32_t)out};
+        int64_t more = settings->output_padding[i] / settings->stride[i];
+        axes[i] = (dp_resampled_dimension){.kind = DP_RESAMPLE_FILL};
+        DP_REQUIRE(dp_add_sizes(input->shape.dims[2 + i], more, &axes[i].out),
+                   "a size that varies takes an `output_padding` below 2^20");
+        DP_TRY(dp_check_image_size("the image's size with its `output_padding`", axes[i].out));
+        grows |= more > 0;
         settings->output_padding[i] %= settings->stride[i];
     }
     const dp_resample_settings zeros = {axes[0], axes[1], .dimensions = 2};
-    bool grows = axes[0].out > axes[0].in || axes[1].out > axes[1].in;
     return grows ? dp_add_resampling(module, "output padding", *x, zeros, x) : DP_OK;
 }
 

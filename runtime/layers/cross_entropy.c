@@ -102,9 +102,9 @@ static dp_status forward_pixels(dp_op *op) {
 static dp_status copy_class_weights(const dp_trainer_options *options, int64_t classes,
                                     dp_loss *loss) {
     DP_REQUIRE(options->class_weights != NULL, "`class_weights` is NULL, but has a count");
-    DP_REQUIRE(options->class_weight_count == classes,
-               "`class_weight_count` is %" PRId64 ", but the output has %" PRId64 " classes",
-               options->class_weight_count, classes);
+    DP_REQUIRE(options->class_weight_count == classes && classes > 0,
+               "`class_weight_count` is %" PRId64 ", but the output has %s classes",
+               options->class_weight_count, dp_size_label(classes).text);
     DP_NEW(loss->constants, classes);
     loss->constant_count = classes;
     for (int64_t i = 0; i < classes; i++) {

@@ -33,6 +33,9 @@ static dp_status describe(dp_op *op) {
     DP_REQUIRE(table.rank == 2 && !dp_shape_has_rows(table),
                "the table's shape is %s, but must be [entries, features]",
                dp_shape_label(table).text);
+    DP_REQUIRE(!dp_size_varies(table.dims[0]),
+               "the entries of the table %s vary; dp_take_along can index such a value",
+               dp_shape_label(table).text);
     DP_REQUIRE(shape.rank < DP_MAX_RANK, "the indices may have rank %d at most", DP_MAX_RANK - 1);
     DP_TRY(check_padding(dp_op_settings(op), table.dims[0]));
     op->limit = (dp_index_limit){.noun = "index", .input = INDICES, .count = table.dims[0]};

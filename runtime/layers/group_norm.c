@@ -20,20 +20,25 @@ static int64_t pixels_of(dp_shape x) {
     return dp_shape_elements(dp_make_shape(x.rank - 2, x.dims + 2));
 }
 
-static dp_status describe(dp_op *op) {
+/* Pixels that vary count as -1 until they are known. */
+static dp_status check_sizes(const dp_op *op) {
     const grouping *settings = dp_op_settings(op);
     const dp_shape x = op->inputs[X].shape;
-    DP_TRY(dp_describe_channel_norm(op));
     DP_REQUIRE(x.dims[1] <= LARGEST_COUNT && pixels_of(x) <= LARGEST_COUNT,
                "the input %s has more than 2^30 channels, or values in one",
                dp_shape_label(x).text);
     DP_REQUIRE(settings->groups == 0 || x.dims[1] % settings->groups == 0,
                "`groups` is %" PRId64 ", but must divide the input's %" PRId64 " channels",
                settings->groups, x.dims[1]);
-    DP_REQUIRE(settings->groups != 0 || pixels_of(x) > 1,
+    DP_REQUIRE(settings->groups != 0 || pixels_of(x) != 1,
                "each channel of a row needs more than one value, but the input's shape is %s",
                dp_shape_label(x).text);
     return DP_OK;
+}
+
+static dp_status describe(dp_op *op) {
+    DP_TRY(dp_describe_channel_norm(op));
+    return check_sizes(op);
 }
 
 static dp_group_norm_args args_of(const dp_op *op) {
@@ -63,6 +68,7 @@ static dp_group_norm_args args_of(const dp_op *op) {
 }
 
 static dp_status prepare(dp_op *op) {
+    DP_TRY(check_sizes(op));
     const dp_group_norm_args args = args_of(op);
     dp_op_reserve_saved(op, (size_t)(args.images * args.groups) * sizeof(dp_statistics));
     dp_op_reserve_scratch(op, DP_KERNEL(group_norm_scratch, op->queue, &args));

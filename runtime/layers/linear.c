@@ -11,6 +11,9 @@ enum { X, WEIGHT, BIAS };
 static dp_status check_features(dp_shape x) {
     DP_REQUIRE(x.rank > dp_shape_has_rows(x),
                "the input, of shape %s, has no dimension of features", dp_shape_label(x).text);
+    DP_REQUIRE(!dp_size_varies(dp_shape_last(x)),
+               "the last dimension of %s varies, but a weight is for one number of features",
+               dp_shape_label(x).text);
     return DP_OK;
 }
 
@@ -27,8 +30,8 @@ static dp_status describe(dp_op *op) {
                dp_shape_label(weight).text, dp_shape_label(shape).text, dp_shape_last(shape));
     DP_REQUIRE(dp_op_input_count(op) <= BIAS ||
                    dp_shapes_equal(op->inputs[BIAS].shape, DP_SHAPE(weight.dims[0])),
-               "the bias's shape is %s, but must be [%" PRId64 "]",
-               dp_shape_label(op->inputs[BIAS].shape).text, weight.dims[0]);
+               "the bias's shape is %s, but must be [%s]",
+               dp_shape_label(op->inputs[BIAS].shape).text, dp_size_label(weight.dims[0]).text);
     shape.dims[shape.rank - 1] = weight.dims[0];
     return dp_op_add_output(op, DP_F32, shape);
 }
@@ -151,7 +154,8 @@ static dp_status add_linear(dp_module *module, const char *name, dp_value x, int
     DP_REQUIRE_POINTER(name);
     DP_TRY(dp_within(name, dp_build_look_up(module, x, &input)));
     DP_TRY(dp_within(name, check_features(input->shape)));
-    DP_REQUIRE(features > 0, "%s: `features` is %" PRId64 ", but must be positive", name, features);
+    DP_REQUIRE(features > 0, "%s: `features` is %s, but must be positive and fixed", name,
+               dp_size_label(features).text);
     dp_shape weight = DP_SHAPE(features, dp_shape_last(input->shape));
     dp_value inputs[] = {x, dp_no_value(), dp_no_value()};
     DP_TRY(dp_declare_weight_and_bias(module, name, weight, &inputs[WEIGHT],

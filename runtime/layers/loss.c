@@ -74,13 +74,17 @@ void dp_loss_release(dp_loss *loss) {
 }
 
 dp_status dp_loss_bind(const dp_module *module, const dp_loss *loss, const dp_graph_value *targets,
-                       dp_bound_loss *bound) {
+                       const dp_lengths *lengths, dp_bound_loss *bound) {
     *bound = (dp_bound_loss){.loss = loss, .node = loss->node};
     dp_node *node = &bound->node;
     const dp_graph_value constants = {.dtype = DP_F32, .shape = DP_SHAPE(loss->constant_count)};
     const dp_graph_value *inputs[DP_MAX_OP_INPUTS];
+    dp_graph_value predictions[DP_MAX_OP_INPUTS];
     for (int32_t i = 0; i < loss->prediction_count; i++) {
-        inputs[node->input_count++] = &module->values[node->inputs[i]];
+        predictions[i] = module->values[node->inputs[i]];
+        DP_TRY(dp_check_sizes_at(predictions[i].shape, lengths));
+        predictions[i].shape = dp_shape_at(predictions[i].shape, lengths);
+        inputs[node->input_count++] = &predictions[i];
     }
     for (int32_t i = 0; i < loss->target_count; i++) {
         bound->targets[i] = (dp_graph_value){.dtype = targets[i].dtype, .shape = targets[i].shape};

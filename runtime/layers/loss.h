@@ -18,7 +18,7 @@ void dp_loss_release(dp_loss *loss);
 
 /* `targets` gives each one's dtype (DP_F32 or DP_I64) and shape, with DP_BATCH first. */
 dp_status dp_loss_bind(const dp_module *module, const dp_loss *loss, const dp_graph_value *targets,
-                       dp_bound_loss *bound);
+                       const dp_lengths *lengths, dp_bound_loss *bound);
 
 /* For evaluation: adds the outputs for the accuracy, if the loss has one. */
 void dp_bind_accuracy(dp_bound_loss *bound);

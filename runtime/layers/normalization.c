@@ -49,6 +49,11 @@ dp_status dp_check_channels(dp_shape shape) {
     DP_REQUIRE(dp_shape_has_rows(shape) && shape.rank >= 2,
                "the input's shape is %s, but must be [batch, channels, ...]",
                dp_shape_label(shape).text);
+    DP_REQUIRE(
+        !dp_size_varies(shape.dims[1]),
+        "dimension 1 of %s varies, but it is the channels, which must be fixed; dp_transpose "
+        "can move a length behind them",
+        dp_shape_label(shape).text);
     return DP_OK;
 }
 

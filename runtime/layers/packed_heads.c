@@ -33,7 +33,8 @@ static const dp_node *view_of(const dp_module *module, int32_t value) {
     const dp_shape source = module->values[node->inputs[0]].shape;
     const dp_view_map *map = node->traits->is_strided ? node->settings : NULL;
     bool keeps = source.rank >= FIRST_FEATURE && source.dims[1] == entry->shape.dims[1] &&
-                 feature_count(source) > 0;
+                 feature_count(source) > 0 &&
+                 (map == NULL || dp_shape_lengths(dp_make_shape(source.rank, map->starts)) == 0);
     return keeps && (map == NULL || (map->kind != DP_VIEW_EXPAND && map->sources[1] == 1)) ? node
                                                                                            : NULL;
 }

@@ -7,23 +7,17 @@
 #include <inttypes.h>
 
 static dp_status pad_axis(int64_t in, const int64_t padding[2], dp_resampling kind,
-                          dp_resampled_axis *axis) {
+                          dp_resampled_dimension *axis) {
     int64_t before = padding[0];
     int64_t after = padding[1];
-    DP_TRY(dp_check_window_size("the input's size", in, 1));
+    DP_TRY(dp_check_image_size("the input's size", in));
     DP_TRY(dp_check_window_size("`padding`", before, -DP_MAX_WINDOW_SIZE));
     DP_TRY(dp_check_window_size("`padding`", after, -DP_MAX_WINDOW_SIZE));
-    DP_REQUIRE(in + dp_min(before, 0) + dp_min(after, 0) > 0,
-               "a padding of %" PRId64 " and %" PRId64 " crops all %" PRId64 " elements", before,
-               after, in);
-    DP_REQUIRE(kind != DP_RESAMPLE_REFLECT || dp_max(before, after) < in,
-               "a padding of %" PRId64
-               " cannot be reflected: it must be less than the size %" PRId64,
-               dp_max(before, after), in);
-    DP_TRY(dp_check_window_size("the padded size", in + before + after, 1));
-    *axis = (dp_resampled_axis){kind, (int32_t)in, (int32_t)(in + before + after),
-                                .before = (int32_t)before};
-    return DP_OK;
+    DP_TRY(dp_size_varies(in) ? DP_OK : dp_check_padding(in, before, after, kind));
+    *axis = (dp_resampled_dimension){.kind = (int32_t)kind, .before = (int32_t)before};
+    DP_REQUIRE(dp_add_sizes(in, before + after, &axis->out),
+               "a size that varies takes a padding below 2^20");
+    return dp_check_image_size("the padded size", axis->out);
 }
 
 static dp_status add_pad(dp_module *module, dp_value x, const int64_t *padding, int32_t count,
@@ -43,7 +37,8 @@ static dp_status add_pad(dp_module *module, dp_value x, const int64_t *padding, 
     DP_REQUIRE(given.mode == DP_PAD_CONSTANT || given.value == 0,
                "`value` is only for DP_PAD_CONSTANT");
     const dp_shape shape = input->shape;
-    dp_resample_settings settings = {.dimensions = count / 2, .fill = (float)given.value};
+    dp_resample_settings settings = {.dimensions = (int16_t)(count / 2),
+                                     .fill = (float)given.value};
     DP_REQUIRE(
         settings.dimensions <= shape.rank - dp_shape_has_rows(shape),
         "the shape %s has too few dimensions for %d amounts of padding; the batch takes none",

@@ -17,20 +17,20 @@ typedef struct pooling {
 
 static dp_status describe(dp_op *op) {
     const pooling *settings = dp_op_settings(op);
-    dp_shape x = op->inputs[0].shape;
-    dp_window window;
+    const int64_t *taps = settings->window.taps;
+    const int64_t *padding = settings->window.padding;
+    dp_shape y;
     DP_TRY(dp_op_expect(op, 0, DP_F32));
-    DP_TRY(dp_fit_window(x, &settings->window, &window));
-    DP_REQUIRE(2 * window.down.padding <= window.down.taps &&
-                   2 * window.across.padding <= window.across.taps,
+    DP_TRY(dp_shape_after_window(op->inputs[0].shape, &settings->window, &y));
+    DP_REQUIRE(2 * padding[0] <= taps[0] && 2 * padding[1] <= taps[1],
                "`padding` is {%d, %d}, but must be at most half of the %d x %d window",
-               window.down.padding, window.across.padding, window.down.taps, window.across.taps);
-    DP_REQUIRE(settings->average || dp_window_taps(window) <= DP_NO_WINNER,
-               "the window holds %" PRId64 " elements, but at most %d fit", dp_window_taps(window),
+               (int)padding[0], (int)padding[1], (int)taps[0], (int)taps[1]);
+    DP_REQUIRE(settings->average || taps[0] * taps[1] <= DP_NO_WINNER,
+               "the window holds %" PRId64 " elements, but at most %d fit", taps[0] * taps[1],
                DP_NO_WINNER);
     DP_REQUIRE(settings->average || !settings->exclude_padding,
                "`exclude_padding` is for dp_avg_pool2d: a maximum never sees the padding");
-    return dp_op_add_output(op, DP_F32, dp_shape_after_window(x, x.dims[1], window));
+    return dp_op_add_output(op, DP_F32, y);
 }
 
 static dp_status args_of(const dp_op *op, dp_pool2d_args *args) {
@@ -50,10 +50,12 @@ static dp_status args_of(const dp_op *op, dp_pool2d_args *args) {
     return dp_fit_window(x->shape, &settings->window, &args->window);
 }
 
-static dp_status reserve_winners(dp_op *op) {
-    if (op->inputs[0].wants_gradient) {
+static dp_status prepare(dp_op *op) {
+    dp_pool2d_args args;
+    DP_TRY(args_of(op, &args));
+    if (!args.average && op->inputs[0].wants_gradient) {
         dp_op_reserve_saved(op, (size_t)dp_slot_elements(&op->outputs[0]) *
-                                    dp_winner_bytes(dp_pool2d_window(op)));
+                                    dp_winner_bytes(args.window));
     }
     return DP_OK;
 }
@@ -74,19 +76,19 @@ enum { NEEDS_NO_VALUES = DP_OP_BACKWARD_IGNORES_INPUTS | DP_OP_BACKWARD_IGNORES_
 
 static const dp_operation maximum =
     DP_INIT(dp_operation, .name = "max_pool2d", .flags = NEEDS_NO_VALUES, .describe = describe,
-            .prepare = reserve_winners, .forward = forward, .backward = backward);
+            .prepare = prepare, .forward = forward, .backward = backward);
 static const dp_traits maximum_traits = {.bf16_inputs = 1, .channels_last_inputs = 1};
 
 static const dp_operation average =
     DP_INIT(dp_operation, .name = "avg_pool2d", .flags = NEEDS_NO_VALUES, .describe = describe,
-            .forward = forward, .backward = backward);
+            .prepare = prepare, .forward = forward, .backward = backward);
 static const dp_traits average_traits = {.bf16_inputs = 1, .channels_last_inputs = 1};
 
 bool dp_is_max_pool2d(const dp_node *node) {
     return node->traits == &maximum_traits;
 }
 
-/* `describe` has seen the window fit. */
+/* `prepare` has seen the window fit. */
 dp_window dp_pool2d_window(const dp_op *op) {
     dp_pool2d_args args;
     (void)args_of(op, &args);

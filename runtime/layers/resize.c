@@ -12,11 +12,23 @@ static dp_status look_up_images(const dp_module *module, dp_value x, dp_shape *s
     DP_TRY(dp_build_look_up(module, x, &input));
     *shape = input->shape;
     DP_TRY(dp_check_images(*shape));
-    DP_TRY(dp_check_window_size("the image's height", shape->dims[2], 1));
-    return dp_check_window_size("the image's width", shape->dims[3], 1);
+    DP_TRY(dp_check_image_size("the image's height", shape->dims[2]));
+    return dp_check_image_size("the image's width", shape->dims[3]);
 }
 
 static dp_status scaled_size(int64_t in, double factor, int64_t *out) {
+    if (dp_size_varies(in)) {
+        int exponent = 0;
+        bool halves = frexp(factor, &exponent) == 0.5 && exponent < 1 && exponent > -24;
+        bool is_whole =
+            factor >= 1 && factor <= (double)DP_MAX_WINDOW_SIZE && factor == floor(factor);
+        DP_REQUIRE(halves ? dp_divide_size(in, (int64_t)(1 / factor), out)
+                          : is_whole && dp_multiply_sizes(in, (int64_t)factor, out),
+                   "the size %s varies, so its `scale_factor` must be a whole number or a power of "
+                   "two, not %g; `output_size` may be any size",
+                   dp_size_label(in).text, factor);
+        return DP_OK;
+    }
     double size = floor((double)in * factor);
     DP_REQUIRE(size >= 1 && size <= (double)DP_MAX_WINDOW_SIZE,
                "a `scale_factor` of %g turns the size %" PRId64
@@ -30,27 +42,13 @@ static bool has_factors(const dp_upsample_options *options) {
     return options->scale_factor[0] != 0 || options->scale_factor[1] != 0;
 }
 
-/* As in PyTorch, positions follow the factor that was given, not the ratio of the rounded sizes. */
 static dp_status stretch_axis(int64_t in, const dp_upsample_options *options, int i,
-                              dp_resampled_axis *axis) {
-    int64_t out = options->output_size[i];
-    DP_TRY(has_factors(options) ? scaled_size(in, options->scale_factor[i], &out)
-                                : dp_check_window_size("`output_size`", out, 1));
-    *axis = (dp_resampled_axis){DP_RESAMPLE_NEAREST, (int32_t)in, .out = (int32_t)out};
-    /* PyTorch's CPU kernels keep or repeat each pixel at these sizes, whatever the factor. */
-    if (out == in || (out == 2 * in && options->mode == DP_UPSAMPLE_NEAREST)) {
-        axis->scale = (float)in / (float)out;
-        return DP_OK;
-    }
-    axis->kind = options->mode == DP_UPSAMPLE_BILINEAR ? DP_RESAMPLE_LINEAR : DP_RESAMPLE_NEAREST;
-    if (options->align_corners) {
-        axis->scale = out > 1 ? (float)(in - 1) / (float)(out - 1) : 0;
-    } else {
-        axis->scale =
-            has_factors(options) ? (float)(1 / options->scale_factor[i]) : (float)in / (float)out;
-        axis->centre = 0.5F;
-    }
-    return DP_OK;
+                              dp_resampled_dimension *axis) {
+    *axis = (dp_resampled_dimension){
+        options->output_size[i], options->scale_factor[i],
+        .kind = options->mode == DP_UPSAMPLE_BILINEAR ? DP_RESAMPLE_LINEAR : DP_RESAMPLE_NEAREST};
+    return has_factors(options) ? scaled_size(in, axis->factor, &axis->out)
+                                : dp_check_image_size("`output_size`", axis->out);
 }
 
 static dp_status add_upsample(dp_module *module, dp_value x, const dp_upsample_options *options,
@@ -65,7 +63,8 @@ static dp_status add_upsample(dp_module *module, dp_value x, const dp_upsample_o
                "`align_corners` is only for DP_UPSAMPLE_BILINEAR");
     DP_REQUIRE(has_factors(&given) != (given.output_size[0] != 0 || given.output_size[1] != 0),
                "exactly one of `output_size` and `scale_factor` must be set");
-    dp_resample_settings settings = {.dimensions = 2};
+    dp_resample_settings settings = {.dimensions = 2,
+                                     .align_corners = (int16_t)(given.align_corners != 0)};
     DP_TRY(dp_within("along the height", stretch_axis(shape.dims[2], &given, 0, &settings.down)));
     DP_TRY(dp_within("along the width", stretch_axis(shape.dims[3], &given, 1, &settings.across)));
     return dp_add_resampling(module, "upsample", x, settings, result);
@@ -83,12 +82,11 @@ static dp_status add_adaptive_pool(dp_module *module, dp_value x, int64_t height
                                    dp_value *result) {
     dp_shape shape;
     DP_TRY(look_up_images(module, x, &shape));
-    DP_TRY(dp_check_window_size("`height`", height, 1));
-    DP_TRY(dp_check_window_size("`width`", width, 1));
-    const dp_resample_settings settings = {
-        {DP_RESAMPLE_AVERAGE, (int32_t)shape.dims[2], .out = (int32_t)height},
-        {DP_RESAMPLE_AVERAGE, (int32_t)shape.dims[3], .out = (int32_t)width},
-        .dimensions = 2};
+    DP_TRY(dp_check_image_size("`height`", height));
+    DP_TRY(dp_check_image_size("`width`", width));
+    const dp_resample_settings settings = {{height, .kind = DP_RESAMPLE_AVERAGE},
+                                           {width, .kind = DP_RESAMPLE_AVERAGE},
+                                           .dimensions = 2};
     return dp_add_resampling(module, "adaptive_avg_pool2d", x, settings, result);
 }
 

@@ -142,8 +142,32 @@ static int32_t sliced_dimension(dp_composer *with, dp_shape shape, int32_t dimen
     return found;
 }
 
-static int64_t bound_within(int64_t bound, int64_t size) {
-    return bound < 0 ? dp_max(bound + size, 0) : dp_min(bound, size);
+static int64_t largest(const dp_composer *with, int64_t size) {
+    return with->status == DP_OK ? dp_size_at(size, &with->module->longest) : size;
+}
+
+/* A bound that is inside the dimension at only some lengths stays, and each plan checks it. */
+static int64_t bound_within(dp_composer *with, int64_t bound, int64_t size) {
+    int64_t most = largest(with, size);
+    if (dp_size_varies(bound)) {
+        if (with->status == DP_OK) {
+            dp_compose_keep(with, dp_check_lengths_given(with->module, DP_SHAPE(bound)));
+        }
+        return bound;
+    }
+    if (bound >= 0) {
+        return bound < most ? bound : size;
+    }
+    int64_t place = 0;
+    (void)DP_ENSURE(with, bound < -most || dp_add_sizes(size, bound, &place),
+                    "the bound %" PRId64 " is too far from the end of a size that varies", bound);
+    return place;
+}
+
+/* How many places lie from `begin` up to `end`. */
+static bool count_places(int64_t begin, int64_t end, int64_t step, int64_t *count) {
+    return dp_subtract_sizes(end, begin, count) && dp_add_sizes(*count, -1, count) &&
+           dp_divide_size(*count, step, count) && dp_add_sizes(*count, 1, count);
 }
 
 static dp_value slice(dp_composer *with, dp_value x, int32_t dimension, int64_t begin, int64_t end,
@@ -151,16 +175,26 @@ static dp_value slice(dp_composer *with, dp_value x, int32_t dimension, int64_t 
     draft view = draft_of(with, x, DP_VIEW_SLICE);
     dimension = sliced_dimension(with, view.shape, dimension);
     int64_t size = view.shape.dims[dimension];
+    int64_t first = bound_within(with, begin, size);
+    int64_t last = bound_within(with, end, size);
+    /* Counted from the end, the longest's size is the start at every length. */
+    first = begin == -largest(with, size) ? 0 : first;
+    int64_t count = 0;
     if (!DP_ENSURE(with, step > 0, "`step` is %" PRId64 ", but must be positive", step) ||
-        !DP_ENSURE(with, bound_within(begin, size) < bound_within(end, size),
-                   "the slice from %" PRId64 " to %" PRId64 " of dimension %d of %s is empty",
-                   begin, end, dimension, dp_shape_label(view.shape).text)) {
+        !DP_ENSURE(with, count_places(first, last, step, &count),
+                   "the slice from %s to %s of dimension %d of %s has no size that is fixed or "
+                   "grows evenly with the lengths",
+                   dp_size_label(begin).text, dp_size_label(end).text, dimension,
+                   dp_shape_label(view.shape).text) ||
+        !DP_ENSURE(with, largest(with, count) > 0,
+                   "the slice from %s to %s of dimension %d of %s is empty",
+                   dp_size_label(begin).text, dp_size_label(end).text, dimension,
+                   dp_shape_label(view.shape).text)) {
         return dp_no_value();
     }
-    view.map.starts[dimension] = bound_within(begin, size);
-    view.map.steps[dimension] = dp_min(step, size);
-    view.shape.dims[dimension] =
-        1 + (bound_within(end, size) - view.map.starts[dimension] - 1) / step;
+    view.map.starts[dimension] = first;
+    view.map.steps[dimension] = dp_min(step, largest(with, size));
+    view.shape.dims[dimension] = count;
     return add_view(with, &strided, &view);
 }
 
@@ -175,10 +209,11 @@ dp_value dp_select(dp_module *module, dp_value x, int32_t dimension, int64_t ind
     draft view = draft_of(&with, x, DP_VIEW_SLICE);
     dimension = sliced_dimension(&with, view.shape, dimension);
     int64_t size = view.shape.dims[dimension];
-    if (DP_ENSURE(&with, index >= -size && index < size,
+    int64_t most = largest(&with, size);
+    if (DP_ENSURE(&with, dp_size_varies(index) || (index >= -most && index < most),
                   "index %" PRId64 " is out of range for dimension %d of %s", index, dimension,
                   dp_shape_label(view.shape).text)) {
-        view.map.starts[dimension] = bound_within(index, size);
+        view.map.starts[dimension] = bound_within(&with, index, size);
         view.shape.rank--;
         for (int64_t i = dimension; i < view.shape.rank; i++) {
             view.map.sources[i] = i + 1;
@@ -194,13 +229,14 @@ static void split(dp_composer *with, dp_value x, int32_t dimension, const int64_
     int64_t size = shape.dims[sliced_dimension(with, shape, dimension)];
     int64_t begin = 0;
     for (int32_t i = 0; i < count && with->status == DP_OK; i++) {
-        bool fits = i == count - 1 ? sizes[i] == size - begin : sizes[i] < size - begin;
-        if (DP_ENSURE(with, sizes[i] > 0 && fits,
-                      "the sizes must be positive, and add up to %" PRId64
-                      ", that of dimension %d of %s",
-                      size, dimension, dp_shape_label(shape).text)) {
-            parts[i] = slice(with, x, dimension, begin, begin + sizes[i], 1);
-            begin += sizes[i];
+        int64_t end = 0;
+        bool fits = dp_add_sizes(begin, sizes[i], &end) &&
+                    (i == count - 1 ? end == size : largest(with, end) < largest(with, size));
+        if (DP_ENSURE(with, largest(with, sizes[i]) > 0 && fits,
+                      "the sizes must be positive, and add up to %s, that of dimension %d of %s",
+                      dp_size_label(size).text, dimension, dp_shape_label(shape).text)) {
+            parts[i] = slice(with, x, dimension, begin, end, 1);
+            begin = end;
         }
     }
 }
@@ -222,7 +258,7 @@ void dp_split(dp_module *module, dp_value x, int32_t dimension, const int64_t *s
 dp_value dp_expand(dp_module *module, dp_value x, dp_shape shape) {
     dp_composer with = dp_compose(module, __func__);
     if (with.status == DP_OK) {
-        dp_compose_keep(&with, dp_check_shape(dp_shape_with_batch(shape, 1, 1), 1));
+        dp_compose_keep(&with, dp_check_value_shape(dp_shape_with_batch(shape, 1, 1)));
     }
     (void)DP_ENSURE(
         &with, !dp_spans_whole_batch(shape) || dp_spans_whole_batch(dp_entry_of(&with, x).shape),

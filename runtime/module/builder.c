@@ -60,7 +60,15 @@ dp_status dp_build_look_up(const dp_module *module, dp_value value, const dp_gra
     return DP_OK;
 }
 
+dp_status dp_check_lengths_given(const dp_module *module, dp_shape shape) {
+    DP_REQUIRE((dp_shape_lengths(shape) & ~module->given_lengths) == 0,
+               "the shape %s has a length that no input of this module has given yet",
+               dp_shape_label(shape).text);
+    return DP_OK;
+}
+
 static dp_status add_value(dp_module *module, const dp_graph_value *value) {
+    DP_TRY(dp_check_lengths_given(module, value->shape));
     DP_GROW(module->values, module->value_count);
     module->values[module->value_count++] = *value;
     return DP_OK;
@@ -80,13 +88,30 @@ static dp_shape rows_of(dp_shape row) {
     return shape;
 }
 
+static dp_status add_length(dp_module *module, int64_t longest, int64_t *size) {
+    DP_REQUIRE(longest >= 1 && longest <= DP_LONGEST,
+               "`longest` is %" PRId64 ", but must be 1 to %" PRId64, longest, DP_LONGEST);
+    DP_REQUIRE(module->length_count < DP_MAX_LENGTHS, "a module has at most %d variable lengths",
+               DP_MAX_LENGTHS);
+    module->longest.of[module->length_count] = (int32_t)longest;
+    *size = dp_length_size(module->length_count++);
+    return DP_OK;
+}
+
+static void note_given_lengths(dp_module *module, dp_shape shape) {
+    for (int64_t i = 0; i < shape.rank; i++) {
+        int32_t index = dp_sole_length(shape.dims[i]);
+        module->given_lengths |= index >= 0 && index < module->length_count ? 1U << index : 0;
+    }
+}
+
 static dp_status add_input(dp_module *module, const char *name, dp_dtype dtype, dp_shape shape,
                            const dp_input_options *options, dp_value *value) {
     dp_input_options settings;
     DP_TRY(DP_READ_OPTIONS(options, settings));
     DP_TRY(check_name(name));
     DP_TRY(dp_within(name, dp_check_dtype(dtype)));
-    DP_TRY(dp_within(name, dp_check_shape(shape, 1)));
+    DP_TRY(dp_within(name, dp_check_value_shape(shape)));
     DP_REQUIRE(!settings.gradient || dp_dtype_is_float(dtype),
                "input \"%s\" holds integers, so it has no gradient", name);
     for (int32_t i = 0; i < module->input_count; i++) {
@@ -101,6 +126,7 @@ static dp_status add_input(dp_module *module, const char *name, dp_dtype dtype, 
                    DP_MAX_RANK - 1);
         entry.shape = rows_of(shape);
     }
+    note_given_lengths(module, shape);
     DP_TRY(add_value(module, &entry));
     DP_GROW(module->inputs, module->input_count);
     dp_graph_input *input = &module->inputs[module->input_count];
@@ -115,7 +141,7 @@ static dp_status add_target(dp_module *module, const char *name, dp_dtype dtype,
                             dp_value *value) {
     DP_TRY(check_name(name));
     DP_TRY(dp_within(name, dp_check_dtype(dtype)));
-    DP_TRY(dp_within(name, dp_check_shape(shape, 1)));
+    DP_TRY(dp_within(name, dp_check_value_shape(shape)));
     DP_REQUIRE(shape.rank < DP_MAX_RANK, "a row of \"%s\" may have rank %d at most", name,
                DP_MAX_RANK - 1);
     DP_REQUIRE(module->target_count < DP_MAX_TARGETS, "a module has at most %d targets",
@@ -317,6 +343,14 @@ dp_status dp_build_again(dp_module *module, const dp_node *node, dp_value x, dp_
                                 copy.input_count,
                                 {.settings = copy.settings, .settings_bytes = copy.settings_bytes}};
     return dp_build_node(module, &call, result);
+}
+
+int64_t dp_variable_length(dp_module *module, int64_t longest) {
+    int64_t size = 0;
+    if (dp_build_begin(module, __func__)) {
+        dp_build_end(module, __func__, add_length(module, longest, &size));
+    }
+    return size;
 }
 
 dp_value dp_input_with(dp_module *module, const char *name, dp_dtype dtype, dp_shape shape,

@@ -24,6 +24,9 @@ void dp_build_end(dp_module *module, const char *function, dp_status status);
 /* The graph's entry for a caller's value. It is valid until the next value is added. */
 dp_status dp_build_look_up(const dp_module *module, dp_value value, const dp_graph_value **entry);
 
+/* Refuses a shape with a size that a call's inputs would not decide. */
+dp_status dp_check_lengths_given(const dp_module *module, dp_shape shape);
+
 /* Declares the parameter `name` followed by `suffix`. */
 dp_status dp_build_parameter(dp_module *module, const char *name, const char *suffix,
                              dp_shape shape, const dp_parameter_options *options, dp_value *value);

@@ -11,7 +11,8 @@ static uint64_t hash_node(uint64_t hash, const dp_node *node) {
 }
 
 uint64_t dp_module_fingerprint(const dp_module *module) {
-    uint64_t hash = DP_HASH_START;
+    uint64_t hash = dp_hash_bytes(DP_HASH_START, module->longest.of,
+                                  (size_t)module->length_count * sizeof module->longest.of[0]);
     for (const dp_graph_value *value = module->values; value < module->values + module->value_count;
          value++) {
         hash = DP_HASH_NUMBERS(hash, value->dtype, value->source, value->index,

@@ -17,6 +17,14 @@ typedef enum dp_source {
     DP_SOURCE_TARGET
 } dp_source;
 
+/* A size in a value's shape may vary: see dp_size_varies in base/length.h. Only a builder and its
+ * `describe` ever see one, since a plan is made for particular lengths; from `prepare` on, every
+ * shape is plain numbers. So a layer
+ * - copies such a size to its output and compares it with ==, or derives another with dp_add_sizes
+ *   and its neighbours; dp_shape_elements gives -1 for it, and dp_size_label prints it;
+ * - refuses it, saying why, where a parameter's shape would depend on it;
+ * - reads it later from the slots' shapes, never from its settings;
+ * - checks any limit on it in `prepare`. The planner has seen that it is at least 1. */
 typedef struct dp_graph_value {
     dp_dtype dtype; /* DP_F32 or DP_I64; a plan may store floats as bf16 */
     dp_shape shape;
@@ -33,7 +41,7 @@ typedef enum dp_view_kind {
 /* Where a strided view's elements lie in its source. */
 typedef struct dp_view_map {
     int64_t kind;                 /* a dp_view_kind */
-    int64_t starts[DP_MAX_RANK];  /* for each of the source's dimensions */
+    int64_t starts[DP_MAX_RANK];  /* for each of the source's dimensions; they may vary */
     int64_t sources[DP_MAX_RANK]; /* for each of the view's: the one that it runs along */
     int64_t steps[DP_MAX_RANK];   /* and how far; 0 repeats an element */
 } dp_view_map;
@@ -102,7 +110,7 @@ static inline bool dp_always(const dp_op *op) {
 typedef struct dp_index_limit {
     const char *noun; /* "label"; NULL if there is no such input */
     int32_t input;
-    int64_t count;
+    int64_t count; /* it may vary */
     bool has_exception;
     int64_t exception;
 } dp_index_limit;
@@ -213,6 +221,9 @@ struct dp_module {
     dp_graph_metric metrics[DP_MAX_METRICS];
     int32_t target_count;
     int32_t metric_count;
+    dp_lengths longest;
+    int32_t length_count;
+    uint32_t given_lengths; /* bit i: some input's shape tells length i */
     int32_t current_stage;
     int32_t stage_count;
 

@@ -32,7 +32,7 @@ static dp_status add_output(dp_op *op, dp_dtype dtype, dp_shape shape) {
                DP_MAX_OP_OUTPUTS);
     DP_REQUIRE(dtype == DP_F32 || dtype == DP_I64, "an output is DP_F32 or DP_I64, not %s",
                dp_dtype_name(dtype));
-    DP_TRY(dp_check_shape(dp_shape_with_rows(shape, 1), 1));
+    DP_TRY(dp_check_value_shape(dp_shape_with_rows(shape, 1)));
     op->outputs[op->output_count].dtype = dtype;
     op->outputs[op->output_count].shape = shape;
     op->output_count++;

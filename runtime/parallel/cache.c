@@ -63,6 +63,7 @@ static dp_status plan_program(dp_worker *worker, const void *arguments) {
     dp_plan_request request = {.options = plan->options,
                                .loss = plan->loss.loss != NULL ? &plan->loss : NULL,
                                .shard = *shard,
+                               .lengths = plan->batch.lengths,
                                .mixed_devices =
                                    worker->all->topology->mixed_devices && shard->replica_count > 1,
                                .bucket_bytes = worker->all->config->options.bucket_bytes,
@@ -176,8 +177,9 @@ const dp_cached_plan *dp_cache_latest(const dp_plan_cache *cache) {
     return NULL;
 }
 
-static bool same_rows(const dp_batch_rows *a, const dp_batch_rows *b) {
-    return a->rows == b->rows && a->first_row == b->first_row && a->total_rows == b->total_rows;
+static bool same_sizes(const dp_batch_rows *a, const dp_batch_rows *b) {
+    return a->rows == b->rows && a->first_row == b->first_row && a->total_rows == b->total_rows &&
+           dp_lengths_equal(&a->lengths, &b->lengths);
 }
 
 static bool same_loss(const dp_bound_loss *bound, const dp_loss *loss,
@@ -203,7 +205,7 @@ dp_status dp_cache_find(dp_plan_cache *cache, const dp_plan_options *options,
     for (int32_t i = 0; i < cache->slot_count && found == NULL; i++) {
         dp_cached_plan *other = &cache->plans[i];
         bool matches = other->ready && dp_plan_options_equal(&other->options, options) &&
-                       same_rows(&other->batch, batch) && same_loss(&other->loss, loss, targets);
+                       same_sizes(&other->batch, batch) && same_loss(&other->loss, loss, targets);
         found = matches ? other : NULL;
         vacant = vacant->ready ? other : vacant;
     }
@@ -212,7 +214,7 @@ dp_status dp_cache_find(dp_plan_cache *cache, const dp_plan_options *options,
         vacant->batch = *batch;
         vacant->loss.loss = NULL;
         if (loss != NULL) {
-            DP_TRY(dp_loss_bind(module, loss, targets, &vacant->loss));
+            DP_TRY(dp_loss_bind(module, loss, targets, &batch->lengths, &vacant->loss));
         }
         if (options->purpose == DP_PLAN_EVALUATE) {
             dp_bind_accuracy(&vacant->loss);

@@ -9,6 +9,7 @@ typedef struct dp_batch_rows {
     int64_t rows;      /* this process's */
     int64_t first_row; /* where they start among all the processes' */
     int64_t total_rows;
+    dp_lengths lengths; /* this process's */
 } dp_batch_rows;
 
 typedef struct dp_cached_plan {

@@ -40,8 +40,8 @@ dp_status dp_check_listed(const dp_config *config, const dp_tensor *tensor) {
     return DP_OK;
 }
 
-dp_status dp_prepare_result(const dp_config *config, dp_tensor **slot, dp_dtype dtype,
-                            dp_shape shape) {
+static dp_status prepare_result(const dp_config *config, dp_tensor **slot, dp_dtype dtype,
+                                dp_shape shape, dp_shape declared) {
     dp_tensor *tensor = *slot;
     if (tensor == NULL) {
         return dp_new_tensor(config->output_device, dtype, shape, slot);
@@ -49,21 +49,27 @@ dp_status dp_prepare_result(const dp_config *config, dp_tensor **slot, dp_dtype 
     DP_TRY(dp_check_listed(config, tensor));
     DP_REQUIRE(tensor->dtype == dtype, "the tensor's type is %s, but the result's is %s",
                dp_dtype_name(tensor->dtype), dp_dtype_name(dtype));
-    dp_shape resized = tensor->shape;
-    resized.dims[0] = dp_tensor_is_resizable(tensor) ? shape.dims[0] : resized.dims[0];
-    DP_REQUIRE(
-        dp_shapes_equal(resized, shape), "the tensor's shape is %s, but the result's is %s%s",
-        dp_shape_label(tensor->shape).text, dp_shape_label(shape).text,
-        resized.dims[0] != shape.dims[0] ? "; a wrapped or shared tensor cannot change its rows"
-                                         : "");
+    bool sizes_vary = tensor->shape.dims[0] != shape.dims[0] || dp_shape_lengths(declared) != 0;
+    DP_REQUIRE(dp_tensor_can_hold(tensor, shape, declared),
+               "the tensor's shape is %s, but the result's is %s%s",
+               dp_shape_label(tensor->shape).text, dp_shape_label(shape).text,
+               sizes_vary && !dp_tensor_is_resizable(tensor)
+                   ? "; a wrapped or shared tensor cannot change its rows or lengths"
+                   : "");
     DP_TRY(dp_tensor_await_readers(tensor));
-    return dp_shapes_equal(tensor->shape, shape) ? DP_OK : dp_tensor_resize(tensor, shape.dims[0]);
+    return dp_shapes_equal(tensor->shape, shape) ? DP_OK : dp_tensor_resize(tensor, shape);
+}
+
+dp_status dp_prepare_result(const dp_config *config, dp_tensor **slot, dp_dtype dtype,
+                            dp_shape shape) {
+    return prepare_result(config, slot, dtype, shape, shape);
 }
 
 void dp_call_begin(dp_call *call) {
     call->entry_count = 0;
     call->exit_count = 0;
     call->batch.rows = 0;
+    call->batch.lengths = (dp_lengths){0};
     call->rows_role = NULL;
     call->fingerprint = 0;
 }
@@ -82,15 +88,16 @@ static const char *accepted_types(dp_dtype input) {
     return input == DP_F32 ? "f32 or bf16" : "i32 or i64, or u8";
 }
 
-static dp_status check_fit(const dp_call *call, const dp_tensor *tensor,
-                           const dp_graph_value *value) {
+static dp_status check_fit(dp_call *call, const dp_tensor *tensor, const dp_graph_value *value) {
     DP_TRY(dp_check_listed(call->config, tensor));
     DP_REQUIRE(dp_dtype_accepts(value->dtype, tensor->dtype), "its type is %s, but must be %s",
                dp_dtype_name(tensor->dtype), accepted_types(value->dtype));
-    DP_REQUIRE(
-        dp_shapes_equal(tensor->shape, dp_shape_with_rows(value->shape, tensor->shape.dims[0])),
-        "its shape is %s, but must be %s", dp_shape_label(tensor->shape).text,
-        dp_shape_label(value->shape).text);
+    dp_lengths *lengths = &call->batch.lengths;
+    DP_TRY(dp_read_lengths(value->shape, tensor->shape, &call->config->module->longest, lengths));
+    const dp_shape shape = dp_shape_with_rows(value->shape, tensor->shape.dims[0]);
+    DP_REQUIRE(dp_shapes_equal(tensor->shape, dp_shape_at(shape, lengths)),
+               "its shape is %s, but must be %s", dp_shape_label(tensor->shape).text,
+               dp_expected_label(value->shape, lengths).text);
     bool others_may_have_rows = dp_agreement_is_owed(call->agreement);
     DP_REQUIRE(!dp_shape_has_rows(value->shape) || tensor->shape.dims[0] > 0 ||
                    others_may_have_rows,
@@ -144,9 +151,10 @@ dp_status dp_call_give(dp_call *call, dp_tensor **slot, const dp_graph_value *va
     if (slot != NULL) {
         bool makes = *slot == NULL;
         bool rounds = !makes && (*slot)->dtype == DP_BF16 && value->dtype == DP_F32;
+        const dp_shape shape = dp_shape_with_rows(value->shape, call->batch.rows);
         DP_TRY(about(role, name,
-                     dp_prepare_result(call->config, slot, rounds ? DP_BF16 : value->dtype,
-                                       dp_shape_with_rows(value->shape, call->batch.rows))));
+                     prepare_result(call->config, slot, rounds ? DP_BF16 : value->dtype,
+                                    dp_shape_at(shape, &call->batch.lengths), shape)));
         exit->tensor = *slot;
         exit->made = makes ? slot : NULL;
     }
@@ -166,18 +174,19 @@ dp_status dp_call_end(dp_call *call, dp_status status) {
 }
 
 /* `tensor` is the caller's that holds the node's indices, or NULL if they are computed. */
-static dp_status check_node(const dp_node *node, const dp_tensor *tensor) {
+static dp_status check_node(const dp_call *call, const dp_node *node, const dp_tensor *tensor) {
     const dp_index_limit *limit = &node->limit;
+    int64_t entries = dp_size_at(limit->count, &call->batch.lengths);
     int64_t count =
         tensor != NULL && !dp_is_gpu(tensor->device) ? dp_shape_elements(tensor->shape) : 0;
     for (int64_t i = 0; i < count; i++) {
         int64_t index = dp_load_integer(tensor->data, tensor->dtype, i);
-        DP_REQUIRE((index >= 0 && index < limit->count) ||
+        DP_REQUIRE((index >= 0 && index < entries) ||
                        (limit->has_exception && index == limit->exception),
                    "\"%s\": %s %" PRId64 " in row %" PRId64 " is out of range: there are %" PRId64
                    ", numbered 0 to %" PRId64,
                    node->name, limit->noun, index, i / (count / dp_max(1, tensor->shape.dims[0])),
-                   limit->count, limit->count - 1);
+                   entries, entries - 1);
     }
     return DP_OK;
 }
@@ -187,8 +196,8 @@ dp_status dp_call_check_indices(const dp_call *call, const dp_cached_plan *plan)
     for (int32_t i = 0; i < module->node_count; i++) {
         const dp_node *node = &module->nodes[i];
         const dp_graph_value *indices = &module->values[node->inputs[node->limit.input]];
-        if (node->limit.count > 0 && indices->source == DP_SOURCE_INPUT) {
-            DP_TRY(check_node(node, call->tensors[indices->index].tensor));
+        if (node->limit.count != 0 && indices->source == DP_SOURCE_INPUT) {
+            DP_TRY(check_node(call, node, call->tensors[indices->index].tensor));
         }
     }
     const dp_bound_loss *bound = &plan->loss;
@@ -196,5 +205,5 @@ dp_status dp_call_check_indices(const dp_call *call, const dp_cached_plan *plan)
         return DP_OK;
     }
     int32_t target = bound->node.limit.input - bound->loss->prediction_count;
-    return check_node(&bound->node, call->tensors[module->input_count + target].tensor);
+    return check_node(call, &bound->node, call->tensors[module->input_count + target].tensor);
 }

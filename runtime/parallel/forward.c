@@ -51,6 +51,7 @@ static dp_status take_output_gradients(dp_parallel *parallel, dp_tensor *const *
     const dp_module *module = parallel->module;
     dp_call *call = &parallel->call;
     call->batch.rows = parallel->cache.pending.plan->batch.rows;
+    call->batch.lengths = parallel->cache.pending.plan->batch.lengths;
     call->rows_role = "the forward's output";
     bool any = false;
     for (int32_t i = 0; i < module->output_count; i++) {

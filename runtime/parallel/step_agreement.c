@@ -20,6 +20,19 @@ static dp_status catch_up_on_faults(dp_parallel *parallel, bool cleared, bool dr
                                                      "gradients gathered since the last update");
 }
 
+/* Each process may have its own lengths, but for what an operation sums over all of them. */
+static uint64_t hash_exchanged_sizes(const dp_module *module, const dp_lengths *lengths) {
+    uint64_t hash = 0;
+    for (int32_t i = 0; module->length_count > 0 && i < module->node_count; i++) {
+        const dp_node *node = &module->nodes[i];
+        if (node->traits->summarize_forward != NULL) {
+            const dp_shape shape = dp_shape_at(module->values[node->inputs[0]].shape, lengths);
+            hash = dp_hash_bytes(hash, shape.dims, (size_t)shape.rank * sizeof shape.dims[0]);
+        }
+    }
+    return hash;
+}
+
 dp_status dp_agree_on_batch(dp_parallel *parallel) {
     dp_module *module = parallel->module;
     dp_batch_rows *batch = &parallel->call.batch;
@@ -56,6 +69,8 @@ dp_status dp_agree_on_batch(dp_parallel *parallel) {
 
 dp_status dp_place_batch(dp_parallel *parallel) {
     DP_TRY(dp_agree_on_batch(parallel));
+    dp_call *call = &parallel->call;
+    call->fingerprint ^= hash_exchanged_sizes(parallel->module, &call->batch.lengths);
     DP_REQUIRE(parallel->call.batch.total_rows > 0, "the batch is empty: every process has 0 rows");
     return DP_OK;
 }
@@ -69,6 +84,9 @@ static uint64_t hash_optimizer(uint64_t hash, const dp_parallel *parallel) {
     return dp_hash_bytes(hash, parallel->settings.values,
                          (size_t)parallel->module->parameter_count * sizeof(dp_parameter_settings));
 }
+
+#define SETTINGS                                                                                   \
+    "their mode, loss, frozen parameters, accumulation, learning rate or optimizer settings"
 
 /* Processes that differed in any of this would drift apart, or wait in different collectives. */
 dp_status dp_agree_on_run(dp_parallel *parallel, const dp_cached_plan *plan,
@@ -87,8 +105,10 @@ dp_status dp_agree_on_run(dp_parallel *parallel, const dp_cached_plan *plan,
     if (loss != NULL) {
         hash = DP_HASH_NUMBERS(dp_hash_text(hash, loss->node.name), loss->node.inputs[0]);
     }
-    return dp_agree_on(
-        &parallel->agreement, plan->options.updates ? hash_optimizer(hash, parallel) : hash,
-        "their mode, loss, frozen parameters, accumulation, learning rate or optimizer settings",
-        true);
+    return dp_agree_on(&parallel->agreement,
+                       plan->options.updates ? hash_optimizer(hash, parallel) : hash,
+                       module->length_count > 0
+                           ? "the lengths that BatchNorm or dp_all_gather takes, or in " SETTINGS
+                           : SETTINGS,
+                       true);
 }

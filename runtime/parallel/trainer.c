@@ -177,6 +177,7 @@ static dp_status train_step(dp_trainer *trainer, dp_tensor *const *inputs,
     DP_TRY(queue(trainer, plan, parallel->steps + 1));
     memcpy(trainer->accepted_targets, trainer->targets,
            (size_t)trainer->loss.target_count * sizeof(dp_graph_value));
+    trainer->accepted_lengths = parallel->call.batch.lengths;
     trainer->has_stepped = true;
     parallel->steps++;
     parallel->module->draws++;
@@ -195,6 +196,7 @@ static dp_status flush(dp_trainer *trainer) {
     for (int32_t i = 0; i < parallel->module->input_count + trainer->loss.target_count; i++) {
         dp_call_take_nothing(&parallel->call);
     }
+    parallel->call.batch.lengths = trainer->accepted_lengths;
     dp_cached_plan *plan = NULL;
     DP_TRY(find_plan(trainer, trainer->accepted_targets, true, &plan));
     return queue(trainer, plan, parallel->steps);

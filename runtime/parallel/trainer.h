@@ -18,6 +18,7 @@ struct dp_trainer {
     bool has_stepped;
     dp_graph_value targets[DP_MAX_OP_INPUTS];          /* the types and shapes of this step's */
     dp_graph_value accepted_targets[DP_MAX_OP_INPUTS]; /* and of the last step that was queued */
+    dp_lengths accepted_lengths;
     dp_metric_totals evaluation[DP_MAX_METRICS];
 };
 

@@ -11,7 +11,7 @@ typedef enum dp_purpose {
     DP_PLAN_UPDATE    /* from gradients that are reduced already */
 } dp_purpose;
 
-/* What a caller chooses about a plan. With the rows and the loss, it tells a handle's plans apart.
+/* What a caller chooses about a plan. With the sizes and the loss, it tells a handle's plans apart.
  */
 typedef struct dp_plan_options {
     dp_purpose purpose;
@@ -36,6 +36,7 @@ typedef struct dp_plan_request {
     const dp_bound_loss *loss; /* to train or to evaluate */
     const dp_queue *queue;     /* for the operations' `prepare` */
     dp_shard shard;            /* with no rows anywhere, a training step only reduces and updates */
+    dp_lengths lengths;
     int32_t device_index;
     int32_t stage;
     bool bf16;

@@ -8,7 +8,8 @@ void dp_map_view(dp_plan *plan, int32_t view, int32_t source, const dp_view_map 
     dp_ir_tensor *part = &plan->tensors[view];
     dp_make_view(plan, view, source);
     for (int64_t i = 0; i < whole->shape.rank; i++) {
-        part->first_element += map->starts[i] * whole->strides[i];
+        part->first_element +=
+            dp_size_at(map->starts[i], &plan->request.lengths) * whole->strides[i];
     }
     for (int64_t i = 0; i < part->shape.rank; i++) {
         part->strides[i] = map->steps[i] != 0 ? map->steps[i] * whole->strides[map->sources[i]] : 0;

@@ -53,7 +53,7 @@ dp_status dp_unpack_outputs(const dp_signature *signature, const char *packed, i
     const dp_fields fields = dp_outputs_of(signature);
     for (int32_t i = 0; i < fields.count; i++) {
         if (outputs[i] != NULL && outputs[i]->shape.dims[0] != rows) {
-            DP_TRY(dp_tensor_resize(outputs[i], rows));
+            DP_TRY(dp_tensor_resize(outputs[i], dp_shape_with_rows(fields.at[i].shape, rows)));
         }
     }
     DP_TRY(make_missing(fields, rows, outputs));

@@ -10,9 +10,16 @@
 static dp_status describe_field(const char *name, const dp_graph_value *value, dp_field *field) {
     if (!dp_shape_has_rows(value->shape)) {
         return DP_FAIL(DP_ERROR_UNSUPPORTED,
-                       "input \"%s\" is shared, so requests could not run together; make it a "
-                       "parameter, or give it rows",
-                       name);
+                       "input \"%s\" is shared, so requests could not run together; give it "
+                       "rows or, if it never changes, make it %s",
+                       name,
+                       value->dtype == DP_I64
+                           ? "a constant with dp_integer_constant or dp_positions"
+                           : "a parameter or a constant");
+    }
+    if (dp_shape_lengths(value->shape) != 0) {
+        return DP_FAIL(DP_ERROR_UNSUPPORTED,
+                       "the shape of \"%s\" varies, but a pool needs rows of one size", name);
     }
     if (dp_shape_elements(dp_shape_with_rows(value->shape, 1)) > DP_MAX_FIELD_ELEMENTS) {
         return DP_FAIL(DP_ERROR_UNSUPPORTED, "a row of \"%s\" is too large for a pool", name);

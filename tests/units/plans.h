@@ -29,7 +29,7 @@ static inline dp_plan_request training_request(dp_module *module) {
     dp_graph_value labels = {.dtype = DP_I64, .shape = output_info(module, 0).shape};
     labels.shape.rank--;
     dp_bound_loss *bound = allocate(sizeof *bound);
-    ASSERT_OK(dp_loss_bind(module, loss, &labels, bound));
+    ASSERT_OK(dp_loss_bind(module, loss, &labels, &(dp_lengths){0}, bound));
     request.loss = bound;
     request.options.purpose = DP_PLAN_TRAIN;
     request.options.updates = true;

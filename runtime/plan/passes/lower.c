@@ -1,6 +1,8 @@
 #include "runtime/plan/metrics.h"
 #include "runtime/plan/passes/passes.h"
 
+#include <inttypes.h>
+
 enum { UNPLACED = -1 };
 
 typedef struct lowering {
@@ -46,10 +48,13 @@ static void mark_needed(const lowering *state) {
 /* With no rows anywhere nothing is computed, but a view's strides need sizes that are not 0. */
 static int32_t add_value(dp_plan *plan, const dp_graph_value *value, int32_t stage) {
     const dp_shard *shard = &plan->request.shard;
-    return dp_add_tensor(
-        plan, value->dtype,
-        dp_shape_with_batch(value->shape, shard->rows, dp_max(shard->total_rows, 1)),
-        dp_shape_has_rows(value->shape) ? DP_SPLIT_BY_ROWS : DP_REPLICATED, stage);
+    if (plan->status == DP_OK) {
+        plan->status = dp_check_sizes_at(value->shape, &plan->request.lengths);
+    }
+    const dp_shape shape = dp_shape_at(value->shape, &plan->request.lengths);
+    return dp_add_tensor(plan, value->dtype,
+                         dp_shape_with_batch(shape, shard->rows, dp_max(shard->total_rows, 1)),
+                         dp_shape_has_rows(value->shape) ? DP_SPLIT_BY_ROWS : DP_REPLICATED, stage);
 }
 
 /* An input arrives on the stage of its first consumer. */
@@ -139,6 +144,25 @@ static void add_task(dp_plan *plan, int32_t index, const int32_t *inputs, const 
     dp_append(plan, task);
 }
 
+/* The builder cannot tell whether a slice lies within its source at this plan's lengths. */
+static dp_status check_slice(const dp_plan *plan, const dp_view_map *map, int32_t source,
+                             int32_t view) {
+    const dp_shape whole = plan->tensors[source].shape;
+    const dp_shape part = plan->tensors[view].shape;
+    int64_t reach[DP_MAX_RANK] = {0};
+    for (int64_t i = 0; i < part.rank; i++) {
+        reach[map->sources[i]] = (part.dims[i] - 1) * map->steps[i];
+    }
+    for (int64_t i = plan->tensors[source].placement == DP_SPLIT_BY_ROWS; i < whole.rank; i++) {
+        int64_t first = dp_size_at(map->starts[i], &plan->request.lengths);
+        DP_REQUIRE(first >= 0 && first + reach[i] < whole.dims[i],
+                   "at these lengths it takes places %" PRId64 " to %" PRId64
+                   " of dimension %" PRId64 ", which has %" PRId64,
+                   first, first + reach[i], i, whole.dims[i]);
+    }
+    return DP_OK;
+}
+
 static dp_status lower_node(const lowering *state, int32_t index) {
     dp_plan *plan = state->plan;
     const dp_node *node = plan->instances[index].node;
@@ -159,6 +183,10 @@ static dp_status lower_node(const lowering *state, int32_t index) {
     }
     for (int32_t i = 0; i < node->output_count; i++) {
         outputs[i] = add_value(plan, &state->module->values[node->first_output + i], node->stage);
+    }
+    const dp_view_map *map = node->settings;
+    if (plan->status == DP_OK && node->traits->is_strided && map->kind == DP_VIEW_SLICE) {
+        DP_TRY(dp_within(node->name, check_slice(plan, map, inputs[0], outputs[0])));
     }
     add_task(plan, index, inputs, outputs);
     return dp_within(node->name, plan->status);

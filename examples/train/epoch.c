@@ -13,27 +13,15 @@
 
 #define PROBE_ROWS 256
 
-/* A linear rise over the warm-up, and then the schedule. `update` counts from 0. */
-static double rate_at(const train_options *options, double update, double updates_in_all) {
-    double warmup = (double)options->warmup;
-    if (update < warmup) {
-        return options->learning_rate * (update + 1) / warmup;
-    }
-    if (options->schedule == SCHEDULE_CONSTANT) {
-        return options->learning_rate;
-    }
-    double part_done = (update - warmup) / (updates_in_all - warmup);
-    return options->learning_rate * (1 + cos(M_PI * part_done)) / 2;
-}
-
 /* The rate follows from the loader's position, so a resumed run needs no count of its own. */
 static bool set_rate(const train_run *run, const dp_loader_info *position) {
     const train_options *options = run->options;
     int64_t updates_in_epoch = (position->batches + options->accumulate - 1) / options->accumulate;
     int64_t update =
         position->epoch * updates_in_epoch + position->row / options->batch / options->accumulate;
-    double rate =
-        rate_at(options, (double)update, (double)options->epochs * (double)updates_in_epoch);
+    double rate = scheduled_rate((schedule_kind)options->schedule, options->learning_rate,
+                                 (double)options->warmup, (double)update,
+                                 (double)options->epochs * (double)updates_in_epoch);
     return succeeded(dp_set_learning_rate(run->model.optimizer, rate));
 }
 
@@ -98,7 +86,7 @@ static bool take_steps(train_run *run, progress_bar *bar, int64_t *rows, pass_re
 bool train_epoch(train_run *run, pass_result *pass) {
     double start = seconds_now();
     progress_bar bar =
-        progress_start(team_leads(&run->team), run->epochs_done + 1, run->options->epochs);
+        progress_start(team_leads(&run->team), "epoch", run->epochs_done + 1, run->options->epochs);
     dp_metrics metrics = DP_SIZED(dp_metrics);
     int64_t rows = 0;
     bool trained = succeeded(dp_reset_mean_loss(run->model.optimizer)) &&

@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 #include <unistd.h>
 
 enum { LEAST_PATIENCE_SECONDS = 10 };
@@ -16,9 +17,10 @@ static atomic_bool stopping;
 
 static void give_up(int number) {
     static const char message[] =
-        "dpar-train: interrupted, and the other processes do not answer; stopping without a save\n";
+        ": interrupted, and the other processes do not answer; stopping without a save\n";
     (void)number;
     if (!atomic_load(&stopping)) {
+        (void)!write(STDERR_FILENO, program_name(), strlen(program_name()));
         (void)!write(STDERR_FILENO, message, sizeof message - 1);
         _exit(128 + atomic_load(&arrived));
     }

@@ -1,9 +1,9 @@
 #include "examples/train/options.h"
 
 #include "examples/common/program.h"
+#include "examples/train/saved_flags.h"
 
 #include <float.h>
-#include <limits.h>
 #include <string.h>
 
 #define MAX_FLAGS 48
@@ -22,7 +22,6 @@ static const char *const optimizers[] = {
     [DP_OPTIMIZER_SGD] = "sgd",
     NULL,
 };
-static const char *const schedules[] = {"constant", "cosine", NULL};
 static const char *const header_rules[] = {"auto", "yes", "no", NULL};
 static const char *const separators[] = {"auto", "comma", "semicolon", "tab", "bar", "space", NULL};
 static const char *const decimal_marks[] = {"auto", "point", "comma", NULL};
@@ -77,7 +76,7 @@ static void add_learning_flags(train_options *options, flag_table *table) {
         {"--lr", "RATE", "the learning rate (0.001 for adamw, 0.1 for sgd)",
          .real = &options->learning_rate, .maximum = FLT_MAX},
         {"--schedule", NULL, "cosine falls to 0 over all epochs", .choice = &options->schedule,
-         .choices = schedules},
+         .choices = schedule_names},
         {"--warmup", "UPDATES", "over which the rate first rises", .integer = &options->warmup},
         {"--momentum", "M", "for sgd", .real = &options->momentum, .maximum = 1,
          .exclude_maximum = true},
@@ -136,13 +135,6 @@ static flag_table lasting_flags(train_options *options) {
     return table;
 }
 
-static void apply_saved(const json_t *saved, const flag_table *table) {
-    for (size_t i = 0; i < json_array_size(saved); i++) {
-        char *arguments[] = {NULL, (char *)json_string_value(json_array_get(saved, i)), NULL};
-        parse_flags(arguments[1] ? 2 : 1, arguments, summary, table->entries, table->count);
-    }
-}
-
 train_options parse_train_options(int argc, char **argv, const json_t *saved) {
     train_options options = {
         .devices = "auto",
@@ -155,7 +147,7 @@ train_options parse_train_options(int argc, char **argv, const json_t *saved) {
         .learning_rate = -1, /* depends on the optimizer */
     };
     flag_table table = lasting_flags(&options);
-    apply_saved(saved, &table);
+    restore_flags(saved, summary, table.entries, table.count);
     add_run_flags(&options, &table);
     parse_flags(argc, argv, summary, table.entries, table.count);
 
@@ -207,15 +199,5 @@ table_request request_for(const train_options *options) {
 json_t *lasting_settings(const train_options *options) {
     train_options copy = *options;
     flag_table table = lasting_flags(&copy);
-    json_t *settings = json_array();
-    for (const flag *entry = table.entries; entry < table.entries + table.count; entry++) {
-        char value[2 * PATH_MAX];
-        /* A path that is not UTF-8 makes no string, and so has to be given again. */
-        if (format_flag_value(entry, value, sizeof value)) {
-            json_array_append_new(settings, json_sprintf("%s=%s", entry->name, value));
-        } else if (entry->toggle && *entry->toggle) {
-            json_array_append_new(settings, json_string(entry->name));
-        }
-    }
-    return settings;
+    return save_flags(table.entries, table.count);
 }

@@ -2,11 +2,10 @@
 #ifndef EXAMPLES_TRAIN_OPTIONS_H
 #define EXAMPLES_TRAIN_OPTIONS_H
 
+#include "examples/common/schedule.h"
 #include "examples/train/files/request.h"
 
 #include <jansson.h>
-
-typedef enum schedule_kind { SCHEDULE_CONSTANT, SCHEDULE_COSINE } schedule_kind;
 
 /* A path or a label that was not given is NULL. */
 typedef struct train_options {

@@ -11,9 +11,9 @@
 static const char full_bar[] = "##############################";
 static const double redraw_seconds = 0.1;
 
-progress_bar progress_start(bool wanted, int64_t epoch, int64_t epochs) {
+progress_bar progress_start(bool wanted, const char *unit, int64_t number, int64_t count) {
     return (progress_bar){
-        .visible = wanted && isatty(STDERR_FILENO), .epoch = epoch, .epochs = epochs};
+        .visible = wanted && isatty(STDERR_FILENO), .unit = unit, .number = number, .count = count};
 }
 
 void progress_show(progress_bar *bar, double fraction) {
@@ -23,8 +23,9 @@ void progress_show(progress_bar *bar, double fraction) {
     bar->drawn_at = seconds_now();
     int width = (int)sizeof full_bar - 1;
     /* The cursor goes back to the line's start, so that a message overwrites the bar. */
-    fprintf(stderr, "epoch %" PRId64 "/%" PRId64 " [%-*.*s] %3d%%" ERASE_LINE "\r", bar->epoch,
-            bar->epochs, width, (int)(fraction * width), full_bar, (int)(100 * fraction));
+    fprintf(stderr, "%s %" PRId64 "/%" PRId64 " [%-*.*s] %3d%%" ERASE_LINE "\r", bar->unit,
+            bar->number, bar->count, width, (int)(fraction * width), full_bar,
+            (int)(100 * fraction));
 }
 
 void progress_erase(const progress_bar *bar) {

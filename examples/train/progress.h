@@ -7,12 +7,13 @@
 
 typedef struct progress_bar {
     bool visible;
-    int64_t epoch;
-    int64_t epochs;
+    const char *unit; /* such as "epoch" */
+    int64_t number;
+    int64_t count;
     double drawn_at;
 } progress_bar;
 
-progress_bar progress_start(bool wanted, int64_t epoch, int64_t epochs);
+progress_bar progress_start(bool wanted, const char *unit, int64_t number, int64_t count);
 void progress_show(progress_bar *bar, double fraction);
 void progress_erase(const progress_bar *bar);
 

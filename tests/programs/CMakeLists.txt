@@ -11,13 +11,16 @@ target_link_libraries(dpar_test_commands
 target_compile_definitions(dpar_test_commands PRIVATE
     PROGRAM_FOLDER="$<TARGET_FILE_DIR:dpar-bench>" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 add_dependencies(dpar_test_commands quickstart dpar-devices dpar-serve dpar-train dpar-bench dpar-timeline)
-add_dependencies(dpar_test_commands dpar-cnn dpar-conv-policy dpar-resnet)
+add_dependencies(dpar_test_commands dpar-cnn dpar-conv-policy dpar-lm dpar-resnet)
 
 file(GLOB program_suites CONFIGURE_DEPENDS suites/*.c)
 foreach(source IN LISTS program_suites)
     cmake_path(GET source STEM name)
     dpar_add_suite(program_${name} SOURCES "${source}" LIBRARIES dpar_test_commands LABELS programs)
 endforeach()
+dpar_add_program(dpar-transformer-outputs transformer_outputs.c)
+target_link_libraries(dpar-transformer-outputs PRIVATE dpar_lm_folders)
+add_dependencies(test_program_lm dpar-transformer-outputs)
 add_dependencies(test_program_models dpar-custom-op dpar-encoder-decoder)
 
 # Open MPI's own threads are not built for ThreadSanitizer. cluster.cpu reports the skip.

@@ -132,3 +132,15 @@ TEST_IF(a_launchers_variables_alone_change_nothing, on_cpu()) {
     ASSERT_SAME_BITS(json_column(stray, "loss"),
                      json_column(SUCCEEDS(RUN "--devices cpu"), "loss"));
 }
+
+#define TINY_LM                                                                                    \
+    "dpar-lm --model $SOURCE/tests/fixtures/transformers/llama --length 10 --batch 2 --steps 3 "   \
+    "--tokens $SOURCE/tests/fixtures/transformers/tokens.npy --json --devices cpu "
+
+/* One of the three gets no rows. */
+TEST_IF(a_language_model_trains_as_on_one_device, on_cpu()) {
+    outcome together = SUCCEEDS(LAUNCH TINY_LM "--cluster --save part", 3);
+    floats alone = json_column(SUCCEEDS(TINY_LM "--steps 4"), "loss");
+    outcome rest = SUCCEEDS("dpar-lm --resume part --steps 4 --json --devices cpu");
+    ASSERT_CLOSE(joined(json_column(together, "loss"), json_column(rest, "loss")), alone, ROUNDING);
+}

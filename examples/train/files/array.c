@@ -12,11 +12,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static bool size_allowed(const char *path, int64_t rows, int64_t columns, int64_t times) {
-    if (times > MAX_COLUMNS / columns) {
-        return FAIL("%s: a row has more than the limit of %d values", path, MAX_COLUMNS);
+static bool size_allowed(const array *source, int64_t times) {
+    if (times > MAX_COLUMNS / source->columns) {
+        return FAIL("%s: a row has more than the limit of %d values", source->path, MAX_COLUMNS);
     }
-    return rows <= MAX_ROWS || FAIL("%s: it has more than the limit of %d rows", path, MAX_ROWS);
+    return source->rows <= MAX_ROWS || source->is_flat ||
+           FAIL("%s: it has more than the limit of %d rows", source->path, MAX_ROWS);
 }
 
 bool array_attach(array *result, const file_bytes *file, size_t header_bytes) {
@@ -28,7 +29,7 @@ bool array_attach(array *result, const file_bytes *file, size_t header_bytes) {
             return FAIL("%s: it holds no values: dimension %d is 0", file->path, axis + 1);
         }
         int64_t times = axis > 0 ? result->dims[axis] : 1;
-        if (!size_allowed(file->path, result->rows, result->columns, times)) {
+        if (!size_allowed(result, times)) {
             return false;
         }
         result->columns *= times;

@@ -25,6 +25,7 @@ typedef struct array {
     size_t element_bytes;
     bool big_endian;
     bool fortran_order;
+    bool is_flat; /* it has one dimension, of any length */
     float divisor;
     int rank;
     int64_t dims[MAX_ARRAY_RANK];
@@ -38,7 +39,10 @@ typedef struct array {
 bool parse_idx(const file_bytes *file, array *result);
 bool parse_npy(const file_bytes *file, array *result);
 
-/* For those two: checks the dimensions, and that exactly their elements follow the header. */
+/* The same file as one run of all its elements. */
+bool parse_flat_npy(const file_bytes *file, array *result);
+
+/* For those: checks the dimensions, and that exactly their elements follow the header. */
 bool array_attach(array *result, const file_bytes *file, size_t header_bytes);
 uint64_t read_unsigned(const void *bytes, size_t count, bool big_endian);
 

@@ -88,7 +88,7 @@ static bool read_header(const char *path, const char *header, array *result) {
                 excerpt(type, strcspn(type, ",")).text);
 }
 
-bool parse_npy(const file_bytes *file, array *result) {
+static bool parse_header(const file_bytes *file, array *result, size_t *header_bytes) {
     if (!bytes_start_with(file, MAGIC, MAGIC_BYTES)) {
         return FAIL("%s: not a .npy file; write it with numpy.save", file->path);
     }
@@ -103,5 +103,30 @@ bool parse_npy(const file_bytes *file, array *result) {
     char header[LONGEST_HEADER + 1];
     memcpy(header, file->data + start, length);
     header[length] = '\0';
-    return read_header(file->path, header, result) && array_attach(result, file, start + length);
+    *header_bytes = start + length;
+    return read_header(file->path, header, result);
+}
+
+bool parse_npy(const file_bytes *file, array *result) {
+    size_t header_bytes = 0;
+    return parse_header(file, result, &header_bytes) && array_attach(result, file, header_bytes);
+}
+
+bool parse_flat_npy(const file_bytes *file, array *result) {
+    size_t header_bytes = 0;
+    if (!parse_header(file, result, &header_bytes)) {
+        return false;
+    }
+    int64_t *count = &result->dims[0];
+    for (; result->rank > 1; result->rank--) {
+        int64_t size = result->dims[result->rank - 1];
+        if (result->fortran_order && *count > 1 && size > 1) {
+            return FAIL("%s: it is in Fortran order; save its ravel()", file->path);
+        }
+        if (__builtin_mul_overflow(*count, size, count)) {
+            return FAIL("%s: its header declares more values than a file can hold", file->path);
+        }
+    }
+    result->is_flat = true;
+    return array_attach(result, file, header_bytes);
 }

@@ -87,6 +87,16 @@ DP_INLINE void barrier_wait(uint32_t barrier, uint32_t parity) {
     } while (ended == 0);
 }
 
+// Counts an arrival in a word that starts at 0. The last of `arrivals` gets true, and resets it.
+DP_INLINE bool arrives_last(uint32_t counter, uint32_t arrivals) {
+    uint32_t before;
+    asm volatile("atom.acq_rel.cta.shared.inc.u32 %0, [%1], %2;"
+                 : "=r"(before)
+                 : "r"(counter), "r"(arrivals - 1)
+                 : "memory");
+    return before == arrivals - 1;
+}
+
 DP_INLINE void prefetch_map(const CUtensorMap &map) {
     asm volatile("prefetch.tensormap [%0];" ::"l"(&map) : "memory");
 }
@@ -250,6 +260,11 @@ DP_INLINE uint32_t round_pair(float first, float second) {
     uint32_t pair;
     asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(second), "f"(first));
     return pair;
+}
+
+DP_INLINE float quick_exp2(float x) {
+    asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
 }
 
 DP_INLINE float2 widen_pair(uint32_t pair) {

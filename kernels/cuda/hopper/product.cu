@@ -98,7 +98,8 @@ bool beats_library(const dp_queue *queue, const tiling &tiles, double cycles, in
 }
 
 dp_status map_array(const void *array, std::initializer_list<int64_t> sizes,
-                    std::initializer_list<int> box, CUtensorMap *map) {
+                    std::initializer_list<int> box, CUtensorMap *map,
+                    std::initializer_list<int64_t> outer_strides) {
     static const map_encoder encode = find_map_encoder();
     if (encode == nullptr) {
         return DP_FAIL(DP_ERROR_DEVICE, "the CUDA driver lacks cuTensorMapEncodeTiled");
@@ -113,6 +114,8 @@ dp_status map_array(const void *array, std::initializer_list<int64_t> sizes,
     for (size_t i = 0; i < sizes.size(); i++) {
         strides[i] = lengths[i] * (i > 0 ? strides[i - 1] : sizeof(uint16_t));
     }
+    std::transform(outer_strides.begin(), outer_strides.end(), strides,
+                   [](int64_t stride) { return stride * sizeof(uint16_t); });
     const CUresult result =
         encode(map, CU_TENSOR_MAP_DATA_TYPE_BFLOAT16, static_cast<cuuint32_t>(sizes.size()),
                const_cast<void *>(array), lengths, strides, box_lengths, steps,

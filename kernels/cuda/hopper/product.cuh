@@ -70,10 +70,11 @@ double memory_cycles(const dp_queue *queue, int blocks, double bytes);
 bool beats_library(const dp_queue *queue, const tiling &tiles, double cycles, int passes,
                    double bytes);
 
-// Maps a dense bf16 array for copies of boxes, which start with `box_side` elements. Both lists go
-// from the innermost dimension outwards.
+// Maps a bf16 array for copies of boxes, which start with `box_side` elements. The lists go from
+// the innermost dimension outwards. It is dense unless the others have strides, in elements.
 dp_status map_array(const void *array, std::initializer_list<int64_t> sizes,
-                    std::initializer_list<int> box, CUtensorMap *map);
+                    std::initializer_list<int> box, CUtensorMap *map,
+                    std::initializer_list<int64_t> outer_strides = {});
 
 // Maps a dense bf16 matrix for copies of `box_rows` rows by `box_side` columns.
 dp_status map_matrix(const void *matrix, int64_t rows, int64_t columns, int box_rows,

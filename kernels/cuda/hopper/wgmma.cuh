@@ -34,11 +34,13 @@ DP_INLINE uint64_t describe(uint32_t boxes, int step) {
 #define DP_SUMS_4(i) "+f"(sums[i]), "+f"(sums[(i) + 1]), "+f"(sums[(i) + 2]), "+f"(sums[(i) + 3])
 #define DP_SUMS_16(i) DP_SUMS_4(i), DP_SUMS_4((i) + 4), DP_SUMS_4((i) + 8), DP_SUMS_4((i) + 12)
 #define DP_SUMS_32(i) DP_SUMS_16(i), DP_SUMS_16((i) + 16)
-#define DP_FROM_0                                                                                  \
+#define DP_FIRST_32                                                                                \
     "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, "                       \
-    "%16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, "             \
-    "%32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, "             \
-    "%48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63"
+    "%16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31"
+#define DP_FROM_0                                                                                  \
+    DP_FIRST_32 ", "                                                                               \
+                "%32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, " \
+                "%48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63"
 #define DP_FROM_64                                                                                 \
     "%64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79, "             \
     "%80, %81, %82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95"
@@ -77,6 +79,36 @@ DP_INLINE void start_step(float (&sums)[Width / 2], uint64_t a, uint64_t b, int 
     }
 }
 
+// The same for 64 columns, with both operands summed along their rows. The first step of a product
+// does not read the sums, so they take no registers before it.
+template <bool Add> DP_INLINE void start_square_step(float (&sums)[32], uint64_t a, uint64_t b) {
+#define DP_NEW_4(i) "=f"(sums[i]), "=f"(sums[(i) + 1]), "=f"(sums[(i) + 2]), "=f"(sums[(i) + 3])
+#define DP_NEW_16(i) DP_NEW_4(i), DP_NEW_4((i) + 4), DP_NEW_4((i) + 8), DP_NEW_4((i) + 12)
+    if constexpr (Add) {
+        asm volatile("wgmma.mma_async.sync.aligned.m64n64k16.f32.bf16.bf16"
+                     " {" DP_FIRST_32 "}, %32, %33, 1, 1, 1, 0, 0;"
+                     : DP_SUMS_32(0)
+                     : "l"(a), "l"(b));
+    } else {
+        asm volatile("wgmma.mma_async.sync.aligned.m64n64k16.f32.bf16.bf16"
+                     " {" DP_FIRST_32 "}, %32, %33, 0, 1, 1, 0, 0;"
+                     : DP_NEW_16(0), DP_NEW_16(16)
+                     : "l"(a), "l"(b));
+    }
+#undef DP_NEW_4
+#undef DP_NEW_16
+}
+
+// Starts sums += a·b for 64 columns, where b is summed down its columns. `a` is 16 columns of an
+// earlier product, rounded in pairs.
+DP_INLINE void start_step_from_registers(float (&sums)[32], uint4 a, uint64_t b) {
+    asm volatile("wgmma.mma_async.sync.aligned.m64n64k16.f32.bf16.bf16"
+                 " {" DP_FIRST_32 "}, {%32, %33, %34, %35}, %36, 1, 1, 1, 1;"
+                 : DP_SUMS_32(0)
+                 : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "l"(b));
+}
+
+#undef DP_FIRST_32
 #undef DP_SUMS_4
 #undef DP_SUMS_16
 #undef DP_SUMS_32
@@ -102,6 +134,13 @@ template <int Count> DP_INLINE void pin(float (&sums)[Count]) {
 #pragma unroll
     for (int i = 0; i < Count; i++) {
         asm volatile("" : "+f"(sums[i])::"memory");
+    }
+}
+
+template <int Count> DP_INLINE void pin(uint32_t (&words)[Count]) {
+#pragma unroll
+    for (int i = 0; i < Count; i++) {
+        asm volatile("" : "+r"(words[i])::"memory");
     }
 }
 

@@ -141,7 +141,10 @@ DP_API dp_status dp_set_parameter(dp_module *module, const char *name, const flo
  * is an error. If names have a `*` of their own, a pattern that spells it out selects only them. */
 
 /* Freezes or thaws parameters. A frozen one has no gradient and keeps its bits. That holds for
- * buffers too, so a frozen BatchNorm uses its running statistics and does not update them. */
+ * buffers too, so a frozen BatchNorm uses its running statistics and does not update them.
+ *
+ * It takes no memory for a gradient, nor for an optimizer's state unless it has been updated. The
+ * next step makes room for one that is thawed, and may fail for want of memory. */
 DP_API dp_status dp_set_frozen(dp_module *module, const char *pattern, int32_t frozen);
 
 /* A number that rises with every change of the weights, queued updates included. */

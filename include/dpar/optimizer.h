@@ -24,6 +24,12 @@ typedef struct dp_optimizer_options {
     double momentum;        /* SGD */
     double dampening;       /* SGD */
     int64_t nesterov;       /* SGD */
+
+    /* Keeps an exponential moving average of the weights, as PyTorch's AveragedModel does. The
+     * first update copies them, and each later one keeps this share of the average, such as 0.999.
+     */
+    double average_decay;
+    int64_t average_buffers; /* average the buffers too; by default each update copies them */
 } dp_optimizer_options;
 #define DP_OPTIMIZER_OPTIONS(...) DP_OPTIONS(dp_optimizer_options, __VA_ARGS__)
 
@@ -46,6 +52,12 @@ DP_API dp_status dp_set_learning_rate_scale(dp_optimizer *optimizer, const char 
                                             double scale);
 DP_API dp_status dp_set_weight_decay(dp_optimizer *optimizer, const char *pattern,
                                      double weight_decay);
+
+/* Waits for queued steps, and puts the moving average in the place of the module's weights or, with
+ * 0, the weights back. Meanwhile whatever reads or sets the module has the average, and training
+ * steps, updates, and checkpoints with the optimizer are refused. If the optimizer is destroyed
+ * meanwhile, the module keeps the average. */
+DP_API dp_status dp_use_average(dp_optimizer *optimizer, int32_t use);
 
 typedef struct dp_metrics {
     uint64_t size;

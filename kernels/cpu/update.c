@@ -40,7 +40,7 @@ void dp_cpu_update_run(const dp_update_target *target, int64_t offset, const flo
 }
 
 static void mirror(void *to, const void *from, size_t size, int64_t offset, int64_t count) {
-    if (from != NULL) {
+    if (to != NULL && from != NULL) {
         size_t start = (size_t)offset * size;
         memcpy((char *)to + start, (const char *)from + start, (size_t)count * size);
     }
@@ -51,32 +51,41 @@ typedef struct item_job {
     const dp_update_item *item;
 } item_job;
 
+static dp_update_target target_of(const item_job *job, int32_t copy) {
+    const dp_update_item *item = job->item;
+    const dp_update_arenas *arenas = &job->args->copies[copy];
+    const dp_update_kind kind = job->args->rule.kind;
+    return (dp_update_target){job->args->rule,
+                              &job->args->factors[item->parameter],
+                              arenas->weights + item->offset,
+                              kind != DP_UPDATE_PLAIN ? arenas->first + item->moment_offset : NULL,
+                              kind == DP_UPDATE_ADAMW ? arenas->second + item->moment_offset : NULL,
+                              arenas->bf16_weights != NULL ? arenas->bf16_weights + item->offset
+                                                           : NULL};
+}
+
 DP_VECTORISED static void update_range(const void *context, int64_t begin, int64_t end) {
     const item_job *job = context;
     const dp_update_args *args = job->args;
-    const dp_update_arenas *own = &args->copies[0];
-    const dp_update_target target = {args->rule,   &args->factors[job->item->parameter],
-                                     own->weights, own->first,
-                                     own->second,  own->bf16_weights};
+    const dp_update_target own = target_of(job, 0);
     for (int64_t start = begin; start < end; start += RUN) {
         int64_t count = dp_min(RUN, end - start);
-        int64_t offset = job->item->offset + start;
         int64_t gradient_offset = job->item->gradient_offset + start;
         float sums[RUN];
-        memcpy(sums, own->gradients + gradient_offset, (size_t)count * sizeof(float));
+        memcpy(sums, args->copies[0].gradients + gradient_offset, (size_t)count * sizeof(float));
         for (int32_t copy = 1; copy < args->copy_count; copy++) {
             const float *gradients = args->copies[copy].gradients + gradient_offset;
             for (int64_t i = 0; i < count; i++) {
                 sums[i] += gradients[i];
             }
         }
-        update_run(&target, offset, sums, count);
+        update_run(&own, start, sums, count);
         for (int32_t copy = 1; copy < args->copy_count; copy++) {
-            const dp_update_arenas *other = &args->copies[copy];
-            mirror(other->weights, own->weights, sizeof(float), offset, count);
-            mirror(other->first, own->first, sizeof(float), offset, count);
-            mirror(other->second, own->second, sizeof(float), offset, count);
-            mirror(other->bf16_weights, own->bf16_weights, sizeof(uint16_t), offset, count);
+            const dp_update_target other = target_of(job, copy);
+            mirror(other.weights, own.weights, sizeof(float), start, count);
+            mirror(other.first, own.first, sizeof(float), start, count);
+            mirror(other.second, own.second, sizeof(float), start, count);
+            mirror(other.bf16_weights, own.bf16_weights, sizeof(uint16_t), start, count);
         }
     }
 }

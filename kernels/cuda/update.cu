@@ -28,10 +28,13 @@ __global__ void update(const __grid_constant__ dp_update_args args,
 
     const int64_t i = item.offset + within;
     const int64_t end = item.offset + item.count;
+    const int64_t m = item.moment_offset + within;
+    const int64_t m_end = item.moment_offset + item.count;
     const dp_update_arenas &own = args.copies[0];
     dp_quad weights = dp_load_quad(own.weights, DP_F32, i, end);
-    dp_quad first = Kind != DP_UPDATE_PLAIN ? dp_load_quad(own.first, DP_F32, i, end) : dp_quad{};
-    dp_quad second = Kind == DP_UPDATE_ADAMW ? dp_load_quad(own.second, DP_F32, i, end) : dp_quad{};
+    dp_quad first = Kind != DP_UPDATE_PLAIN ? dp_load_quad(own.first, DP_F32, m, m_end) : dp_quad{};
+    dp_quad second =
+        Kind == DP_UPDATE_ADAMW ? dp_load_quad(own.second, DP_F32, m, m_end) : dp_quad{};
     dp_quad sums = dp_load_quad(own.gradients + item.gradient_offset, DP_F32, within, item.count);
     for (int copy = 1; copy < args.copy_count; copy++) {
         const float *gradients = args.copies[copy].gradients + item.gradient_offset;
@@ -46,10 +49,10 @@ __global__ void update(const __grid_constant__ dp_update_args args,
         const dp_update_arenas &arenas = args.copies[copy];
         dp_store_quad(arenas.weights, DP_F32, i, end, weights);
         if (Kind != DP_UPDATE_PLAIN) {
-            dp_store_quad(arenas.first, DP_F32, i, end, first);
+            dp_store_quad(arenas.first, DP_F32, m, m_end, first);
         }
         if (Kind == DP_UPDATE_ADAMW) {
-            dp_store_quad(arenas.second, DP_F32, i, end, second);
+            dp_store_quad(arenas.second, DP_F32, m, m_end, second);
         }
         if (arenas.bf16_weights != nullptr) {
             dp_store_quad(arenas.bf16_weights, DP_BF16, i, end, weights);

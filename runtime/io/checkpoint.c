@@ -105,9 +105,9 @@ dp_status dp_names_collide(const char *first, const char *second, const char *na
 }
 
 static dp_status check_version(const char *version) {
-    if (version != NULL && strcmp(version, DP_FORMAT_VERSION) != 0) {
+    if (version != NULL && strcmp(version, "1") != 0 && strcmp(version, "2") != 0) {
         return DP_FAIL(DP_ERROR_UNSUPPORTED,
-                       "its format is version %s, and dpar %s reads version " DP_FORMAT_VERSION,
+                       "its format is version %s, and dpar %s reads versions 1 and 2",
                        dp_printable(version).text, dp_version());
     }
     return DP_OK;
@@ -126,7 +126,7 @@ static dp_status read_headers(dp_checkpoint *checkpoint) {
     }
     const char *version = dp_checkpoint_metadata(checkpoint, DP_VERSION_KEY);
     DP_TRY(check_version(version));
-    checkpoint->version = version != NULL ? 1 : 0;
+    checkpoint->version = version != NULL ? version[0] - '0' : 0;
     return index_aliases(checkpoint);
 }
 

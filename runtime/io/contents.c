@@ -27,12 +27,25 @@ dp_status dp_check_participants(const dp_module *module, const dp_optimizer *opt
     return DP_OK;
 }
 
+static const char *const state_prefixes[DP_STATE_ARENAS] = {
+    DP_OWN_PREFIX "first_moment.", DP_OWN_PREFIX "second_moment.", DP_OWN_PREFIX "average."};
+
+static dp_status join_name(const char *prefix, const char *name, char **joined) {
+    size_t bytes = strlen(prefix) + strlen(name) + 1;
+    DP_NEW(*joined, bytes);
+    (void)snprintf(*joined, bytes, "%s%s", prefix, name);
+    return DP_OK;
+}
+
+dp_status dp_state_name(const dp_contents *contents, int32_t parameter, int32_t array,
+                        char **name) {
+    return join_name(state_prefixes[array], contents->arrays[parameter].name, name);
+}
+
 static dp_status add(dp_contents *contents, const char *prefix, const char *name,
                      dp_named_array array) {
-    size_t bytes = strlen(prefix) + strlen(name) + 1;
     DP_GROW(contents->arrays, contents->count);
-    DP_NEW(array.name, bytes);
-    (void)snprintf(array.name, bytes, "%s%s", prefix, name);
+    DP_TRY(join_name(prefix, name, &array.name));
     contents->arrays[contents->count++] = array;
     return DP_OK;
 }
@@ -54,28 +67,31 @@ dp_status dp_contents_add_parameter(dp_contents *contents, const char *name, dp_
     return data != NULL ? DP_OK : DP_ERROR_OUT_OF_MEMORY;
 }
 
-static dp_status add_parameter_state(dp_contents *contents, const dp_graph_parameter *parameter,
+static dp_status add_parameter_state(dp_contents *contents, const dp_optimizer *optimizer,
                                      int32_t index) {
+    const dp_graph_parameter *parameter = &optimizer->parallel->module->parameters[index];
     const dp_training_state *state = contents->state;
     const dp_named_array weights = contents->arrays[index];
-    for (int32_t i = 0; i < state->moment_count; i++) {
-        float *moment = state->moments[parameter->stage][i] + parameter->offset;
-        DP_TRY(
-            add(contents, i == 0 ? DP_OWN_PREFIX "first_moment." : DP_OWN_PREFIX "second_moment.",
-                weights.name,
-                (dp_named_array){NULL, DP_STORED_F32, weights.shape, moment, weights.transposed}));
+    for (int32_t i = 0; i < DP_STATE_ARENAS; i++) {
+        float *values = state->parameters[index].arrays[i];
+        bool in_version_1 = i != DP_AVERAGE_STATE && dp_has_array(&optimizer->policy, parameter, i);
+        contents->needs_version_2 |= in_version_1 != (values != NULL);
+        if (values != NULL) {
+            DP_TRY(add(
+                contents, state_prefixes[i], weights.name,
+                (dp_named_array){NULL, DP_STORED_F32, weights.shape, values, weights.transposed}));
+        }
+    }
+    if (parameter->kind != DP_PARAMETER_WEIGHT) {
+        return DP_OK;
     }
     return add(contents, DP_OWN_PREFIX "steps.", weights.name,
                (dp_named_array){NULL, DP_STORED_I64, DP_SCALAR, &state->steps[index], false});
 }
 
 dp_status dp_contents_add_training(dp_contents *contents, const dp_optimizer *optimizer) {
-    const dp_module *module = optimizer->parallel->module;
-    DP_TRY(dp_training_state_create(optimizer, &contents->state));
-    for (int32_t i = 0; i < module->parameter_count; i++) {
-        if (module->parameters[i].kind == DP_PARAMETER_WEIGHT) {
-            DP_TRY(add_parameter_state(contents, &module->parameters[i], i));
-        }
+    for (int32_t i = 0; i < contents->parameter_count; i++) {
+        DP_TRY(add_parameter_state(contents, optimizer, i));
     }
     dp_training_state *state = contents->state;
     const named_scalar scalars[] = {

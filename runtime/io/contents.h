@@ -9,7 +9,6 @@
 
 #include <string.h>
 
-#define DP_FORMAT_VERSION "1"
 #define DP_OWN_PREFIX "dpar."
 #define DP_VERSION_KEY DP_OWN_PREFIX "version"
 #define DP_OPTIMIZER_KEY DP_OWN_PREFIX "optimizer"
@@ -27,6 +26,7 @@ typedef struct dp_contents {
     int32_t count;
     int32_t parameter_count;
     dp_training_state *state;
+    bool needs_version_2; /* it has averages, or lacks a frozen parameter's moments */
     dp_loader_record loader;
 } dp_contents;
 
@@ -42,11 +42,14 @@ dp_status dp_check_participants(const dp_module *module, const dp_optimizer *opt
                                 const dp_loader *loader);
 
 /* These add arrays of zeros, in this order. A parameter's state takes the name and the
- * orientation of its array. */
+ * orientation of its array. The training arrays are those that `state` has by then. */
 dp_status dp_contents_add_parameter(dp_contents *contents, const char *name, dp_stored_kind kind,
                                     dp_shape shape, bool transposed);
 dp_status dp_contents_add_training(dp_contents *contents, const dp_optimizer *optimizer);
 dp_status dp_contents_add_loader(dp_contents *contents);
+
+/* The name of one of a parameter's state arrays, for the caller to free. */
+dp_status dp_state_name(const dp_contents *contents, int32_t parameter, int32_t array, char **name);
 
 /* Turns the transposed arrays, which are F32, from the module's order to the file's, or back. */
 dp_status dp_contents_transpose(dp_contents *contents, bool to_file);

@@ -90,6 +90,12 @@ static dp_status check_numbers(loading *load) {
     DP_TRY(dp_check_range("skipped_updates", state->stats.skipped_updates, LARGEST_COUNT));
     for (int32_t i = 0; i < load->module->parameter_count; i++) {
         DP_TRY(dp_check_range("steps", state->steps[i], LARGEST_COUNT));
+        for (int32_t moment = 0; state->steps[i] > 0 && moment < DP_AVERAGE_STATE; moment++) {
+            DP_REQUIRE(state->parameters[i].arrays[moment] != NULL ||
+                           !dp_policy_keeps(&load->options.optimizer->policy, moment),
+                       "\"%s\" has been updated, but lacks a moment",
+                       dp_printable(load->contents.arrays[i].name).text);
+        }
     }
     const dp_loader *loader = load->options.loader;
     return loader != NULL
@@ -106,9 +112,29 @@ static dp_status check_same_data(const dp_loader_record *saved, const dp_schedul
     return DP_OK;
 }
 
+/* Version 2 leaves out the moments of a parameter that has never been updated. */
+static dp_status add_state_arrays(loading *load, int32_t index) {
+    const dp_graph_parameter *parameter = &load->module->parameters[index];
+    for (int32_t array = 0; array < DP_STATE_ARENAS; array++) {
+        char *name = NULL;
+        DP_TRY(dp_state_name(&load->contents, index, array, &name));
+        bool required = array != DP_AVERAGE_STATE && load->checkpoint->version < 2;
+        bool reads = required || dp_find_exactly(load->checkpoint, name) != NULL;
+        free(name);
+        if (reads && dp_has_array(&load->options.optimizer->policy, parameter, array)) {
+            DP_NEW(load->contents.state->parameters[index].arrays[array], parameter->count);
+        }
+    }
+    return DP_OK;
+}
+
 static dp_status read_training(loading *load) {
     dp_contents *contents = &load->contents;
     const dp_loader *loader = load->options.loader;
+    DP_TRY(dp_training_state_create(load->module, &contents->state));
+    for (int32_t i = 0; i < contents->parameter_count; i++) {
+        DP_TRY(add_state_arrays(load, i));
+    }
     DP_TRY(dp_contents_add_training(contents, load->options.optimizer));
     if (loader != NULL) {
         DP_TRY(dp_contents_add_loader(contents));
@@ -134,12 +160,27 @@ static dp_status read_all(loading *load) {
     return dp_contents_transpose(&load->contents, false);
 }
 
+/* An average that the file lacks starts from the file's weights. */
+static dp_status restore_optimizer(const loading *load) {
+    dp_training_state *state = load->contents.state;
+    for (int32_t i = 0; i < load->module->parameter_count; i++) {
+        state->parameters[i].weights = load->contents.arrays[i].data;
+    }
+    DP_TRY(dp_training_state_reorder(load->module, state, dp_reorder_to_stored));
+    return dp_training_state_write(load->options.optimizer, state);
+}
+
 /* What can fail comes first. */
 static dp_status apply(loading *load) {
     dp_module *module = load->module;
+    for (int32_t i = 0; i < module->parameter_count; i++) {
+        if (load->sources[i] != NULL) {
+            DP_TRY(dp_reorder_to_stored(module, i, load->contents.arrays[i].data));
+        }
+    }
     DP_TRY(dp_module_pull(module, true));
     if (load->options.optimizer != NULL) {
-        DP_TRY(dp_training_state_write(load->options.optimizer, load->contents.state));
+        DP_TRY(restore_optimizer(load));
     }
     if (load->options.loader != NULL) {
         load->options.loader->position = load->contents.loader.position;
@@ -148,7 +189,8 @@ static dp_status apply(loading *load) {
     for (int32_t i = 0; i < module->parameter_count; i++) {
         dp_graph_parameter *parameter = &module->parameters[i];
         if (load->sources[i] != NULL) {
-            dp_copy_to_stored(module, i, load->contents.arrays[i].data, parameter->values);
+            memcpy(parameter->values, load->contents.arrays[i].data,
+                   (size_t)parameter->count * sizeof(float));
             parameter->version = version;
         }
     }

@@ -66,8 +66,10 @@ static dp_status copy_all(dp_contents *contents, dp_module *module,
     DP_TRY(dp_module_pull(module, true));
     DP_TRY(copy_parameters(contents, module, options));
     if (options->optimizer != NULL) {
-        DP_TRY(dp_contents_add_training(contents, options->optimizer));
+        DP_TRY(dp_training_state_create(module, &contents->state));
         DP_TRY(dp_training_state_read(options->optimizer, contents->state));
+        DP_TRY(dp_training_state_reorder(module, contents->state, dp_reorder_from_stored));
+        DP_TRY(dp_contents_add_training(contents, options->optimizer));
     }
     return options->loader != NULL ? copy_loader(contents, options->loader) : DP_OK;
 }
@@ -92,7 +94,7 @@ static dp_status write_out(const dp_contents *contents, const char *path,
     dp_metadata *metadata = NULL;
     int64_t count = 0;
     DP_NEW(metadata, options->metadata_count + 2);
-    metadata[count++] = (dp_metadata){DP_VERSION_KEY, DP_FORMAT_VERSION};
+    metadata[count++] = (dp_metadata){DP_VERSION_KEY, contents->needs_version_2 ? "2" : "1"};
     if (options->optimizer != NULL) {
         metadata[count++] = (dp_metadata){DP_OPTIMIZER_KEY, dp_optimizer_name(options->optimizer)};
     }

@@ -242,6 +242,7 @@ struct dp_module {
     _Atomic uint64_t version;
     uint64_t frozen_version;
     dp_weight_holder holder;
+    dp_weight_holder averager; /* exports a moving average of the weights, and has no `pull` */
     dp_follower *followers;
     dp_error lost; /* why a holder that has gone could not write its weights back */
 };

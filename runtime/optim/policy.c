@@ -48,7 +48,13 @@ dp_status dp_make_policy(const dp_optimizer_options *options, dp_update_policy *
     DP_TRY(dp_check_not_negative("learning_rate", options->learning_rate));
     DP_TRY(dp_check_not_negative("weight_decay", options->weight_decay));
     DP_TRY(dp_check_not_negative("clip_norm", options->clip_norm));
+    DP_REQUIRE(options->average_decay >= 0 && options->average_decay < 1,
+               "`average_decay` is %g, but must be at least 0 and below 1", options->average_decay);
+    DP_REQUIRE(!options->average_buffers || options->average_decay > 0,
+               "`average_buffers` needs an `average_decay`");
     *policy = (dp_update_policy){.clip_norm = options->clip_norm,
+                                 .average_decay = options->average_decay,
+                                 .averages_buffers = options->average_buffers != 0,
                                  .skip_nonfinite = options->skip_nonfinite != 0};
     if (options->kind == DP_OPTIMIZER_ADAMW) {
         return make_adamw(options, policy);

@@ -16,9 +16,14 @@ static inline bool dp_policy_needs_norm(const dp_update_policy *policy) {
     return policy->clip_norm > 0 || policy->skip_nonfinite;
 }
 
-/* How many arrays of state each parameter has. */
-static inline int32_t dp_policy_moments(const dp_update_policy *policy) {
-    return policy->rule.kind == DP_UPDATE_ADAMW ? 2 : policy->rule.kind == DP_UPDATE_MOMENTUM;
+/* The arrays that an optimizer may keep for a parameter: two moments, and then the average. */
+#define DP_STATE_ARENAS 3
+#define DP_AVERAGE_STATE 2
+
+static inline bool dp_policy_keeps(const dp_update_policy *policy, int32_t array) {
+    int32_t moments =
+        policy->rule.kind == DP_UPDATE_ADAMW ? 2 : policy->rule.kind == DP_UPDATE_MOMENTUM;
+    return array == DP_AVERAGE_STATE ? policy->average_decay > 0 : array < moments;
 }
 
 #endif

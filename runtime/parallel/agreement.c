@@ -40,12 +40,16 @@ static dp_status share_failure(dp_agreement *agreement, dp_status own, int32_t r
 
 static dp_status check_proposals(dp_agreement *agreement, const dp_proposal *own,
                                  const dp_proposal *all) {
-    static const char *const calls[] = {
-        [DP_CALL_CREATE] = "dp_parallel_create", [DP_CALL_FORWARD] = "dp_forward",
-        [DP_CALL_BACKWARD] = "dp_backward",      [DP_CALL_OPTIMIZER_STEP] = "dp_optimizer_step",
-        [DP_CALL_TRAIN_STEP] = "dp_train_step",  [DP_CALL_FLUSH] = "dp_trainer_flush",
-        [DP_CALL_EVALUATE] = "dp_evaluate",      [DP_CALL_BROADCAST] = "dp_broadcast",
-        [DP_CALL_ALL_REDUCE] = "dp_all_reduce"};
+    static const char *const calls[] = {[DP_CALL_CREATE] = "dp_parallel_create",
+                                        [DP_CALL_USE_AVERAGE] = "dp_use_average",
+                                        [DP_CALL_FORWARD] = "dp_forward",
+                                        [DP_CALL_BACKWARD] = "dp_backward",
+                                        [DP_CALL_OPTIMIZER_STEP] = "dp_optimizer_step",
+                                        [DP_CALL_TRAIN_STEP] = "dp_train_step",
+                                        [DP_CALL_FLUSH] = "dp_trainer_flush",
+                                        [DP_CALL_EVALUATE] = "dp_evaluate",
+                                        [DP_CALL_BROADCAST] = "dp_broadcast",
+                                        [DP_CALL_ALL_REDUCE] = "dp_all_reduce"};
     int32_t processes = dp_cluster_process_count(cluster_of(agreement));
     for (int32_t rank = 0; rank < processes; rank++) {
         if (all[rank].call_kind <= DP_CALL_NONE ||

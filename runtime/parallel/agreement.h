@@ -20,7 +20,8 @@ typedef enum dp_call_kind {
     DP_CALL_FLUSH,
     DP_CALL_EVALUATE,
     DP_CALL_BROADCAST,
-    DP_CALL_ALL_REDUCE
+    DP_CALL_ALL_REDUCE,
+    DP_CALL_USE_AVERAGE
 } dp_call_kind;
 
 /* What each process sends in an exchange, as it lies. */

@@ -43,6 +43,15 @@ void dp_cache_forget_training(dp_plan_cache *cache, const dp_loss *loss) {
     }
 }
 
+void dp_cache_forget_gradients(dp_plan_cache *cache) {
+    for (int32_t i = 0; i < cache->slot_count; i++) {
+        dp_cached_plan *plan = &cache->plans[i];
+        if (plan->options.with_backward || plan->options.updates) {
+            forget(cache, plan);
+        }
+    }
+}
+
 void dp_cache_release_programs(const dp_plan_cache *cache, dp_worker *worker) {
     for (int32_t i = 0; i < cache->slot_count; i++) {
         dp_program_release(&worker->replica, dp_program_of(&cache->plans[i], worker));

@@ -58,6 +58,9 @@ const dp_cached_plan *dp_cache_latest(const dp_plan_cache *cache);
 /* Forgets the plans for one loss or, with NULL, all that update. */
 void dp_cache_forget_training(dp_plan_cache *cache, const dp_loss *loss);
 
+/* Forgets the plans that read or write gradients. */
+void dp_cache_forget_gradients(dp_plan_cache *cache);
+
 /* On a drained worker: releases its part of every plan. */
 void dp_cache_release_programs(const dp_plan_cache *cache, dp_worker *worker);
 

@@ -13,6 +13,9 @@ static dp_status forward(dp_parallel *parallel, dp_tensor *const *inputs, dp_ten
     const dp_plan_options options = {.purpose = DP_PLAN_FORWARD,
                                      .training = parallel->mode == DP_MODE_TRAIN,
                                      .with_backward = parallel->mode != DP_MODE_EVAL};
+    if (options.with_backward) {
+        DP_TRY(dp_fit_gradients(&parallel->holdings));
+    }
     dp_cached_plan *plan = NULL;
     DP_TRY(dp_cache_find(&parallel->cache, &options, &parallel->call.batch, NULL, NULL, &plan));
     DP_TRY(dp_call_check_indices(&parallel->call, plan));

@@ -16,13 +16,13 @@ void dp_gradients_close(dp_gradients *gradients) {
     free(gradients->marks);
 }
 
-static bool is_gathering(const dp_gradients *gradients) {
+bool dp_is_gathering(const dp_gradients *gradients) {
     return gradients->state == DP_GRADIENTS_GATHERED ||
            gradients->state == DP_GRADIENTS_ACCUMULATING;
 }
 
 bool dp_begin_gathering(dp_gradients *gradients) {
-    bool starts = !is_gathering(gradients);
+    bool starts = !dp_is_gathering(gradients);
     if (starts) {
         gradients->count = 0;
         gradients->state = DP_GRADIENTS_NONE;
@@ -33,7 +33,7 @@ bool dp_begin_gathering(dp_gradients *gradients) {
 }
 
 int64_t dp_gathered_count(const dp_gradients *gradients) {
-    return is_gathering(gradients) ? gradients->count : 0;
+    return dp_is_gathering(gradients) ? gradients->count : 0;
 }
 
 dp_status dp_refuse_while_accumulating(const dp_gradients *gradients) {

@@ -26,6 +26,9 @@ typedef struct dp_gradients {
 dp_status dp_gradients_open(dp_gradients *gradients, const dp_module *module);
 void dp_gradients_close(dp_gradients *gradients);
 
+/* Whether there are gradients that await an update. */
+bool dp_is_gathering(const dp_gradients *gradients);
+
 /* Readies the state for more gradients. True if they start a new gathering. */
 bool dp_begin_gathering(dp_gradients *gradients);
 

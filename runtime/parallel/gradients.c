@@ -53,7 +53,8 @@ static dp_status write_gradient(dp_worker *worker, const void *arguments) {
     if (parameter->stage != replica->stage) {
         return DP_OK;
     }
-    return dp_replica_write(replica, (float *)arena->data + parameter->offset, job->values,
+    int64_t offset = dp_mapped_offset(&replica->maps[DP_ARENA_GRADIENTS], job->parameter);
+    return dp_replica_write(replica, (float *)arena->data + offset, job->values,
                             (size_t)parameter->count * sizeof(float));
 }
 
@@ -69,6 +70,9 @@ static dp_status set_gradient(dp_parallel *parallel, const char *name, const flo
     }
     DP_TRY(dp_sync_and_report(&parallel->sync));
     DP_TRY(dp_refuse_while_accumulating(&parallel->gradients));
+    if (!parallel->holdings.gradients_fit || !parallel->holdings.has_gradient[parameter]) {
+        DP_TRY(dp_fit_gradients(&parallel->holdings));
+    }
     DP_TRY(dp_dispatch(&parallel->workers, DP_JOB(reserve_gradients, DP_JOB_SETUP)));
     float *stored = NULL;
     DP_NEW(stored, count);

@@ -6,7 +6,7 @@
 
 #include "runtime/parallel/call.h"
 #include "runtime/parallel/connect.h"
-#include "runtime/parallel/weights.h"
+#include "runtime/parallel/holdings.h"
 
 /* The optimizer's settings for each parameter. Workers read them, so they live as long as those do.
  */
@@ -31,6 +31,7 @@ struct dp_parallel {
     dp_gradients gradients;
     dp_sync sync;
     dp_weights weights;
+    dp_holdings holdings;
     dp_call call;
     dp_settings_table settings;
 };

@@ -15,7 +15,9 @@ dp_status dp_read_slice(const dp_workers *workers, int32_t replica, dp_arena are
                         int32_t parameter, float *values) {
     const dp_graph_parameter *entry = &workers->config->module->parameters[parameter];
     const dp_replica *holder = &dp_worker_at(workers, replica, entry->stage)->replica;
-    DP_TRY(dp_device_copy(values, dp_cpu(), dp_replica_floats(holder, arena) + entry->offset,
+    int64_t offset = arena == DP_ARENA_WEIGHTS ? entry->offset
+                                               : dp_mapped_offset(&holder->maps[arena], parameter);
+    DP_TRY(dp_device_copy(values, dp_cpu(), dp_replica_floats(holder, arena) + offset,
                           dp_replica_device(holder), (size_t)entry->count * sizeof(float)));
     return dp_reorder_from_stored(workers->config->module, parameter, values);
 }

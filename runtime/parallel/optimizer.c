@@ -4,6 +4,7 @@
 #include "runtime/parallel/run.h"
 #include "runtime/parallel/step_agreement.h"
 #include "runtime/replica/memory.h"
+#include "runtime/replica/state.h"
 
 dp_status dp_optimizer_enter(dp_optimizer *optimizer) {
     DP_REQUIRE_POINTER(optimizer);
@@ -47,6 +48,8 @@ static dp_status create(dp_parallel *parallel, const dp_optimizer_options *optio
     DP_NEW(made, 1);
     dp_status status =
         dp_dispatch(&parallel->workers, DP_JOB_WITH(create_state, DP_JOB_SETUP, policy));
+    dp_forget_history(&parallel->holdings);
+    status = status != DP_OK ? status : dp_fit_state(&parallel->holdings);
     if (status != DP_OK) {
         release_state(parallel);
         free(made);
@@ -57,8 +60,11 @@ static dp_status create(dp_parallel *parallel, const dp_optimizer_options *optio
     }
     parallel->settings.changed = true;
     module->has_optimizer = true;
+    if (dp_policy_keeps(&policy, DP_AVERAGE_STATE)) {
+        dp_offer_average(&parallel->weights);
+    }
     *made = (dp_optimizer){1, dp_parallel_retain(parallel), policy,
-                           settings.learning_rate != 0 ? settings.learning_rate : 1e-3};
+                           settings.learning_rate != 0 ? settings.learning_rate : 1e-3, false};
     *optimizer = made;
     return DP_OK;
 }
@@ -78,10 +84,23 @@ void dp_optimizer_destroy(dp_optimizer *optimizer) {
     if (dp_module_enter(parallel->module) == DP_OK) {
         release_state(parallel);
         parallel->module->has_optimizer = false;
+        parallel->module->averager = (dp_weight_holder){0};
         dp_parallel_leave(parallel, DP_OK);
     }
     dp_parallel_destroy(parallel);
     free(optimizer);
+}
+
+dp_status dp_refuse_while_averaged(const dp_optimizer *optimizer) {
+    return optimizer->uses_average
+               ? DP_FAIL(DP_ERROR_STATE, "the average stands in for the weights; call "
+                                         "dp_use_average with 0 first")
+               : DP_OK;
+}
+
+dp_status dp_prepare_update(dp_optimizer *optimizer) {
+    DP_TRY(dp_refuse_while_averaged(optimizer));
+    return dp_fit_arenas(&optimizer->parallel->holdings);
 }
 
 static dp_status write_settings(dp_worker *worker, const void *arguments) {
@@ -94,7 +113,10 @@ static dp_status write_settings(dp_worker *worker, const void *arguments) {
 dp_status dp_send_settings(dp_parallel *parallel) {
     const dp_module *module = parallel->module;
     for (int32_t i = 0; i < module->parameter_count; i++) {
-        bool active = parallel->gradients.reached[i] && dp_parameter_trains(&module->parameters[i]);
+        const dp_graph_parameter *parameter = &module->parameters[i];
+        bool active = parallel->gradients.reached[i] && dp_parameter_trains(parameter);
+        parallel->holdings.has_history[i] |=
+            active || (parameter->kind != DP_PARAMETER_WEIGHT && !parameter->frozen);
         parallel->settings.changed |= parallel->settings.values[i].active != active;
         parallel->settings.values[i].active = active;
     }
@@ -122,6 +144,7 @@ static dp_status step(dp_optimizer *optimizer) {
     const dp_control control = {.draw = parallel->module->draws,
                                 .step = dp_max(parallel->steps, 1),
                                 .learning_rate = optimizer->learning_rate};
+    DP_TRY(dp_prepare_update(optimizer));
     dp_cached_plan *plan = NULL;
     DP_TRY(dp_cache_find(&parallel->cache, &options, &parallel->call.batch, NULL, NULL, &plan));
     DP_TRY(dp_replicate_weights(&parallel->weights));

@@ -20,6 +20,9 @@ static void link_parts(dp_parallel *parallel) {
                                      .workers = workers,
                                      .sync = &parallel->sync,
                                      .agreement = &parallel->agreement};
+    parallel->holdings = (dp_holdings){.weights = &parallel->weights,
+                                       .cache = &parallel->cache,
+                                       .gradients = &parallel->gradients};
 }
 
 /* It touches no device, and seals the module only if the options are sound. */
@@ -52,6 +55,7 @@ static dp_status start(dp_parallel *parallel, const dp_parallel_options *options
     DP_TRY(configure(parallel, options));
     DP_NEW(parallel->settings.values, parallel->module->parameter_count);
     DP_TRY(dp_gradients_open(&parallel->gradients, parallel->module));
+    DP_TRY(dp_holdings_open(&parallel->holdings));
     DP_TRY(dp_call_open(&parallel->call, &parallel->config, &parallel->agreement));
     DP_TRY(dp_cache_open(&parallel->cache, &parallel->workers));
     DP_TRY(dp_workers_start(&parallel->workers));
@@ -129,6 +133,7 @@ static void free_handle(dp_parallel *parallel) {
     dp_cache_close(&parallel->cache);
     dp_call_close(&parallel->call);
     dp_gradients_close(&parallel->gradients);
+    dp_holdings_close(&parallel->holdings);
     free(parallel->settings.values);
     dp_module_destroy(parallel->module);
     free(parallel);

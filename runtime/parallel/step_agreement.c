@@ -78,9 +78,9 @@ dp_status dp_place_batch(dp_parallel *parallel) {
 static uint64_t hash_optimizer(uint64_t hash, const dp_parallel *parallel) {
     const dp_update_policy *policy = &parallel->workers.at[0].replica.policy;
     const dp_update_rule *rule = &policy->rule;
-    hash =
-        DP_HASH_NUMBERS(hash, rule->kind, rule->beta1, rule->beta2, rule->epsilon, rule->nesterov,
-                        policy->dampening, policy->clip_norm, policy->skip_nonfinite);
+    hash = DP_HASH_NUMBERS(hash, rule->kind, rule->beta1, rule->beta2, rule->epsilon,
+                           rule->nesterov, policy->dampening, policy->clip_norm,
+                           policy->skip_nonfinite, policy->average_decay, policy->averages_buffers);
     return dp_hash_bytes(hash, parallel->settings.values,
                          (size_t)parallel->module->parameter_count * sizeof(dp_parameter_settings));
 }
@@ -100,7 +100,8 @@ dp_status dp_agree_on_run(dp_parallel *parallel, const dp_cached_plan *plan,
                                     plan->options.accumulates, plan->options.updates,
                                     control->learning_rate, (double)control->starts_gathering);
     for (int32_t i = 0; i < module->parameter_count; i++) {
-        hash = DP_HASH_NUMBERS(hash, module->parameters[i].frozen);
+        hash = DP_HASH_NUMBERS(hash, module->parameters[i].frozen,
+                               plan->options.with_backward && parallel->holdings.has_gradient[i]);
     }
     if (loss != NULL) {
         hash = DP_HASH_NUMBERS(dp_hash_text(hash, loss->node.name), loss->node.inputs[0]);

@@ -132,6 +132,7 @@ static dp_status find_plan(const dp_trainer *trainer, const dp_graph_value *targ
                                      .needs_norm =
                                          dp_policy_needs_norm(&trainer->optimizer->policy),
                                      .keeps_gradients = trainer->keeps_gradients};
+    DP_TRY(dp_prepare_update(trainer->optimizer));
     return dp_cache_find(&parallel->cache, &options, &parallel->call.batch, &trainer->loss, targets,
                          plan);
 }

@@ -1,6 +1,7 @@
 #include "runtime/parallel/weights.h"
 
 #include "runtime/device/device_call.h"
+#include "runtime/replica/average.h"
 #include "runtime/replica/confirm.h"
 #include "runtime/replica/memory.h"
 
@@ -116,6 +117,7 @@ typedef struct export_job {
     float *to;
     int32_t *done_flag;
     bool waits;
+    bool averaged;
 } export_job;
 
 static dp_status queue_export(dp_worker *worker, const void *arguments) {
@@ -124,26 +126,52 @@ static dp_status queue_export(dp_worker *worker, const void *arguments) {
     if (replica->index != 0) {
         return DP_OK;
     }
-    const dp_convert_args args = {
+    dp_convert_args args = {
         .done_flag = dp_replica_done_flag(replica, job->done_flag),
         .item_count = 1,
         .items = {{dp_replica_floats(replica, DP_ARENA_WEIGHTS), job->to,
                    dp_replica_layout(replica)->elements, DP_F32, DP_F32, false}}};
+    if (job->averaged && !replica->uses_average) {
+        const dp_convert_args copy = {.item_count = 1, .items = {args.items[0]}};
+        DP_TRY(DP_KERNEL(convert, &replica->queue, &copy));
+        DP_TRY(dp_queue_average_overlay(replica, job->to));
+        args.item_count = 0;
+    }
     DP_TRY(DP_KERNEL(convert, &replica->queue, &args));
     return job->waits ? dp_replica_drain(replica) : DP_OK;
 }
 
-static dp_status export_weights(void *owner, float *to, int32_t *done_flag) {
-    const dp_weights *weights = owner;
+static dp_status export_arena(const dp_weights *weights, float *to, int32_t *done_flag,
+                              bool averaged) {
     dp_workers *workers = weights->workers;
     /* If the change is known to have finished, no later call will wait for the copy. */
-    export_job job = {.waits = !weights->sync->unchecked};
+    export_job job = {.waits = !weights->sync->unchecked, .averaged = averaged};
     job.to = to;
     job.done_flag = done_flag;
     /* A failure stays for the handle's own caller to hear of. */
     dp_dispatch_regardless(workers, DP_JOB_WITH(queue_export, DP_JOB_STEP, job));
     DP_TRY(dp_alarm_check(&workers->alarm));
     return dp_error_raise(&workers->at[0].error);
+}
+
+static dp_status export_weights(void *owner, float *to, int32_t *done_flag) {
+    return export_arena(owner, to, done_flag, false);
+}
+
+/* Parameters that have no average are taken from the weights, which the host may have set. */
+static dp_status export_average(void *owner, float *to, int32_t *done_flag) {
+    DP_TRY(dp_replicate_weights(owner));
+    return export_arena(owner, to, done_flag, true);
+}
+
+void dp_offer_average(dp_weights *weights) {
+    dp_module *module = weights->module;
+    module->averager = (dp_weight_holder){.export_weights = export_average,
+                                          .owner = weights,
+                                          .alarm = &weights->workers->alarm,
+                                          .device = weights->workers->config->devices.devices[0]};
+    /* A pool may still be serving an earlier optimizer's average. */
+    module->version += module->followers != NULL;
 }
 
 void dp_note_weights_changed(dp_weights *weights, bool gated) {

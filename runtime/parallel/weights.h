@@ -19,6 +19,9 @@ dp_status dp_replicate_weights(dp_weights *weights);
  * `gated` says that it does so only if the gate opens. */
 void dp_note_weights_changed(dp_weights *weights, bool gated);
 
+/* Makes these replicas the module's averager. */
+void dp_offer_average(dp_weights *weights);
+
 /* Gives every replica in the cluster the weights of `process`. All processes call it together. */
 dp_status dp_adopt_weights(dp_weights *weights, int32_t process);
 

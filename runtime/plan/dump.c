@@ -32,8 +32,7 @@ static void print_tensor(printer *to, int32_t id, bool with_type) {
         return;
     }
     size_t first = base->offset / sizeof(float);
-    if (base->space == DP_SPACE_GRADIENTS &&
-        first < (size_t)plan->request.module->layouts[base->stage].weight_elements) {
+    if (base->space == DP_SPACE_GRADIENTS && first < (size_t)dp_gradients_end(&plan->request)) {
         fprintf(to->out, "gradients[%zu:%zu]", first, first + (size_t)dp_ir_elements(base));
         return;
     }
@@ -165,6 +164,9 @@ static void print_action(const printer *to, const dp_task *task) {
         break;
     case DP_TASK_GATE:
         word = task->gate.decides ? "gate" : "seal";
+        break;
+    case DP_TASK_AVERAGE:
+        word = "average";
         break;
     case DP_TASK_NORM:
         word = "norm";

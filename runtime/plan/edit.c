@@ -62,8 +62,9 @@ int32_t dp_add_parameter_tensor(dp_plan *plan, int32_t parameter, dp_space space
     dp_set_layout(tensor, entry->channels_last ? DP_CHANNELS_LAST : DP_ROW_MAJOR);
     tensor->parameter = parameter;
     tensor->space = space;
-    tensor->offset =
-        space != DP_SPACE_ACTIVATIONS ? (size_t)entry->offset * dp_dtype_size(dtype) : 0;
+    int64_t first =
+        space == DP_SPACE_GRADIENTS ? dp_gradient_offset(&plan->request, parameter) : entry->offset;
+    tensor->offset = space != DP_SPACE_ACTIVATIONS ? (size_t)first * dp_dtype_size(dtype) : 0;
     return made;
 }
 

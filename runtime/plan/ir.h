@@ -87,6 +87,7 @@ typedef enum dp_task_kind {
     DP_TASK_GATE,        /* inputs: the losses and their weights. Output: the step summary */
     DP_TASK_NORM,        /* inputs: gradients. Output: the step summary */
     DP_TASK_UPDATE,      /* inputs: gradients */
+    DP_TASK_AVERAGE,     /* moves the averages towards the weights, if the gate is open */
     DP_TASK_MOVE,        /* from its input's stage to its output's; the other stages stand by */
     DP_TASK_COLLECTIVE   /* on its output, in place */
 } dp_task_kind;

@@ -3,6 +3,7 @@
 #define DP_PLAN_REQUEST_H
 
 #include "runtime/layers/loss.h"
+#include "runtime/module/arena_map.h"
 
 typedef enum dp_purpose {
     DP_PLAN_FORWARD,  /* and perhaps a backward later */
@@ -37,9 +38,11 @@ typedef struct dp_plan_request {
     const dp_queue *queue;     /* for the operations' `prepare` */
     dp_shard shard;            /* with no rows anywhere, a training step only reduces and updates */
     dp_lengths lengths;
+    const dp_arena_map *gradients; /* this stage's; NULL lays them out as the weights are */
     int32_t device_index;
     int32_t stage;
     bool bf16;
+    bool averages;      /* a moving average of the weights follows each update */
     bool shares_memory; /* the stage's replicas can reach each other's arenas */
     bool mixed_devices; /* they may round a norm differently */
     int64_t bucket_bytes;
@@ -48,6 +51,20 @@ typedef struct dp_plan_request {
 
 static inline bool dp_is_idle(const dp_plan_request *request) {
     return request->shard.rows == 0;
+}
+
+/* Where a parameter's gradient starts in the arena, in elements. */
+static inline int64_t dp_gradient_offset(const dp_plan_request *request, int32_t parameter) {
+    const dp_graph_parameter *entry = &request->module->parameters[parameter];
+    return request->gradients != NULL && entry->stage == request->stage
+               ? dp_mapped_offset(request->gradients, parameter)
+               : entry->offset;
+}
+
+/* Where the last one ends. */
+static inline int64_t dp_gradients_end(const dp_plan_request *request) {
+    return request->gradients != NULL ? request->gradients->elements
+                                      : request->module->layouts[request->stage].weight_elements;
 }
 
 static inline bool dp_has_peers(const dp_plan_request *request) {

@@ -103,6 +103,7 @@ static dp_status start(dp_pool *pool, const dp_pool_options *options) {
     pool->options.devices = NULL;
     DP_TRY(lay_out_workers(pool, &list));
     DP_TRY(dp_module_seal(pool->module));
+    pool->snapshots.averaged = pool->options.averaged != 0;
     dp_snapshots_open(&pool->snapshots, pool->module,
                       pool->options.setup_timeout_ms * DP_MILLISECOND);
     DP_TRY(dp_snapshots_refresh(&pool->snapshots, &version));

@@ -16,6 +16,10 @@ static size_t arena_bytes(const dp_snapshots *snapshots) {
     return (size_t)snapshots->module->layouts[0].elements * sizeof(float);
 }
 
+static const dp_weight_holder *source_of(const dp_snapshots *snapshots) {
+    return snapshots->averaged ? &snapshots->module->averager : &snapshots->module->holder;
+}
+
 /* Under the lock: notes the copies that have finished, and counts those that have not. */
 static int32_t poll_done_flags(dp_snapshots *snapshots) {
     int32_t pending = 0;
@@ -83,7 +87,7 @@ static dp_status poll_copies(void *context, bool *done) {
 }
 
 static dp_status wait_for(const dp_snapshots *snapshots, dp_poll poll, void *subject) {
-    dp_deadline deadline = {.spin = DP_MILLISECOND, .alarm = snapshots->module->holder.alarm};
+    dp_deadline deadline = {.spin = DP_MILLISECOND, .alarm = source_of(snapshots)->alarm};
     dp_deadline_restart(&deadline, snapshots->timeout);
     return dp_poll_until(&deadline, "a snapshot of the weights", poll, subject);
 }
@@ -128,7 +132,7 @@ static void copy_from_host(const dp_module *module, dp_snapshot *snapshot) {
 
 static dp_status take_snapshot(dp_snapshots *snapshots) {
     const dp_module *module = snapshots->module;
-    const dp_weight_holder *holder = &module->holder;
+    const dp_weight_holder *holder = source_of(snapshots);
     dp_snapshot *snapshot = NULL;
     DP_TRY(find_free_slot(snapshots, holder->owner != NULL ? holder->device : dp_cpu(), &snapshot));
     if (holder->owner != NULL) {
@@ -147,8 +151,10 @@ static dp_status take_snapshot(dp_snapshots *snapshots) {
     return DP_OK;
 }
 
-static bool holder_has_failed(const dp_module *module) {
-    return module->holder.alarm != NULL && dp_alarm_raised(module->holder.alarm);
+/* The host has no copy of an average, so an averager that has gone counts as failed. */
+static bool holder_has_failed(const dp_snapshots *snapshots) {
+    const dp_weight_holder *holder = source_of(snapshots);
+    return holder->alarm != NULL ? dp_alarm_raised(holder->alarm) : snapshots->averaged;
 }
 
 static void note_outcome(dp_snapshots *snapshots, dp_status status) {
@@ -166,7 +172,7 @@ static void note_outcome(dp_snapshots *snapshots, dp_status status) {
 static void catch_up(void *owner) {
     dp_snapshots *snapshots = owner;
     if (snapshots->held || snapshots->taken == snapshots->module->version ||
-        holder_has_failed(snapshots->module)) {
+        holder_has_failed(snapshots)) {
         return;
     }
     dp_error before;
@@ -176,7 +182,7 @@ static void catch_up(void *owner) {
     if (status == DP_OK && snapshots->failure.status != DP_OK) {
         status = wait_for(snapshots, poll_copies, snapshots);
     }
-    if (!holder_has_failed(snapshots->module)) {
+    if (!holder_has_failed(snapshots)) {
         note_outcome(snapshots, status);
     }
     dp_error_raise(&before);
@@ -184,7 +190,11 @@ static void catch_up(void *owner) {
 
 dp_status dp_snapshots_refresh(dp_snapshots *snapshots, uint64_t *version) {
     dp_module *module = snapshots->module;
-    if (holder_has_failed(module) || module->lost.status != DP_OK) {
+    if (snapshots->averaged && holder_has_failed(snapshots)) {
+        return DP_FAIL(DP_ERROR_STATE, "the pool is `averaged`, but the module has no working "
+                                       "optimizer with an `average_decay`");
+    }
+    if (holder_has_failed(snapshots) || module->lost.status != DP_OK) {
         DP_TRY(dp_module_pull(module, false));
         snapshots->taken = 0;
     }

@@ -29,6 +29,7 @@ typedef struct dp_snapshots {
     dp_module *module;
     dp_time timeout;
     bool held;
+    bool averaged;  /* they are of the moving average; set before opening */
     uint64_t taken; /* the last snapshot's version */
 
     dp_spinlock lock; /* for what follows */

@@ -1,7 +1,5 @@
 #include "runtime/replica/memory.h"
 
-#include "runtime/optim/policy.h"
-
 void dp_replica_release(dp_replica *replica, dp_block *block) {
     replica->backend->release(block->data);
     replica->usage.memory_bytes -= block->bytes;
@@ -26,9 +24,9 @@ dp_status dp_replica_reserve(dp_replica *replica, dp_block *block, size_t bytes)
 }
 
 dp_status dp_replica_reserve_gradients(dp_replica *replica) {
-    size_t bytes = (size_t)dp_replica_layout(replica)->weight_elements * sizeof(float) +
-                   sizeof(dp_step_summary);
-    return dp_replica_reserve(replica, &replica->arenas[DP_ARENA_GRADIENTS], bytes);
+    return dp_replica_reserve(
+        replica, &replica->arenas[DP_ARENA_GRADIENTS],
+        dp_mapped_bytes(DP_ARENA_GRADIENTS, &replica->maps[DP_ARENA_GRADIENTS]));
 }
 
 /* A copy with pageable memory blocks until the stream reaches it, with no deadline: drain first. */
@@ -118,24 +116,4 @@ dp_status dp_replica_clear_faults(dp_replica *replica) {
 dp_done_flag dp_replica_done_flag(const dp_replica *replica, int32_t *flag) {
     *flag = DP_DONE_PENDING;
     return (dp_done_flag){flag, replica->progress, replica->finished_blocks};
-}
-
-dp_status dp_replica_set_optimizer(dp_replica *replica, const dp_update_policy *policy) {
-    dp_block *moments = &replica->arenas[DP_ARENA_FIRST_MOMENTS];
-    DP_TRY(dp_replica_drain(replica));
-    dp_replica_release(replica, &moments[0]);
-    dp_replica_release(replica, &moments[1]);
-    if (policy == NULL) {
-        return DP_OK;
-    }
-    replica->policy = *policy;
-    size_t bytes = (size_t)dp_replica_layout(replica)->weight_elements * sizeof(float);
-    for (int32_t i = 0; i < dp_policy_moments(policy); i++) {
-        DP_TRY(dp_replica_reserve(replica, &moments[i], bytes));
-    }
-    size_t step_bytes = (size_t)replica->module->parameter_count * sizeof(int64_t);
-    DP_TRY(replica->backend->clear(replica->steps, step_bytes, replica->queue.stream));
-    DP_TRY(replica->backend->clear(&replica->progress->stats, sizeof(dp_update_stats),
-                                   replica->queue.stream));
-    return dp_replica_read_progress(replica);
 }

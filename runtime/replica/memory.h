@@ -9,6 +9,12 @@ dp_status dp_replica_reserve(dp_replica *replica, dp_block *block, size_t bytes)
 void dp_replica_release(dp_replica *replica, dp_block *block);
 dp_status dp_replica_reserve_gradients(dp_replica *replica);
 
+/* The step summary follows the last gradient. */
+static inline size_t dp_mapped_bytes(dp_arena arena, const dp_arena_map *map) {
+    return (size_t)map->elements * sizeof(float) +
+           (arena == DP_ARENA_GRADIENTS ? sizeof(dp_step_summary) : 0);
+}
+
 /* Copies from and to the host, after all queued work. Complete on return. */
 dp_status dp_replica_write(dp_replica *replica, void *to, const void *from, size_t bytes);
 dp_status dp_replica_read(dp_replica *replica, void *to, const void *from, size_t bytes);
@@ -27,8 +33,5 @@ dp_status dp_replica_clear_faults(dp_replica *replica);
 
 /* Marks `flag`, which is in pinned memory, as pending, for a conversion on the main stream. */
 dp_done_flag dp_replica_done_flag(const dp_replica *replica, int32_t *flag);
-
-/* Gives a new optimizer zeroed state, or with NULL releases it. */
-dp_status dp_replica_set_optimizer(dp_replica *replica, const dp_update_policy *policy);
 
 #endif

@@ -8,6 +8,8 @@ dp_status dp_program_plan(dp_replica *replica, dp_program *program, dp_plan_requ
     request.device_index = replica->index;
     request.stage = replica->stage;
     request.bf16 = replica->precision == DP_PRECISION_BF16;
+    request.gradients = &replica->maps[DP_ARENA_GRADIENTS];
+    request.averages = replica->policy.average_decay > 0;
     request.shares_memory = replica->siblings[0] != NULL;
     return dp_plan_create(&request, &program->plan);
 }

@@ -9,6 +9,7 @@
 #include "runtime/base/barrier.h"
 #include "runtime/base/memory.h"
 #include "runtime/device/fence.h"
+#include "runtime/module/arena_map.h"
 #include "runtime/module/graph.h"
 #include "runtime/replica/spans.h"
 
@@ -18,14 +19,20 @@ typedef enum dp_arena {
     DP_ARENA_STATE, /* progress, and the optimizer's tables */
     DP_ARENA_WEIGHTS,
     DP_ARENA_BF16_WEIGHTS,
-    DP_ARENA_GRADIENTS,
+    DP_ARENA_GRADIENTS, /* these four hold only the parameters in their maps */
     DP_ARENA_FIRST_MOMENTS,
     DP_ARENA_SECOND_MOMENTS,
+    DP_ARENA_AVERAGES,
     DP_ARENA_ROW_MAJOR_WEIGHTS, /* for dp_worker_parameter, of those that are stored otherwise */
     DP_ARENA_ACTIVATIONS,       /* shared by all plans, since only one runs at a time */
     DP_ARENA_STAGING /* a slot for each step in flight, for tensors that come from elsewhere */
 } dp_arena;
-#define DP_ARENAS 9
+#define DP_ARENAS 10
+
+/* An optimizer's; see DP_STATE_ARENAS. */
+static inline dp_arena dp_state_arena(int32_t index) {
+    return (dp_arena)(DP_ARENA_FIRST_MOMENTS + index);
+}
 
 typedef struct dp_block {
     char *data;
@@ -81,8 +88,10 @@ struct dp_replica {
     int64_t queued; /* the last run's ticket */
     uint64_t confirmations;
     dp_block arenas[DP_ARENAS];
+    dp_arena_map maps[DP_ARENAS];
     dp_pinned_state *pinned;
     dp_update_policy policy;
+    bool uses_average; /* the weights and their averages have changed places */
 
     /* In DP_ARENA_STATE. */
     dp_progress *progress;

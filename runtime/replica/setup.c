@@ -106,6 +106,8 @@ void dp_replica_close(dp_replica *replica) {
     dp_replica_stop_trace(replica);
     for (int32_t i = 0; i < DP_ARENAS; i++) {
         dp_replica_release(replica, &replica->arenas[i]);
+        free(replica->maps[i].offsets);
+        replica->maps[i] = (dp_arena_map){0};
     }
     dp_alarm_attach(replica->alarm, replica->index, NULL);
     replica->confirms = false;

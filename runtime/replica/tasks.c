@@ -3,6 +3,7 @@
 #include "runtime/backend/kernels/integer_copy.h"
 #include "runtime/plan/loop.h"
 #include "runtime/plan/operation.h"
+#include "runtime/replica/average.h"
 #include "runtime/replica/update_tasks.h"
 
 static dp_status queue_call(dp_replica *replica, const dp_program *program, const dp_task *task,
@@ -92,6 +93,8 @@ dp_status dp_queue_task_into(dp_replica *replica, const dp_program *program, con
         return dp_queue_norm(replica, program, task);
     case DP_TASK_UPDATE:
         return dp_queue_update(replica, program, task);
+    case DP_TASK_AVERAGE:
+        return dp_queue_average(replica);
     case DP_TASK_ENTER:
     case DP_TASK_EXIT:
     case DP_TASK_VIEW:

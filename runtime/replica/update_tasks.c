@@ -51,16 +51,21 @@ static int32_t gradient_count(const dp_plan *plan, const dp_task *task) {
     return count;
 }
 
+/* Both moments have the same map. */
+static int64_t moment_offset(const dp_replica *replica, int32_t parameter) {
+    return dp_max(0, dp_mapped_offset(&replica->maps[DP_ARENA_FIRST_MOMENTS], parameter));
+}
+
 /* Fills `items` from the task's gradients, starting at `*next`; returns how many it filled. */
-static int32_t take_items(const dp_plan *plan, const dp_task *task, int32_t *next,
-                          dp_update_item *items) {
+static int32_t take_items(const dp_replica *replica, const dp_plan *plan, const dp_task *task,
+                          int32_t *next, dp_update_item *items) {
     int32_t count = (int32_t)dp_min(DP_UPDATE_ITEMS, gradient_count(plan, task) - *next);
     for (int32_t i = 0; i < count; i++) {
         const dp_operand *gradient = &dp_operands(plan, task)[(*next)++];
         const dp_graph_parameter *parameter = &plan->request.module->parameters[gradient->index];
         int64_t gradient_offset = (int64_t)(dp_ir_offset(plan, gradient->tensor) / sizeof(float));
-        items[i] =
-            (dp_update_item){parameter->offset, parameter->count, gradient_offset, gradient->index};
+        items[i] = (dp_update_item){parameter->offset, parameter->count, gradient_offset,
+                                    moment_offset(replica, gradient->index), gradient->index};
     }
     return count;
 }
@@ -74,7 +79,7 @@ dp_status dp_queue_norm(dp_replica *replica, const dp_program *program, const dp
                              replica, program, dp_operand_tensor(plan, task, DP_ROLE_SCRATCH, 0))};
     for (int32_t next = 0; next < gradient_count(plan, task);) {
         args.first = next == 0;
-        args.item_count = take_items(plan, task, &next, args.items);
+        args.item_count = take_items(replica, plan, task, &next, args.items);
         args.norm = next == gradient_count(plan, task) ? &summary->norms[replica->stage] : NULL;
         DP_TRY(DP_KERNEL(gradient_norm, &replica->queue, &args));
     }
@@ -98,6 +103,7 @@ static void take_part(dp_update_item *item, int32_t part, int32_t parts) {
     int64_t begin = length * part;
     item->offset += begin;
     item->gradient_offset += begin;
+    item->moment_offset += begin;
     item->count = dp_max(0, dp_min(length, item->count - begin));
 }
 
@@ -112,7 +118,7 @@ dp_status dp_queue_update(dp_replica *replica, const dp_program *program, const 
         args.copies[i] = arenas_of(shared ? replica->siblings[i] : replica, plan);
     }
     for (int32_t next = 0; next < gradient_count(plan, task);) {
-        args.item_count = take_items(plan, task, &next, args.items);
+        args.item_count = take_items(replica, plan, task, &next, args.items);
         for (int32_t i = 0; shared && i < args.item_count; i++) {
             take_part(&args.items[i], shard->replica, shard->replica_count);
         }
@@ -127,10 +133,11 @@ static void *slice_of(const dp_replica *replica, dp_arena arena, size_t offset) 
 
 dp_update_target dp_update_target_of(const dp_replica *replica, int32_t parameter) {
     size_t offset = (size_t)replica->module->parameters[parameter].offset;
+    size_t moments = (size_t)moment_offset(replica, parameter);
     return (dp_update_target){replica->policy.rule,
                               &replica->factors[parameter],
                               slice_of(replica, DP_ARENA_WEIGHTS, offset * sizeof(float)),
-                              slice_of(replica, DP_ARENA_FIRST_MOMENTS, offset * sizeof(float)),
-                              slice_of(replica, DP_ARENA_SECOND_MOMENTS, offset * sizeof(float)),
+                              slice_of(replica, DP_ARENA_FIRST_MOMENTS, moments * sizeof(float)),
+                              slice_of(replica, DP_ARENA_SECOND_MOMENTS, moments * sizeof(float)),
                               slice_of(replica, DP_ARENA_BF16_WEIGHTS, offset * sizeof(uint16_t))};
 }

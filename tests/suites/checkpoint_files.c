@@ -80,8 +80,8 @@ TEST(damaged_headers_are_refused) {
         const char *path = file_with(damaged[i].header, NULL, 8);
         ASSERT_FAILS(try_open(path), DP_ERROR_FORMAT, path, damaged[i].words);
     }
-    ASSERT_FAILS(try_open(file_with("{'__metadata__':{'dpar.version':'2'}}", NULL, 0)),
-                 DP_ERROR_UNSUPPORTED, "version 2");
+    ASSERT_FAILS(try_open(file_with("{'__metadata__':{'dpar.version':'3'}}", NULL, 0)),
+                 DP_ERROR_UNSUPPORTED, "version 3");
 }
 
 TEST(a_file_cut_anywhere_is_refused) {

@@ -133,6 +133,7 @@ TEST(optimizers_and_trainers) {
     ASSERT_REJECTS(dp_get_metrics, NULL, &(dp_metrics){.size = sizeof(dp_metrics)});
     ASSERT_REJECTS(dp_get_metrics, run.optimizer, NULL);
     ASSERT_REJECTS(dp_reset_mean_loss, NULL);
+    ASSERT_REJECTS(dp_use_average, NULL, 1);
     ASSERT_REJECTS(dp_trainer_create, NULL, NULL, &(dp_trainer *){NULL});
     ASSERT_REJECTS(dp_trainer_create, run.optimizer, NULL, NULL);
     ASSERT_REJECTS(dp_train_step, NULL, &data.x, &data.labels);

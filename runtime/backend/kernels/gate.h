@@ -31,7 +31,9 @@ typedef struct dp_update_policy {
     double beta2;
     double dampening;
     double clip_norm;
+    double average_decay; /* 0: no moving average is kept */
     bool skip_nonfinite;
+    bool averages_buffers;
 } dp_update_policy;
 
 /* The kernel seals the step summary, decides from it, or, with no collective between them, does

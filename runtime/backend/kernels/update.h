@@ -67,10 +67,11 @@ DP_SHARED_MATH float dp_update_element(dp_update_kind kind, const dp_update_rule
 
 /* Part or all of one parameter. Both ends of a part are multiples of 4 or the parameter's end. */
 typedef struct dp_update_item {
-    int64_t offset; /* in the weight and moment arenas, in elements */
+    int64_t offset; /* in the weights, in elements */
     int64_t count;
     int64_t gradient_offset; /* from dp_update_arenas.gradients */
-    int64_t parameter;       /* index into the factors */
+    int64_t moment_offset;
+    int64_t parameter; /* index into the factors */
 } dp_update_item;
 
 typedef struct dp_update_arenas {
@@ -100,7 +101,7 @@ static inline void dp_update_of_target(const dp_update_target *target, const flo
                                        int64_t count, dp_update_args *args) {
     const dp_update_arenas arenas = {gradient, target->weights, target->first, target->second,
                                      target->bf16_weights};
-    const dp_update_item item = {0, count, 0, 0};
+    const dp_update_item item = {0, count, 0, 0, 0};
     args->rule = target->rule;
     args->factors = target->factors;
     args->copy_count = 1;

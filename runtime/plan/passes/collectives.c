@@ -85,18 +85,19 @@ static void sweep(dp_plan *plan, sharing *state) {
             return;
         }
         /* A parameter with no gradient lies between, and a bucket cannot span it. */
-        if (parameter->offset != state->end) {
+        int64_t offset = dp_gradient_offset(&plan->request, index);
+        if (offset != state->end) {
             close_bucket(plan, state, false);
-            state->begin = parameter->offset;
+            state->begin = offset;
         }
-        state->end = parameter->offset + dp_slice_elements(parameter);
+        state->end = offset + dp_slice_elements(parameter);
     }
 }
 
 static void share_summary(dp_plan *plan, sharing *state, int32_t summary) {
     const dp_plan_request *request = &plan->request;
     bool travels = reduces_gradients(plan) && state->begin < state->end &&
-                   state->end == request->module->layouts[request->stage].weight_elements;
+                   state->end == dp_gradients_end(request);
     close_bucket(plan, state, travels);
     if (!travels) {
         sum_over_peers(plan, summary);

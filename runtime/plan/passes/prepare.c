@@ -73,7 +73,9 @@ static void choose_style(dp_plan *plan) {
     bool consumes_gradients = options->purpose == DP_PLAN_TRAIN && options->updates &&
                               !options->needs_norm && !options->keeps_gradients;
     if (consumes_gradients && dp_has_peers(request)) {
-        plan->style = request->shares_memory ? DP_STYLE_SHARED : DP_STYLE_WHOLE;
+        /* A failure at the barrier that ends a shared update would leave the average behind. */
+        bool shares = request->shares_memory && !request->averages;
+        plan->style = shares ? DP_STYLE_SHARED : DP_STYLE_WHOLE;
     } else if (consumes_gradients && request->module->stage_count == 1 && !options->accumulates &&
                !backward_may_fail) {
         plan->style = DP_STYLE_EARLY;

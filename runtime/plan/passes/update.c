@@ -19,8 +19,7 @@ static int32_t add_summary(dp_plan *plan) {
         dp_add_tensor(plan, DP_F32, DP_SHAPE(DP_SUMMARY_FLOATS), DP_PARTIAL_SUM, request->stage);
     if (plan->uses_gradient_arena) {
         plan->tensors[summary].space = DP_SPACE_GRADIENTS;
-        plan->tensors[summary].offset =
-            (size_t)request->module->layouts[request->stage].weight_elements * sizeof(float);
+        plan->tensors[summary].offset = (size_t)dp_gradients_end(request) * sizeof(float);
     }
     return summary;
 }
@@ -96,6 +95,9 @@ static void end_main_section(dp_plan *plan, int32_t summary) {
     }
     if (options->updates) {
         dp_append(plan, reader_of_gradients(plan, DP_TASK_UPDATE));
+    }
+    if (options->updates && plan->request.averages) {
+        dp_append(plan, own_task(plan, DP_TASK_AVERAGE));
     }
 }
 

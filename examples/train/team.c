@@ -25,11 +25,11 @@ bool team_join(bool as_cluster, int64_t timeout_ms, process_team *team) {
                 NULL,
                 DP_PARALLEL_OPTIONS(.devices = "cpu", .cpu_threads = 1, .timeout_ms = timeout_ms,
                                     .setup_timeout_ms = timeout_ms, .cluster = team->cluster),
-                &team->ballot)));
+                &team->channel)));
 }
 
 void team_leave(process_team *team) {
-    dp_parallel_destroy(team->ballot);
+    dp_parallel_destroy(team->channel);
     dp_cluster_destroy(team->cluster);
 }
 
@@ -41,10 +41,10 @@ bool team_leads(const process_team *team) {
 static bool exchange(const process_team *team, dp_dtype dtype, void *numbers, int64_t count) {
     dp_tensor *tensor = NULL;
     bool exchanged =
-        !team->ballot ||
+        !team->channel ||
         (succeeded(dp_tensor_wrap(dp_cpu(), dtype, DP_SHAPE(count), numbers, &tensor)) &&
-         succeeded(dtype == DP_F32 ? dp_all_reduce(team->ballot, &tensor)
-                                   : dp_broadcast(team->ballot, &tensor, 0)));
+         succeeded(dtype == DP_F32 ? dp_all_reduce(team->channel, &tensor)
+                                   : dp_broadcast(team->channel, &tensor, 0)));
     dp_tensor_destroy(tensor);
     return exchanged;
 }

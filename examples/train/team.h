@@ -8,7 +8,7 @@
 
 typedef struct process_team {
     dp_cluster *cluster;
-    dp_parallel *ballot; /* passes a few numbers on the host */
+    dp_parallel *channel; /* passes a few numbers on the host */
 
     int64_t updates_between_votes; /* on whether to stop */
     int64_t updates_since_vote;

@@ -67,3 +67,9 @@ TEST_EACH(in_a_small_address_space_it_works_or_says_why_not, 4) {
         }
     }
 }
+
+/* CUDA's libraries do not fit, and then the loader says so. */
+TEST(with_little_address_space_help_is_printed_or_memory_is_blamed) {
+    SUCCEEDS("ulimit -v 150000; timeout -s KILL 30 dpar-train --help >said 2>&1 || grep -q 'failed "
+             "to map' said");
+}

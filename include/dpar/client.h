@@ -36,7 +36,8 @@ typedef struct dp_client_info {
 } dp_client_info;
 
 /* Describe what is served. Initialise `info` with DP_SIZED. The client owns the names, which are
- * cut to 63 bytes. An input declared as DP_BF16 is given as DP_F32, and DP_I32 as DP_I64. */
+ * cut to 63 bytes. A size that varies is negative, as in dp_value_shape.
+ * An input declared as DP_BF16 is given as DP_F32, and DP_I32 as DP_I64. */
 DP_API dp_status dp_get_client_info(const dp_client *client, dp_client_info *info);
 DP_API dp_status dp_get_client_input_info(const dp_client *client, int32_t index,
                                           dp_entry_info *info);

@@ -40,7 +40,7 @@ typedef struct dp_parallel_options {
     int32_t split;             /* a dp_split_rule */
     int32_t eager;             /* launch each kernel rather than replay CUDA graphs */
     int32_t cpu_threads;       /* for each CPU replica; by default they divide the cores */
-    int32_t plan_cache;        /* how many plans (a batch size in one use) stay ready; default 16 */
+    int32_t plan_cache;        /* how many plans stay ready; default 16, or 1024 with lengths */
     int64_t bucket_bytes;      /* gradients are reduced once this many are ready; default 16 MiB */
     int64_t timeout_ms;        /* the deadline of each wait in a step; default 5 minutes */
     int64_t setup_timeout_ms;  /* the same for start-up and planning; default 5 minutes */

@@ -31,7 +31,8 @@ typedef struct dp_pool_options {
 } dp_pool_options;
 #define DP_POOL_OPTIONS(...) DP_OPTIONS(dp_pool_options, __VA_ARGS__)
 
-/* Starts a thread for each listed device and builds all its plans. The pool keeps the module alive.
+/* Starts a thread for each listed device and builds all its plans. If lengths vary, those are for
+ * the longest, and others are built as requests need them. The pool keeps the module alive.
  * A module with several stages or with a shared input is refused with DP_ERROR_UNSUPPORTED. */
 DP_API dp_status dp_pool_create(dp_module *module, const dp_pool_options *options, dp_pool **pool);
 
@@ -110,6 +111,8 @@ typedef struct dp_pool_stats {
     double p90_us;
     double p99_us;
     double max_us;
+
+    uint64_t plans_built; /* at the start, and for each new length */
 } dp_pool_stats;
 
 #define DP_WHOLE_POOL (-1)

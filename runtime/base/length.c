@@ -61,10 +61,6 @@ static bool encode(form given, int64_t *size) {
     return fits;
 }
 
-bool dp_lengths_equal(const dp_lengths *a, const dp_lengths *b) {
-    return memcmp(a, b, sizeof *a) == 0;
-}
-
 int64_t dp_length_size(int32_t index) {
     int64_t size = 0;
     (void)encode((form){.scale = 1, .divisor = 1, .lengths = INT64_C(1) << index}, &size);

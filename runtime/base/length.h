@@ -9,6 +9,7 @@
 
 #include <dpar/module.h>
 #include <stdbool.h>
+#include <string.h>
 
 #define DP_LONGEST (INT64_C(1) << 24)
 
@@ -17,7 +18,9 @@ typedef struct dp_lengths {
     int32_t of[DP_MAX_LENGTHS];
 } dp_lengths;
 
-bool dp_lengths_equal(const dp_lengths *a, const dp_lengths *b);
+static inline bool dp_lengths_equal(const dp_lengths *a, const dp_lengths *b) {
+    return memcmp(a, b, sizeof *a) == 0;
+}
 
 /* The size that is length `index` itself. */
 int64_t dp_length_size(int32_t index);

@@ -4,10 +4,19 @@
 #include "runtime/replica/bind.h"
 #include "runtime/replica/memory.h"
 
+static bool lengths_vary(const dp_plan_cache *cache) {
+    return cache->workers->config->module->length_count > 0;
+}
+
+static int32_t default_capacity(const dp_plan_cache *cache) {
+    return lengths_vary(cache) ? DP_PLANS_WITH_LENGTHS : 16;
+}
+
 dp_status dp_cache_open(dp_plan_cache *cache, dp_workers *workers) {
     cache->workers = workers;
     cache->skipped_rules = workers->config->options.no_fusion ? UINT32_MAX : 0;
-    int32_t slots = workers->config->options.plan_cache + 1;
+    int32_t kept = workers->config->options.plan_cache;
+    int32_t slots = 1 + (kept != 0 ? kept : default_capacity(cache));
     DP_NEW(cache->plans, slots);
     DP_NEW(cache->programs, slots * workers->config->worker_count);
     cache->slot_count = slots;
@@ -62,7 +71,7 @@ void dp_cache_release_programs(const dp_plan_cache *cache, dp_worker *worker) {
 typedef struct build_job {
     const dp_plan_cache *cache;
     const dp_cached_plan *plan;
-    bool arenas_grow; /* known once the plan is made */
+    bool binds_all; /* known once the plan is made */
 } build_job;
 
 static dp_status plan_program(dp_worker *worker, const void *arguments) {
@@ -87,19 +96,28 @@ static dp_status plan_program(dp_worker *worker, const void *arguments) {
 /* The memory of forgotten plans is released first, to make room. */
 static dp_status reserve_program(dp_worker *worker, const void *arguments) {
     const build_job *job = arguments;
+    dp_program *program = dp_program_of(job->plan, worker);
     for (int32_t i = 0; i < job->cache->slot_count; i++) {
         const dp_cached_plan *other = &job->cache->plans[i];
         if (!other->ready && other != job->plan) {
             dp_program_release(&worker->replica, dp_program_of(other, worker));
+        } else if (other->ready) {
+            dp_program_share_constants(program, dp_program_of(other, worker));
         }
     }
-    return dp_program_reserve(&worker->replica, dp_program_of(job->plan, worker));
+    /* Growing by half at least, the arena moves only a few times however the lengths creep up. */
+    dp_block *arena = &worker->replica.arenas[DP_ARENA_ACTIVATIONS];
+    size_t needed = program->plan->activation_bytes;
+    size_t ample = dp_align(arena->bytes + arena->bytes / 2);
+    if (lengths_vary(job->cache) && needed > arena->bytes && needed < ample) {
+        DP_TRY(dp_replica_reserve(&worker->replica, arena, ample));
+    }
+    return dp_program_reserve(&worker->replica, program);
 }
 
-/* Graphs hold addresses, so after an arena has grown every other plan must be bound again. */
 static dp_status bind_programs(dp_worker *worker, const void *arguments) {
     const build_job *job = arguments;
-    for (int32_t i = 0; job->arenas_grow && i < job->cache->slot_count; i++) {
+    for (int32_t i = 0; job->binds_all && i < job->cache->slot_count; i++) {
         const dp_cached_plan *other = &job->cache->plans[i];
         if (other->ready) {
             DP_TRY(dp_program_bind(&worker->replica, dp_program_of(other, worker), worker->slots));
@@ -153,6 +171,24 @@ static void make_room(dp_plan_cache *cache) {
     }
 }
 
+static dp_status clear_after_failure(dp_plan_cache *cache, build_job job, dp_status status) {
+    if (status != DP_OK && !dp_alarm_raised(&cache->workers->alarm)) {
+        forget_all(cache);
+        dp_dispatch_regardless(cache->workers, DP_JOB_WITH(release_everything, DP_JOB_SETUP, job));
+    }
+    return status;
+}
+
+/* Graphs hold addresses, so after an arena has grown every other plan must be bound again. With
+ * lengths there are many, of which some never run again, so each waits for its next use. */
+static void note_growth(dp_plan_cache *cache, build_job *job) {
+    cache->pending.plan = NULL;
+    job->binds_all = !lengths_vary(cache);
+    for (int32_t i = 0; lengths_vary(cache) && i < cache->slot_count; i++) {
+        cache->plans[i].stale = true;
+    }
+}
+
 static dp_status build(dp_plan_cache *cache, dp_cached_plan *plan) {
     dp_workers *workers = cache->workers;
     build_job job = {cache, plan, false};
@@ -162,19 +198,33 @@ static dp_status build(dp_plan_cache *cache, dp_cached_plan *plan) {
     DP_TRY(dp_drain(workers));
     DP_TRY(dp_dispatch(workers, DP_JOB_WITH(plan_program, DP_JOB_SETUP, job)));
     make_room(cache);
-    job.arenas_grow = outgrows_arenas(workers, plan);
-    cache->pending.plan = job.arenas_grow ? NULL : cache->pending.plan;
+    if (outgrows_arenas(workers, plan)) {
+        note_growth(cache, &job);
+    }
     dp_status status = dp_dispatch(workers, DP_JOB_WITH(reserve_program, DP_JOB_SETUP, job));
     if (status == DP_OK) {
         status = dp_dispatch(workers, DP_JOB_WITH(bind_programs, DP_JOB_SETUP, job));
     }
-    if (status != DP_OK && !dp_alarm_raised(&workers->alarm)) {
-        forget_all(cache);
-        dp_dispatch_regardless(workers, DP_JOB_WITH(release_everything, DP_JOB_SETUP, job));
-    }
-    plan->ready = status == DP_OK;
-    cache->misses += plan->ready;
-    return status;
+    DP_TRY(clear_after_failure(cache, job, status));
+    plan->ready = true;
+    plan->stale = false;
+    cache->misses++;
+    return DP_OK;
+}
+
+/* The other plans and the arena's spare room, which a failure releases, may be all that lacked. */
+static dp_status build_or_retry(dp_plan_cache *cache, dp_cached_plan *plan) {
+    dp_status status = build(cache, plan);
+    return status == DP_ERROR_OUT_OF_MEMORY && lengths_vary(cache) ? build(cache, plan) : status;
+}
+
+static dp_status bind_again(dp_plan_cache *cache, dp_cached_plan *plan) {
+    const build_job job = {cache, plan, false};
+    DP_TRY(dp_drain(cache->workers));
+    DP_TRY(clear_after_failure(
+        cache, job, dp_dispatch(cache->workers, DP_JOB_WITH(bind_programs, DP_JOB_SETUP, job))));
+    plan->stale = false;
+    return DP_OK;
 }
 
 const dp_cached_plan *dp_cache_latest(const dp_plan_cache *cache) {
@@ -228,8 +278,10 @@ dp_status dp_cache_find(dp_plan_cache *cache, const dp_plan_options *options,
         if (options->purpose == DP_PLAN_EVALUATE) {
             dp_bind_accuracy(&vacant->loss);
         }
-        DP_TRY(build(cache, vacant));
+        DP_TRY(build_or_retry(cache, vacant));
         found = vacant;
+    } else if (found->stale) {
+        DP_TRY(bind_again(cache, found));
     }
     found->last_used = ++cache->clock;
     *plan = found;

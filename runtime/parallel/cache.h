@@ -14,6 +14,7 @@ typedef struct dp_batch_rows {
 
 typedef struct dp_cached_plan {
     bool ready;
+    bool stale; /* its graphs hold addresses in an arena that has since grown */
     dp_plan_options options;
     dp_batch_rows batch;
     dp_bound_loss loss; /* its `loss` is NULL if there is none */

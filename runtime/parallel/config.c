@@ -23,7 +23,6 @@ dp_status dp_config_fill_defaults(dp_config *config) {
     DP_TRY(DP_CHECK_RANGE(options, plan_cache, 4096));
     DP_TRY(DP_CHECK_RANGE(options, bucket_bytes, INT64_MAX));
     DP_TRY(DP_CHECK_RANGE(options, timeout_ms, INT64_MAX));
-    options->plan_cache = options->plan_cache != 0 ? options->plan_cache : 16;
     options->bucket_bytes = options->bucket_bytes != 0 ? options->bucket_bytes : 16 << 20;
     options->timeout_ms = dp_timeout_or_default(options->timeout_ms);
     return DP_OK;

@@ -8,11 +8,18 @@ typedef struct dp_pool_batch {
     dp_pool_worker *worker;
     dp_request *requests;
     int32_t rows;
-    int32_t plan; /* the index of the worker's smallest program that has room for them */
+    dp_extent padded;   /* the smallest size of batch that has room for them */
+    dp_pool_plan *plan; /* NULL until the worker has one ready for that; see plans.h */
     int32_t slot;
 } dp_pool_batch;
 
 dp_pool_batch dp_form_batch(dp_pool_worker *worker, dp_request *requests, int32_t slot);
+
+/* NULL if there is none. It need not be bound. */
+dp_pool_plan *dp_find_pool_plan(const dp_pool_worker *worker, const dp_extent *extent);
+
+/* Puts the requests' rows in the worker's views. */
+void dp_gather_batch(const dp_pool_batch *batch);
 
 /* Leaves each request with its outputs and reply. Nothing else may be in flight. */
 dp_status dp_compute_batch(const dp_pool_batch *batch);

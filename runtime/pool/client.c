@@ -82,12 +82,13 @@ void dp_client_destroy(dp_client *client) {
     free(client);
 }
 
-static dp_status exchange(dp_client *client, const dp_frame *request, dp_frame *reply) {
+static dp_status exchange(dp_client *client, const dp_frame *request, dp_extent extent,
+                          dp_frame *reply) {
     dp_time deadline = dp_now() + request->timeout_us * DP_MICROSECOND + GRACE;
     DP_TRY(dp_send_frame(client->socket, *request, client->payload.data, deadline));
     DP_TRY(dp_await_readable(client->socket, deadline));
     DP_TRY(dp_receive(client->socket, reply, sizeof *reply, deadline));
-    DP_TRY(dp_check_reply(reply, &client->signature, request->rows));
+    DP_TRY(dp_check_reply(reply, &client->signature, extent));
     return receive_payload(client, reply, deadline);
 }
 
@@ -95,23 +96,25 @@ static dp_status forward(dp_client *client, dp_tensor *const *inputs,
                          const dp_request_options *options, dp_tensor **outputs, dp_reply *reply) {
     const dp_signature *signature = &client->signature;
     dp_request_options settings;
-    int32_t rows = 0;
+    dp_extent extent;
     DP_TRY(dp_within("the client failed earlier and must be made anew",
                      dp_error_raise(&client->broken)));
-    DP_TRY(dp_check_call(signature, inputs, outputs, options, &settings, &rows));
-    const dp_frame request = {.kind = DP_FRAME_REQUEST,
-                              .payload_bytes = dp_packed_bytes(dp_inputs_of(signature), rows),
-                              .rows = rows,
-                              .route = settings.route,
-                              .device_index = settings.device_index,
-                              .timeout_us = dp_request_timeout(&settings, client->timeout_ms) /
-                                            DP_MICROSECOND};
+    DP_TRY(dp_check_call(signature, inputs, outputs, options, &settings, &extent));
+    size_t start = dp_lengths_bytes(signature);
+    const dp_frame request = {
+        .kind = DP_FRAME_REQUEST,
+        .payload_bytes = start + dp_packed_bytes(dp_inputs_of(signature), extent),
+        .rows = extent.rows,
+        .route = settings.route,
+        .device_index = settings.device_index,
+        .timeout_us = dp_request_timeout(&settings, client->timeout_ms) / DP_MICROSECOND};
     DP_TRY(dp_byte_buffer_reserve(&client->payload, request.payload_bytes));
-    DP_TRY(
-        dp_byte_buffer_reserve(&client->payload, dp_packed_bytes(dp_outputs_of(signature), rows)));
-    dp_pack_inputs(signature, inputs, client->payload.data);
+    DP_TRY(dp_byte_buffer_reserve(&client->payload,
+                                  dp_packed_bytes(dp_outputs_of(signature), extent)));
+    memcpy(client->payload.data, &extent.lengths, start);
+    dp_pack_inputs(signature, inputs, extent, client->payload.data + start);
     dp_frame answer;
-    dp_status status = exchange(client, &request, &answer);
+    dp_status status = exchange(client, &request, extent, &answer);
     if (status == DP_ERROR_CONNECTION) {
         dp_error_keep(&client->broken, status);
     }
@@ -119,7 +122,7 @@ static dp_status forward(dp_client *client, dp_tensor *const *inputs,
     const dp_reply ours = {
         .version = answer.version, .device_index = answer.device_index, .batch_rows = answer.rows};
     DP_TRY(reply != NULL ? DP_WRITE_INFO(reply, ours) : DP_OK);
-    return dp_unpack_outputs(signature, client->payload.data, rows, outputs);
+    return dp_unpack_outputs(signature, client->payload.data, extent, outputs);
 }
 
 static dp_status check_client(const dp_client *client) {

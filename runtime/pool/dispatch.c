@@ -1,6 +1,6 @@
 #include "runtime/pool/dispatch.h"
 
-#include "runtime/pool/batch.h"
+#include "runtime/pool/plans.h"
 #include "runtime/pool/queue.h"
 #include "runtime/replica/fast_forward.h"
 
@@ -59,6 +59,11 @@ static dp_status update_weights(dp_pool_worker *worker) {
     return DP_OK;
 }
 
+static dp_status plan_and_compute(dp_pool_batch batch) {
+    DP_TRY(dp_plan_batch(&batch));
+    return dp_compute_batch(&batch);
+}
+
 /* So that only the request at fault fails. One whose rows are in place is the first. */
 static void serve_singly(dp_pool_worker *worker, dp_request *requests) {
     while (requests != NULL) {
@@ -68,13 +73,13 @@ static void serve_singly(dp_pool_worker *worker, dp_request *requests) {
         if (!refuse_if_retired(worker, request)) {
             const dp_pool_batch alone = dp_form_batch(worker, request, 0);
             dp_restart_worker_deadline(worker);
-            conclude(worker, request, dp_compute_batch(&alone));
+            conclude(worker, request, plan_and_compute(alone));
         }
     }
 }
 
 static void serve_and_wait(const dp_pool_batch *batch) {
-    dp_status status = dp_compute_batch(batch);
+    dp_status status = plan_and_compute(*batch);
     if (status != DP_OK && !dp_status_is_fatal(status) && batch->requests->next != NULL) {
         serve_singly(batch->worker, batch->requests);
     } else {
@@ -94,7 +99,7 @@ static bool launch(const dp_pool_batch *batch) {
 /* Takes the requests to follow a batch in flight. NULL if it finishes before there are any. */
 static dp_request *take_next_requests(const dp_pool_batch *ahead, dp_time began) {
     dp_pool_worker *worker = ahead->worker;
-    dp_time due = began + worker->run_times[ahead->plan] - LEAD;
+    dp_time due = began + ahead->plan->run_time - LEAD;
     uint32_t seen = dp_signal_count(&worker->work) - 1;
     for (dp_time now = began; now - began < DP_FAST_FORWARD_SPIN && !dp_batch_is_done(ahead);
          now = dp_now()) {
@@ -124,7 +129,7 @@ static dp_request *serve_overlapped(dp_pool_batch ahead) {
                         dp_snapshots_is_current(&worker->pool->snapshots, worker->version);
         bool launched = overlaps && launch(&next);
         dp_status status = dp_finish_batch(&ahead);
-        worker->run_times[ahead.plan] = dp_now() - began;
+        ahead.plan->run_time = dp_now() - began;
         conclude(worker, ahead.requests, status);
         if (!launched) {
             return overlaps ? NULL : next.requests;
@@ -180,8 +185,7 @@ static bool try_as_caller(const dp_pool_batch *batch) {
         return false;
     }
     dp_status status = launch_as_caller(batch);
-    if (status == DP_OK &&
-        !dp_fast_forward_ends_soon(&worker->programs[batch->plan], batch->slot)) {
+    if (status == DP_OK && !dp_fast_forward_ends_soon(&batch->plan->program, batch->slot)) {
         batch->requests->launched = true;
         return false;
     }

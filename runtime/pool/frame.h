@@ -2,6 +2,9 @@
  * machine's own byte order. The server sends a welcome, then one reply to each request. A frame
  * with a status other than DP_OK carries its message as the payload.
  *
+ * If the module has lengths that vary, its welcome ends with the longest, as a dp_lengths, and each
+ * request starts with its own. Any other module's frames are those of release 0.1.
+ *
  * The checks here trust nothing in a frame, and bound its payload before any of that is read. */
 #ifndef DP_POOL_FRAME_H
 #define DP_POOL_FRAME_H
@@ -29,10 +32,17 @@ typedef struct dp_frame {
     uint64_t version;
 } dp_frame;
 
-/* Each fails with DP_ERROR_CONNECTION. */
+/* What the lengths take in a welcome or a request. */
+static inline size_t dp_lengths_bytes(const dp_signature *signature) {
+    return dp_has_lengths(signature) ? sizeof(dp_lengths) : 0;
+}
+
+/* Each fails with DP_ERROR_CONNECTION. A request's lengths are read between the first two. */
 dp_status dp_parse_request(const dp_frame *frame, const dp_signature *signature,
                            dp_request_options *options);
-dp_status dp_check_reply(const dp_frame *frame, const dp_signature *signature, int32_t rows);
+dp_status dp_check_request_size(const dp_frame *frame, const dp_signature *signature,
+                                const dp_lengths *lengths);
+dp_status dp_check_reply(const dp_frame *frame, const dp_signature *signature, dp_extent extent);
 dp_status dp_check_welcome(const dp_frame *frame);
 
 /* Reads a welcome's payload. The caller frees `signature->fields`, even after a failure. */

@@ -15,25 +15,25 @@ void dp_pack_input(const dp_field *field, const dp_tensor *tensor, void *rows) {
     (void)dp_cpu_convert(&this_thread, &args);
 }
 
-void dp_pack_inputs(const dp_signature *signature, dp_tensor *const *inputs, char *packed) {
+void dp_pack_inputs(const dp_signature *signature, dp_tensor *const *inputs, dp_extent extent,
+                    char *packed) {
     const dp_fields fields = dp_inputs_of(signature);
     for (int32_t i = 0; i < fields.count; i++) {
-        size_t padded = dp_padded_bytes(&fields.at[i], inputs[i]->shape.dims[0]);
+        size_t padded = dp_padded_bytes(&fields.at[i], extent);
         memset(packed + padded - 8, 0, 8);
         dp_pack_input(&fields.at[i], inputs[i], packed);
         packed += padded;
     }
 }
 
-static dp_status make_missing(dp_fields fields, int32_t rows, dp_tensor **outputs) {
+static dp_status make_missing(dp_fields fields, dp_extent extent, dp_tensor **outputs) {
     bool made[DP_MAX_FIELDS];
     for (int32_t i = 0; i < fields.count; i++) {
         const dp_field *field = &fields.at[i];
         made[i] = outputs[i] == NULL;
-        dp_status status = made[i]
-                               ? dp_new_tensor(dp_cpu(), (dp_dtype)field->dtype,
-                                               dp_shape_with_rows(field->shape, rows), &outputs[i])
-                               : DP_OK;
+        dp_status status = made[i] ? dp_new_tensor(dp_cpu(), (dp_dtype)field->dtype,
+                                                   dp_field_shape(field, extent), &outputs[i])
+                                   : DP_OK;
         for (int32_t j = 0; status != DP_OK && j < i; j++) {
             if (made[j]) {
                 dp_tensor_destroy(outputs[j]);
@@ -45,21 +45,22 @@ static dp_status make_missing(dp_fields fields, int32_t rows, dp_tensor **output
     return DP_OK;
 }
 
-dp_status dp_unpack_outputs(const dp_signature *signature, const char *packed, int32_t rows,
+dp_status dp_unpack_outputs(const dp_signature *signature, const char *packed, dp_extent extent,
                             dp_tensor **outputs) {
     if (outputs == NULL) {
         return DP_OK;
     }
     const dp_fields fields = dp_outputs_of(signature);
     for (int32_t i = 0; i < fields.count; i++) {
-        if (outputs[i] != NULL && outputs[i]->shape.dims[0] != rows) {
-            DP_TRY(dp_tensor_resize(outputs[i], dp_shape_with_rows(fields.at[i].shape, rows)));
+        const dp_shape shape = dp_field_shape(&fields.at[i], extent);
+        if (outputs[i] != NULL && !dp_shapes_equal(outputs[i]->shape, shape)) {
+            DP_TRY(dp_tensor_resize(outputs[i], shape));
         }
     }
-    DP_TRY(make_missing(fields, rows, outputs));
+    DP_TRY(make_missing(fields, extent, outputs));
     for (int32_t i = 0; i < fields.count; i++) {
-        memcpy(outputs[i]->data, packed, dp_field_bytes(&fields.at[i], rows));
-        packed += dp_padded_bytes(&fields.at[i], rows);
+        memcpy(outputs[i]->data, packed, dp_field_bytes(&fields.at[i], extent));
+        packed += dp_padded_bytes(&fields.at[i], extent);
     }
     return DP_OK;
 }

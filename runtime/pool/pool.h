@@ -11,7 +11,15 @@
 #include <pthread.h>
 
 /* Plans are for 1, 2, 4 and so on rows, and last for `max_batch_rows`. */
-#define DP_MAX_POOL_PLANS 13
+#define DP_POOL_BATCH_SIZES 13
+
+typedef struct dp_pool_plan {
+    dp_extent extent;
+    bool bound; /* and warmed up */
+    uint64_t last_used;
+    dp_time run_time; /* the last, if it can overlap */
+    dp_program program;
+} dp_pool_plan;
 
 typedef enum dp_request_state {
     DP_REQUEST_QUEUED,
@@ -29,7 +37,7 @@ struct dp_request {
     dp_pool_worker *worker;
     dp_request_state state;
     dp_request_options options;
-    int32_t rows;
+    dp_extent extent;
     dp_time submitted;
     dp_time deadline;
     dp_signal finished;
@@ -71,9 +79,9 @@ struct dp_pool_worker {
     dp_replica replica;
     dp_io_slots slots;
     dp_alarm alarm; /* never raised: a worker fails alone */
-    dp_program programs[DP_MAX_POOL_PLANS];
-    int32_t program_count;
-    dp_time run_times[DP_MAX_POOL_PLANS]; /* each program's last, if it can overlap */
+    dp_pool_plan *plans;
+    int32_t plan_count;
+    uint64_t clock; /* for their `last_used` */
     /* Pinned memory for a batch: the inputs, then the outputs. I/O slots share all but the first
      * input's, since a fast forward copies the others as it starts and as it finishes. */
     dp_view *views[DP_MAX_IO_SLOTS];

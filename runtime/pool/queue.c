@@ -43,7 +43,7 @@ static void append(dp_pool_worker *worker, dp_request *request) {
     *(queue->last != NULL ? &queue->last->next : &queue->first) = request;
     queue->last = request;
     queue->waiting++;
-    queue->load += request->rows;
+    queue->load += request->extent.rows;
     queue->chosen += request->options.route == DP_ROUTE_LEAST_BUSY;
     if (request->options.route == DP_ROUTE_ROUND_ROBIN) {
         dp_pool *pool = request->pool;
@@ -152,6 +152,7 @@ void dp_preview_queue(void *worker) {
 }
 
 dp_request *dp_take_batch(dp_pool_worker *worker, bool *closing) {
+    enum { MOST_PASSED = 256 }; /* which bounds the time under the lock */
     dp_pool *pool = worker->pool;
     dp_request_queue *queue = &worker->queue;
     dp_request *batch = NULL;
@@ -163,11 +164,21 @@ dp_request *dp_take_batch(dp_pool_worker *worker, bool *closing) {
         queue->handed_back = NULL;
         room = 0;
     }
-    while (queue->first != NULL && queue->first->rows <= room && queue->first->has_inputs) {
-        dp_request *request = queue->first;
-        unlink_request(queue, NULL, request);
+    dp_request *before = NULL;
+    dp_request *request = queue->first;
+    for (int32_t passed = 0; request != NULL && passed < MOST_PASSED;
+         request = before != NULL ? before->next : queue->first) {
+        if (batch != NULL && !dp_lengths_equal(&request->extent.lengths, &batch->extent.lengths)) {
+            before = request;
+            passed++;
+            continue;
+        }
+        if (request->extent.rows > room || !request->has_inputs) {
+            break;
+        }
+        unlink_request(queue, before, request);
         request->state = DP_REQUEST_RUNNING;
-        room -= request->rows;
+        room -= request->extent.rows;
         *end = request;
         end = &request->next;
     }
@@ -180,7 +191,7 @@ static void count_request(dp_pool_worker *worker, const dp_request *request, dp_
     dp_pool_stats *counts = &worker->counts;
     if (request->error.status == DP_OK) {
         counts->served++;
-        counts->rows += (uint64_t)request->rows;
+        counts->rows += (uint64_t)request->extent.rows;
         dp_histogram_add(&worker->latencies, now - request->submitted);
     } else if (request->error.status == DP_ERROR_EXPIRED) {
         counts->expired++;
@@ -205,7 +216,7 @@ void dp_finish_requests(dp_pool_worker *worker, dp_request *requests) {
             finished[count] = requests;
             abandoned[count] = requests->state == DP_REQUEST_ABANDONED;
             requests->state = DP_REQUEST_DONE;
-            worker->queue.load -= requests->rows;
+            worker->queue.load -= requests->extent.rows;
             if (!abandoned[count]) {
                 count_request(worker, requests, now);
             }
@@ -248,7 +259,7 @@ bool dp_withdraw(dp_request *request, bool expired) {
             before = other;
         }
         unlink_request(&worker->queue, before, request);
-        worker->queue.load -= request->rows;
+        worker->queue.load -= request->extent.rows;
     }
     dp_spinlock_release(&pool->lock);
     if (state == DP_REQUEST_QUEUED) {
@@ -268,7 +279,7 @@ void dp_retire_pool_worker(dp_pool_worker *worker, dp_status status) {
         unlink_request(queue, NULL, request);
         dp_pool_worker *other = find_worker(pool, &request->options);
         if (has_room(other) && !other->queue.closing) {
-            queue->load -= request->rows;
+            queue->load -= request->extent.rows;
             append(other, request);
             continue;
         }

@@ -20,7 +20,8 @@ void dp_return_worker(dp_pool_worker *worker, dp_request *unfinished);
 /* Starts fetching the waiting requests' rows from their callers' caches into this thread's. */
 void dp_preview_queue(void *worker);
 
-/* Takes as many requests as fit in a batch, as a list. NULL if there are none. */
+/* Takes the first request and as many of the same lengths as fit in a batch, as a list. NULL if
+ * there are none. */
 dp_request *dp_take_batch(dp_pool_worker *worker, bool *closing);
 
 /* Counts a list of requests whose `error` is set, and wakes their callers. */

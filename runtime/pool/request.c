@@ -16,16 +16,16 @@ static dp_status dispose_on_failure(dp_request *request, dp_status status) {
 static dp_status make_room(dp_request *request) {
     const dp_signature *signature = &request->pool->signature;
     DP_TRY(dp_byte_buffer_reserve(&request->inputs,
-                                  dp_packed_bytes(dp_inputs_of(signature), request->rows)));
+                                  dp_packed_bytes(dp_inputs_of(signature), request->extent)));
     return dp_byte_buffer_reserve(&request->outputs,
-                                  dp_packed_bytes(dp_outputs_of(signature), request->rows));
+                                  dp_packed_bytes(dp_outputs_of(signature), request->extent));
 }
 
-dp_status dp_request_new(dp_pool *pool, int32_t rows, const dp_request_options *options,
+dp_status dp_request_new(dp_pool *pool, dp_extent extent, const dp_request_options *options,
                          dp_request **request) {
     dp_request *made = NULL;
     DP_TRY(dp_take_request(pool, &made));
-    made->rows = rows;
+    made->extent = extent;
     made->in_place = false;
     made->launched = false;
     atomic_store_explicit(&made->has_inputs, true, memory_order_relaxed);
@@ -111,14 +111,14 @@ dp_status dp_request_await(dp_request *request) {
 static dp_status submit(dp_pool *pool, dp_tensor *const *inputs, dp_tensor *const *outputs,
                         const dp_request_options *options, bool waits, dp_request **request) {
     dp_request_options settings;
-    int32_t rows = 0;
+    dp_extent extent;
     DP_TRY(dp_check_pool(pool));
-    DP_TRY(dp_check_call(&pool->signature, inputs, outputs, options, &settings, &rows));
+    DP_TRY(dp_check_call(&pool->signature, inputs, outputs, options, &settings, &extent));
     dp_request *made = NULL;
-    DP_TRY(dp_request_new(pool, rows, &settings, &made));
+    DP_TRY(dp_request_new(pool, extent, &settings, &made));
     start_clock(made);
     if (!(waits && serve_as_caller(made, inputs)) && !launch_in_place(made, inputs)) {
-        dp_pack_inputs(&pool->signature, inputs, made->inputs.data);
+        dp_pack_inputs(&pool->signature, inputs, extent, made->inputs.data);
         DP_TRY(dp_request_launch(made));
     }
     *request = made;
@@ -127,11 +127,11 @@ static dp_status submit(dp_pool *pool, dp_tensor *const *inputs, dp_tensor *cons
 
 static dp_status deliver(const dp_request *request, dp_tensor **outputs, dp_reply *reply) {
     const dp_signature *signature = &request->pool->signature;
-    DP_TRY(dp_check_outputs(signature, outputs, request->rows));
+    DP_TRY(dp_check_outputs(signature, outputs, request->extent));
     if (reply != NULL) {
         DP_TRY(DP_WRITE_INFO(reply, request->reply));
     }
-    return dp_unpack_outputs(signature, request->outputs.data, request->rows, outputs);
+    return dp_unpack_outputs(signature, request->outputs.data, request->extent, outputs);
 }
 
 static dp_status collect(dp_request *request, dp_tensor **outputs, dp_reply *reply) {

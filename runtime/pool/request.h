@@ -6,7 +6,7 @@
 
 /* A new request has room for its rows. Launching it or awaiting it, once its inputs are packed,
  * leaves it to be disposed of only if that succeeds. */
-dp_status dp_request_new(dp_pool *pool, int32_t rows, const dp_request_options *options,
+dp_status dp_request_new(dp_pool *pool, dp_extent extent, const dp_request_options *options,
                          dp_request **request);
 dp_status dp_request_launch(dp_request *request);
 dp_status dp_request_await(dp_request *request);

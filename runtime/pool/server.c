@@ -42,7 +42,7 @@ static dp_status send_reply(const connection *client, dp_request *request) {
     const dp_signature *signature = &client->server->pool->signature;
     const dp_frame frame = {.kind = DP_FRAME_REPLY,
                             .payload_bytes =
-                                dp_packed_bytes(dp_outputs_of(signature), request->rows),
+                                dp_packed_bytes(dp_outputs_of(signature), request->extent),
                             .rows = request->reply.batch_rows,
                             .device_index = request->reply.device_index,
                             .version = request->reply.version};
@@ -68,12 +68,17 @@ static dp_status receive_request(const connection *client, dp_request **request)
     dp_request_options options;
     DP_TRY(dp_receive(client->socket, &frame, sizeof frame, deadline));
     DP_TRY(dp_parse_request(&frame, &pool->signature, &options));
-    dp_status status = dp_request_new(pool, frame.rows, &options, request);
+    dp_extent extent = {.rows = frame.rows};
+    DP_TRY(
+        dp_receive(client->socket, &extent.lengths, dp_lengths_bytes(&pool->signature), deadline));
+    DP_TRY(dp_check_request_size(&frame, &pool->signature, &extent.lengths));
+    size_t bytes = frame.payload_bytes - dp_lengths_bytes(&pool->signature);
+    dp_status status = dp_request_new(pool, extent, &options, request);
     if (status != DP_OK) {
-        DP_TRY(skip_payload(client, frame.payload_bytes, deadline));
+        DP_TRY(skip_payload(client, bytes, deadline));
         return status;
     }
-    status = dp_receive(client->socket, (*request)->inputs.data, frame.payload_bytes, deadline);
+    status = dp_receive(client->socket, (*request)->inputs.data, bytes, deadline);
     if (status != DP_OK) {
         dp_request_dispose(*request);
     }

@@ -13,6 +13,7 @@ static void add_worker(dp_pool_worker *worker, dp_pool_stats *sum, dp_histogram 
     sum->failed += counts->failed;
     sum->cancelled += counts->cancelled;
     sum->weight_loads += counts->weight_loads;
+    sum->plans_built += counts->plans_built;
     sum->waiting += worker->queue.waiting;
     sum->failure = sum->failure != DP_OK ? sum->failure : (int32_t)worker->queue.failure.status;
     dp_histogram_merge(latencies, &worker->latencies);

@@ -1,11 +1,10 @@
 #include "runtime/pool/worker.h"
 
 #include "runtime/base/process.h"
-#include "runtime/pool/batch.h"
 #include "runtime/pool/dispatch.h"
+#include "runtime/pool/plans.h"
 #include "runtime/pool/queue.h"
 #include "runtime/pool/wait.h"
-#include "runtime/replica/bind.h"
 #include "runtime/replica/memory.h"
 #include "runtime/replica/setup.h"
 
@@ -17,8 +16,9 @@ static int32_t field_count(const dp_pool_worker *worker) {
 }
 
 static size_t view_bytes(const dp_pool_worker *worker, int32_t field) {
-    return dp_field_bytes(&worker->pool->signature.fields[field],
-                          worker->pool->options.max_batch_rows);
+    const dp_signature *signature = &worker->pool->signature;
+    return dp_field_bytes(&signature->fields[field],
+                          (dp_extent){worker->pool->options.max_batch_rows, signature->longest});
 }
 
 /* A fast forward reads the first input in its I/O slot, so gathering there saves a copy. */
@@ -56,45 +56,13 @@ static void release_views(dp_pool_worker *worker) {
     }
 }
 
-static dp_status add_program(dp_pool_worker *worker, int64_t rows) {
-    dp_replica *replica = &worker->replica;
-    dp_program *program = &worker->programs[worker->program_count++];
-    const dp_plan_request request = {
-        .options.purpose = DP_PLAN_FORWARD,
-        .shard = {.rows = rows, .total_rows = rows, .replica_count = 1}};
-    DP_TRY(dp_program_plan(replica, program, request));
-    DP_TRY(dp_program_reserve(replica, program));
-    return dp_replica_reserve(replica, &replica->arenas[DP_ARENA_STAGING],
-                              dp_pool_staging_bytes(worker, program));
-}
-
-/* A first launch may wait for the whole GPU, so each plan has it now. An operation is free to
- * refuse these rows of zeros. */
-static dp_status warm_up(dp_pool_worker *worker, const dp_program *program) {
-    for (int32_t slot = 0; worker->replica.backend->asynchronous && slot < DP_MAX_IO_SLOTS;
-         slot++) {
-        if (slot == 0 || program->fast_forward[slot] != NULL) {
-            dp_status status = dp_run_plan(worker, program, slot);
-            DP_TRY(status == DP_ERROR_CALLBACK ? DP_OK : status);
-        }
-    }
-    return DP_OK;
-}
-
 static dp_status open_worker(dp_pool_worker *worker) {
-    int64_t max_batch_rows = worker->pool->options.max_batch_rows;
     DP_TRY(dp_replica_open(&worker->replica));
     DP_TRY(dp_io_slots_open(&worker->slots, worker->replica.backend, DP_MAX_IO_SLOTS));
     DP_TRY(allocate_views(worker));
-    for (int64_t rows = 1; rows < 2 * max_batch_rows; rows *= 2) {
-        DP_TRY(add_program(worker, dp_min(rows, max_batch_rows)));
-    }
+    DP_TRY(dp_open_pool_plans(worker));
     DP_TRY(dp_snapshots_load(&worker->pool->snapshots, &worker->replica, &worker->version));
-    for (int32_t i = 0; i < worker->program_count; i++) {
-        DP_TRY(dp_program_bind(&worker->replica, &worker->programs[i], worker->slots));
-        DP_TRY(warm_up(worker, &worker->programs[i]));
-    }
-    return DP_OK;
+    return dp_bind_pool_plans(worker);
 }
 
 static dp_status close_worker(dp_pool_worker *worker) {
@@ -106,9 +74,7 @@ static dp_status close_worker(dp_pool_worker *worker) {
     if (dp_replica_drain(replica) == DP_ERROR_TIMEOUT) {
         return DP_ERROR_TIMEOUT;
     }
-    for (int32_t i = 0; i < worker->program_count; i++) {
-        dp_program_release(replica, &worker->programs[i]);
-    }
+    dp_close_pool_plans(worker);
     release_views(worker);
     dp_io_slots_close(&worker->slots, replica->backend);
     dp_replica_close(replica);
@@ -116,16 +82,8 @@ static dp_status close_worker(dp_pool_worker *worker) {
 }
 
 static dp_status in_gpu_order(dp_pool_worker *worker, dp_status (*work)(dp_pool_worker *worker)) {
-    bool ordered = dp_is_gpu(dp_replica_device(&worker->replica));
-    if (ordered) {
-        dp_gpu_order_acquire();
-    }
-    dp_restart_worker_deadline(worker);
-    dp_status status = work(worker);
-    if (ordered) {
-        dp_gpu_order_release();
-    }
-    return status;
+    dp_enter_gpu_order(worker);
+    return dp_leave_gpu_order(worker, work(worker));
 }
 
 static void serve(dp_pool_worker *worker) {

@@ -76,7 +76,7 @@ void dp_program_release(dp_replica *replica, dp_program *program) {
         return;
     }
     unbind(replica, program);
-    dp_replica_release(replica, &program->constants);
+    dp_program_release_constants(replica, program);
     dp_plan_destroy(program->plan);
     *program = (dp_program){0};
 }

@@ -14,17 +14,31 @@ typedef struct dp_segment {
     void *graph;
 } dp_segment;
 
+/* A plan's constants on the device. */
+typedef struct dp_constants {
+    dp_block block;
+    int32_t users;
+} dp_constants;
+
+/* How many plans stay ready by default, if a module has lengths that vary. */
+#define DP_PLANS_WITH_LENGTHS 1024
+
 typedef struct dp_program {
     dp_plan *plan;
     dp_segment *segments[DP_SECTIONS];
     int32_t segment_counts[DP_SECTIONS];
-    dp_block constants;
+    dp_constants *constants;             /* or NULL */
     dp_io_slot *slots;                   /* those that it was bound to */
     void *fast_forward[DP_MAX_IO_SLOTS]; /* a graph for each, or NULL; see fast_forward.h */
 } dp_program;
 
 dp_status dp_program_plan(dp_replica *replica, dp_program *program, dp_plan_request request);
 dp_status dp_program_reserve(dp_replica *replica, dp_program *program);
+
+/* Before reserving: uses another program's constants, if they are the same. The other's loss, if it
+ * has one, must still exist. */
+void dp_program_share_constants(dp_program *program, const dp_program *other);
+void dp_program_release_constants(dp_replica *replica, dp_program *program);
 
 /* NULL for the tensor none. */
 void *dp_program_address(const dp_replica *replica, const dp_program *program, int32_t tensor);

@@ -17,6 +17,24 @@ TEST_IF(a_smaller_batch_works_after_memory_ran_out, on_cpu()) {
     halve_the_batch_until_it_fits(heap_limit, 2, "cpu");
 }
 
+TEST_IF(a_longer_batch_does_without_spare_room_and_constants_are_held_once, on_cpu()) {
+    enum { WIDTH = 16384, PLACE_BYTES = WIDTH * sizeof(float) };
+    dp_module *net = empty_module(1);
+    dp_value x = dp_input(net, "x", DP_F32, DP_SHAPE(dp_variable_length(net, 200), 1));
+    x = dp_add(net, x, dp_constant(net, DP_SHAPE(WIDTH), filled(WIDTH, 1).at, WIDTH));
+    dp_output(net, "y", dp_reduce_max(net, x, (int32_t[]){1, 2}, 2, DP_DROP_DIMENSIONS));
+    const rig run = start(net, 1);
+    ASSERT_OK(dp_set_mode(run.parallel, DP_MODE_EVAL));
+    ASSERT_ALL(forward(run, zeros_on(dp_cpu(), DP_F32, DP_SHAPE(1, 100, 1))), 1);
+    const uint64_t memory = usage_of(run, 0).memory_bytes;
+    ASSERT_ALL(forward(run, zeros_on(dp_cpu(), DP_F32, DP_SHAPE(1, 50, 1))), 1);
+    ASSERT_EQUAL(usage_of(run, 0).memory_bytes, memory);
+    heap_limit(20 * (int64_t)PLACE_BYTES);
+    ASSERT_ALL(forward(run, zeros_on(dp_cpu(), DP_F32, DP_SHAPE(1, 105, 1))), 1);
+    heap_limit(0);
+    ASSERT(usage_of(run, 0).memory_bytes > memory);
+}
+
 TEST_IF(destroying_a_handle_needs_no_memory, !on_multi_gpu()) {
     rig run = start_course(mlp(), DP_PARALLEL_OPTIONS(.devices = devices(2)));
     take_steps(run, 0, 3);

@@ -20,10 +20,21 @@ static bool accepted(dp_status status) {
     return status == DP_OK;
 }
 
+/* Only headers follow the welcome, so a field that no check reads stands in for the lengths. */
+static dp_lengths lengths_in(const dp_frame *frame, const dp_signature *signature) {
+    dp_lengths lengths = {0};
+    for (int32_t i = 0; dp_has_lengths(signature) && i < DP_MAX_LENGTHS; i++) {
+        lengths.of[i] = (int16_t)(frame->version >> 16 * i);
+    }
+    return lengths;
+}
+
 /* Reads the payload as a worker does. It has exactly the announced size, for the sanitizer. */
 static void use_request(const dp_frame *frame, const dp_signature *signature) {
     dp_request_options options;
-    if (!accepted(dp_parse_request(frame, signature, &options))) {
+    const dp_extent extent = {frame->rows, lengths_in(frame, signature)};
+    if (!accepted(dp_parse_request(frame, signature, &options)) ||
+        !accepted(dp_check_request_size(frame, signature, &extent.lengths))) {
         return;
     }
     require(frame->rows >= 1 && frame->rows <= signature->counts.max_batch_rows);
@@ -31,17 +42,19 @@ static void use_request(const dp_frame *frame, const dp_signature *signature) {
     require(dp_request_timeout(&options, 1) > 0);
     char *payload = frame->payload_bytes <= LARGEST_PAYLOAD ? malloc(frame->payload_bytes) : NULL;
     const dp_fields fields = dp_inputs_of(signature);
-    size_t offset = 0;
+    size_t offset = dp_lengths_bytes(signature);
     for (int32_t i = 0; payload != NULL && i < fields.count; i++) {
-        memset(payload + offset, 0, dp_field_bytes(&fields.at[i], frame->rows));
-        offset += dp_padded_bytes(&fields.at[i], frame->rows);
+        memset(payload + offset, 0, dp_field_bytes(&fields.at[i], extent));
+        offset += dp_padded_bytes(&fields.at[i], extent);
     }
     require(payload == NULL || offset == frame->payload_bytes);
     free(payload);
 }
 
 static void use_reply(const dp_frame *frame, const dp_signature *signature) {
-    if (!accepted(dp_check_reply(frame, signature, 1))) {
+    const dp_extent extent = {1, lengths_in(frame, signature)};
+    if (dp_check_lengths(signature, &extent.lengths) != DP_OK ||
+        !accepted(dp_check_reply(frame, signature, extent))) {
         return;
     }
     require(frame->status == DP_OK || frame->payload_bytes < DP_MESSAGE_BYTES);
@@ -50,7 +63,7 @@ static void use_reply(const dp_frame *frame, const dp_signature *signature) {
     }
     char *payload = dp_allocate(frame->payload_bytes, 1);
     dp_tensor *outputs[DP_MAX_FIELDS] = {0};
-    require(payload != NULL && dp_unpack_outputs(signature, payload, 1, outputs) == DP_OK);
+    require(payload != NULL && dp_unpack_outputs(signature, payload, extent, outputs) == DP_OK);
     for (int32_t i = 0; i < signature->counts.output_count; i++) {
         dp_tensor_destroy(outputs[i]);
     }

@@ -4,7 +4,7 @@ add_library(dpar_serving_support STATIC support/service.c support/traffic.c supp
 dpar_configure_target(dpar_serving_support)
 target_link_libraries(dpar_serving_support PUBLIC dpar_test_support)
 
-foreach(name pool pool_arguments pool_bytes pool_queues pool_sockets)
+foreach(name pool pool_arguments pool_bytes pool_lengths pool_queues pool_sockets)
     dpar_add_suite(${name} SOURCES ${name}.c LIBRARIES dpar_serving_support)
 endforeach()
 foreach(name pool_bad_peers pool_fast_forward)

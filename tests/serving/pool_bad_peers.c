@@ -91,6 +91,36 @@ TEST_EACH(a_client_that_sends_nonsense_is_told_why_and_dropped, COUNT_OF(nonsens
     ASSERT_EQUAL(stats_of(running.pool, DP_WHOLE_POOL).served, 2);
 }
 
+static const struct {
+    uint64_t announced;
+    dp_lengths lengths;
+    const char *reason;
+} bad_lengths[] = {{8, {{1}}, "too few for its lengths"},
+                   {24, {{0}}, "length is 0"},
+                   {24, {{INT32_MIN}}, "must be 1 to 6"},
+                   {48, {{7}}, "length is 7"},
+                   {24, {{2, 1}}, "length2 is 1"},
+                   {24, {{1}}, "too short"},
+                   {24, {{3}}, "announces 24 bytes, but its rows take 32"}};
+
+TEST_EACH(a_client_that_sends_bad_lengths_is_told_why_and_dropped, COUNT_OF(bad_lengths)) {
+    dp_module *net = empty_module(1);
+    dp_value x = dp_input(net, "x", DP_F32, DP_SHAPE(dp_variable_length(net, 6)));
+    dp_output(net, "y", dp_slice(net, x, 1, 1, INT64_MAX, 1));
+    const char *path = new_socket_path();
+    open_server(open_pool(net, 1), path, NULL);
+    const int socket = connect_by_hand(path);
+    const struct {
+        dp_frame frame;
+        dp_lengths lengths;
+    } sent = {REQUEST(bad_lengths[iteration].announced, .rows = 1), bad_lengths[iteration].lengths};
+    send_bytes(socket, &sent, sizeof sent);
+    assert_dropped(socket, bad_lengths[iteration].reason);
+    ASSERT_SAME_BITS(
+        ask_through(open_client(path), tensor_of(DP_SHAPE(1, 2), FLOATS(4, 5)), NULL).values,
+        FLOATS(5));
+}
+
 TEST(a_client_that_stalls_holds_up_nobody) {
     const service running = open_service(DP_SERVER_OPTIONS(.stall_ms = INT64_MAX));
     const int sockets[] = {connect_by_hand(running.path), connect_by_hand(running.path)};
@@ -204,7 +234,7 @@ static void *greet(void *argument) {
     mock_server *mock = argument;
     dp_field fields[] = {{"x", DP_SHAPE(DP_BATCH, 1), DP_F32},
                          {"y", DP_SHAPE(DP_BATCH, 1), DP_F32}};
-    const dp_signature signature = {{1, 1, 1, 1}, fields};
+    const dp_signature signature = {{1, 1, 1, 1}, .fields = fields};
     dp_byte_buffer payload = {0};
     (void)dp_encode_signature(&signature, &payload);
     (void)dp_await_readable(mock->listener.socket, PATIENCE);

@@ -22,8 +22,17 @@ static dp_status serve_once(dp_module *net, const char *path, dp_tensor *x) {
     return status;
 }
 
-TEST(each_failed_allocation_is_reported_and_leaks_nothing) {
-    dp_module *net = mlp();
+/* Its request needs a plan that the pool does not start with. */
+static dp_module *with_a_length(void) {
+    dp_module *net = empty_module(1);
+    dp_value x =
+        dp_input(net, "x", DP_F32, DP_SHAPE(dp_variable_length(net, 2 * (int64_t)MLP_INPUTS)));
+    dp_output(net, "y", dp_add(net, x, dp_constant(net, DP_SHAPE(1), &(float){1}, 1)));
+    return net;
+}
+
+TEST_EACH(each_failed_allocation_is_reported_and_leaks_nothing, 2) {
+    dp_module *net = iteration == 0 ? mlp() : with_a_length();
     const char *path = new_socket_path();
     dp_tensor *x = mlp_batch(1, 1).x;
     ASSERT_OK(serve_once(net, path, x));

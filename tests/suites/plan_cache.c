@@ -69,3 +69,48 @@ TEST_IF(one_replicas_step_is_one_graph, on_gpus() && !on_multi_gpu()) {
     train_on_sizes(run, filled(10, 8));
     ASSERT_EQUAL(usage_of(run, 0).graph_launches - launches, 10);
 }
+
+enum { TABLE = 4096 };
+
+/* It has a large constant, which each plan needs. */
+static rig start_with_a_length(int replicas) {
+    dp_module *net = empty_module(1);
+    int64_t length = dp_variable_length(net, 256);
+    dp_value x = dp_input(net, "x", DP_F32, DP_SHAPE(length, 1));
+    dp_value table =
+        dp_constant(net, DP_SHAPE(TABLE, 1), random_floats(&(rng){1}, TABLE).at, TABLE);
+    x = dp_add(net, x, dp_slice(net, table, 0, 0, length, 1));
+    x = dp_linear(net, "fc2", dp_tanh(net, dp_linear(net, "fc1", x, 8)), 3);
+    dp_output(net, "logits", dp_reduce_mean(net, x, (int32_t[]){1}, 1, DP_DROP_DIMENSIONS));
+    return start_training(net, replicas);
+}
+
+static void train_at_length(rig run, int64_t length) {
+    rng random = {(uint64_t)length};
+    train(run, random_tensor(&random, DP_SHAPE(4, length, 1)), random_labels(&random, 4, 3));
+}
+
+/* Rising lengths outgrow the arena again and again; the other handle's never moves. */
+TEST_IF(each_length_is_planned_once_and_the_arena_seldom_moves, !on_multi_gpu()) {
+    enum { LENGTHS = 225 };
+    int64_t step = by_placement(1, 16, 16);
+    rig run = start_with_a_length(2);
+    rig settled = start_with_a_length(1);
+    forward(settled, zeros_on(dp_cpu(), DP_F32, DP_SHAPE(16, 256, 1)));
+    uint64_t memory = 0;
+    int changes = 0;
+    for (int round = 0; round < 2; round++) {
+        for (int64_t length = 32; length < 32 + LENGTHS; length += step) {
+            train_at_length(run, length);
+            train_at_length(settled, length);
+            uint64_t before = memory;
+            memory = usage_of(run, 0).memory_bytes;
+            ASSERT(round == 0 || memory == before);
+            changes += memory != before;
+        }
+        ASSERT_EQUAL(info_of(run).plans_built, (LENGTHS + step - 1) / step);
+    }
+    /* On a GPU the buffer that inputs are uploaded through grows too. */
+    ASSERT(on_gpus() || changes <= 7);
+    ASSERT_CLOSE(all_parameters(run.module), all_parameters(settled.module), 10 * ROUNDING);
+}

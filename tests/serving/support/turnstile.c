@@ -26,13 +26,17 @@ static dp_status pass_rows(dp_op *op) {
     return DP_OK;
 }
 
-dp_module *turnstile_model(void) {
-    static const dp_operation turnstile =
+dp_value turnstile(dp_module *net, dp_value x) {
+    static const dp_operation operation =
         DP_INIT(dp_operation, .name = "turnstile", .describe = describe, .forward = pass_rows);
     is_open = false;
+    return dp_use_operation(net, &operation, &x, 1, NULL);
+}
+
+dp_module *turnstile_model(void) {
     dp_module *net = empty_module(1);
     const dp_value x = dp_input(net, "x", DP_F32, DP_SHAPE(1));
-    const dp_value passed = dp_use_operation(net, &turnstile, &x, 1, NULL);
+    const dp_value passed = turnstile(net, x);
     dp_output(net, "y", dp_add(net, passed, dp_parameter(net, "bias", DP_SHAPE(1), NULL)));
     return net;
 }

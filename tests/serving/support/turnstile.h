@@ -10,6 +10,7 @@
 
 /* The turnstile starts closed. */
 dp_module *turnstile_model(void);
+dp_value turnstile(dp_module *net, dp_value x); /* its operation alone */
 void open_turnstile(void);
 int runs_blocked(void);
 

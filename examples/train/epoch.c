@@ -4,6 +4,7 @@
 #include "examples/common/scores.h"
 #include "examples/train/interrupt.h"
 #include "examples/train/progress.h"
+#include "examples/train/recovery.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -58,7 +59,7 @@ static bool train_on(const train_run *run, const dp_batch *batch) {
     return trained;
 }
 
-static bool take_steps(train_run *run, progress_bar *bar, int64_t *rows, pass_result *pass) {
+static bool take_steps(train_run *run, progress_bar *bar, pass_result *pass) {
     dp_loader_info position = DP_SIZED(dp_loader_info);
     dp_batch batch = DP_SIZED(dp_batch);
     for (int64_t steps = 1;; steps++) {
@@ -71,7 +72,6 @@ static bool take_steps(train_run *run, progress_bar *bar, int64_t *rows, pass_re
             return false;
         }
         run->steps_taken++;
-        *rows += batch.total_rows;
         pass->ended_epoch = batch.ends_epoch;
         progress_show(bar, (double)(position.row + batch.total_rows) / (double)position.rows);
         if (!look_for_interrupt(run, steps, pass)) {
@@ -83,16 +83,37 @@ static bool take_steps(train_run *run, progress_bar *bar, int64_t *rows, pass_re
     }
 }
 
+/* After a recovery, the pass may turn out to have had all its updates. */
+static bool finish_pass(train_run *run, progress_bar *bar, pass_result *pass, dp_metrics *metrics) {
+    dp_loader_info position = DP_SIZED(dp_loader_info);
+    if (!succeeded(dp_get_loader_info(run->loader, &position))) {
+        return false;
+    }
+    pass->ended_epoch = position.epoch > run->pass.epoch;
+    return (pass->ended_epoch || take_steps(run, bar, pass)) &&
+           succeeded(dp_get_metrics(run->model.optimizer, metrics));
+}
+
+static int64_t rows_in_pass(const train_run *run) {
+    dp_loader_info position = DP_SIZED(dp_loader_info);
+    if (dp_get_loader_info(run->loader, &position) != DP_OK) {
+        return 0;
+    }
+    return (position.epoch > run->pass.epoch ? position.rows : position.row) - run->pass.row;
+}
+
 bool train_epoch(train_run *run, pass_result *pass) {
     double start = seconds_now();
     progress_bar bar =
         progress_start(team_leads(&run->team), "epoch", run->epochs_done + 1, run->options->epochs);
     dp_metrics metrics = DP_SIZED(dp_metrics);
-    int64_t rows = 0;
-    bool trained = succeeded(dp_reset_mean_loss(run->model.optimizer)) &&
-                   take_steps(run, &bar, &rows, pass) &&
-                   succeeded(dp_get_metrics(run->model.optimizer, &metrics));
+    bool trained = note_pass_start(run) && succeeded(dp_reset_mean_loss(run->model.optimizer));
+    while (trained && !finish_pass(run, &bar, pass, &metrics)) {
+        progress_erase(&bar);
+        trained = recover(run);
+    }
     progress_erase(&bar);
+    int64_t rows = rows_in_pass(run);
     run->loss_sum += metrics.mean_loss * (double)rows;
     pass->samples_per_second = (double)rows / (seconds_now() - start);
     return trained;

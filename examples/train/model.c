@@ -25,6 +25,12 @@ static dp_parallel_options placement(const train_options *options, dp_cluster *c
                                 .setup_timeout_ms = timeout_in_ms(options), .cluster = cluster);
 }
 
+static dp_trainer_options objective(const train_options *options, const schema *meaning) {
+    return *DP_TRAINER_OPTIONS(.loss = meaning->regression ? DP_LOSS_MEAN_SQUARED_ERROR
+                                                           : DP_LOSS_CROSS_ENTROPY,
+                               .accumulate = (int32_t)options->accumulate);
+}
+
 bool model_for_predicting(const train_options *options, const schema *meaning, training *model) {
     const dp_parallel_options parallel = placement(options, NULL);
     return create_module(options, meaning, &model->module) &&
@@ -41,13 +47,14 @@ bool model_for_training(const train_options *options, const schema *meaning, dp_
         .clip_norm = options->clip,
         .momentum = options->momentum,
     };
-    const dp_trainer_options trainer = {
-        .size = sizeof trainer,
-        .loss = meaning->regression ? DP_LOSS_MEAN_SQUARED_ERROR : DP_LOSS_CROSS_ENTROPY,
-        .accumulate = (int32_t)options->accumulate,
-    };
+    const dp_trainer_options trainer = objective(options, meaning);
     return create_module(options, meaning, &model->module) &&
            training_start(model, &parallel, &optimizer, &trainer);
+}
+
+bool model_take_over(const train_options *options, const schema *meaning, training *model) {
+    const dp_trainer_options trainer = objective(options, meaning);
+    return training_take_over(model, placement(options, NULL), &trainer);
 }
 
 bool model_apply(const training *model, const dataset *data, int64_t stride, int64_t batch_rows,

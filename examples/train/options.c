@@ -108,6 +108,8 @@ static void add_run_flags(train_options *options, flag_table *table) {
          .toggle = &options->cluster},
         {"--timeout", "SECONDS", "how long to wait for a device or another process",
          .real = &options->timeout, .minimum = 0.001, .maximum = 1e7},
+        {"--recover", NULL, "if a device fails or stalls, go on with the others",
+         .toggle = &options->recover},
         {"--init", "MODEL", "start from these weights, as PyTorch or --save wrote them",
          .text = &options->init},
         {"--save", "MODEL", "write safetensors after each epoch and on Ctrl-C",
@@ -168,6 +170,10 @@ void check_train_options(const train_options *options) {
     if (options->init && options->resume) {
         usage_error("give --init or --resume, not both");
     }
+    if (options->recover && options->cluster) {
+        usage_error(
+            "--recover cannot go with --cluster, whose launcher ends the job with a process");
+    }
     if (options->keep_best && !options->save && !options->resume) {
         usage_error("--keep-best needs --save");
     }
@@ -176,7 +182,7 @@ void check_train_options(const train_options *options) {
     }
     bool trains = options->init || options->resume || options->save || options->plot ||
                   options->trace || options->test || options->has_holdout || options->json ||
-                  options->cluster || options->patience > 0;
+                  options->cluster || options->recover || options->patience > 0;
     if (options->predict && (trains || !options->data)) {
         usage_error(
             "--predict trains nothing, and is used as: --predict MODEL --data ROWS >OUT.csv");

@@ -52,6 +52,7 @@ typedef struct train_options {
     const char *trace;
     bool probabilities;
     double timeout; /* in seconds */
+    bool recover;
     bool cluster;
     bool json;
 } train_options;

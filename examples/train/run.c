@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-static bool start_loader(train_run *run) {
+bool run_start_loader(train_run *run) {
     const dataset *data = &run->task.train;
     const dp_loader_options options = {
         .size = sizeof options,
@@ -17,7 +17,7 @@ static bool start_loader(train_run *run) {
         .part_count = dp_cluster_process_count(run->team.cluster),
         .residence = data->features ? DP_RESIDENCE_DEVICE_IF_FITS : DP_RESIDENCE_HOST,
     };
-    if (!data->features) {
+    if (!data->features && !run->batch_features) {
         run->batch_features = allocate(options.batch_rows * data->columns, sizeof(float));
     }
     return (data->features || run->batch_features) &&
@@ -40,7 +40,7 @@ bool run_start(train_run *run) {
            team_all_succeeded(team, read_data(run)) &&
            team_has_same_data(team, run->task.checksum) &&
            model_for_training(options, &run->task.meaning, team->cluster, &run->model) &&
-           team_all_succeeded(team, start_loader(run));
+           team_all_succeeded(team, run_start_loader(run));
 }
 
 void run_free(train_run *run) {

@@ -3,6 +3,7 @@
 #include "examples/common/program.h"
 #include "examples/train/interrupt.h"
 #include "examples/train/plot.h"
+#include "examples/train/recovery.h"
 #include "examples/train/report.h"
 #include "examples/train/saving.h"
 #include "examples/train/weights.h"
@@ -20,8 +21,10 @@ static bool conclude_pass(train_run *run, const pass_result *pass, save_state *s
     epoch_result result = {.loss = NAN, .test_score = NAN};
     bool leads = team_leads(&run->team);
     if (pass->ended_epoch) {
-        if (leads && !judge_epoch(run, &result)) {
-            return false;
+        while (leads && !judge_epoch(run, &result)) {
+            if (!recover(run)) {
+                return false;
+            }
         }
         run_record_epoch(run, result);
     }
@@ -30,8 +33,10 @@ static bool conclude_pass(train_run *run, const pass_result *pass, save_state *s
     }
     /* A pass's losses all come before its last update, so that one is tried on a few rows. */
     double probed = 0;
-    if (isfinite(loss) && run->options->save && !probe_loss(run, &probed)) {
-        return false;
+    while (isfinite(loss) && run->options->save && !probe_loss(run, &probed)) {
+        if (!recover(run)) {
+            return false;
+        }
     }
     bool finite = isfinite(loss) && isfinite(probed);
     bool written = finite &&

@@ -36,6 +36,7 @@
 #include <dpar/pool.h>
 #include <dpar/primitives.h>
 #include <dpar/resampling.h>
+#include <dpar/rescue.h>
 #include <dpar/status.h>
 #include <dpar/tensor.h>
 #include <dpar/trace.h>

@@ -96,7 +96,7 @@ dp_status dp_contents_add_training(dp_contents *contents, const dp_optimizer *op
     dp_training_state *state = contents->state;
     const named_scalar scalars[] = {
         {"random.seed", DP_STORED_I64, &state->seed},
-        {"random.draws", DP_STORED_I64, &state->draws},
+        {"random.draws", DP_STORED_I64, &state->stats.draws},
         {"optimizer.learning_rate", DP_STORED_F64, &state->learning_rate},
         {"optimizer.updates", DP_STORED_I64, &state->stats.updates},
         {"optimizer.skipped_updates", DP_STORED_I64, &state->stats.skipped_updates},

@@ -60,8 +60,9 @@ static dp_status copy_all(dp_contents *contents, dp_module *module,
                           const dp_save_options *options) {
     DP_TRY(dp_check_participants(module, options->optimizer, options->loader));
     if (options->optimizer != NULL) {
-        DP_TRY(dp_within("only the weights can be saved, without `optimizer`",
-                         dp_check_usable(&options->optimizer->parallel->workers)));
+        DP_TRY(dp_within(
+            "only the weights can be saved, without `optimizer`, until a new handle has taken over",
+            dp_check_usable(&options->optimizer->parallel->workers)));
     }
     DP_TRY(dp_module_pull(module, true));
     DP_TRY(copy_parameters(contents, module, options));

@@ -8,17 +8,30 @@ void dp_agreement_begin(dp_agreement *agreement, dp_call_kind call_kind) {
     agreement->call_kind = cluster_of(agreement) != NULL ? call_kind : DP_CALL_NONE;
 }
 
-dp_status dp_agreement_gather(dp_agreement *agreement, const void *own, size_t bytes,
-                              const void **all) {
+static dp_time timeout_of(const dp_agreement *agreement) {
     const dp_config *config = agreement->workers->config;
-    dp_time timeout =
-        agreement->call_kind == DP_CALL_CREATE ? dp_setup_timeout(config) : dp_step_timeout(config);
-    dp_status status = dp_cluster_gather(cluster_of(agreement), own, bytes, timeout, all);
+    bool sets_up =
+        agreement->call_kind == DP_CALL_CREATE || agreement->call_kind == DP_CALL_TAKE_OVER;
+    return sets_up ? dp_setup_timeout(config) : dp_step_timeout(config);
+}
+
+static dp_status conclude(dp_agreement *agreement, dp_status status) {
     if (status != DP_OK) {
         agreement->call_kind = DP_CALL_NONE;
         dp_workers_fail(agreement->workers, status);
     }
     return status;
+}
+
+dp_status dp_agreement_gather(dp_agreement *agreement, const void *own, size_t bytes,
+                              const void **all) {
+    return conclude(agreement, dp_cluster_gather(cluster_of(agreement), own, bytes,
+                                                 timeout_of(agreement), all));
+}
+
+dp_status dp_agreement_broadcast(dp_agreement *agreement, void *data, size_t bytes, int32_t root) {
+    return conclude(agreement, dp_cluster_broadcast(cluster_of(agreement), data, bytes, root,
+                                                    timeout_of(agreement)));
 }
 
 /* Every process gets the first failure. Those that failed keep their own. */
@@ -42,6 +55,7 @@ static dp_status check_proposals(dp_agreement *agreement, const dp_proposal *own
                                  const dp_proposal *all) {
     static const char *const calls[] = {[DP_CALL_CREATE] = "dp_parallel_create",
                                         [DP_CALL_USE_AVERAGE] = "dp_use_average",
+                                        [DP_CALL_TAKE_OVER] = "dp_optimizer_take_over",
                                         [DP_CALL_FORWARD] = "dp_forward",
                                         [DP_CALL_BACKWARD] = "dp_backward",
                                         [DP_CALL_OPTIMIZER_STEP] = "dp_optimizer_step",

@@ -21,7 +21,8 @@ typedef enum dp_call_kind {
     DP_CALL_EVALUATE,
     DP_CALL_BROADCAST,
     DP_CALL_ALL_REDUCE,
-    DP_CALL_USE_AVERAGE
+    DP_CALL_USE_AVERAGE,
+    DP_CALL_TAKE_OVER
 } dp_call_kind;
 
 /* What each process sends in an exchange, as it lies. */
@@ -69,5 +70,8 @@ static inline dp_status dp_agree_ready(dp_agreement *agreement, bool last) {
 dp_status dp_agreement_exchange(dp_agreement *agreement, dp_proposal own, const dp_proposal **all);
 dp_status dp_agreement_gather(dp_agreement *agreement, const void *own, size_t bytes,
                               const void **all);
+
+/* Likewise dp_cluster_broadcast. */
+dp_status dp_agreement_broadcast(dp_agreement *agreement, void *data, size_t bytes, int32_t root);
 
 #endif

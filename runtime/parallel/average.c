@@ -32,10 +32,10 @@ static dp_status use_average(dp_optimizer *optimizer, bool uses) {
     for (int32_t i = 0; i < parallel->module->parameter_count; i++) {
         parallel->holdings.has_history[i] |= parallel->holdings.has_state[i];
     }
-    DP_TRY(dp_dispatch(&parallel->workers, DP_JOB(swap, DP_JOB_STEP)));
+    dp_status status = dp_dispatch(&parallel->workers, DP_JOB(swap, DP_JOB_STEP));
     optimizer->uses_average = uses;
     dp_note_weights_changed(&parallel->weights, false);
-    return DP_OK;
+    return status;
 }
 
 dp_status dp_use_average(dp_optimizer *optimizer, int32_t use) {

@@ -31,13 +31,9 @@ static void release_state(dp_parallel *parallel) {
     dp_error_raise(&before);
 }
 
-static dp_status create(dp_parallel *parallel, const dp_optimizer_options *options,
-                        dp_optimizer **optimizer) {
+dp_status dp_new_optimizer(dp_parallel *parallel, const dp_update_policy *policy,
+                           double learning_rate, dp_optimizer **optimizer) {
     dp_module *module = parallel->module;
-    dp_optimizer_options settings;
-    dp_update_policy policy;
-    DP_TRY(DP_READ_OPTIONS(options, settings));
-    DP_TRY(dp_make_policy(&settings, &policy));
     if (module->has_optimizer) {
         return DP_FAIL(
             DP_ERROR_STATE,
@@ -47,7 +43,7 @@ static dp_status create(dp_parallel *parallel, const dp_optimizer_options *optio
     dp_optimizer *made = NULL;
     DP_NEW(made, 1);
     dp_status status =
-        dp_dispatch(&parallel->workers, DP_JOB_WITH(create_state, DP_JOB_SETUP, policy));
+        dp_dispatch(&parallel->workers, DP_JOB_WITH(create_state, DP_JOB_SETUP, *policy));
     dp_forget_history(&parallel->holdings);
     status = status != DP_OK ? status : dp_fit_state(&parallel->holdings);
     if (status != DP_OK) {
@@ -56,16 +52,32 @@ static dp_status create(dp_parallel *parallel, const dp_optimizer_options *optio
         return status;
     }
     for (int32_t i = 0; i < module->parameter_count; i++) {
-        parallel->settings.values[i] = (dp_parameter_settings){1, settings.weight_decay, false};
+        parallel->settings.values[i] = (dp_parameter_settings){1, 0, false};
     }
     parallel->settings.changed = true;
     module->has_optimizer = true;
-    if (dp_policy_keeps(&policy, DP_AVERAGE_STATE)) {
+    if (dp_policy_keeps(policy, DP_AVERAGE_STATE)) {
         dp_offer_average(&parallel->weights);
     }
-    *made = (dp_optimizer){1, dp_parallel_retain(parallel), policy,
-                           settings.learning_rate != 0 ? settings.learning_rate : 1e-3, false};
+    *made = (dp_optimizer){.references = 1,
+                           .parallel = dp_parallel_retain(parallel),
+                           .policy = *policy,
+                           .learning_rate = learning_rate};
     *optimizer = made;
+    return DP_OK;
+}
+
+static dp_status create(dp_parallel *parallel, const dp_optimizer_options *options,
+                        dp_optimizer **optimizer) {
+    dp_optimizer_options settings;
+    dp_update_policy policy;
+    DP_TRY(DP_READ_OPTIONS(options, settings));
+    DP_TRY(dp_make_policy(&settings, &policy));
+    DP_TRY(dp_new_optimizer(
+        parallel, &policy, settings.learning_rate != 0 ? settings.learning_rate : 1e-3, optimizer));
+    for (int32_t i = 0; i < parallel->module->parameter_count; i++) {
+        parallel->settings.values[i].weight_decay = settings.weight_decay;
+    }
     return DP_OK;
 }
 

@@ -12,7 +12,12 @@ struct dp_optimizer {
     dp_update_policy policy;
     double learning_rate;
     bool uses_average; /* see dp_use_average */
+    bool half_written; /* the handle failed while its state was being replaced */
 };
+
+/* Makes an optimizer with no weight decay, under the module's lock. */
+dp_status dp_new_optimizer(dp_parallel *parallel, const dp_update_policy *policy,
+                           double learning_rate, dp_optimizer **optimizer);
 
 /* dp_parallel_enter for the optimizer's handle. */
 dp_status dp_optimizer_enter(dp_optimizer *optimizer);

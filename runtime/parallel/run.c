@@ -158,6 +158,9 @@ dp_status dp_call_run(dp_parallel *parallel, dp_cached_plan *plan, dp_section_ki
     }
     /* Even a run that failed may have got through the gate on some replica, which is then the
      * truth. */
+    if (plan->options.updates) {
+        parallel->weights.in_parts = first->style == DP_STYLE_SHARED;
+    }
     if (plan->options.updates || (first->commits && section == DP_SECTION_MAIN)) {
         dp_note_weights_changed(&parallel->weights, true);
     }

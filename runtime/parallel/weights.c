@@ -72,30 +72,42 @@ static dp_status download_replica(dp_weights *weights, int32_t index) {
     return DP_OK;
 }
 
-static bool is_busy(const dp_weights *weights, int32_t replica) {
-    bool busy = false;
-    for (int32_t stage = 0; stage < weights->module->stage_count; stage++) {
-        busy |=
-            dp_worker_thread_busy(weights->workers->threads,
-                                  dp_worker_at(weights->workers, replica, stage)->replica.index);
+bool dp_replica_is_suspect(const dp_workers *workers, int32_t replica) {
+    bool suspect = false;
+    for (int32_t stage = 0; stage < workers->config->module->stage_count; stage++) {
+        const dp_worker *worker = dp_worker_at(workers, replica, stage);
+        suspect |=
+            worker->at_fault || dp_worker_thread_busy(workers->threads, worker->replica.index);
     }
-    return busy;
+    return suspect;
 }
 
 /* After a failure the replicas may differ by a step, so one's whole state is the truth: the first
- * that can be read, preferring those whose threads have returned. The halt flag holds the rest
+ * that can be read, preferring those that are not suspect. The halt flag holds the rest
  * still. */
 static dp_status salvage(dp_weights *weights) {
     dp_status status = DP_ERROR_DEVICE;
     dp_await_stragglers(weights->workers);
     for (int round = 0; round < 2; round++) {
         for (int32_t i = 0; i < weights->workers->config->replica_count && status != DP_OK; i++) {
-            if (round == 1 || !is_busy(weights, i)) {
+            if (round == 1 || !dp_replica_is_suspect(weights->workers, i)) {
                 status = download_replica(weights, i);
             }
         }
     }
+    weights->salvaged = true;
     return status;
+}
+
+dp_status dp_salvage_from(dp_weights *weights, int32_t replica) {
+    dp_module *module = weights->module;
+    if (module->holder.owner == weights ||
+        (weights->salvaged && weights->version == module->version)) {
+        DP_TRY(download_replica(weights, replica));
+        module->holder = (dp_weight_holder){0};
+        weights->salvaged = true;
+    }
+    return DP_OK;
 }
 
 static dp_status pull(void *owner, bool report) {

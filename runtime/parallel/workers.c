@@ -37,6 +37,9 @@ static dp_status conclude(dp_worker *worker, dp_status status) {
     if (status != DP_OK) {
         dp_prefix_message("%s", dp_worker_label(worker).text);
     }
+    if (status == DP_ERROR_DEVICE && !dp_alarm_raised(alarm)) {
+        worker->at_fault = true;
+    }
     if (dp_status_is_fatal(status)) {
         dp_alarm_raise(alarm, status);
     }
@@ -165,6 +168,10 @@ bool dp_dispatch_regardless(dp_workers *workers, dp_job job) {
     dp_worker_threads_start(workers->threads);
     bool finished = dp_worker_threads_wait(workers->threads, dp_now() + timeout + GRACE);
     if (!finished) {
+        for (int32_t i = 0; i < workers->config->worker_count; i++) {
+            workers->at[i].at_fault =
+                workers->at[i].at_fault || dp_worker_thread_busy(workers->threads, i);
+        }
         dp_set_message("timed out at the deadline of %g s", (double)timeout / DP_SECOND);
         dp_alarm_raise(&workers->alarm, DP_ERROR_TIMEOUT);
     }

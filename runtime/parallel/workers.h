@@ -19,8 +19,9 @@ struct dp_worker {
     dp_workers *all;
     dp_replica replica;
     dp_io_slots slots;
-    dp_error error;    /* of the last job */
-    dp_lock idle_lock; /* between jobs, held by whichever thread uses the replica */
+    dp_error error;       /* of the last job */
+    atomic_bool at_fault; /* its device was the first to fail, or it outstayed a deadline */
+    dp_lock idle_lock;    /* between jobs, held by whichever thread uses the replica */
 };
 
 /* Room for a pointer for each device, and a little more. */

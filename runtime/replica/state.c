@@ -26,8 +26,9 @@ dp_status dp_replica_set_optimizer(dp_replica *replica, const dp_update_policy *
     }
     size_t step_bytes = (size_t)replica->module->parameter_count * sizeof(int64_t);
     DP_TRY(replica->backend->clear(replica->steps, step_bytes, replica->queue.stream));
-    DP_TRY(replica->backend->clear(&replica->progress->stats, sizeof(dp_update_stats),
-                                   replica->queue.stream));
+    dp_update_stats *stats = &replica->pinned->progress.stats;
+    *stats = (dp_update_stats){.draws = replica->module->draws};
+    DP_TRY(dp_replica_write(replica, &replica->progress->stats, stats, sizeof *stats));
     return dp_replica_read_progress(replica);
 }
 

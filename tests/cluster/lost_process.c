@@ -46,9 +46,11 @@ TEST(the_others_return_an_error_within_the_deadline) {
     ASSERT(fate != NULL);
     rig run = join(trapped_model(),
                    (dp_parallel_options){.timeout_ms = DEADLINE_SECONDS * INT64_C(1000)});
-    use_plain_sgd(&run, 0.1);
+    use_optimizer(&run, NULL);
     use_trainer(&run, DP_TRAINER_OPTIONS(.output = "logits"));
-    batch own = mlp_batch((uint64_t)own_rank(), 4);
+    const int64_t rows[] = {4, 4, 4};
+    const batch whole = mlp_batch(1, total_of(rows));
+    batch own = own_batch(whole, rows);
     floats start = all_parameters(run.module);
     forward_all(run, &own.x);
     train_on(run, own);
@@ -69,4 +71,18 @@ TEST(the_others_return_an_error_within_the_deadline) {
     ASSERT(seconds() - started < DEADLINE_SECONDS + 1);
     ASSERT_SAME_BITS(all_parameters(run.module), good);
     ASSERT_FAILS(dp_train_step(run.trainer, &own.x, &own.labels), status, "made anew");
+
+    set_context("each survivor goes on alone, as a process that had all the rows would");
+    take_over(&run, (dp_parallel_options){0});
+    ASSERT_SAME_BITS(all_parameters(run.module), good);
+    rig single = start_alone(trapped_model());
+    use_optimizer(&single, NULL);
+    use_trainer(&single, DP_TRAINER_OPTIONS(.output = "logits"));
+    use_trainer(&run, DP_TRAINER_OPTIONS(.output = "logits"));
+    forward_all(single, &whole.x);
+    train_on(single, whole);
+    train_on(single, own);
+    train_on(run, own);
+    ASSERT_CLOSE(parameter_of(run.module, "fc.weight"), parameter_of(single.module, "fc.weight"),
+                 ROUNDING);
 }

@@ -95,6 +95,30 @@ void stop(rig *run) {
     run->parallel = NULL;
 }
 
+static void destroy_rescue(void *rescue) {
+    dp_rescue_destroy(rescue);
+}
+
+const dp_rescue *rescue_from(rig run) {
+    dp_rescue *rescue = NULL;
+    ASSERT_OK(dp_rescue_create(run.optimizer, &rescue));
+    return own_with(rescue, destroy_rescue);
+}
+
+void continue_from(rig *run, const dp_rescue *rescue, dp_parallel_options options) {
+    options.size = sizeof options;
+    options.devices = options.devices != NULL ? options.devices : dp_rescue_devices(rescue);
+    *run = start_with(run->module, &options);
+    ASSERT_OK(dp_optimizer_take_over(run->parallel, rescue, &run->optimizer));
+    OWN(run->optimizer);
+}
+
+void take_over(rig *run, dp_parallel_options options) {
+    const dp_rescue *rescue = rescue_from(*run);
+    stop(run);
+    continue_from(run, rescue, options);
+}
+
 dp_tensor **forward_all(rig run, dp_tensor *const *inputs) {
     int32_t count = dp_output_count(run.module);
     dp_tensor **outputs = allocate((size_t)count * sizeof(dp_tensor *));

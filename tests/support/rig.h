@@ -30,6 +30,12 @@ rig start_training(dp_module *module, int replicas);
 /* Destroys the handles, and keeps the module. */
 void stop(rig *run);
 
+/* The rescue lasts until the test ends. The second gives a stopped rig a handle and an optimizer,
+ * by default on the devices that remain. The third does both, and stops the rig between them. */
+const dp_rescue *rescue_from(rig run);
+void continue_from(rig *run, const dp_rescue *rescue, dp_parallel_options options);
+void take_over(rig *run, dp_parallel_options options);
+
 dp_tensor **forward_all(rig run, dp_tensor *const *inputs);
 
 /* For a module with one input and one output. */

@@ -45,6 +45,7 @@ typedef struct dp_gate_args {
     bool decides;
     bool updates;     /* an update follows; otherwise the losses only accumulate */
     bool accumulates; /* the losses are added to those of earlier steps */
+    bool draws;       /* the step has a forward of its own */
     bool averages;    /* the gradients are sums that the loss's denominator divides */
 
     const float *losses;
@@ -108,6 +109,7 @@ DP_SHARED_MATH bool dp_gate_measure(const dp_gate_args *args) {
     stats->loss = summary->loss * scale;
     stats->gradient_norm = norm;
     stats->last_skipped = skipped;
+    stats->draws = args->progress->control.draw + (args->draws ? 1 : 0);
     stats->skipped_updates += skipped;
     stats->updates += !skipped;
     if (!skipped) {

@@ -1,0 +1,147 @@
+#include "runtime/parallel/host_state.h"
+
+#include "runtime/device/device_call.h"
+#include "runtime/replica/memory.h"
+
+dp_status dp_training_state_create(const dp_module *module, dp_training_state **state) {
+    DP_NEW(*state, 1);
+    DP_NEW((*state)->steps, module->parameter_count);
+    DP_NEW((*state)->parameters, module->parameter_count);
+    (*state)->parameter_count = module->parameter_count;
+    return DP_OK;
+}
+
+void dp_training_state_destroy(dp_training_state *state) {
+    if (state == NULL || state->abandoned) {
+        return;
+    }
+    for (int32_t i = 0; i < state->parameter_count; i++) {
+        for (int32_t array = 0; array < DP_STATE_ARENAS; array++) {
+            free(state->parameters[i].arrays[array]);
+        }
+    }
+    free(state->parameters);
+    free(state->steps);
+    free(state);
+}
+
+dp_status dp_training_state_reorder(const dp_module *module, const dp_training_state *state,
+                                    dp_status (*reorder)(const dp_module *, int32_t, float *)) {
+    for (int32_t i = 0; i < module->parameter_count; i++) {
+        for (int32_t array = 0; array < DP_STATE_ARENAS; array++) {
+            float *values = state->parameters[i].arrays[array];
+            DP_TRY(values != NULL ? reorder(module, i, values) : DP_OK);
+        }
+    }
+    return DP_OK;
+}
+
+typedef struct mover {
+    dp_training_state *state;
+    bool uploads;
+    const dp_replica *replica;
+    void *stream;
+} mover;
+
+/* An upload from NULL clears. */
+static dp_status move(const mover *job, void *device, void *host, size_t bytes) {
+    const dp_backend *backend = job->replica->backend;
+    const dp_device own = dp_replica_device(job->replica);
+    if (bytes == 0 || (host == NULL && !job->uploads)) {
+        return DP_OK;
+    }
+    if (host == NULL) {
+        return backend->clear(device, bytes, job->stream);
+    }
+    return job->uploads ? backend->copy(device, own, host, dp_cpu(), bytes, job->stream)
+                        : backend->copy(host, dp_cpu(), device, own, bytes, job->stream);
+}
+
+static dp_status move_array(const mover *job, int32_t parameter, int32_t array) {
+    const dp_replica *replica = job->replica;
+    const dp_arena arena = dp_state_arena(array);
+    int64_t offset = dp_mapped_offset(&replica->maps[arena], parameter);
+    if (offset == DP_ABSENT) {
+        return DP_OK;
+    }
+    return move(job, dp_replica_floats(replica, arena) + offset,
+                job->state->parameters[parameter].arrays[array],
+                (size_t)replica->module->parameters[parameter].count * sizeof(float));
+}
+
+/* Every stage's gate keeps all the counts. */
+static dp_status move_all(const mover *job) {
+    const dp_replica *replica = job->replica;
+    dp_training_state *state = job->state;
+    for (int32_t i = 0; i < state->parameter_count; i++) {
+        for (int32_t array = 0; array < DP_STATE_ARENAS; array++) {
+            DP_TRY(move_array(job, i, array));
+        }
+    }
+    if (!job->uploads && replica->stage > 0) {
+        return DP_OK;
+    }
+    DP_TRY(
+        move(job, replica->steps, state->steps, (size_t)state->parameter_count * sizeof(int64_t)));
+    return move(job, &replica->progress->stats, &state->stats, sizeof(dp_update_stats));
+}
+
+/* Every replica is written, and the first is read. */
+static dp_status move_state(dp_worker *worker, const void *arguments) {
+    mover job = *(const mover *)arguments;
+    job.replica = &worker->replica;
+    job.stream = worker->replica.queue.stream;
+    if (!job.uploads && dp_replica_of(worker) > 0) {
+        return DP_OK;
+    }
+    DP_TRY(dp_replica_drain(&worker->replica));
+    DP_TRY(move_all(&job));
+    return dp_replica_read_progress(&worker->replica);
+}
+
+static dp_status dispatch_move(dp_workers *workers, dp_training_state *state, bool uploads) {
+    const mover job = {.state = state, .uploads = uploads};
+    dp_status status = dp_dispatch(workers, DP_JOB_WITH(move_state, DP_JOB_STEP, job));
+    state->abandoned |= status != DP_OK && !dp_await_stragglers(workers);
+    return status;
+}
+
+dp_status dp_download_state(dp_workers *workers, dp_training_state *state) {
+    return dispatch_move(workers, state, false);
+}
+
+dp_status dp_upload_state(dp_workers *workers, dp_training_state *state) {
+    return dispatch_move(workers, state, true);
+}
+
+typedef struct probe {
+    const dp_worker *worker;
+    dp_progress *progress;
+} probe;
+
+static dp_status read_progress_from_outside(const dp_device_call *device_call, void *context) {
+    const probe *wanted = context;
+    const dp_replica *replica = &wanted->worker->replica;
+    dp_deadline deadline = device_call->deadline;
+    dp_deadline_restart(&deadline, dp_step_timeout(wanted->worker->all->config));
+    DP_TRY(dp_wait_for_stream(replica->backend, replica->queue.stream, &deadline));
+    const mover job = {.replica = replica, .stream = device_call->stream};
+    return move(&job, replica->progress, wanted->progress, sizeof(dp_progress));
+}
+
+dp_status dp_salvage_progress(const dp_worker *worker, dp_progress *progress) {
+    probe wanted = {worker, progress};
+    return dp_call_on_device(dp_replica_device(&worker->replica), read_progress_from_outside,
+                             &wanted);
+}
+
+static dp_status read_state_from_outside(const dp_device_call *device_call, void *context) {
+    mover *job = context;
+    job->stream = device_call->stream;
+    return move_all(job);
+}
+
+dp_status dp_salvage_state(const dp_worker *worker, dp_training_state *state) {
+    mover job = {.state = state, .replica = &worker->replica};
+    return dp_call_on_device(dp_replica_device(&worker->replica), read_state_from_outside, &job);
+}

@@ -63,6 +63,13 @@ typedef struct dp_batch_norm_options {
 DP_API dp_value dp_batch_norm(dp_module *module, const char *name, dp_value x,
                               const dp_batch_norm_options *options);
 
+/* The same with parameters that exist already, of the shapes and kinds that dp_batch_norm declares.
+ * The weight and the bias may both be dp_no_value(), which takes the place of `no_affine`. */
+DP_API dp_value dp_batch_norm_using(dp_module *module, dp_value x, dp_value weight, dp_value bias,
+                                    dp_value running_mean, dp_value running_var,
+                                    dp_value num_batches_tracked,
+                                    const dp_batch_norm_options *options);
+
 typedef struct dp_layer_norm_options {
     uint64_t size;
     double epsilon;     /* default 1e-5 */
@@ -75,6 +82,11 @@ typedef struct dp_layer_norm_options {
 /* Normalises over the last dimension. Declares NAME.weight and NAME.bias, of its size. */
 DP_API dp_value dp_layer_norm(dp_module *module, const char *name, dp_value x,
                               const dp_layer_norm_options *options);
+
+/* The same with values that exist already and have no rows. The bias, or both, may be
+ * dp_no_value(), which takes the place of `no_bias` and `no_affine`. */
+DP_API dp_value dp_layer_norm_using(dp_module *module, dp_value x, dp_value weight, dp_value bias,
+                                    const dp_layer_norm_options *options);
 
 typedef struct dp_rms_norm_options {
     uint64_t size;

@@ -218,29 +218,91 @@ static dp_status declare_buffers(dp_module *module, const char *name, dp_shape c
                               DP_PARAMETER_OPTIONS(.kind = DP_PARAMETER_COUNTER), &inputs[BATCHES]);
 }
 
+static dp_status check_call(dp_module *module, const char *name, dp_value x,
+                            dp_batch_norm_options *settings, dp_shape *channels) {
+    const dp_graph_value *input = NULL;
+    DP_TRY(dp_start_normalization(module, name, x, &settings->epsilon, &input));
+    DP_TRY(dp_within(name, dp_check_channels(input->shape)));
+    DP_REQUIRE(settings->momentum >= 0 && settings->momentum <= 1,
+               "%s: `momentum` is %g, but must be 0 to 1", name, settings->momentum);
+    settings->momentum = settings->momentum != 0 ? settings->momentum : 0.1;
+    *channels = DP_SHAPE(input->shape.dims[1]);
+    return DP_OK;
+}
+
+static dp_status add_node(dp_module *module, const char *name, const dp_value *inputs,
+                          const dp_batch_norm_options *settings, dp_value *result) {
+    const dp_layer_call call = {
+        &operation,
+        &traits,
+        inputs,
+        settings->no_affine ? WEIGHT : INPUT_COUNT,
+        {.name = name, .settings = settings, .settings_bytes = sizeof *settings}};
+    return dp_build_node(module, &call, result);
+}
+
 static dp_status add_batch_norm(dp_module *module, const char *name, dp_value x,
                                 const dp_batch_norm_options *options, dp_value *result) {
     dp_batch_norm_options settings;
-    const dp_graph_value *input = NULL;
+    dp_shape channels;
     DP_TRY(DP_READ_OPTIONS(options, settings));
-    DP_TRY(dp_start_normalization(module, name, x, &settings.epsilon, &input));
-    DP_TRY(dp_within(name, dp_check_channels(input->shape)));
-    DP_REQUIRE(settings.momentum >= 0 && settings.momentum <= 1,
-               "%s: `momentum` is %g, but must be 0 to 1", name, settings.momentum);
-    settings.momentum = settings.momentum != 0 ? settings.momentum : 0.1;
-    dp_shape channels = DP_SHAPE(input->shape.dims[1]);
+    DP_TRY(check_call(module, name, x, &settings, &channels));
     dp_value inputs[INPUT_COUNT] = {x};
     if (!settings.no_affine) {
         DP_TRY(dp_declare_affine(module, name, channels, &inputs[WEIGHT], &inputs[BIAS]));
     }
     DP_TRY(declare_buffers(module, name, channels, inputs));
-    const dp_layer_call call = {
-        &operation,
-        &traits,
-        inputs,
-        settings.no_affine ? WEIGHT : INPUT_COUNT,
-        {.name = name, .settings = &settings, .settings_bytes = sizeof settings}};
-    return dp_build_node(module, &call, result);
+    return add_node(module, name, inputs, &settings, result);
+}
+
+static dp_status check_parameter(const dp_module *module, dp_value value, dp_parameter_kind kind,
+                                 dp_shape shape) {
+    const dp_graph_value *entry = NULL;
+    DP_TRY(dp_build_look_up(module, value, &entry));
+    DP_REQUIRE(entry->source == DP_SOURCE_PARAMETER &&
+                   module->parameters[entry->index].kind == kind &&
+                   dp_shapes_equal(entry->shape, shape),
+               "it must be a parameter of shape %s, and of the kind that dp_batch_norm declares",
+               dp_shape_label(shape).text);
+    return DP_OK;
+}
+
+static dp_status add_batch_norm_using(dp_module *module, const dp_value *inputs,
+                                      const dp_batch_norm_options *options, dp_value *result) {
+    static const struct {
+        const char *name;
+        dp_parameter_kind kind;
+    } wanted[INPUT_COUNT] = {[MEAN] = {"`running_mean`", DP_PARAMETER_BUFFER},
+                             [VARIANCE] = {"`running_var`", DP_PARAMETER_BUFFER},
+                             [BATCHES] = {"`num_batches_tracked`", DP_PARAMETER_COUNTER},
+                             [WEIGHT] = {"`weight`", DP_PARAMETER_WEIGHT},
+                             [BIAS] = {"`bias`", DP_PARAMETER_WEIGHT}};
+
+    dp_batch_norm_options settings;
+    dp_shape channels;
+
+    DP_TRY(DP_READ_OPTIONS(options, settings));
+    DP_TRY(check_call(module, operation.name, inputs[X], &settings, &channels));
+    settings.no_affine = inputs[WEIGHT].id == 0 && inputs[BIAS].id == 0;
+    for (int32_t i = MEAN; i < (settings.no_affine ? WEIGHT : INPUT_COUNT); i++) {
+        DP_TRY(dp_within(wanted[i].name, check_parameter(module, inputs[i], wanted[i].kind,
+                                                         i == BATCHES ? DP_SCALAR : channels)));
+    }
+    DP_REQUIRE(inputs[MEAN].id != inputs[VARIANCE].id &&
+                   (settings.no_affine || inputs[WEIGHT].id != inputs[BIAS].id),
+               "one parameter is given twice");
+    return add_node(module, NULL, inputs, &settings, result);
+}
+
+dp_value dp_batch_norm_using(dp_module *module, dp_value x, dp_value weight, dp_value bias,
+                             dp_value running_mean, dp_value running_var,
+                             dp_value num_batches_tracked, const dp_batch_norm_options *options) {
+    dp_value result = dp_no_value();
+    const dp_value inputs[] = {x, running_mean, running_var, num_batches_tracked, weight, bias};
+    if (dp_build_begin(module, __func__)) {
+        dp_build_end(module, __func__, add_batch_norm_using(module, inputs, options, &result));
+    }
+    return result;
 }
 
 dp_value dp_batch_norm(dp_module *module, const char *name, dp_value x,

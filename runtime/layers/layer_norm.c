@@ -97,25 +97,58 @@ static const dp_traits traits = {.bf16_inputs = 1 << X,
                                  .takes = takes,
                                  .scratch_bytes = scratch_bytes};
 
+static dp_status check_call(dp_module *module, const char *name, dp_value x,
+                            norm_settings *settings, dp_shape *normalized) {
+    const dp_graph_value *input = NULL;
+    DP_TRY(dp_start_normalization(module, name, x, &settings->epsilon, &input));
+    settings->dimensions = settings->dimensions != 0 ? settings->dimensions : 1;
+    DP_REQUIRE(settings->dimensions > 0 &&
+                   settings->dimensions <= input->shape.rank - dp_shape_has_rows(input->shape),
+               "%s: cannot normalise the last %" PRId64 " dimensions of the shape %s", name,
+               settings->dimensions, dp_shape_label(input->shape).text);
+    *normalized = normalized_shape(input->shape, settings);
+    return DP_OK;
+}
+
+static dp_status add_node(dp_module *module, const char *name, const dp_value *inputs,
+                          int32_t count, const norm_settings *settings, dp_value *result) {
+    const dp_operation_options applied = {
+        .name = name, .settings = settings, .settings_bytes = sizeof *settings};
+    return dp_build_node(module, &(dp_layer_call){&operation, &traits, inputs, count, applied},
+                         result);
+}
+
 /* `count` is that of the inputs: x alone, with a weight, or with a bias too. */
 static dp_status add_norm(dp_module *module, const char *name, dp_value x, norm_settings settings,
                           int32_t count, dp_value *result) {
-    const dp_graph_value *input = NULL;
-    DP_TRY(dp_start_normalization(module, name, x, &settings.epsilon, &input));
-    settings.dimensions = settings.dimensions != 0 ? settings.dimensions : 1;
-    DP_REQUIRE(settings.dimensions > 0 &&
-                   settings.dimensions <= input->shape.rank - dp_shape_has_rows(input->shape),
-               "%s: cannot normalise the last %" PRId64 " dimensions of the shape %s", name,
-               settings.dimensions, dp_shape_label(input->shape).text);
+    dp_shape normalized;
+    DP_TRY(check_call(module, name, x, &settings, &normalized));
     dp_value inputs[INPUT_COUNT] = {x};
     if (count > WEIGHT) {
-        DP_TRY(dp_declare_affine(module, name, normalized_shape(input->shape, &settings),
-                                 &inputs[WEIGHT], count > BIAS ? &inputs[BIAS] : NULL));
+        DP_TRY(dp_declare_affine(module, name, normalized, &inputs[WEIGHT],
+                                 count > BIAS ? &inputs[BIAS] : NULL));
     }
-    const dp_operation_options applied = {
-        .name = name, .settings = &settings, .settings_bytes = sizeof settings};
-    return dp_build_node(module, &(dp_layer_call){&operation, &traits, inputs, count, applied},
-                         result);
+    return add_node(module, name, inputs, count, &settings, result);
+}
+
+static dp_status add_layer_norm_using(dp_module *module, const dp_value *inputs,
+                                      const dp_layer_norm_options *options, dp_value *result) {
+    dp_layer_norm_options given;
+    dp_shape normalized;
+    DP_TRY(DP_READ_OPTIONS(options, given));
+    norm_settings settings = {given.epsilon, given.dimensions, false};
+    DP_TRY(check_call(module, operation.name, inputs[X], &settings, &normalized));
+    int32_t count = inputs[BIAS].id != 0 ? INPUT_COUNT : WEIGHT + (inputs[WEIGHT].id != 0);
+    for (int32_t i = WEIGHT; i < count; i++) {
+        const char *noun = i == WEIGHT ? "`weight`" : "`bias`";
+        const dp_graph_value *entry = NULL;
+        DP_TRY(dp_within(noun, dp_build_look_up(module, inputs[i], &entry)));
+        DP_REQUIRE(entry->dtype == DP_F32 && dp_shapes_equal(entry->shape, normalized),
+                   "%s must be floating-point, of shape %s", noun, dp_shape_label(normalized).text);
+    }
+    DP_REQUIRE(count < INPUT_COUNT || inputs[WEIGHT].id != inputs[BIAS].id,
+               "`weight` and `bias` are the same value");
+    return add_node(module, NULL, inputs, count, &settings, result);
 }
 
 static dp_status add_layer_norm(dp_module *module, const char *name, dp_value x,
@@ -141,6 +174,16 @@ dp_value dp_layer_norm(dp_module *module, const char *name, dp_value x,
     dp_value result = dp_no_value();
     if (dp_build_begin(module, __func__)) {
         dp_build_end(module, __func__, add_layer_norm(module, name, x, options, &result));
+    }
+    return result;
+}
+
+dp_value dp_layer_norm_using(dp_module *module, dp_value x, dp_value weight, dp_value bias,
+                             const dp_layer_norm_options *options) {
+    dp_value result = dp_no_value();
+    const dp_value inputs[] = {x, weight, bias};
+    if (dp_build_begin(module, __func__)) {
+        dp_build_end(module, __func__, add_layer_norm_using(module, inputs, options, &result));
     }
     return result;
 }

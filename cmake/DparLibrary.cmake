@@ -2,7 +2,7 @@
 
 file(GLOB_RECURSE dpar_sources CONFIGURE_DEPENDS
     "${PROJECT_SOURCE_DIR}/runtime/*.c" "${PROJECT_SOURCE_DIR}/kernels/cpu/*.c")
-list(FILTER dpar_sources EXCLUDE REGEX "/runtime/cluster/[^/]*$")
+list(FILTER dpar_sources EXCLUDE REGEX "/runtime/(cluster|onnx|onnx/operators)/[^/]*$")
 if(DPAR_WITH_CUDA)
     file(GLOB_RECURSE dpar_cuda_kernels CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/kernels/cuda/*.cu")
     list(APPEND dpar_sources ${dpar_cuda_kernels})
@@ -67,5 +67,5 @@ endforeach()
 set_target_properties(dpar_static PROPERTIES EXPORT_NAME static)
 
 file(GLOB dpar_headers CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/include/dpar/*.h")
-list(FILTER dpar_headers EXCLUDE REGEX "/mpi\\.h$")
+list(FILTER dpar_headers EXCLUDE REGEX "/(mpi|onnx)\\.h$")
 dpar_configure_shared_library(dpar ${dpar_headers})

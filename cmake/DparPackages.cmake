@@ -29,9 +29,11 @@ set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 
 # CPack's own shlibs file would tie a dependent package to this variant.
 set(dpar_shlibs "libdpar ${dpar_soversion} dpar (>= ${PROJECT_VERSION})\n")
-if(TARGET dpar_mpi)
-    string(APPEND dpar_shlibs "libdpar_mpi ${dpar_soversion} dpar (>= ${PROJECT_VERSION})\n")
-endif()
+foreach(library dpar_mpi dpar_onnx)
+    if(TARGET ${library})
+        string(APPEND dpar_shlibs "lib${library} ${dpar_soversion} dpar (>= ${PROJECT_VERSION})\n")
+    endif()
+endforeach()
 file(WRITE "${PROJECT_BINARY_DIR}/debian/shlibs" "${dpar_shlibs}")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA "${PROJECT_BINARY_DIR}/debian/shlibs")
 

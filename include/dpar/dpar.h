@@ -1,5 +1,5 @@
 /* dpar: data-parallel training and inference for C and C++. This header includes all the others
- * but dlpack.h and mpi.h.
+ * but dlpack.h, mpi.h and onnx.h.
  *
  * Rules that hold everywhere, unless a function's comment says otherwise:
  * - A function that can fail returns a dp_status; dp_last_error() then gives the cause.

@@ -1,5 +1,6 @@
 /* The format's element types, and reading tensors' values. */
 #include "kernels/cpu/loops.h"
+#include "runtime/base/half.h"
 #include "runtime/base/hash.h"
 #include "runtime/io/printable.h"
 #include "runtime/io/safetensors.h"
@@ -43,23 +44,10 @@ const dp_stored_type *dp_stored_type_of(dp_stored_kind kind) {
     return &types[kind];
 }
 
-/* IEEE binary16: a sign, five bits of exponent biased by 15, and ten of fraction. */
-static float widen_half(uint16_t half) {
-    int exponent = half >> 10 & 0x1F;
-    int fraction = half & 0x3FF;
-    float magnitude = (float)fraction * 0x1p-24F;
-    if (exponent == 0x1F) {
-        magnitude = fraction == 0 ? INFINITY : NAN;
-    } else if (exponent > 0) {
-        magnitude = (float)(fraction + 0x400) * 0x1p-25F * (float)(1 << exponent);
-    }
-    return half >> 15 ? -magnitude : magnitude;
-}
-
 static double element_of(const chunk *stored, dp_stored_kind kind, int64_t index) {
     switch (kind) {
     case DP_STORED_F16:
-        return widen_half(stored->halves[index]);
+        return dp_widen_half(stored->halves[index]);
     case DP_STORED_BF16:
         return dp_widen(stored->halves[index]);
     case DP_STORED_I32:

@@ -42,6 +42,7 @@ BUILDER_OPTIONS(dp_input_options, dp_input_with(net, "y", DP_F32, DP_SHAPE(2), i
 BUILDER_OPTIONS(dp_parameter_options, dp_parameter(net, "p", DP_SHAPE(2), it), .scale = 1)
 BUILDER_OPTIONS(dp_linear_options, dp_linear_with(net, "fc", x, 2, it), .no_bias = 1)
 BUILDER_OPTIONS(dp_batch_norm_options, dp_batch_norm(net, "norm", x, it), .momentum = 0.5)
+
 BUILDER_OPTIONS(dp_layer_norm_options, dp_layer_norm(net, "norm", x, it), .dimensions = 2)
 BUILDER_OPTIONS(dp_cross_entropy_options, dp_cross_entropy(net, x, x, it), .label_smoothing = 0.1)
 BUILDER_OPTIONS(dp_rms_norm_options, dp_rms_norm(net, "norm", x, it), .dimensions = 2)

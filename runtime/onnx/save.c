@@ -1,0 +1,156 @@
+/* Writing a module's weights back into its model. */
+#include "runtime/base/memory.h"
+#include "runtime/io/file.h"
+#include "runtime/io/printable.h"
+#include "runtime/onnx/model.h"
+#include "runtime/onnx/stored.h"
+
+#include <string.h>
+
+enum { MAX_ATTEMPTS = 8 };
+
+/* The open model is shared between threads, so the new one is a shallow copy. */
+typedef struct draft {
+    Onnx__ModelProto model;
+    Onnx__GraphProto graph;
+    Onnx__TensorProto *replacements; /* one for each name; those that have raw data own it */
+    Onnx__NodeProto *nodes;
+    uint8_t *bytes;
+} draft;
+
+static dp_status check_fit(const Onnx__TensorProto *tensor, dp_shape shape) {
+    bool fits =
+        dp_element_of(tensor->data_type) == DP_REAL && (int64_t)tensor->n_dims == shape.rank;
+    for (int64_t i = 0; fits && i < shape.rank; i++) {
+        fits = tensor->dims[i] == shape.dims[i];
+    }
+    DP_REQUIRE(fits, "the model's initializer of that name has another shape or type");
+    return DP_OK;
+}
+
+static dp_status encode(const float *values, Onnx__TensorProto *tensor) {
+    int64_t count = dp_stored_count(tensor);
+    for (int64_t i = 0; i < count; i++) {
+        DP_REQUIRE(dp_store_real(tensor->data_type, values[i], i, tensor->raw_data.data),
+                   "it holds %g, which is too large for the model's %s", values[i],
+                   dp_onnx_type_name(tensor->data_type));
+    }
+    return DP_OK;
+}
+
+static dp_status replace(dp_module *module, const dp_entry_info *parameter,
+                         const Onnx__TensorProto *original, Onnx__TensorProto *tensor) {
+    int64_t count = dp_shape_elements(parameter->shape);
+    DP_TRY(check_fit(original, parameter->shape));
+    if (!tensor->has_raw_data) {
+        int64_t bytes = 0;
+        uint8_t *raw = NULL;
+        DP_TRY(dp_measure_stored(original, &bytes));
+        DP_NEW(raw, bytes);
+        *tensor = *original;
+        tensor->raw_data = (ProtobufCBinaryData){(size_t)bytes, raw};
+        tensor->has_raw_data = true;
+        tensor->n_float_data = tensor->n_double_data = tensor->n_int32_data = 0;
+    }
+    float *values = NULL;
+    DP_NEW(values, count);
+    dp_status status = dp_get_parameter(module, parameter->name, values, count);
+    status = status != DP_OK ? status : encode(values, tensor);
+    free(values);
+    return status;
+}
+
+static dp_status take_weights(dp_module *module, const dp_names *names, draft *next) {
+    int32_t taken = 0;
+    for (int32_t i = 0; i < dp_parameter_count(module); i++) {
+        dp_entry_info parameter = DP_SIZED(dp_entry_info);
+        DP_TRY(dp_get_parameter_info(module, i, &parameter));
+        const dp_name *name = dp_find_name(names, parameter.name);
+        if (name != NULL && name->initializer != NULL) {
+            Onnx__TensorProto *tensor = &next->replacements[name - names->entries];
+            DP_TRY(dp_within(dp_printable(name->text).text,
+                             replace(module, &parameter, name->initializer, tensor)));
+            taken++;
+        }
+    }
+    DP_REQUIRE(taken > 0, "no parameter of the module has the name of an initializer of the model");
+    return DP_OK;
+}
+
+/* The parameters are read one at a time, and another thread may take a step in between. */
+static dp_status take_one_version(dp_module *module, const dp_names *names, draft *next) {
+    for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+        uint64_t version = dp_module_version(module);
+        DP_TRY(take_weights(module, names, next));
+        if (dp_module_version(module) == version) {
+            return DP_OK;
+        }
+    }
+    return DP_FAIL(DP_ERROR_STATE, "the weights keep changing; save between two steps");
+}
+
+/* Other runtimes obey the file's `training_mode`, and would go on dropping out. */
+static dp_status end_training(const dp_onnx *onnx, draft *next) {
+    enum { TRAINING_MODE = 2 };
+    const Onnx__GraphProto *graph = onnx->model->graph;
+    DP_NEW(next->nodes, graph->n_node);
+    DP_NEW(next->graph.node, graph->n_node);
+    for (size_t i = 0; i < graph->n_node; i++) {
+        Onnx__NodeProto *node = next->graph.node[i] = &next->nodes[i];
+        *node = *graph->node[i];
+        if (strcmp(dp_text(node->op_type), "Dropout") == 0 && node->n_input > TRAINING_MODE) {
+            node->n_input = TRAINING_MODE;
+        }
+    }
+    return DP_OK;
+}
+
+static dp_status write_model(dp_module *module, const dp_onnx *onnx, const char *path,
+                             draft *next) {
+    const Onnx__GraphProto *graph = onnx->model->graph;
+    DP_NEW(next->replacements, onnx->names.count);
+    DP_NEW(next->graph.initializer, graph->n_initializer);
+    DP_TRY(take_one_version(module, &onnx->names, next));
+    for (size_t i = 0; i < graph->n_initializer; i++) {
+        const dp_name *name = dp_find_name(&onnx->names, graph->initializer[i]->name);
+        Onnx__TensorProto *tensor =
+            name != NULL ? &next->replacements[name - onnx->names.entries] : NULL;
+        next->graph.initializer[i] =
+            tensor != NULL && tensor->has_raw_data ? tensor : graph->initializer[i];
+    }
+    DP_TRY(end_training(onnx, next));
+    size_t bytes = onnx__model_proto__get_packed_size(&next->model);
+    if (bytes > DP_MAX_MODEL_BYTES) {
+        return DP_FAIL(DP_ERROR_UNSUPPORTED,
+                       "the model takes %zu bytes, but one ONNX file holds at most 2 GiB; "
+                       "dp_checkpoint_save can save the weights",
+                       bytes);
+    }
+    DP_NEW(next->bytes, bytes);
+    const dp_piece whole = {next->bytes, onnx__model_proto__pack(&next->model, next->bytes)};
+    return dp_file_replace(path, &whole, 1);
+}
+
+static dp_status save(dp_module *module, const dp_onnx *onnx, const char *path) {
+    DP_REQUIRE_POINTER(module);
+    DP_REQUIRE_POINTER(onnx);
+    DP_REQUIRE_POINTER(path);
+    draft next = {.model = *onnx->model, .graph = *onnx->model->graph};
+    next.model.graph = &next.graph;
+    next.graph.initializer = NULL;
+    next.graph.node = NULL;
+    dp_status status = dp_about_file(path, write_model(module, onnx, path, &next));
+    for (size_t i = 0; next.replacements != NULL && i < onnx->names.count; i++) {
+        free(next.replacements[i].raw_data.data);
+    }
+    free(next.replacements);
+    free(next.graph.initializer);
+    free(next.graph.node);
+    free(next.nodes);
+    free(next.bytes);
+    return status;
+}
+
+dp_status dp_onnx_save(dp_module *module, const dp_onnx *onnx, const char *path) {
+    return DP_PUBLIC(save(module, onnx, path));
+}

@@ -35,6 +35,7 @@
 #include <dpar/parallel.h>
 #include <dpar/pool.h>
 #include <dpar/primitives.h>
+#include <dpar/recurrent.h>
 #include <dpar/resampling.h>
 #include <dpar/rescue.h>
 #include <dpar/status.h>

@@ -34,7 +34,7 @@ static void close_cudnn(dp_cudnn *cudnn) {
     free(cudnn);
 }
 
-/* The handle costs time and device memory, so a module without convolutions never makes it. */
+/* The handle costs time and device memory, so a module that needs none never makes it. */
 static dp_status open_handle(const dp_queue *queue) {
     dp_libraries *libraries = queue->libraries;
     if (libraries->cudnn == NULL) {
@@ -50,6 +50,12 @@ static dp_status open_handle(const dp_queue *queue) {
         libraries->cudnn->handle = handle;
     }
     return DP_CUDNN(cudnnSetStream, libraries->cudnn->handle, queue->stream);
+}
+
+dp_status dp_cudnn_handle(const dp_queue *queue, struct cudnnContext **handle) {
+    DP_TRY(open_handle(queue));
+    *handle = queue->libraries->cudnn->handle;
+    return DP_OK;
 }
 
 /* The problem's entry, or else the one that has been idle for longest. */

@@ -8,7 +8,7 @@
 
 struct dp_libraries {
     cublasLtHandle_t blas;
-    struct dp_cudnn *cudnn; /* made for the first convolution */
+    struct dp_cudnn *cudnn; /* made when first needed */
     void (*close_cudnn)(struct dp_cudnn *cudnn);
 };
 

@@ -48,6 +48,8 @@ BUILDER_OPTIONS(dp_cross_entropy_options, dp_cross_entropy(net, x, x, it), .labe
 BUILDER_OPTIONS(dp_rms_norm_options, dp_rms_norm(net, "norm", x, it), .dimensions = 2)
 BUILDER_OPTIONS(dp_attention_options, dp_attention(net, x, x, x, it), .causal = 1)
 BUILDER_OPTIONS(dp_rotary_options, dp_rotary(net, x, it), .interleaved = 1)
+BUILDER_OPTIONS(dp_recurrent_options, dp_lstm(net, "rnn", dp_select(net, x, 1, 0), 2, it, NULL),
+                .layers = 2)
 BUILDER_OPTIONS(dp_conv2d_options, dp_conv2d(net, "conv", x, 2, 3, 3, it), .groups = 2)
 BUILDER_OPTIONS(dp_conv1d_options,
                 dp_conv1d(net, "conv", dp_reshape(net, x, DP_SHAPE(2, 16)), 2, 3, it), .groups = 2)

@@ -238,6 +238,29 @@ static dp_value silu_between_linears(dp_module *net, const char *name, const dp_
     return dp_linear(net, text("%s.2", name), hidden, 16);
 }
 
+/* On a GPU, a hidden size of 8 takes cuDNN in fp32 and one kernel a step otherwise. */
+BUILD(lstm, dp_lstm(net, name, x[0], 8, NULL, NULL))
+BUILD(gru, dp_gru(net, name, x[0], 8, NULL, NULL))
+BUILD(lstm_with_dropout,
+      dp_lstm(net, name, x[0], 3, DP_RECURRENT_OPTIONS(.layers = 2, .dropout = 0.3), NULL))
+
+/* Its result has the outputs and the last state. */
+static dp_value gru_of_lengths(dp_module *net, const char *name, const dp_value *inputs) {
+    dp_recurrent_state last;
+    const dp_recurrent_options *options =
+        DP_RECURRENT_OPTIONS(.bidirectional = 1, .lengths = dp_select(net, inputs[1], 1, 0),
+                             .initial.hidden = inputs[2]);
+    dp_value y = dp_flatten(net, dp_gru(net, name, inputs[0], 5, options, &last));
+    return dp_concat(net, (dp_value[]){y, dp_flatten(net, last.hidden)}, 2, 1);
+}
+
+static dp_value lstm_of_states(dp_module *net, const char *name, const dp_value *inputs) {
+    dp_recurrent_state last;
+    dp_value y = dp_lstm(net, name, inputs[0], 8,
+                         DP_RECURRENT_OPTIONS(.initial = {inputs[1], inputs[2]}), &last);
+    return dp_concat(net, (dp_value[]){y, last.hidden, last.cell}, 3, 1);
+}
+
 const catalogue_row catalogue[] = {
     {"linear", {ROWS(5)}, .build = linear},
     {"linear_aligned", {ROWS(64)}, .build = aligned_linear},
@@ -343,6 +366,11 @@ const catalogue_row catalogue[] = {
     {"select", {ROWS(3, 5)}, select_last, .then = dp_softmax},
     {"split", {ROWS(2, 5)}, .build = gated_halves},
     {"expand", {ROWS(3, 5), WHOLE(3, 1)}, .build = expand},
+    {"lstm", {ROWS(4, 5)}, .build = lstm},
+    {"lstm_states", {ROWS(3, 16), ROWS(1, 8), ROWS(1, 8)}, .build = lstm_of_states},
+    {"lstm_dropout", {ROWS(3, 4)}, lstm_with_dropout, .stochastic = true},
+    {"gru", {ROWS(4, 5)}, .build = gru},
+    {"gru_lengths", {ROWS(4, 3), INDICES(5, 1), ROWS(2, 5)}, .build = gru_of_lengths},
     {"embedding", {INDICES(5, 40)}, .build = embedding},
     {"embedding_tied", {INDICES(9, 2), INDICES(9, 2)}, .build = tied_embeddings},
 };

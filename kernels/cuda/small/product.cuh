@@ -120,6 +120,19 @@ template <typename Layout> class line_result {
 };
 
 template <typename Layout>
+__device__ __forceinline__ void start_operands(warp_product<Layout> &warp,
+                                               const product &operands) {
+    if (!operands.b_ready) {
+        dp_await_inputs();
+    }
+    warp.start_b();
+    if (operands.b_ready) {
+        dp_await_inputs();
+    }
+    warp.start_a();
+}
+
+template <typename Layout>
 __device__ __forceinline__ void multiply_tile(warp_product<Layout> &warp, float *shared) {
     warp.multiply();
     warp.publish(shared);
@@ -134,14 +147,7 @@ __global__ void __launch_bounds__(Tile::threads, Tile::resident)
     using layout = product_layout<Tile, Epilogue, Wide>;
     extern __shared__ __align__(16) float shared[];
     warp_product<layout> warp(operands);
-    if (!operands.b_ready) {
-        dp_await_inputs();
-    }
-    warp.start_b();
-    if (operands.b_ready) {
-        dp_await_inputs();
-    }
-    warp.start_a();
+    start_operands(warp, operands);
     const thread_results<layout, Epilogue> results(operands, epilogue);
     if constexpr (layout::sums_lines) {
         const dp_update_factors factors = epilogue.load_factors();

@@ -58,4 +58,58 @@ EXPORT cudnnStatus_t cudnnBackendExecute(cudnnHandle_t handle,
     }
     return REAL(cudnnBackendExecute)(handle, executionPlan, variantPack);
 }
+
+/* A recurrent layer's other operands lie in the same arena as these two. */
+static bool can_run(const char *call, cudnnHandle_t handle, const void *y, const void *workspace) {
+    return is_local(call, handle) &&
+           require_reachable(call, "y", y, current_device()) == cudaSuccess &&
+           require_reachable(call, "the workspace", workspace, current_device()) == cudaSuccess;
+}
+
+EXPORT cudnnStatus_t cudnnRNNForward(cudnnHandle_t handle, cudnnRNNDescriptor_t rnnDesc,
+                                     cudnnForwardMode_t fwdMode, const int32_t devSeqLengths[],
+                                     cudnnRNNDataDescriptor_t xDesc, const void *x,
+                                     cudnnRNNDataDescriptor_t yDesc, void *y,
+                                     cudnnTensorDescriptor_t hDesc, const void *hx, void *hy,
+                                     cudnnTensorDescriptor_t cDesc, const void *cx, void *cy,
+                                     size_t weightSpaceSize, const void *weightSpace,
+                                     size_t workSpaceSize, void *workSpace, size_t reserveSpaceSize,
+                                     void *reserveSpace) {
+    if (!can_run(__func__, handle, y, workSpace)) {
+        return CUDNN_STATUS_BAD_PARAM;
+    }
+    return REAL(cudnnRNNForward)(handle, rnnDesc, fwdMode, devSeqLengths, xDesc, x, yDesc, y, hDesc,
+                                 hx, hy, cDesc, cx, cy, weightSpaceSize, weightSpace, workSpaceSize,
+                                 workSpace, reserveSpaceSize, reserveSpace);
+}
+
+EXPORT cudnnStatus_t cudnnRNNBackwardData_v8(
+    cudnnHandle_t handle, cudnnRNNDescriptor_t rnnDesc, const int32_t devSeqLengths[],
+    cudnnRNNDataDescriptor_t yDesc, const void *y, const void *dy, cudnnRNNDataDescriptor_t xDesc,
+    void *dx, cudnnTensorDescriptor_t hDesc, const void *hx, const void *dhy, void *dhx,
+    cudnnTensorDescriptor_t cDesc, const void *cx, const void *dcy, void *dcx,
+    size_t weightSpaceSize, const void *weightSpace, size_t workSpaceSize, void *workSpace,
+    size_t reserveSpaceSize, void *reserveSpace) {
+    if (!can_run(__func__, handle, y, workSpace)) {
+        return CUDNN_STATUS_BAD_PARAM;
+    }
+    return REAL(cudnnRNNBackwardData_v8)(handle, rnnDesc, devSeqLengths, yDesc, y, dy, xDesc, dx,
+                                         hDesc, hx, dhy, dhx, cDesc, cx, dcy, dcx, weightSpaceSize,
+                                         weightSpace, workSpaceSize, workSpace, reserveSpaceSize,
+                                         reserveSpace);
+}
+
+EXPORT cudnnStatus_t cudnnRNNBackwardWeights_v8(
+    cudnnHandle_t handle, cudnnRNNDescriptor_t rnnDesc, cudnnWgradMode_t addGrad,
+    const int32_t devSeqLengths[], cudnnRNNDataDescriptor_t xDesc, const void *x,
+    cudnnTensorDescriptor_t hDesc, const void *hx, cudnnRNNDataDescriptor_t yDesc, const void *y,
+    size_t weightSpaceSize, void *dweightSpace, size_t workSpaceSize, void *workSpace,
+    size_t reserveSpaceSize, void *reserveSpace) {
+    if (!can_run(__func__, handle, y, workSpace)) {
+        return CUDNN_STATUS_BAD_PARAM;
+    }
+    return REAL(cudnnRNNBackwardWeights_v8)(
+        handle, rnnDesc, addGrad, devSeqLengths, xDesc, x, hDesc, hx, yDesc, y, weightSpaceSize,
+        dweightSpace, workSpaceSize, workSpace, reserveSpaceSize, reserveSpace);
+}
 #endif

@@ -1,0 +1,208 @@
+// Each step is a small product that ends in the cell. Its blocks load their weights while the step
+// before is still running, from a copy that has the terms of each result side by side.
+#include "kernels/cuda/small/recurrence.h"
+
+#include "kernels/cuda/elements.cuh"
+#include "kernels/cuda/small/product.cuh"
+
+#include "runtime/backend/kernels/cell.h"
+
+namespace dp_small {
+namespace {
+
+template <typename T, dp_cell Cell> struct step_kind {
+    using element = T;
+    static constexpr dp_cell cell = Cell;
+    static constexpr dp_dtype type = sizeof(T) == 4 ? DP_F32 : DP_BF16;
+    static constexpr bool a_in_rows = true;
+    static constexpr bool b_in_rows = true;
+};
+
+// Either has 512 units, so 128 rows of width 512 give each of an H100's multiprocessors one tile.
+using forward_tile = tiling<32, 16 * DP_CELL_SLOTS, 32, 32, 4, 4, 1>;
+using backward_tile = tiling<16, 32, 16, 32, 8, 4, 1>;
+
+// Forward's copy is [hidden, DP_CELL_SLOTS, hidden], so that a tile has all the gates of its units.
+// Backward's is the transpose, [hidden, wide].
+template <typename Kind>
+__global__ void arrange_weights(const __grid_constant__ dp_recurrence_args args, bool backward) {
+    using T = typename Kind::element;
+    dp_await_inputs();
+    const int hidden = static_cast<int>(args.hidden);
+    const int wide = dp_gate_count(Kind::cell) * hidden;
+    const int pitch = backward ? wide : DP_CELL_SLOTS * hidden;
+    const T *weights = static_cast<const T *>(args.parameters[DP_WEIGHT_HH]);
+    DP_GRID_LOOP (i, int64_t{hidden} * pitch) {
+        const int unit = static_cast<int>(i) / pitch;
+        const int rest = static_cast<int>(i) % pitch;
+        const int from = backward ? rest * hidden + unit
+                                  : (rest / hidden * hidden + unit) * hidden + rest % hidden;
+        static_cast<T *>(args.scratch)[i] = rest < wide ? weights[from] : T{0.0F};
+    }
+}
+
+// The units that one thread finishes, each of which has `Width` neighbouring sums.
+template <typename Tile, typename Kind, int Width> struct thread_units {
+    static constexpr int across = Tile::columns / Width;
+    static constexpr int pass_rows = Tile::threads / across;
+    static constexpr int passes = Tile::rows / pass_rows;
+    static_assert(passes * pass_rows == Tile::rows && pass_rows * across == Tile::threads);
+
+    const dp_recurrence_args &args;
+    int step;
+
+    static __device__ __forceinline__ int tile_row(int pass) {
+        return pass * pass_rows + thread_index() / across;
+    }
+
+    static __device__ __forceinline__ int row(int pass) {
+        return block_row() * Tile::rows + tile_row(pass);
+    }
+
+    static __device__ __forceinline__ int unit() {
+        return block_column() * across + thread_index() % across;
+    }
+
+    __device__ __forceinline__ bool exists(int pass) const {
+        return row(pass) < args.rows && unit() < args.hidden;
+    }
+
+    // One that does not exist loads the first unit, since a branch would make the loads take turns.
+    __device__ __forceinline__ dp_unit at(int pass) const {
+        const int own_row = exists(pass) ? row(pass) : 0;
+        return {Kind::cell,
+                Kind::type,
+                step,
+                own_row,
+                exists(pass) ? unit() : 0,
+                dp_length_of(&args, own_row)};
+    }
+
+    static __device__ __forceinline__ packet<float, Width> sums(const float *shared, int pass) {
+        return sum_slices<product_layout<Tile, Kind, true>, Width>(shared, tile_row(pass),
+                                                                   thread_index() % across * Width);
+    }
+};
+
+template <typename Kind, bool Backward> struct step_shape {
+    using tile = std::conditional_t<Backward, backward_tile, forward_tile>;
+    using layout = product_layout<tile, Kind, true>;
+    using units = thread_units<tile, Kind, Backward ? 1 : DP_CELL_SLOTS>;
+    using loaded = std::conditional_t<Backward, dp_unit_record, dp_unit_inputs>;
+};
+
+template <typename Kind, bool Backward>
+__global__ void __launch_bounds__(step_shape<Kind, Backward>::tile::threads, 1)
+    step_kernel(const __grid_constant__ product operands,
+                const __grid_constant__ dp_recurrence_args args, int step) {
+#if __CUDA_ARCH__ >= 800
+    using shape = step_shape<Kind, Backward>;
+    constexpr int passes = shape::units::passes;
+    extern __shared__ __align__(16) float shared[];
+    warp_product<typename shape::layout> warp(operands);
+    start_operands(warp, operands);
+    const typename shape::units units = {args, step};
+    dp_unit places[passes];
+    typename shape::loaded loaded[passes];
+#pragma unroll
+    for (int pass = 0; pass < passes; pass++) {
+        places[pass] = units.at(pass);
+    }
+#pragma unroll
+    for (int pass = 0; pass < passes; pass++) {
+        if constexpr (Backward) {
+            dp_load_record(&args, places[pass], &loaded[pass]);
+        } else {
+            dp_load_unit(&args, places[pass], &loaded[pass]);
+        }
+    }
+    multiply_tile(warp, shared);
+#pragma unroll
+    for (int pass = 0; pass < passes; pass++) {
+        const auto sums = units.sums(shared, pass);
+        if (!units.exists(pass)) {
+            continue;
+        }
+        if constexpr (Backward) {
+            float dgates[DP_CELL_SLOTS];
+            dp_reverse_unit(&args, places[pass], &loaded[pass], sums.at[0], dgates);
+        } else {
+            dp_advance_unit(&args, places[pass], &loaded[pass], sums.at);
+        }
+    }
+#endif
+}
+
+// Backward's first step has no product, and so no terms.
+template <typename Kind, bool Backward>
+product operands_of(const dp_recurrence_args &args, int64_t step, bool is_first) {
+    using T = typename Kind::element;
+    const int rows = static_cast<int>(args.rows);
+    const int hidden = static_cast<int>(args.hidden);
+    if (!Backward) {
+        return {{static_cast<const T *>(args.h) + step * rows * hidden, rows, hidden},
+                {args.scratch, DP_CELL_SLOTS * hidden, hidden},
+                !is_first};
+    }
+    const int terms = is_first ? 0 : static_cast<int>(dp_wide(&args));
+    return {{static_cast<const T *>(args.drecurrent) + (step + 1) * rows * terms, rows, terms},
+            {args.scratch, hidden, terms},
+            !is_first};
+}
+
+template <typename Kind, bool Backward>
+dp_status run_steps(const dp_queue *queue, const dp_recurrence_args &args) {
+    using shape = step_shape<Kind, Backward>;
+    const dp_grid grid = {
+        dim3(static_cast<unsigned>(dp_blocks_for(args.hidden, shape::units::across)),
+             static_cast<unsigned>(dp_blocks_for(args.rows, shape::tile::rows))),
+        dim3(shape::tile::threads), shape::layout::shared_bytes};
+    DP_TRY(dp_launch(queue, arrange_weights<Kind>,
+                     dp_loop_grid(queue, DP_CELL_SLOTS * args.hidden * args.hidden), args,
+                     Backward));
+    for (int64_t i = 0; i < args.steps; i++) {
+        const int64_t step = Backward ? args.steps - 1 - i : i;
+        DP_TRY(dp_launch(queue, step_kernel<Kind, Backward>, grid,
+                         operands_of<Kind, Backward>(args, step, i == 0), args,
+                         static_cast<int>(step)));
+    }
+    return DP_OK;
+}
+
+template <typename T, bool Backward>
+dp_status run_cell(const dp_queue *queue, const dp_recurrence_args &args) {
+    return args.cell == DP_CELL_LSTM ? run_steps<step_kind<T, DP_CELL_LSTM>, Backward>(queue, args)
+                                     : run_steps<step_kind<T, DP_CELL_GRU>, Backward>(queue, args);
+}
+
+template <bool Backward> dp_status run(const dp_queue *queue, const dp_recurrence_args *args) {
+    return args->type == DP_BF16 ? run_cell<__nv_bfloat16, Backward>(queue, *args)
+                                 : run_cell<float, Backward>(queue, *args);
+}
+
+dp_status prepare(const dp_queue * /*queue*/, const dp_recurrence_args *args,
+                  dp_recurrence_needs *needs) {
+    const auto weights = static_cast<size_t>(DP_CELL_SLOTS * args->hidden * args->hidden);
+    *needs = {0, weights * dp_dtype_size(args->type)};
+    return DP_OK;
+}
+
+} // namespace
+} // namespace dp_small
+
+using namespace dp_small;
+
+// Every tile reads its operands anew, so beyond about two tiles of width 512 for each
+// multiprocessor a library's larger ones win. That bound also keeps the kernels' indices in 32
+// bits.
+const dp_recurrence_route *dp_small_recurrence_route(const dp_queue *queue,
+                                                     const dp_recurrence_args *args) {
+    static const dp_recurrence_route route = {false, prepare, run<false>, run<true>};
+    constexpr int64_t most_depth = 1024;
+    const int64_t tiles = dp_blocks_for(args->rows, backward_tile::rows) *
+                          dp_blocks_for(args->hidden, backward_tile::columns);
+    const bool accepts = queue->code_level >= 80 && (args->type == DP_BF16 || queue->tf32) &&
+                         args->hidden % 8 == 0 &&
+                         dp_blocks_for(tiles, queue->processors) * args->hidden <= most_depth;
+    return accepts ? &route : nullptr;
+}

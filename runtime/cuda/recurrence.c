@@ -1,0 +1,11 @@
+/* Chooses a recurrent layer's route. Small steps are bound by latency, and cuDNN takes two kernels
+ * for each where ours takes one. */
+#include "kernels/cuda/small/recurrence.h"
+
+#include "runtime/cuda/recurrence_cudnn.h"
+
+const dp_recurrence_route *dp_cuda_recurrence_route(const dp_queue *queue,
+                                                    const dp_recurrence_args *args) {
+    const dp_recurrence_route *small = dp_small_recurrence_route(queue, args);
+    return small != NULL ? small : dp_cudnn_recurrence_route(queue, args);
+}

@@ -9,7 +9,8 @@ static double number_after(outcome result, const char *label) {
 }
 
 TEST(the_encoder_and_decoder_reverse_unseen_sequences) {
-    outcome result = SUCCEEDS("dpar-encoder-decoder --devices %s", devices(by_placement(4, 4, 2)));
+    outcome result = SUCCEEDS("dpar-encoder-decoder --devices %s --steps %d",
+                              devices(by_placement(4, 4, 2)), by_placement(600, 1000, 1000));
     ASSERT(number_after(result, "exactly reversed: ") >= 95);
 }
 

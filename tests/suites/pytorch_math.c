@@ -77,6 +77,11 @@ static dp_value build_constant(dp_module *net, const dp_value *x) {
     return dp_add(net, dp_multiply(net, x[0], table), dp_cast(net, dp_positions(net, 3), DP_F32));
 }
 
+static dp_value build_integer_constant(dp_module *net, const dp_value *x) {
+    dp_value indices = dp_integer_constant(net, DP_SHAPE(1, 1, 4), (int64_t[]){2, 0, 2, 1}, 4);
+    return dp_take_along(net, x[0], indices, -1);
+}
+
 static dp_value build_rotated(dp_module *net, const dp_value *x) {
     dp_value halves[2];
     dp_split(net, x[0], -1, (int64_t[]){2, 2}, 2, halves);
@@ -126,6 +131,7 @@ static const fixture_case cases[] = {
     CASE(comparisons),
     CASE(where),
     CASE(constant),
+    CASE(integer_constant),
     CASE(stop_gradient),
     CASE(sum),
     CASE(mean),

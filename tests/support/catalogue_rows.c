@@ -222,8 +222,25 @@ BUILD(cross_entropy,
                        DP_CROSS_ENTROPY_OPTIONS(.label_smoothing = 0.1, .has_ignored_label = 1)))
 BUILD(binary_cross_entropy,
       dp_binary_cross_entropy(net, x[0], dp_sigmoid(net, x[1]), above_one(net, x[2])))
+BUILD(l1, dp_l1_loss(net, x[0],
+                     dp_expand(net, dp_constant(net, DP_SHAPE(1), (float[]){0.25F}, 1),
+                               DP_SHAPE(DP_BATCH, 19))))
 BUILD(huber, dp_huber_loss(net, x[0], x[1], 0.5))
 BUILD(kl_divergence, dp_kl_divergence(net, dp_log_softmax(net, x[0]), dp_softmax(net, x[1])))
+
+BUILD(cast, dp_multiply(net, dp_cast(net, x[0], DP_F32), dp_cast(net, x[1], DP_F32)))
+BUILD(argmax, dp_take_along(net, x[0], dp_reshape(net, dp_argmax(net, x[0]), DP_SHAPE(3, 1)), -1))
+
+static dp_value comparisons(dp_module *net, const char *name, const dp_value *inputs) {
+    static dp_value (*const functions[])(dp_module *, dp_value, dp_value) = {
+        dp_equal, dp_not_equal, dp_less, dp_less_equal, dp_greater, dp_greater_equal};
+    dp_value parts[COUNT_OF(functions)];
+    (void)name;
+    for (int i = 0; i < COUNT_OF(functions); i++) {
+        parts[i] = dp_multiply(net, inputs[0], functions[i](net, inputs[1], dp_positions(net, 5)));
+    }
+    return dp_concat(net, parts, COUNT_OF(parts), 1);
+}
 
 static dp_value gated_halves(dp_module *net, const char *name, const dp_value *inputs) {
     dp_value halves[2];
@@ -341,6 +358,9 @@ const catalogue_row catalogue[] = {
     {"gelu_tanh", {ROWS(19)}, .then = dp_gelu_tanh},
     {"linear_silu_linear", {ROWS(16)}, .build = silu_between_linears},
     {"where", {INDICES(3, 5), ROWS(5), WHOLE(5)}, .build = where},
+    {"comparisons", {ROWS(5), INDICES(5, 5)}, .build = comparisons},
+    {"cast", {ROWS(5), INDICES(4, 5)}, .build = cast},
+    {"argmax", {ROWS(3, 7)}, argmax, .distinct = true},
     {"reduce_sum", {ROWS(3, 37, 5)}, .build = sum},
     {"reduce_mean", {ROWS(2, 131)}, .build = mean},
     {"reduce_max", {ROWS(7, 5)}, largest, .distinct = true},
@@ -354,6 +374,7 @@ const catalogue_row catalogue[] = {
     {"matmul_transposed", {ROWS(16, 32), ROWS(8, 16)}, .build = matmul_transposed},
     {"cross_entropy", {ROWS(4, 5), INDICES(5, 4)}, .build = cross_entropy},
     {"binary_cross_entropy", {ROWS(5), ROWS(5), WHOLE(5)}, .build = binary_cross_entropy},
+    {"l1_loss", {ROWS(19)}, l1, .has_kink = true},
     {"huber_loss", {ROWS(19), ROWS(19)}, .build = huber},
     {"kl_divergence", {ROWS(5), ROWS(5)}, .build = kl_divergence},
     {"attention", {ROWS(3, 4, 5), ROWS(6, 2, 5), ROWS(6, 2, 5)}, .build = cross_attention},

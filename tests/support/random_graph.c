@@ -1,45 +1,9 @@
 #include "tests/support/random_graph.h"
 
-#include "tests/support/assertions.h"
-#include "tests/support/owned.h"
-#include "tests/support/runner.h"
-
-enum { MAX_INPUTS = 2, MAX_LAYERS = 12 };
-
-typedef struct builder {
-    dp_module *net;
-    rng random;
-    dp_value values[MAX_INPUTS + MAX_LAYERS]; /* all with rows, differing only in their width */
-    int count;
-    bool smooth;
-} builder;
-
-static int draw(builder *graph, int lowest, int highest) {
-    return random_between(&graph->random, lowest, highest);
-}
-
-static int64_t random_width(builder *graph) {
-    return draw(graph, 0, 2) == 0 ? 16 * draw(graph, 1, 5) : draw(graph, 1, 40);
-}
-
-static int64_t width_of(builder *graph, dp_value value) {
-    dp_shape shape = dp_value_shape(graph->net, value);
-    ASSERT(shape.rank > 0);
-    return shape.dims[shape.rank - 1];
-}
+#include "tests/support/random_builder.h"
 
 static dp_value any_value(builder *graph) {
     return graph->values[draw(graph, 0, graph->count - 1)];
-}
-
-static const char *new_name(builder *graph) {
-    return text("p%d", dp_parameter_count(graph->net));
-}
-
-static dp_value linear_to(builder *graph, dp_value x, int64_t width) {
-    int no_bias = draw(graph, 0, 3) == 0;
-    return dp_linear_with(graph->net, new_name(graph), x, width,
-                          DP_LINEAR_OPTIONS(.no_bias = no_bias));
 }
 
 static dp_value linear(builder *graph, dp_value x) {
@@ -49,7 +13,8 @@ static dp_value linear(builder *graph, dp_value x) {
 static dp_value activation(builder *graph, dp_value x) {
     static dp_value (*const functions[])(dp_module *, dp_value) = {
         dp_relu, dp_relu, dp_gelu, dp_tanh, dp_sigmoid, dp_softmax, dp_silu, dp_gelu_tanh};
-    return functions[draw(graph, graph->smooth ? 2 : 0, COUNT_OF(functions) - 1)](graph->net, x);
+    const int first = graph->smooth ? 2 : 0;
+    return functions[first + choose(graph, COUNT_OF(functions) - first)](graph->net, x);
 }
 
 static dp_value dense(builder *graph, dp_value x) {
@@ -65,11 +30,6 @@ static dp_value residual(builder *graph, dp_value x) {
     int64_t width = width_of(graph, skipped);
     return dp_add(graph->net, skipped,
                   width_of(graph, x) == width ? x : linear_to(graph, x, width));
-}
-
-static dp_value random_parameter(builder *graph, dp_shape shape) {
-    return dp_parameter(graph->net, new_name(graph), shape,
-                        DP_PARAMETER_OPTIONS(.initializer = DP_INITIALIZER_UNIFORM, .scale = 0.3));
 }
 
 static dp_value offset(builder *graph, dp_value x) {
@@ -100,10 +60,10 @@ static dp_value normalized_sum(builder *graph, dp_value x) {
         dp_value branch = linear_to(graph, x, width_of(graph, stream));
         stream = dp_add(graph->net, stream, draw(graph, 0, 1) ? dropout(graph, branch) : branch);
         int no_affine = draw(graph, 0, 3) == 0;
-        x = draw(graph, 0, 2) == 0 ? dp_rms_norm(graph->net, new_name(graph), stream,
-                                                 DP_RMS_NORM_OPTIONS(.no_affine = no_affine))
-                                   : dp_layer_norm(graph->net, new_name(graph), stream,
-                                                   DP_LAYER_NORM_OPTIONS(.no_affine = no_affine));
+        x = choose(graph, 3) == 0 ? dp_rms_norm(graph->net, new_name(graph), stream,
+                                                DP_RMS_NORM_OPTIONS(.no_affine = no_affine))
+                                  : dp_layer_norm(graph->net, new_name(graph), stream,
+                                                  DP_LAYER_NORM_OPTIONS(.no_affine = no_affine));
         stream = draw(graph, 0, 2) == 0 ? x : stream;
     }
     return x;
@@ -113,81 +73,6 @@ static dp_value reshaped(builder *graph, dp_value x) {
     dp_shape shape = dp_value_shape(graph->net, x);
     dp_value flat = activation(graph, dp_flatten(graph->net, x));
     return dp_reshape(graph->net, flat, dp_make_shape(shape.rank - 1, shape.dims + 1));
-}
-
-static dp_value like(builder *graph, dp_value x) {
-    return linear_to(graph, x, draw(graph, 0, 1) ? width_of(graph, x) : 1);
-}
-
-/* Between 1 and 2, where logarithms, roots and quotients are tame. */
-static dp_value above_one(builder *graph, dp_value x) {
-    return dp_add(graph->net, dp_sigmoid(graph->net, x), dp_scalar(graph->net, 1));
-}
-
-static dp_value loss_value(builder *graph, dp_value x) {
-    dp_module *net = graph->net;
-    dp_value targets = dp_softmax(net, linear_to(graph, x, width_of(graph, x)));
-    switch (draw(graph, 0, 2)) {
-    case 0:
-        return dp_binary_cross_entropy(net, x, targets, dp_scalar(net, 2));
-    case 1:
-        return dp_huber_loss(net, x, targets, 0.5);
-    default:
-        return dp_kl_divergence(net, dp_log_softmax(net, x), targets);
-    }
-}
-
-static dp_value smooth_maths(builder *graph, dp_value x) {
-    dp_module *net = graph->net;
-    switch (draw(graph, 0, 8)) {
-    case 8:
-        return loss_value(graph, x);
-    case 0:
-        return dp_subtract(net, x, like(graph, x));
-    case 1:
-        return dp_divide(net, x, above_one(graph, like(graph, x)));
-    case 2: {
-        dp_value exponent = dp_tanh(net, like(graph, x));
-        return dp_power(net, above_one(graph, x), exponent);
-    }
-    case 3:
-        return dp_exp(net, dp_negate(net, dp_softplus(net, x)));
-    case 4:
-        return dp_log(net, dp_sqrt(net, above_one(graph, x)));
-    case 5:
-        return dp_log_softmax(net, linear(graph, x));
-    case 6:
-        return dp_l2_normalize(net, linear_to(graph, x, 8 + random_width(graph)), -1);
-    default:
-        return dp_multiply(net, x, dp_stop_gradient(net, dp_sigmoid(net, x)));
-    }
-}
-
-/* Of a fresh product, in which ties and zeros are unlikely. */
-static dp_value kinked_maths(builder *graph, dp_value x) {
-    dp_module *net = graph->net;
-    const int32_t last = -1;
-    x = linear_to(graph, x, 1 + random_width(graph));
-    switch (draw(graph, 0, 5)) {
-    case 0:
-        return (draw(graph, 0, 1) ? dp_abs : dp_hard_swish)(net, x);
-    case 1:
-        return dp_leaky_relu(net, dp_clamp(net, x, -0.5, 0.3), 0.1);
-    case 2: {
-        dp_value other = like(graph, x);
-        return (draw(graph, 0, 1) ? dp_maximum : dp_minimum)(net, x, other);
-    }
-    case 3:
-        return dp_where(net, dp_greater(net, x, dp_scalar(net, 0.1)), x, like(graph, x));
-    default:
-        return dp_subtract(net, x,
-                           (draw(graph, 0, 1) ? dp_reduce_max : dp_reduce_min)(net, x, &last, 1,
-                                                                               DP_KEEP_DIMENSIONS));
-    }
-}
-
-static dp_value maths(builder *graph, dp_value x) {
-    return graph->smooth || draw(graph, 0, 1) ? smooth_maths(graph, x) : kinked_maths(graph, x);
 }
 
 static dp_value sliced(builder *graph, dp_value x) {
@@ -204,16 +89,6 @@ static dp_value gated_halves(builder *graph, dp_value x) {
     return dp_multiply(graph->net, activation(graph, halves[0]), halves[1]);
 }
 
-/* `x` with its last dimension replaced by these. */
-static dp_value unflattened(builder *graph, dp_value x, dp_shape end) {
-    dp_shape shape = dp_value_shape(graph->net, x);
-    dp_shape row = dp_make_shape(shape.rank - 2, shape.dims + 1);
-    for (int64_t i = 0; i < end.rank; i++) {
-        row.dims[row.rank++] = end.dims[i];
-    }
-    return dp_reshape(graph->net, x, row);
-}
-
 /* Each position becomes a small matrix, and then one of its rows, or a sum of them. */
 static dp_value through_matrices(builder *graph, dp_value x) {
     dp_module *net = graph->net;
@@ -224,7 +99,7 @@ static dp_value through_matrices(builder *graph, dp_value x) {
     matrix =
         dp_slice(net, unflattened(graph, matrix, DP_SHAPE(height, width + 1)), -1, 1, INT64_MAX, 1);
     matrix = draw(graph, 0, 1) ? dp_transpose(net, matrix, -1, -2) : matrix;
-    switch (draw(graph, 0, 3)) {
+    switch (choose(graph, 4)) {
     case 0:
         matrix = dp_matmul(net, dp_tanh(net, matrix), dp_transpose(net, matrix, -1, -2));
         break;
@@ -232,12 +107,18 @@ static dp_value through_matrices(builder *graph, dp_value x) {
         matrix =
             dp_matmul(net, matrix, random_parameter(graph, DP_SHAPE(width_of(graph, matrix), 5)));
         break;
+    case 2:
+        matrix = dp_value_shape(net, matrix).rank == 3
+                     ? dp_permute(net, matrix, (int32_t[]){0, 2, 1}, 3)
+                     : dp_permute(net, matrix, (int32_t[]){0, 1, 3, 2}, 4);
+        break;
     default:
         matrix = dropout(graph, matrix);
     }
-    return draw(graph, 0, 1) ? dp_select(net, matrix, down, -1)
-                             : (draw(graph, 0, 1) ? dp_reduce_sum : dp_reduce_mean)(
-                                   net, matrix, &down, 1, DP_DROP_DIMENSIONS);
+    const int ending = choose(graph, 3);
+    return ending == 0 ? dp_select(net, matrix, down, -1)
+                       : (ending == 1 ? dp_reduce_sum : dp_reduce_mean)(net, matrix, &down, 1,
+                                                                        DP_DROP_DIMENSIONS);
 }
 
 static dp_value shuffled(builder *graph, dp_value x) {
@@ -252,45 +133,112 @@ static dp_value shuffled(builder *graph, dp_value x) {
     return dp_take_along(graph->net, x, dp_expand(graph->net, constant, shape), -1);
 }
 
-static void add_inputs(builder *graph) {
-    int positions = draw(graph, 0, 3) == 0 ? draw(graph, 1, 4) : 0;
+static dp_value side_by_side(builder *graph, dp_value x) {
+    return dp_concat(graph->net, (dp_value[]){x, any_value(graph)}, 2, -1);
+}
+
+/* How often each is drawn, and how many turns take it through all its operations. */
+static const struct {
+    dp_value (*add)(builder *graph, dp_value x);
+    int chances;
+    int turns;
+} layers[] = {{linear, 1, 1},
+              {dense, 3, 8},
+              {activation, 1, 1},
+              {dropout, 1, 1},
+              {residual, 2, 1},
+              {offset, 1, 1},
+              {tied, 1, 1},
+              {gated, 1, 1},
+              {normalized_sum, 2, 2},
+              {reshaped, 1, 1},
+              {sliced, 1, 1},
+              {gated_halves, 1, 1},
+              {through_matrices, 1, 4},
+              {shuffled, 1, 1},
+              {side_by_side, 1, 1},
+              {random_smooth_maths, 1, 9},
+              {random_kinked_maths, 1, 8},
+              {random_loss_value, 1, 6},
+              {random_discrete_maths, 1, 8},
+              {random_recurrence, 1, 2}};
+
+static dp_value any_layer(builder *graph, dp_value x) {
+    int chances = 0;
+    for (int i = 0; i < COUNT_OF(layers); i++) {
+        chances += layers[i].chances;
+    }
+    int kind = 0;
+    for (int left = draw(graph, 0, chances - 1); left >= layers[kind].chances; kind++) {
+        left -= layers[kind].chances;
+    }
+    return layers[kind].add(graph, x);
+}
+
+static void add_chain(builder *graph) {
+    for (int i = draw(graph, 1, MAX_LAYERS); i > 0; i--) {
+        dp_value x = draw(graph, 0, 4) == 0 ? any_value(graph) : graph->values[graph->count - 1];
+        dp_value y = any_layer(graph, x);
+        graph->values[graph->count++] = y;
+    }
+}
+
+/* They lie side by side, since so deep a chain would magnify rounding. */
+static void add_every_layer(builder *graph) {
+    dp_module *net = graph->net;
+    dp_value x = linear_to(graph, graph->values[0], 6);
+    dp_value sum = x;
+    for (int i = 0; i < COUNT_OF(layers); i++) {
+        for (graph->turn = 0; graph->turn < layers[i].turns; graph->turn++) {
+            sum = dp_add(net, sum, linear_to(graph, layers[i].add(graph, x), 6));
+        }
+    }
+    graph->turn = 0;
+    graph->values[graph->count++] = dp_multiply(net, sum, dp_scalar(net, 0.25));
+}
+
+static void add_inputs(builder *graph, int64_t positions) {
+    graph->fewest_positions = positions != 0 ? RANDOM_GRAPH_SHORTEST : 0;
+    if (positions == RANDOM_GRAPH_VARYING) {
+        positions = dp_variable_length(graph->net, RANDOM_GRAPH_LONGEST);
+    } else if (positions == 0 && draw(graph, 0, 3) == 0) {
+        positions = graph->fewest_positions = draw(graph, 1, 4);
+    }
     for (int i = draw(graph, 1, MAX_INPUTS); i > 0; i--) {
         int64_t width = random_width(graph);
         int gradient = draw(graph, 0, 1);
         graph->values[graph->count++] =
             dp_input_with(graph->net, text("x%d", i), DP_F32,
-                          positions > 0 ? DP_SHAPE(positions, width) : DP_SHAPE(width),
+                          positions != 0 ? DP_SHAPE(positions, width) : DP_SHAPE(width),
                           DP_INPUT_OPTIONS(.gradient = gradient));
     }
 }
 
-static dp_module *build_graph(uint64_t seed, bool smooth) {
-    static dp_value (*const layers[])(builder *, dp_value) = {
-        linear,   dense,  dense,  activation,   dropout,          residual,
-        residual, offset, tied,   gated,        normalized_sum,   reshaped,
-        maths,    maths,  sliced, gated_halves, through_matrices, shuffled};
-    builder graph = {.net = empty_module(seed), .random = {seed}, .smooth = smooth};
-    add_inputs(&graph);
-    for (int i = draw(&graph, 1, MAX_LAYERS); i > 0; i--) {
-        dp_value x = draw(&graph, 0, 4) == 0 ? any_value(&graph) : graph.values[graph.count - 1];
-        dp_value y = layers[draw(&graph, 0, COUNT_OF(layers) - 1)](&graph, x);
-        graph.values[graph.count++] = y;
-    }
-    dp_value last = graph.values[graph.count - 1];
-    dp_output(graph.net, "logits", linear_to(&graph, last, RANDOM_GRAPH_CLASSES));
+dp_module *random_graph_of(random_recipe recipe) {
+    builder graph = {.net = empty_module(recipe.seed),
+                     .random = {recipe.seed},
+                     .smooth = recipe.smooth,
+                     .turn = -1};
+    add_inputs(&graph, recipe.positions);
+    (recipe.has_everything ? add_every_layer : add_chain)(&graph);
+    dp_value logits = linear_to(&graph, graph.values[graph.count - 1], RANDOM_GRAPH_CLASSES);
+    dp_output(graph.net, "logits", logits);
     for (int i = draw(&graph, 0, 2); i > 0; i--) {
         dp_output(graph.net, text("extra%d", i), any_value(&graph));
+    }
+    if (recipe.has_metric) {
+        add_random_metric(&graph, logits);
     }
     ASSERT_OK(dp_module_status(graph.net));
     return graph.net;
 }
 
 dp_module *random_graph(uint64_t seed) {
-    return build_graph(seed, false);
+    return random_graph_of((random_recipe){.seed = seed});
 }
 
 dp_module *smooth_random_graph(uint64_t seed) {
-    return build_graph(seed, true);
+    return random_graph_of((random_recipe){.seed = seed, .smooth = true});
 }
 
 dp_tensor *random_graph_labels(dp_module *module, rng *random, int64_t rows) {

@@ -23,6 +23,12 @@ class Bar:
 
 
 BARS = (
+    Bar("gpt2", FASTEST, "speed", 1.05, aim=1.25),
+    Bar("gpt2", FASTEST, "memory", 1.0),
+    Bar("gpt2-50257", "gpt2", "time", 1.03),
+    Bar("vit-small", FASTEST, "speed", 1.0, aim=1.2),
+    Bar("smollm2", FASTEST, "speed", 1.0, aim=1.2),
+    Bar("bert", FASTEST, "speed", 1.2, aim=2.0),
     Bar("resnet50", FASTEST, "speed", 1.05, aim=1.3),
     Bar("resnet50", FASTEST, "memory", 1.0),
     Bar("resnet18", FASTEST, "speed", 1.05, aim=1.3),
@@ -89,6 +95,9 @@ def loss_checks(
 
 def judge(bar: Bar, contests: Sequence[Contest], contest: Contest, ours: Contender) -> Outcome:
     other = fastest_rival(contest) if bar.against == FASTEST else contest.find(bar.against)
+    if other is None:  # A case of ours may have another workload.
+        found = (each.find(bar.against) for each in contests)
+        other = next((each for each in found if each and not each.is_peer), None)
     our_figure = figure(ours, bar.measure)
     their_figure = figure(other, bar.measure)
     if other is None or our_figure is None or their_figure is None:

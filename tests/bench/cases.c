@@ -2,6 +2,7 @@
 
 #include "examples/common/program.h"
 #include "tests/bench/models.h"
+#include "tests/bench/transformers.h"
 
 int size_count(const int64_t sizes[MAX_SIZES]) {
     int count = 0;
@@ -185,5 +186,10 @@ const bench_case bench_cases[] = {
     {"vgg", &vgg, .route = &fused_route},
     {"resnet50", &resnet50, .route = &fused_route},
     {"resnet50-mapped", &resnet50, .route = &mapped_route, .takes_bytes = true},
+    {"bert", &bert_workload, .route = &lengths_route},
+    {"vit-small", &vit_small_workload, .route = &fused_route},
+    {"smollm2", &smollm2_workload, .route = &fused_route},
+    {"gpt2-50257", &gpt2_50257_workload, .route = &fused_route},
+    {"gpt2", &gpt2_workload, .route = &fused_route},
 };
 const int bench_case_count = COUNT_OF(bench_cases);

@@ -27,7 +27,9 @@ typedef struct bench_model {
 struct bench_workload {
     const char *name;
     const bench_model *model;
-    int64_t side; /* of an image; 0 for none */
+    int64_t side;     /* of an image; 0 for none */
+    int64_t length;   /* of a row of tokens, which are below the first width; 0 for none */
+    int64_t shortest; /* if not 0, the length changes at every step; see lengths_route */
     /* Both end with 0. models.h says what they mean to each model. */
     int64_t channels[MAX_SIZES];
     int64_t widths[MAX_SIZES];
@@ -40,7 +42,7 @@ struct bench_workload {
     int pause_us;   /* before each step, and not timed */
     bool serves;    /* a step is one forward, from host memory to host memory */
     bool needs_gpu; /* on a CPU it takes minutes, so there it runs only if named */
-    bool altered;   /* by --batch, --side or --precision, so no bar applies */
+    bool altered;   /* by --batch, --side, --length or --precision, so no bar applies */
 };
 
 typedef struct bench_job bench_job;
@@ -55,9 +57,10 @@ typedef struct bench_route {
 
 extern const bench_route fused_route;
 extern const bench_route unfused_route;
-extern const bench_route epochs_route; /* times ten epochs, whatever it is asked for */
-extern const bench_route host_route;   /* from a loader whose data set is in host memory */
-extern const bench_route mapped_route; /* from a loader that reads each row from a disk */
+extern const bench_route epochs_route;  /* times ten epochs, whatever it is asked for */
+extern const bench_route host_route;    /* from a loader whose data set is in host memory */
+extern const bench_route mapped_route;  /* from a loader that reads each row from a disk */
+extern const bench_route lengths_route; /* times whole cycles of the lengths */
 extern const bench_route forward_route;
 extern const bench_route pool_route;
 extern const bench_route crowd_route; /* 16 threads call the pool; a step is one request */

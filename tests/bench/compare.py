@@ -36,10 +36,11 @@ def parse_arguments() -> argparse.Namespace:
     add("--cases", help="names separated by commas, as for dpar-bench (all)")
     add("--batch", help="rows in place of each workload's own, as for dpar-bench")
     add("--side", help="of the colour images, in place of 224")
+    add("--length", help="of a language model's rows, in place of 1024")
     add("--precision", help="fp32, tf32 or bf16, in place of each workload's own")
     add("--rounds", type=int, default=5, help="timed rounds (%(default)s)")
     add("--seconds", type=float, default=0.05, help="the shortest round (%(default)s)")
-    add("--timeout", type=float, default=300, help="seconds for one compilation (%(default)s)")
+    add("--timeout", type=float, default=600, help="seconds for one compilation (%(default)s)")
     add("--serial", action="store_true", help="compile one by one, on a host with few cores")
     add("--json", action="store_true", help="print one JSON object")
     add("--output", type=Path, help="a file for that object, rewritten as each result comes")
@@ -60,7 +61,7 @@ def run_contests(arguments: argparse.Namespace) -> list[Contest]:
         print(f"[{time.monotonic() - began:5.1f} s] {text}", file=sys.stderr, flush=True)
 
     bench = [arguments.program]
-    for flag in ("devices", "batch", "side", "precision"):
+    for flag in ("devices", "batch", "side", "length", "precision"):
         if getattr(arguments, flag) is not None:
             bench += [f"--{flag}", getattr(arguments, flag)]
     cases = list_cases(bench, arguments.cases)

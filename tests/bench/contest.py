@@ -69,6 +69,11 @@ class Contest:
     workload: Workload
     contenders: list[Contender]
 
+    @property
+    def prepares_late(self) -> bool:
+        """A card cannot hold all the transformers' graphs, so they are captured in their turn."""
+        return self.workload.is_transformer
+
     def find(self, name: str) -> Contender | None:
         return next((each for each in self.contenders if each.name == name), None)
 
@@ -82,7 +87,7 @@ class Contest:
         pause. Each turn starts with untimed steps, which let the clocks settle to its own load.
         """
         for each in self.contenders:
-            if not each.is_peer:
+            if not each.is_peer or self.prepares_late:
                 each.prepare()  # only now, as it chooses nothing by timing and would hold memory
         estimates = [each.estimate(round_seconds / 4) for each in self.contenders]
         # Long steps get longer rounds: the power limit acts over tenths of a second.

@@ -88,4 +88,7 @@ void job_destroy(bench_job *job) {
     dp_tensor_destroy(job->labels);
     dp_tensor_destroy(job->host_labels);
     dp_tensor_destroy(job->logits);
+    for (int64_t i = 0; i < job->turn_count; i++) {
+        dp_tensor_destroy(job->turns[i]);
+    }
 }

@@ -9,6 +9,8 @@
 
 #include <stdio.h>
 
+#define MAX_TURNS 16
+
 typedef struct job_settings {
     dp_device_list devices;
     int64_t batch_multiple; /* of the workload's batch */
@@ -39,6 +41,11 @@ struct bench_job {
     dp_tensor *features;
     dp_tensor *labels;
     dp_tensor *host_labels;
+
+    /* Of lengths_route: the batches that take turns. */
+    dp_tensor *turns[MAX_TURNS];
+    int64_t turn_count;
+    int64_t turns_taken;
 
     /* Of the routes that gather them. */
     dp_tensor *logits;

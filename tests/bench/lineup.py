@@ -29,11 +29,13 @@ def torch_processes(workload: Workload) -> list[Sequence[str]]:
         return [TORCH_SERVING if workload.on_gpu else (REFERENCE,)]
     if not workload.on_gpu:
         return [(*TORCH_ON_CPU, FLOOR) if workload.model == "mlp" else TORCH_ON_CPU]
+    if workload.name == "gpt2-50257":  # Its bar is gpt2's time, so only its loss needs a peer.
+        return [(REFERENCE,)]
     if workload.model == "mlp":
         return [(REFERENCE, "DataParallel", "graph", FLOOR, COMPILED)]
     if workload.model == "residual-mlp":
         return [(REFERENCE, "graph", COMPILED)]
-    if workload.model == "cnn":
+    if workload.model in ("cnn", "bert"):
         return [(REFERENCE, "graph"), (COMPILED,)]
     # A graph holds its activations for good, so the card has no room for uncompiled ones too.
     return [(REFERENCE,), (COMPILED,)]
@@ -115,7 +117,10 @@ class Lineup:
         peers = [each for each in everyone if each.is_peer and each.worker is worker]
         for peer in peers:
             peer.ask("build" if peer.name == COMPILED else "greet")
+        late = [each for c in self.contests if c.prepares_late for each in c.contenders]
         for peer in peers:
+            if any(peer is each for each in late):
+                continue
             with self.card:
                 peer.prepare()
                 on_ready(peer)

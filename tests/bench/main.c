@@ -27,6 +27,7 @@ typedef struct command_line {
     const char *export_folder;
     int64_t batch;
     int64_t side;
+    int64_t length;
     int precision; /* one more than a dp_precision, or 0 */
     bool scaling;
     bool list;
@@ -50,6 +51,8 @@ static void read_flags(int argc, char **argv, command_line *command, bench_reque
          .integer = &command->batch, .maximum = 1 << 24},
         {"--side", "N", "of the colour images, in place of 224; 0 keeps it",
          .integer = &command->side, .maximum = 1 << 14},
+        {"--length", "N", "of a language model's rows, in place of 1024; 0 keeps it",
+         .integer = &command->length, .maximum = 1 << 20},
         {"--precision", NULL, "in place of each workload's own", .choice = &command->precision,
          .choices = precisions},
         {"--eager", NULL, "launch each kernel rather than replay graphs",
@@ -131,6 +134,10 @@ static void alter_cases(const command_line *command, bench_request *request) {
         }
         if (command->side > 0 && workload->model->takes_any_side) {
             workload->side = command->side;
+            workload->altered = true;
+        }
+        if (command->length > 0 && workload->length > 0 && workload->shortest == 0) {
+            workload->length = command->length;
             workload->altered = true;
         }
         if (command->precision > 0) {

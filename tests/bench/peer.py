@@ -13,6 +13,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,7 +27,7 @@ MOST_PACED_STEPS = 100  # as in measure.c
 @dataclass(frozen=True)
 class Start:
     labels: NDArray[np.int64]
-    features: Floats
+    features: NDArray[Any]  # floats, or tokens
     weights: dict[str, Floats]  # in PyTorch's shapes, and in the order of the layers
 
 
@@ -36,9 +37,12 @@ def read_start(workload: Workload, folder: Path) -> Start:
         def floats(*shape: int) -> Floats:
             return np.fromfile(file, np.float32, math.prod(shape)).reshape(shape)
 
+        def integers(*shape: int) -> NDArray[np.int64]:
+            return np.fromfile(file, np.int64, math.prod(shape)).reshape(shape)
+
         shapes = json.loads(file.readline())
-        labels = np.fromfile(file, np.int64, workload.batch)
-        features = floats(workload.batch, *workload.input_shape)
+        labels = integers(workload.batch, *workload.label_shape)
+        features = (integers if workload.length else floats)(workload.batch, *workload.input_shape)
         weights = {name: floats(*shape) for name, shape in shapes.items()}
     if workload.model == "cnn":
         # The peers keep channels last and flatten in that order, which saves them a transposition.
@@ -49,6 +53,8 @@ def read_start(workload: Workload, folder: Path) -> Start:
 
 
 class Peer(ABC):
+    cycle = 1  # the batches that take turns; only whole cycles are timed
+
     def first_step(self) -> None:
         self.run(1)
 
@@ -74,6 +80,7 @@ Maker = Callable[[Workload, Start], Peer]
 
 
 def step_us(peer: Peer, steps: int) -> float:
+    steps += -steps % peer.cycle
     began = time.perf_counter()
     peer.run(steps)
     return 1e6 * (time.perf_counter() - began) / steps

@@ -20,6 +20,8 @@ static void print_workload(const bench_workload *workload, const dp_device_info 
            workload->name, workload->model->name, device->label, device->name);
     printf("\"precision\": \"%s\", \"batch\": %" PRId64 ", \"side\": %" PRId64 ", ",
            precision_names[workload->precision], workload->batch, workload->side);
+    printf("\"length\": %" PRId64 ", \"shortest\": %" PRId64 ", ", workload->length,
+           workload->shortest);
     print_sizes("widths", workload->widths);
     print_sizes("channels", workload->channels);
     printf("\"learning_rate\": %g, \"weight_decay\": %g, \"clip_norm\": %g, ", BENCH_LEARNING_RATE,

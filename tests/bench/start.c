@@ -11,21 +11,23 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void fill_batch(const bench_start *start, int64_t classes) {
+static void fill_batch(const bench_start *start, int64_t vocabulary, int64_t classes) {
     random_stream stream = random_start(0, 0);
     dp_shape shape = dp_tensor_shape(start->features);
     void *features = dp_tensor_data(start->features);
     bool bytes = dp_tensor_dtype(start->features) == DP_U8;
     int64_t *labels = dp_tensor_data(start->labels);
     for (int64_t i = 0, count = dp_shape_elements(shape); i < count; i++) {
-        if (bytes) {
+        if (dp_tensor_dtype(start->features) == DP_I64) {
+            ((int64_t *)features)[i] = 1 + random_below(&stream, vocabulary - 1); /* 0 pads */
+        } else if (bytes) {
             ((uint8_t *)features)[i] = (uint8_t)random_below(&stream, 256);
         } else {
             ((float *)features)[i] = random_normal(&stream);
         }
     }
-    for (int64_t row = 0; row < shape.dims[0]; row++) {
-        labels[row] = random_below(&stream, classes);
+    for (int64_t i = 0; i < dp_shape_elements(dp_tensor_shape(start->labels)); i++) {
+        labels[i] = random_below(&stream, classes);
     }
 }
 
@@ -72,15 +74,20 @@ bool start_create(const bench_workload *workload, int64_t rows, dp_dtype input_t
         !succeeded(dp_get_output_info(start->module, 0, &output))) {
         return false;
     }
-    input.shape.dims[0] = rows;
+    input.shape.dims[0] = output.shape.dims[0] = rows;
+    if (workload->length > 0) {
+        input_type = DP_I64;
+        input.shape.dims[1] = workload->length;
+    }
+    const dp_shape labels = dp_make_shape(output.shape.rank - 1, output.shape.dims);
     bool normalizes = input_type == DP_U8 && workload->side > 0;
     if ((normalizes && !set_normalization(start->module)) ||
         !damp(start->module, workload->model->damped) ||
         !succeeded(dp_tensor_create(dp_cpu(), input_type, input.shape, &start->features)) ||
-        !succeeded(dp_tensor_create(dp_cpu(), DP_I64, DP_SHAPE(rows), &start->labels))) {
+        !succeeded(dp_tensor_create(dp_cpu(), DP_I64, labels, &start->labels))) {
         return false;
     }
-    fill_batch(start, output.shape.dims[1]);
+    fill_batch(start, workload->widths[0], output.shape.dims[labels.rank]);
     return true;
 }
 

@@ -6,7 +6,7 @@
 
 typedef struct bench_start {
     dp_module *module;
-    dp_tensor *features;  /* on the host, fp32 or bytes */
+    dp_tensor *features;  /* on the host, fp32, bytes or tokens */
     dp_tensor *labels;    /* on the host, DP_I64 */
     double build_seconds; /* of the module alone */
 } bench_start;

@@ -7,6 +7,7 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import dropout, gelu
+from torch_transformers import Bert, LanguageModel, Vit
 from workload import RESIDUAL_BLOCKS, Workload
 
 # Each block's channels and stride.
@@ -97,6 +98,10 @@ MODELS: dict[str, Callable[[Workload], nn.Module]] = {
     "resnet50": resnet,
     "mobilenet": mobilenet,
     "vgg": vgg,
+    "gpt2": LanguageModel,
+    "llama": LanguageModel,
+    "bert": Bert,
+    "vit": Vit,
 }
 
 

@@ -6,16 +6,19 @@ A process serves one workload, since TF32 is a process-wide setting.
 import contextlib
 import os
 from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
 import torch
+import torch._dynamo
 import torch._functorch.config
 import torch._inductor
 from peer import Maker, Peer, Start, serve
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 from torch_models import Network, channels_last
+from torch_transformers import batches_of
 from workload import Workload
 
 WARM_UP_STEPS = 3
@@ -32,6 +35,12 @@ def select_device(workload: Workload) -> torch.device:
         torch.set_float32_matmul_precision("high" if workload.precision == "tf32" else "highest")
         torch.ones(1, device=device).item()  # starts the device, which no first step is timed with
     return device
+
+
+def mean_loss(logits: Tensor, labels: Tensor) -> Tensor:
+    if labels.dim() > 1:
+        logits, labels = logits.flatten(0, 1), labels.flatten()
+    return cross_entropy(logits, labels)
 
 
 def captured(step: Step) -> Step:
@@ -102,6 +111,9 @@ class Eager(Stepper):
         self.weights = start.weights
         allocated = self.allocated()
         self.features = channels_last(torch.tensor(start.features, device=self.device))
+        self.batches = batches_of(workload, self.features)
+        self.cycle = len(self.batches)
+        self.turn = 0
         self.labels = torch.tensor(start.labels, device=self.device)
         self.network = Network(workload, self.device)
         self.parameters = list(self.network.parameters())
@@ -122,19 +134,25 @@ class Eager(Stepper):
         return self.loss_through(self.network)
 
     def loss_through(self, network: nn.Module) -> Loss:
-        return lambda features, labels: cross_entropy(network(features), labels)
+        return lambda features, labels: mean_loss(network(features), labels)
 
-    def train(self) -> None:
+    def train(self, features: Tensor) -> None:
         self.optimizer.zero_grad(set_to_none=True)
-        torch.autograd.backward(self.loss_of(self.features, self.labels))
+        torch.autograd.backward(self.loss_of(features, self.labels))
         if self.workload.clip_norm:
             nn.utils.clip_grad_norm_(self.parameters, self.workload.clip_norm, foreach=True)
         self.optimizer.step()
 
     def first_step(self) -> None:
         self.others_bytes = self.allocated() - self.built_bytes  # of the process's other peers
-        self.step = captured(self.train) if self.capturable else self.train
+        steps: list[Step] = [partial(self.train, features) for features in self.batches]
+        self.steps = [captured(step) for step in steps] if self.capturable else steps
+        self.step = self.steps[0] if self.cycle == 1 else self.take_turn
         self.run(1)
+
+    def take_turn(self) -> None:
+        self.steps[self.turn]()
+        self.turn = (self.turn + 1) % self.cycle
 
     def warm_up(self) -> None:
         if self.workload.on_gpu and not self.capturable:
@@ -145,6 +163,7 @@ class Eager(Stepper):
 
     def go_back_to_start(self) -> None:
         """Undoes the warm-up in place, where a captured graph expects the tensors."""
+        self.turn = 0
         for parameter, (name, array) in zip(self.parameters, self.weights.items(), strict=True):
             if parameter.shape != array.shape:
                 raise ValueError(f"dpar's {name} is {array.shape}, not {tuple(parameter.shape)}")
@@ -162,7 +181,7 @@ class Eager(Stepper):
     def step_with_loss(self) -> float:
         # With bf16 logits the step's own loss is rounded too coarsely to compare.
         with torch.no_grad():
-            loss = float(cross_entropy(self.network(self.features).float(), self.labels))
+            loss = float(mean_loss(self.network(self.batches[self.turn]).float(), self.labels))
         self.run(1)
         return loss
 
@@ -188,7 +207,11 @@ class Graph(Eager):
 
 class CompiledGraph(Graph):
     def make_loss(self) -> Loss:
-        return compiled_ahead(super().make_loss(), self.features, self.labels)
+        if self.cycle > 1:  # One compilation serves all lengths, and each gets a graph of its own.
+            for features in self.batches:
+                torch._dynamo.maybe_mark_dynamic(features, 1)
+        longest = max(self.batches, key=Tensor.numel)
+        return compiled_ahead(super().make_loss(), longest, self.labels)
 
 
 class Products(Stepper):

@@ -19,6 +19,8 @@ class Workload:
     widths: tuple[int, ...]
     model: str = "mlp"  # models.h says what the widths and channels mean to each
     side: int = 0  # of an image
+    length: int = 0  # of a row of tokens
+    shortest: int = 0  # if not 0, the length changes at every step
     channels: tuple[int, ...] = ()
     clip_norm: float = 0
     dropout: float = 0
@@ -44,7 +46,17 @@ class Workload:
         return int(self.device.partition(":")[2] or 0)
 
     @property
+    def is_transformer(self) -> bool:
+        return self.model in ("gpt2", "llama", "bert", "vit")
+
+    @property
+    def label_shape(self) -> tuple[int, ...]:
+        return (self.length,) if self.model in ("gpt2", "llama") else ()
+
+    @property
     def input_shape(self) -> tuple[int, ...]:
+        if self.length:
+            return (self.length,)
         if not self.side:
             return self.widths[:1]
         return (1 if self.model == "cnn" else 3, self.side, self.side)
@@ -54,6 +66,8 @@ class Workload:
         details = (
             f"{self.model} {sizes}",
             self.side and f"{self.side} x {self.side}",
+            self.length and f"{self.length} tokens",
+            self.shortest and f"or as few as {self.shortest}",
             f"batch {self.batch}",
             self.precision,
             self.dropout and f"dropout {self.dropout:g}",

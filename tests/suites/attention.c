@@ -156,3 +156,34 @@ TEST_IF(bad_arguments_are_named, on_cpu()) {
     ASSERT_BAD(TURNED(.frequencies = (float[4]){0}, .frequency_count = 4), "1 to 3");
     ASSERT_BAD(TURNED(.positions = dp_positions(net, 4)), "`positions`");
 }
+
+static rig start_translator(bool varies, int64_t sources, int64_t targets) {
+    net = empty_module(1);
+    sources = varies ? dp_variable_length(net, sources) : sources;
+    targets = varies ? dp_variable_length(net, targets) : targets;
+    dp_value qkv[3];
+    dp_value turned =
+        dp_rotary(net, input("qkv", DP_SHAPE(targets, 4, 2)), DP_ROTARY_OPTIONS(.heads = 3));
+    dp_split(net, turned, 2, (int64_t[]){2, 1, 1}, 3, qkv);
+    dp_value q = dp_attention(net, qkv[0], qkv[1], qkv[2],
+                              DP_ATTENTION_OPTIONS(.causal = 1, .dropout = 0.3));
+    dp_value kv = input("kv", DP_SHAPE(sources, 2, 2, 2));
+    dp_value lengths = dp_input(net, "lengths", DP_I64, DP_SCALAR);
+    dp_value mask = dp_not_equal(net, dp_positions(net, sources), dp_scalar(net, 1));
+    dp_output(net, "y",
+              dp_attention(net, q, dp_select(net, kv, 2, 0), dp_select(net, kv, 2, 1),
+                           DP_ATTENTION_OPTIONS(.key_lengths = lengths, .mask = mask)));
+    return start(net, varies ? several() : 1);
+}
+
+TEST_EACH(lengths_that_vary_give_the_results_of_fixed_ones, 3) {
+    const int64_t sources = (int64_t[]){1, 70, 5}[iteration];
+    rig fixed = start_translator(false, sources, (int64_t[]){3, 1, 67}[iteration]);
+    rig varying = start_translator(true, 80, 90);
+    stimulus given = random_stimulus(fixed.module, 1, 3);
+    given.inputs[2] = labels_of(FLOATS((double)sources, 0, 1));
+    ASSERT_OBSERVED(observe(varying, given), observe(fixed, given), ROUNDING);
+    given.inputs[2] = labels_of(FLOATS(0, (double)sources + 1, 1));
+    dp_tensor *output = NULL;
+    ASSERT_REFUSED(dp_forward(varying.parallel, given.inputs, &output), "key length");
+}

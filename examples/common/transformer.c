@@ -198,7 +198,13 @@ static dp_value add_blocks(const site *at, dp_value x, dp_value lengths) {
     for (site block = *at; block.layer < at->model->layers; block.layer++) {
         snprintf(block.prefix, sizeof block.prefix, "%.16s%s.%" PRId64 ".", at->prefix,
                  names_by_kind[at->model->kind].blocks, block.layer);
+        if (at->model->recomputes) {
+            dp_begin_recomputed_block(at->module);
+        }
         x = add_block(&block, x, lengths);
+        if (at->model->recomputes) {
+            dp_end_recomputed_block(at->module);
+        }
     }
     return x;
 }

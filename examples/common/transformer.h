@@ -38,7 +38,8 @@ typedef struct transformer {
     int64_t padding_token; /* whose embedding gets no gradient from being looked up; or -1 */
     bool attention_bias;
     bool hidden_bias;
-    bool tied; /* the head's weight is the embedding */
+    bool recomputes; /* each block, in backward */
+    bool tied;       /* the head's weight is the embedding */
 
     bool scales_by_size;                 /* scores are divided by the root of the head size */
     bool scales_by_layer;                /* and by the layer's number, from 1 */

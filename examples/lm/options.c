@@ -8,7 +8,7 @@
 #include <limits.h>
 #include <stdlib.h>
 
-enum { DATA_FLAGS = 2, LASTING_FLAGS = 15, ALL_FLAGS = 23 };
+enum { DATA_FLAGS = 2, LASTING_FLAGS = 16, ALL_FLAGS = 24 };
 
 static const char summary[] =
     "Trains or fine-tunes a language model of type gpt2 or llama across a list of devices.\n\n"
@@ -51,6 +51,8 @@ static flag_table flags_for(lm_options *options) {
         {"--seed", "N", "for new weights, the order of rows and dropout",
          .integer = &options->seed},
         {"--no-shuffle", NULL, "take the rows in their order", .toggle = &options->no_shuffle},
+        {"--recompute", NULL, "compute each layer again in backward, to save memory",
+         .toggle = &options->recompute},
 
         {"--model", "DIR", "config.json, with safetensors unless the weights are to be random",
          .text = &options->model},

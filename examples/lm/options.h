@@ -23,6 +23,7 @@ typedef struct lm_options {
     int schedule;  /* a schedule_kind */
     int precision; /* a dp_precision */
     bool no_shuffle;
+    bool recompute;
 
     const char *model;
     const char *resume;

@@ -51,6 +51,7 @@ static bool build_module(lm_run *run) {
         return false;
     }
     transformer model = run->model;
+    model.recomputes = options->recompute;
     if (has_weights || run->state) {
         model.deviation = 0; /* Zeros take no time to draw. */
     }

@@ -103,6 +103,13 @@ DP_API dp_value dp_find_parameter(dp_module *module, const char *name);
  * consecutive devices for each replica. A parameter may be used in one stage only. */
 DP_API void dp_set_stage(dp_module *module, int32_t stage);
 
+/* The layers built between these two calls are a block whose inner values are not kept for
+ * backward, which computes them again: the same bits, in less memory and more time. Blocks cannot
+ * be nested. The results of BatchNorm in training, dp_all_gather and the caller's operations are
+ * kept. */
+DP_API void dp_begin_recomputed_block(dp_module *module);
+DP_API void dp_end_recomputed_block(dp_module *module);
+
 /* A value's shape, with DP_BATCH first if it has rows; a size that varies is negative too. The rank
  * is -1 if there is no such value. */
 DP_API dp_shape dp_value_shape(dp_module *module, dp_value value);

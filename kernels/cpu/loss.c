@@ -3,7 +3,7 @@
 #include "kernels/cpu/loops.h"
 
 static void score_row(const dp_cross_entropy_args *args, int64_t row, int64_t label) {
-    int64_t first = row * args->classes;
+    int64_t first = row * (args->classes + args->padding);
     int64_t end = first + args->classes;
     float largest = -INFINITY;
     for (int64_t i = first; i < end; i++) {
@@ -27,16 +27,18 @@ static void score_row(const dp_cross_entropy_args *args, int64_t row, int64_t la
 
 static void cross_entropy_rows(const void *context, int64_t begin, int64_t end) {
     const dp_cross_entropy_args *args = context;
-    size_t row_bytes = (size_t)args->classes * dp_dtype_size(args->type);
+    int64_t stride = args->classes + args->padding;
+    size_t size = dp_dtype_size(args->type);
     for (int64_t row = begin; row < end; row++) {
-        if (dp_label_counts(args, args->labels[row])) {
-            score_row(args, row, args->labels[row]);
-            continue;
-        }
+        int64_t scored = dp_label_counts(args, args->labels[row]) ? args->classes : 0;
         args->losses[row] = 0;
         args->weights[row] = 0;
-        if (args->gradient != NULL) {
-            memset((char *)args->gradient + (size_t)row * row_bytes, 0, row_bytes);
+        if (scored > 0) {
+            score_row(args, row, args->labels[row]);
+        }
+        if (args->gradient != NULL && scored < stride) {
+            memset((char *)args->gradient + (size_t)(row * stride + scored) * size, 0,
+                   (size_t)(stride - scored) * size);
         }
     }
 }

@@ -108,7 +108,7 @@ __global__ void __launch_bounds__(dp_block_threads)
 template <typename T>
 __global__ void __launch_bounds__(dp_row_threads, sizeof(T) == 2 ? 2 : 1)
     cross_entropy(const __grid_constant__ dp_cross_entropy_args args) {
-    const dp_row_share share(args.rows, args.classes);
+    const dp_row_share share(args.rows, args.classes, args.padding);
     dp_row_team team;
     dp_await_inputs();
     const int64_t label = share.row < args.rows ? args.labels[share.row] : args.ignored_label;
@@ -145,6 +145,9 @@ __global__ void __launch_bounds__(dp_row_threads, sizeof(T) == 2 ? 2 : 1)
     };
     finish(dp_row_share::head(), head);
     share.each_later([&](int64_t turn) { finish(turn, share.load<T>(args.logits, turn)); });
+    for (int64_t i = threadIdx.x; i < args.padding && args.gradient != nullptr; i += blockDim.x) {
+        dp_store(args.gradient, args.type, share.origin + share.end + i, 0);
+    }
 }
 
 // A block takes one run of one of the two sets.

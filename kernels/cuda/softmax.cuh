@@ -23,9 +23,10 @@ struct dp_row_share {
     int begin;
     int64_t end;
 
-    __device__ __forceinline__ dp_row_share(int64_t rows, int64_t columns)
-        : row(dp_row_team::first_row()), origin(row * columns & -dp_octet_width),
-          begin(static_cast<int>(row * columns - origin)), end(row < rows ? begin + columns : 0) {
+    __device__ __forceinline__ dp_row_share(int64_t rows, int64_t columns, int64_t padding = 0)
+        : row(dp_row_team::first_row()), origin(row * (columns + padding) & -dp_octet_width),
+          begin(static_cast<int>(row * (columns + padding) - origin)),
+          end(row < rows ? begin + columns : 0) {
     }
 
     __device__ __forceinline__ static int64_t head() {

@@ -47,9 +47,11 @@ static dp_status describe(dp_op *op) {
 static dp_status score(const dp_op *op, void *losses, void *weights) {
     const dp_slot *logits = &op->inputs[LOGITS];
     int64_t rows = dp_slot_elements(&op->inputs[LABELS]);
+    int64_t classes = op->node->limit.count;
     const dp_cross_entropy_args args = {.type = logits->dtype,
                                         .rows = rows,
-                                        .classes = dp_slot_elements(logits) / rows,
+                                        .classes = classes,
+                                        .padding = dp_slot_elements(logits) / rows - classes,
                                         .logits = logits->data,
                                         .labels = op->inputs[LABELS].data,
                                         .class_weights = op->inputs[CLASS_WEIGHTS].data,
@@ -121,7 +123,7 @@ dp_status dp_define_cross_entropy(const dp_trainer_options *options, dp_shape lo
                                   dp_loss *loss) {
     static const dp_operation operation =
         DP_INIT(dp_operation, .name = "cross-entropy", .describe = describe, .forward = forward);
-    static const dp_traits traits = {.bf16_inputs = 1 << LOGITS};
+    static const dp_traits traits = {.bf16_inputs = 1 << LOGITS, .is_class_loss = true};
     static const dp_operation pixels =
         DP_INIT(dp_operation, .name = "cross-entropy with the classes second",
                 .describe = describe_pixels, .prepare = prepare_pixels, .forward = forward_pixels);

@@ -137,6 +137,7 @@ static const dp_traits traits = {.bf16_inputs = 1 << X | 1 << WEIGHT,
                                  .accumulates = 1 << WEIGHT,
                                  .bias_inputs = 1 << BIAS,
                                  .gradient_reads = gradient_reads,
+                                 .is_linear = true,
                                  .takes = takes,
                                  .scratch_bytes = scratch_bytes,
                                  .writes_once = writes_once};

@@ -296,6 +296,7 @@ dp_status dp_build_described_node(dp_module *module, const dp_layer_call *call,
     DP_TRY(dp_within(node->name, connect_inputs(module, call, node, entries)));
     node->user = options->user;
     node->stage = module->current_stage;
+    node->recomputed_block = module->is_in_recomputed_block ? module->recomputed_block_count : 0;
     node->first_output = module->value_count;
     if (options->settings != NULL) {
         DP_TRY(dp_copy_bytes(options->settings, options->settings_bytes, &node->settings));

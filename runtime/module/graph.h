@@ -71,7 +71,11 @@ typedef struct dp_traits {
     bool is_constant;  /* its settings are its output's elements */
     dp_instruction (*instruction)(const void *settings);
 
-    bool is_norm; /* dp_reuse_norm may apply it to another input 0, which `describe` checks */
+    bool is_norm;   /* dp_reuse_norm may apply it to another input 0, which `describe` checks */
+    bool is_linear; /* its inputs are x, a weight with a row for each output, and perhaps a bias */
+    /* A loss on rows of logits, which may be longer than its limit's count. It can write their
+     * gradient over them. */
+    bool is_class_loss;
     bool is_identity_in_eval;
     bool is_for_metrics; /* its result depends on the rest of the batch, so no output may use it */
     bool adds_in_place;  /* backward is fastest if a fused addend has its result's memory */
@@ -125,6 +129,7 @@ typedef struct dp_node {
     void *settings; /* a built-in layer's has no padding: processes compare its bytes */
     size_t settings_bytes;
     int32_t stage;
+    int32_t recomputed_block; /* from 1; or 0 */
     int32_t input_count;
     int32_t output_count;
     int32_t inputs[DP_MAX_OP_INPUTS];
@@ -226,6 +231,8 @@ struct dp_module {
     uint32_t given_lengths; /* bit i: some input's shape tells length i */
     int32_t current_stage;
     int32_t stage_count;
+    int32_t recomputed_block_count;
+    bool is_in_recomputed_block; /* the builder is, in the last one */
 
     /* A hash table of the parameters' names; see names.c. A slot holds an index plus one, or 0. */
     int32_t *name_slots;

@@ -3,7 +3,7 @@
  *
  * A tensor in the activations is written once, by one task. Only what outlives a step is changed in
  * place: weights, their gradients, and whatever a collective works on. So is the gradient of a
- * tensor that has been sliced, until its last slice has added to it. */
+ * tensor that has been sliced, until its last slice has added to it, and a padded copy. */
 #ifndef DP_PLAN_IR_H
 #define DP_PLAN_IR_H
 
@@ -40,7 +40,7 @@ typedef struct dp_ir_tensor {
     const void *constants; /* the host's copy of a base in DP_SPACE_CONSTANTS */
 
     bool keeps_fp32;     /* at bf16 precision; see dp_traits */
-    int32_t pieces_of;   /* the tensor whose slices add their gradients to this one, or none */
+    int32_t pieces_of;   /* what it is a padded copy of, or whose slices add gradients to it */
     bool needs_gradient; /* it depends on something that wants one */
     bool has_gradient;   /* and the loss depends on it */
     int32_t first_copy;  /* a list of its copies in other types and layouts, and on other stages */

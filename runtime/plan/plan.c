@@ -10,7 +10,8 @@ static const struct {
     {"precision", dp_pass_precision}, {"layout", dp_pass_layout},
     {"prepare", dp_pass_prepare},     {"gradients", dp_pass_gradients},
     {"update", dp_pass_update},       {"collectives", dp_pass_collectives},
-    {"prune", dp_pass_prune},         {"fuse", dp_pass_fuse},
+    {"prune", dp_pass_prune},         {"pad", dp_pass_pad},
+    {"fuse", dp_pass_fuse},           {"recompute", dp_pass_recompute},
     {"scratch", dp_pass_scratch},     {"memory", dp_pass_memory},
     {"sections", dp_pass_sections},
 };

@@ -20,16 +20,21 @@ static void visit(const dp_plan *plan, int32_t *holders, int32_t tensor, bool wr
     }
 }
 
-/* The writes come first, so that an overlap among one task's operands shows too. */
+/* The writes come first, so that an overlap among one task's operands shows too. Only a
+ * loss may write over its logits, which it reads first. */
 static void replay(const dp_plan *plan, int32_t *holders, const dp_task *task) {
     const dp_operand *operands = dp_operands(plan, task);
+    int32_t logits = dp_task_is_loss(plan, task) ? dp_task_input(plan, task, 0) : 0;
+    visit(plan, holders, logits, false);
     for (int32_t i = 0; i < task->operand_count; i++) {
         if (operands[i].access == DP_WRITES) {
             visit(plan, holders, operands[i].tensor, true);
         }
     }
     for (int32_t i = 0; i < task->operand_count; i++) {
-        visit(plan, holders, operands[i].tensor, false);
+        if (operands[i].tensor != logits) {
+            visit(plan, holders, operands[i].tensor, false);
+        }
     }
 }
 

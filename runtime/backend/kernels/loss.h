@@ -15,9 +15,10 @@ typedef struct dp_cross_entropy_args {
     int64_t ignored_label;
     float *losses;
     float *weights;
-    void *gradient;
+    void *gradient; /* may be the logits */
     dp_progress *progress;
     int32_t node;
+    int64_t padding; /* after each row, if there are over 32 classes; its gradient is 0 */
 } dp_cross_entropy_args;
 
 DP_DECLARE_KERNEL(dp_status, cross_entropy, dp_cross_entropy_args)

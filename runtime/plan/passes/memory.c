@@ -19,6 +19,20 @@ static void add_in_place(const dp_plan *plan, int32_t time, const int32_t *last_
     }
 }
 
+/* The gradient of the logits, often a step's largest tensor, takes over their memory likewise. */
+static void score_in_place(const dp_plan *plan, int32_t time, const int32_t *last_uses,
+                           int32_t *index_of) {
+    const dp_task *task = &plan->tasks[time];
+    if (task->kind != DP_TASK_CALL || !dp_task_node(plan, task)->traits->is_class_loss) {
+        return;
+    }
+    const dp_ir_tensor *logits = &plan->tensors[dp_task_input(plan, task, 0)];
+    int32_t gradient = dp_operand_tensor(plan, task, DP_ROLE_INPUT_GRADIENT, 0);
+    if (gradient != 0 && logits->first_element == 0 && last_uses[logits->base] == time) {
+        index_of[gradient] = index_of[logits->base];
+    }
+}
+
 static void find_last_uses(const dp_plan *plan, int32_t *last_uses) {
     for (int32_t time = 0; time < plan->task_count; time++) {
         const dp_task *task = &plan->tasks[time];
@@ -35,6 +49,7 @@ static int32_t find_lifetimes(const dp_plan *plan, const int32_t *last_uses, int
     for (int32_t time = 0; time < plan->task_count; time++) {
         const dp_task *task = &plan->tasks[time];
         add_in_place(plan, time, last_uses, index_of);
+        score_in_place(plan, time, last_uses, index_of);
         for (int32_t i = 0; i < task->operand_count; i++) {
             int32_t base = plan->tensors[dp_operands(plan, task)[i].tensor].base;
             if (plan->tensors[base].space != DP_SPACE_ACTIVATIONS) {

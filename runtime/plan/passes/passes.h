@@ -32,8 +32,14 @@ dp_status dp_pass_collectives(dp_plan *plan);
 /* Keeps only what this device does. */
 dp_status dp_pass_prune(dp_plan *plan);
 
+/* Gives a large head with an awkward number of classes aligned rows. */
+dp_status dp_pass_pad(dp_plan *plan);
+
 /* Applies the table in rules/rules.c. */
 dp_status dp_pass_fuse(dp_plan *plan);
+
+/* Repeats the forward tasks of marked blocks in backward, in place of keeping their results. */
+dp_status dp_pass_recompute(dp_plan *plan);
 
 /* Scratch memory for each task, now that it is known what the task does. */
 dp_status dp_pass_scratch(dp_plan *plan);

@@ -64,7 +64,7 @@ TEST(a_resumed_run_has_the_bits_of_an_unbroken_one) {
                         "--warmup 4 --clip 0.5 --weight-decay 0.1 --json";
     SUCCEEDS("cp " TINY "/tokens.npy t.npy && echo '{}' >m/tokenizer.json");
     floats whole = losses_of(text("%s --steps 7 --save whole", start));
-    floats first = losses_of(text("%s --steps 3 --save part", start));
+    floats first = losses_of(text("%s --steps 3 --save part --recompute", start));
     floats rest = json_column(
         SUCCEEDS("cd m && dpar-lm --resume ../part --steps 7 --save ../part --json --devices %s",
                  devices(2)),

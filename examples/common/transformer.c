@@ -148,10 +148,20 @@ static dp_value attend(const site *at, const char *name, dp_value x, dp_value le
 
 static dp_value widen(const site *at, const char *name, dp_value x) {
     const transformer *model = at->model;
-    return model->activation(at->module, linear(at, name, x, model->hidden, model->hidden_bias));
+    if (model->kind != TRANSFORMER_LLAMA) {
+        return model->activation(at->module,
+                                 linear(at, name, x, model->hidden, model->hidden_bias));
+    }
+    x = linear(at, name, x, 2 * model->hidden, model->hidden_bias);
+    if (model->activation == dp_silu) {
+        return dp_swiglu(at->module, x);
+    }
+    dp_value halves[2];
+    dp_split(at->module, x, -1, (int64_t[]){model->hidden, model->hidden}, 2, halves);
+    return dp_multiply(at->module, model->activation(at->module, halves[0]), halves[1]);
 }
 
-/* A kind's names for the parts of a block. Only Llama has a gate. */
+/* A kind's names for the parts of a block. */
 typedef struct block_names {
     const char *blocks;
     const char *attention_norm;
@@ -160,20 +170,18 @@ typedef struct block_names {
     const char *hidden_norm;
     const char *activated;
     const char *hidden_out;
-    const char *gated;
 } block_names;
 
 static const block_names names_by_kind[] = {
     [TRANSFORMER_GPT2] = {"h", "ln_1", "attn.c_attn", "attn.c_proj", "ln_2", "mlp.c_fc",
-                          "mlp.c_proj", NULL},
+                          "mlp.c_proj"},
     [TRANSFORMER_LLAMA] = {"layers", "input_layernorm", "self_attn." PACKED_QKV, "self_attn.o_proj",
-                           "post_attention_layernorm", "mlp.gate_proj", "mlp.down_proj",
-                           "mlp.up_proj"},
+                           "post_attention_layernorm", "mlp." PACKED_GATE_UP, "mlp.down_proj"},
     [TRANSFORMER_BERT] = {"encoder.layer", "attention.output.LayerNorm",
                           "attention.self." PACKED_QKV, "attention.output.dense",
-                          "output.LayerNorm", "intermediate.dense", "output.dense", NULL},
-    [TRANSFORMER_VIT] = {"blocks", "norm1", "attn.qkv", "attn.proj", "norm2", "mlp.fc1", "mlp.fc2",
-                         NULL}};
+                          "output.LayerNorm", "intermediate.dense", "output.dense"},
+    [TRANSFORMER_VIT] = {"blocks", "norm1", "attn.qkv", "attn.proj", "norm2", "mlp.fc1",
+                         "mlp.fc2"}};
 
 /* BERT normalises the stream after each branch, and the others each branch's input. */
 static dp_value add_block(const site *at, dp_value x, dp_value lengths) {
@@ -185,10 +193,6 @@ static dp_value add_block(const site *at, dp_value x, dp_value lengths) {
                    model->attention_bias);
     input = norm(at, after ? names->attention_norm : names->hidden_norm, x);
     dp_value hidden = widen(at, names->activated, input);
-    if (names->gated) {
-        hidden = dp_multiply(at->module, hidden,
-                             linear(at, names->gated, input, model->hidden, model->hidden_bias));
-    }
     x = add_branch(at, names->hidden_out, after ? input : x, hidden, model->hidden_bias);
     return after ? norm(at, names->hidden_norm, x) : x;
 }

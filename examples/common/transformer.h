@@ -1,7 +1,7 @@
 /* GPT-2, Llama and BERT with the parameter names and initial values of Hugging Face's transformers,
- * and ViT with timm's names. Two things differ from their files: GPT-2's matrices are [out, in],
- * and the three projections of Llama's and BERT's attention are the rows of one, called PACKED_QKV.
- */
+ * and ViT with timm's names. Two things differ from their files. GPT-2's matrices are [out, in].
+ * And projections of one input are the rows of one parameter: PACKED_QKV in Llama's and BERT's
+ * attention, and PACKED_GATE_UP in Llama's feed-forward block. */
 #ifndef EXAMPLES_COMMON_TRANSFORMER_H
 #define EXAMPLES_COMMON_TRANSFORMER_H
 
@@ -10,6 +10,7 @@
 #include <stdbool.h>
 
 #define PACKED_QKV "qkv_proj"
+#define PACKED_GATE_UP "gate_up_proj"
 #define LARGEST_HEAD 1024
 
 typedef enum transformer_kind {

@@ -23,20 +23,24 @@ typedef struct piece {
 static int pieces_of(const transformer *model, const dp_entry_info *info, piece pieces[3]) {
     static const char *const llama[] = {"q_proj", "k_proj", "v_proj"};
     static const char *const bert[] = {"query", "key", "value"};
-    const char *packed = strstr(info->name, PACKED_QKV);
+    static const char *const halves[] = {"gate_proj", "up_proj"};
+    const char *qkv = strstr(info->name, PACKED_QKV);
+    const char *packed = qkv ? qkv : strstr(info->name, PACKED_GATE_UP);
     if (!packed) {
         pieces[0].shape = info->shape;
         snprintf(pieces[0].name, sizeof pieces[0].name, "%s", info->name);
         return 1;
     }
-    for (int i = 0; i < 3; i++) {
+    const char *const *names = !qkv ? halves : model->kind == TRANSFORMER_BERT ? bert : llama;
+    int count = qkv ? 3 : 2;
+    for (int i = 0; i < count; i++) {
+        int64_t heads = i == 0 ? model->heads : model->key_heads;
         pieces[i].shape = info->shape;
-        pieces[i].shape.dims[0] = (i == 0 ? model->heads : model->key_heads) * model->head_size;
+        pieces[i].shape.dims[0] = qkv ? heads * model->head_size : model->hidden;
         snprintf(pieces[i].name, sizeof pieces[i].name, "%.*s%s%s", (int)(packed - info->name),
-                 info->name, (model->kind == TRANSFORMER_BERT ? bert : llama)[i],
-                 packed + strlen(PACKED_QKV));
+                 info->name, names[i], packed + strcspn(packed, "."));
     }
-    return 3;
+    return count;
 }
 
 static bool copy_pieces(dp_module *module, const dp_entry_info *info, dp_module *file,

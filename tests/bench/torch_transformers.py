@@ -1,4 +1,4 @@
-"""The transformers in PyTorch, with a packed QKV and fused attention. See transformers.h."""
+"""The transformers in PyTorch, with packed projections and fused attention. See transformers.h."""
 
 from typing import NamedTuple
 
@@ -60,9 +60,7 @@ class Block(nn.Module):
         self.qkv = nn.Linear(sizes.width, sum(self.heads) * self.head_size, bias)
         self.out = nn.Linear(sizes.width, sizes.width, bias)
         self.middle_norm = make_norm(kind, sizes.width)
-        self.up = nn.Linear(sizes.width, sizes.hidden, bias)
-        if kind == "llama":
-            self.gated = nn.Linear(sizes.width, sizes.hidden, bias)
+        self.up = nn.Linear(sizes.width, sizes.hidden * (2 if kind == "llama" else 1), bias)
         self.down = nn.Linear(sizes.hidden, sizes.width, bias)
         if kind == "bert":
             self.last_norm = make_norm(kind, sizes.width)
@@ -84,7 +82,8 @@ class Block(nn.Module):
 
     def feed_forward(self, x: Tensor) -> Tensor:
         if self.kind == "llama":
-            hidden = silu(self.up(x)) * self.gated(x)
+            gate, value = self.up(x).chunk(2, -1)
+            hidden = silu(gate) * value
         else:
             hidden = gelu(self.up(x), approximate="tanh" if self.kind == "gpt2" else "none")
         result: Tensor = self.down(hidden)

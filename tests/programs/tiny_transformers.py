@@ -83,6 +83,8 @@ def main() -> None:
         },
     )
     write_language_model("llama", llama, tokens, max_shard_size="16KB")
+    relu = transformers.AutoModelForCausalLM.from_pretrained(FOLDER / "llama", hidden_act="relu")
+    write_case(relu, tokens[:LENGTH][None], FOLDER / "llama_relu.case")
     write_bert(tokens)
     write_vit()
 

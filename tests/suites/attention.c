@@ -150,6 +150,8 @@ TEST_IF(bad_arguments_are_named, on_cpu()) {
     ASSERT_BAD(WITH(.key_lengths = other(DP_I64, DP_SHAPE(5))), "`key_lengths`");
     ASSERT_BAD(WITH(.mask = other(DP_I64, DP_SHAPE(5))), "`mask`", "[batch, 4, 5, 5]");
     ASSERT_BAD(dp_rotary(net, other(DP_F32, DP_SHAPE(5, 4, 3)), NULL), "dp_rotary", "even");
+    ASSERT_BAD(dp_swiglu(net, other(DP_F32, DP_SHAPE(5))), "dp_swiglu", "even");
+    ASSERT_BAD(dp_swiglu(net, other(DP_F32, DP_SCALAR)), "[batch]");
     ASSERT_BAD(TURNED(.heads = 5), "`heads`");
     ASSERT_BAD(TURNED(.base = -1), "`base`");
     ASSERT_BAD(TURNED(.frequency_count = 2), "`frequencies` is NULL");

@@ -1,5 +1,5 @@
-/* Attention and rotary positions against PyTorch. tests/fixtures/attention_cases.py has the other
- * side. */
+/* Attention, rotary positions and SwiGLU against PyTorch. tests/fixtures/attention_cases.py has the
+ * other side. */
 #include "tests/support/fixture.h"
 #include "tests/support/support.h"
 
@@ -14,6 +14,7 @@ BUILDER(masked, dp_attention(net, x[0], x[0], x[0], DP_ATTENTION_OPTIONS(.mask =
 BUILDER(float_mask, dp_attention(net, x[0], x[0], x[0],
                                  DP_ATTENTION_OPTIONS(.mask = dp_cast(net, x[1], DP_F32))))
 BUILDER(several_tiles, dp_attention(net, x[0], x[0], x[0], CAUSAL))
+BUILDER(swiglu, dp_swiglu(net, x[0]))
 BUILDER(rotary, dp_rotary(net, x[0], NULL))
 BUILDER(rotary_partial,
         dp_rotary(net, x[0],
@@ -58,6 +59,7 @@ static const fixture_case cases[] = {
     {"masked", .build = build_float_mask}, {"several_tiles", .build = build_several_tiles},
     {"rotary", .build = build_rotary},     {"rotary_partial", .build = build_rotary_partial},
     {"llama", .build = build_llama},       {"llama", .build = build_llama_in_parts},
+    {"swiglu", .build = build_swiglu},
 };
 
 TEST_EACH(one_replica_agrees_with_pytorch, COUNT_OF(cases)) {

@@ -62,6 +62,14 @@ TEST_IF(the_real_models_have_their_known_sizes, on_cpu()) {
     ASSERT_CONTAINS(result.output, "resnet18 11689512\nresnet50 25557032\nmobilenet 4231976\n");
 }
 
+TEST_IF(bert_learns_while_its_length_changes, on_cpu()) {
+    outcome result = SUCCEEDS("printf '%%s\\n' 'prepare bert' 'loss bert 1' 'loss bert 1' | "
+                              "dpar-bench --devices cpu --batch 1 --precision fp32 --serve bert | "
+                              "grep loss | sed -E 's/\"([0-9.]+)\"/\\1/'");
+    floats loss = json_column(result, "loss");
+    ASSERT(loss.count == 2 && loss.at[1] < loss.at[0] - 0.1);
+}
+
 TEST_IF(a_model_with_dropout_brings_the_case_that_checks_its_loss, on_cpu()) {
     outcome result =
         SUCCEEDS("PYTHONPATH=\"$SOURCE/tests/bench\" python3 -BS -c 'import lineup; "

@@ -45,6 +45,12 @@ TEST_EACH(training_follows_transformers, 4) {
     ASSERT(gap_of("a/b", text("%s_trained", kind), "") < 1e-4);
 }
 
+TEST_IF(llama_takes_other_activations, on_cpu()) {
+    write_config("llama", "s/silu/relu/");
+    SUCCEEDS("cp " TINY "/llama/model* m");
+    ASSERT(gap_of("m", "llama_relu", "") < 1e-5);
+}
+
 TEST_EACH(bf16_stays_near, 2) {
     floats expected = json_column(SUCCEEDS("cat " TINY "/%s.losses", kinds[iteration]), "loss");
     ASSERT_CLOSE(

@@ -11,6 +11,11 @@
 namespace {
 
 constexpr int threads = 128;
+#if __CUDA_ARCH__ >= 800
+constexpr int most_resident_blocks = 10;
+#else
+constexpr int most_resident_blocks = 8; // Turing holds 1,024 threads
+#endif
 constexpr int8_t no_slot = -1;
 
 // How the operands are reached: each is one run of memory; or an octet never crosses the end of the
@@ -231,7 +236,8 @@ __device__ __forceinline__ void prefetch_inputs(const dp_elementwise_args &args,
 // Only a `Full` kernel has the functions of functions.h and dropout with the channels last, whose
 // registers would slow the rest.
 template <reach How, bool Quick, bool Full>
-__global__ void __launch_bounds__(threads, How == reach::by_elements || Full ? 8 : 10)
+__global__ void __launch_bounds__(threads,
+                                  How == reach::by_elements || Full ? 8 : most_resident_blocks)
     interpret(const __grid_constant__ dp_elementwise_args args,
               const __grid_constant__ schedule plan) {
     const dp_formula &formula = args.formula;

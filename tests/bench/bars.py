@@ -36,6 +36,7 @@ BARS = (
     Bar("resnet50-b32", FASTEST, "speed", 1.0),
     Bar("vgg", FASTEST, "speed", 1.0),
     Bar("residual-mlp", FASTEST, "speed", 1.15),
+    Bar("lstm-seq2seq", FASTEST, "speed", 1.0),
     Bar("resnet50-mapped", "resnet50", "time", 1.05),
     Bar("small-host", "small", "time", 1.5),
     Bar("small", FASTEST, "speed", 2.0, aim=3.0),

@@ -105,6 +105,16 @@ static const bench_workload residual_mlp_no_dropout = {
     .precision = DP_PRECISION_BF16,
     .needs_gpu = true,
 };
+static const bench_workload lstm_seq2seq = {
+    .name = "lstm-seq2seq",
+    .model = &seq2seq_model,
+    .length = 50,
+    .widths = {8000, 2, 512},
+    .clip_norm = 1,
+    .batch = 128,
+    .precision = DP_PRECISION_BF16,
+    .needs_gpu = true,
+};
 static const bench_workload resnet18 = {
     .name = "resnet18",
     .model = &resnet18_model,
@@ -180,6 +190,7 @@ const bench_case bench_cases[] = {
     {"small-cpu", &small_fp32, .route = &fused_route, .on_cpu = true},
     {"residual-mlp", &residual_mlp, .route = &fused_route},
     {"residual-mlp-no-dropout", &residual_mlp_no_dropout, .route = &fused_route},
+    {"lstm-seq2seq", &lstm_seq2seq, .route = &fused_route},
     {"resnet18", &resnet18, .route = &fused_route},
     {"resnet50-b32", &resnet50_b32, .route = &fused_route},
     {"mobilenet", &mobilenet, .route = &fused_route},

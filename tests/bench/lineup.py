@@ -35,6 +35,8 @@ def torch_processes(workload: Workload) -> list[Sequence[str]]:
         return [(REFERENCE, "DataParallel", "graph", FLOOR, COMPILED)]
     if workload.model == "residual-mlp":
         return [(REFERENCE, "graph", COMPILED)]
+    if workload.model == "seq2seq":  # torch.compile does not take nn.LSTM.
+        return [(REFERENCE, "graph")]
     if workload.model in ("cnn", "bert"):
         return [(REFERENCE, "graph"), (COMPILED,)]
     # A graph holds its activations for good, so the card has no room for uncompiled ones too.

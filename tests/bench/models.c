@@ -103,6 +103,22 @@ static void vgg(const bench_workload *workload, dp_dtype input, dp_module *modul
     dp_output(module, "y", add_pooled_head(module, x, workload->widths[0]));
 }
 
+static void seq2seq(const bench_workload *workload, dp_dtype input, dp_module *module) {
+    (void)input;
+    const int64_t vocabulary = workload->widths[0];
+    const int64_t width = workload->widths[2];
+    dp_recurrent_options options = DP_INIT(dp_recurrent_options, .layers = workload->widths[1]);
+    dp_recurrent_state state;
+    dp_value tokens = dp_input(module, "x", DP_I64, DP_SHAPE(workload->length));
+    dp_value x = dp_embedding(module, "source", tokens, vocabulary, width, NULL);
+    dp_lstm(module, "encoder", x, width, &options, &state);
+    options.initial = state;
+    x = dp_embedding(module, "target", tokens, vocabulary, width, NULL);
+    x = dp_lstm(module, "decoder", x, width, &options, NULL);
+    dp_output(module, "y", dp_linear(module, "head", x, vocabulary));
+}
+
+const bench_model seq2seq_model = {"seq2seq", .build = seq2seq};
 const bench_model mlp_model = {"mlp", .build = mlp};
 const bench_model cnn_model = {"cnn", .build = cnn};
 const bench_model residual_mlp_model = {"residual-mlp", .build = residual_mlp};

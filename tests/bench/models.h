@@ -13,6 +13,10 @@ extern const bench_model cnn_model;
 /* The widths are those of the input, the residual stream, a block's hidden layer and the output. */
 extern const bench_model residual_mlp_model;
 
+/* An LSTM encoder, whose last state starts an LSTM decoder. Each has its own embedding of the row's
+ * tokens. The widths are the vocabulary, the layers on each side, and their width. */
+extern const bench_model seq2seq_model;
+
 /* These take colour images, and their one width is the number of classes. */
 extern const bench_model resnet18_model;
 extern const bench_model resnet50_model;

@@ -7,6 +7,7 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import dropout, gelu
+from torch_seq2seq import Seq2Seq
 from torch_transformers import Bert, LanguageModel, Vit
 from workload import RESIDUAL_BLOCKS, Workload
 
@@ -98,6 +99,7 @@ MODELS: dict[str, Callable[[Workload], nn.Module]] = {
     "resnet50": resnet,
     "mobilenet": mobilenet,
     "vgg": vgg,
+    "seq2seq": Seq2Seq,
     "gpt2": LanguageModel,
     "llama": LanguageModel,
     "bert": Bert,

@@ -18,10 +18,12 @@ from peer import Maker, Peer, Start, serve
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 from torch_models import Network, channels_last
+from torch_seq2seq import LOSS_SCALE
 from torch_transformers import batches_of
 from workload import Workload
 
 WARM_UP_STEPS = 3
+ADAM_EPSILON = 1e-8
 Step = Callable[[], object]
 Loss = Callable[[Tensor, Tensor], Tensor]
 
@@ -117,10 +119,12 @@ class Eager(Stepper):
         self.labels = torch.tensor(start.labels, device=self.device)
         self.network = Network(workload, self.device)
         self.parameters = list(self.network.parameters())
+        self.scale = LOSS_SCALE if workload.model == "seq2seq" else 1
         self.optimizer = torch.optim.AdamW(
             self.parameters,
             lr=workload.learning_rate,
             weight_decay=workload.weight_decay,
+            eps=ADAM_EPSILON * self.scale,
             fused=True,
             capturable=self.capturable,
         )
@@ -138,9 +142,11 @@ class Eager(Stepper):
 
     def train(self, features: Tensor) -> None:
         self.optimizer.zero_grad(set_to_none=True)
-        torch.autograd.backward(self.loss_of(features, self.labels))
+        loss = self.loss_of(features, self.labels)
+        torch.autograd.backward(loss if self.scale == 1 else loss * self.scale)
         if self.workload.clip_norm:
-            nn.utils.clip_grad_norm_(self.parameters, self.workload.clip_norm, foreach=True)
+            limit = self.workload.clip_norm * self.scale
+            nn.utils.clip_grad_norm_(self.parameters, limit, foreach=True)
         self.optimizer.step()
 
     def first_step(self) -> None:

@@ -51,7 +51,7 @@ class Workload:
 
     @property
     def label_shape(self) -> tuple[int, ...]:
-        return (self.length,) if self.model in ("gpt2", "llama") else ()
+        return (self.length,) if self.model in ("gpt2", "llama", "seq2seq") else ()
 
     @property
     def input_shape(self) -> tuple[int, ...]:

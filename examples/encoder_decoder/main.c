@@ -124,10 +124,13 @@ static bool test(dp_parallel *parallel, const sequences *unseen) {
 int main(int argc, char **argv) {
     const char *devices = "cpu,cpu";
     int64_t steps = 1000;
+    int64_t micro_batches = 1;
     const flag flags[] = {
         {"--devices", "LIST", "two for each replica: the encoder's, then the decoder's",
          .text = &devices},
         {"--steps", "N", "how many batches to train on", .integer = &steps, .minimum = 1},
+        {"--micro-batches", "N", "cut each batch into parts, so that the halves work at once",
+         .integer = &micro_batches, .minimum = 1},
     };
     parse_flags(argc, argv, "Learns to reverse token sequences, with one model on two devices.",
                 flags, COUNT_OF(flags));
@@ -141,7 +144,8 @@ int main(int argc, char **argv) {
     }
     success = success && build_model(&handles.module) &&
               training_start(&handles, DP_PARALLEL_OPTIONS(.devices = devices),
-                             DP_OPTIMIZER_OPTIONS(.clip_norm = 1), NULL) &&
+                             DP_OPTIMIZER_OPTIONS(.clip_norm = 1),
+                             DP_TRAINER_OPTIONS(.micro_batches = micro_batches)) &&
               train(&handles, steps, batches) && test(handles.parallel, &unseen);
     training_destroy(&handles);
     sequences_destroy(&unseen);

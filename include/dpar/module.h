@@ -100,7 +100,8 @@ DP_API dp_value dp_parameter(dp_module *module, const char *name, dp_shape shape
 DP_API dp_value dp_find_parameter(dp_module *module, const char *name);
 
 /* Places the layers built from now on in `stage`; the first is 0. A module with S stages takes S
- * consecutive devices for each replica. A parameter may be used in one stage only. */
+ * consecutive devices for each replica. A weight lives in the first stage that uses it, and
+ * is sent to any other in each step. A buffer may be used in one stage only. */
 DP_API void dp_set_stage(dp_module *module, int32_t stage);
 
 /* The layers built between these two calls are a block whose inner values are not kept for

@@ -44,6 +44,12 @@ typedef struct dp_trainer_options {
 
     /* Cross-entropy: the logits are [rows, classes, ...], as PyTorch and segmentation have them. */
     int64_t classes_second;
+
+    /* Cuts each replica's rows into this many parts, at most 256, so that its stages work at once
+     * and fewer activations are kept. The results are those of the whole batch, so a step is
+     * refused if a layer needs all of that at once: BatchNorm, unless it is frozen, or
+     * dp_all_gather. */
+    int64_t micro_batches;
 } dp_trainer_options;
 #define DP_TRAINER_OPTIONS(...) DP_OPTIONS(dp_trainer_options, __VA_ARGS__)
 

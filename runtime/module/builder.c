@@ -259,10 +259,9 @@ static dp_status place_parameter(dp_module *module, dp_graph_parameter *paramete
         parameter->first_node = module->node_count;
         parameter->stage = module->current_stage;
     }
-    DP_REQUIRE(
-        parameter->stage == module->current_stage,
-        "parameter \"%s\" is used in stages %d and %d, but a weight cannot be tied across stages",
-        parameter->name, parameter->stage, module->current_stage);
+    DP_REQUIRE(parameter->stage == module->current_stage || parameter->kind == DP_PARAMETER_WEIGHT,
+               "\"%s\" is used in stages %d and %d, but a buffer cannot be tied across stages",
+               parameter->name, parameter->stage, module->current_stage);
     return DP_OK;
 }
 

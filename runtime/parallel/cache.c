@@ -107,7 +107,7 @@ static dp_status reserve_program(dp_worker *worker, const void *arguments) {
     }
     /* Growing by half at least, the arena moves only a few times however the lengths creep up. */
     dp_block *arena = &worker->replica.arenas[DP_ARENA_ACTIVATIONS];
-    size_t needed = program->plan->activation_bytes;
+    size_t needed = program->activation_bytes;
     size_t ample = dp_align(arena->bytes + arena->bytes / 2);
     if (lengths_vary(job->cache) && needed > arena->bytes && needed < ample) {
         DP_TRY(dp_replica_reserve(&worker->replica, arena, ample));
@@ -153,7 +153,7 @@ static bool outgrows_arenas(const dp_workers *workers, const dp_cached_plan *pla
     bool grows = false;
     for (int32_t i = 0; i < workers->config->worker_count; i++) {
         const dp_block *arena = &workers->at[i].replica.arenas[DP_ARENA_ACTIVATIONS];
-        grows |= plan->programs[i].plan->activation_bytes > arena->bytes;
+        grows |= plan->programs[i].activation_bytes > arena->bytes;
     }
     return grows;
 }

@@ -70,13 +70,20 @@ static dp_status get_plan_text(const dp_parallel *parallel, int32_t index, char 
         return DP_FAIL(DP_ERROR_STATE, "there is no plan yet: run a forward or a step first");
     }
     char *whole = NULL;
-    DP_TRY(dp_dump_plan(latest->programs[index].plan, &whole));
-    (void)snprintf(text, (size_t)capacity, "%s", whole);
-    if (length != NULL) {
-        *length = (int64_t)strlen(whole);
+    char *first = NULL; /* of the micro-batches, which are much alike */
+    const dp_program *program = &latest->programs[index];
+    DP_TRY(dp_dump_plan(program->plan, &whole));
+    dp_status status =
+        program->micro_batch_count > 0 ? dp_dump_plan(program->micro_batches->plan, &first) : DP_OK;
+    if (status == DP_OK) {
+        int written = snprintf(text, (size_t)capacity, "%s%s", first != NULL ? first : "", whole);
+        if (length != NULL) {
+            *length = written;
+        }
     }
+    free(first);
     free(whole);
-    return DP_OK;
+    return status;
 }
 
 dp_status dp_get_plan_text(dp_parallel *parallel, int32_t index, char *text, int64_t capacity,

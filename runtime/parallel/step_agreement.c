@@ -96,9 +96,10 @@ dp_status dp_agree_on_run(dp_parallel *parallel, const dp_cached_plan *plan,
     }
     const dp_module *module = parallel->module;
     const dp_loss *loss = plan->loss.loss;
-    uint64_t hash = DP_HASH_NUMBERS(parallel->call.fingerprint, plan->options.training,
-                                    plan->options.accumulates, plan->options.updates,
-                                    control->learning_rate, (double)control->starts_gathering);
+    uint64_t hash =
+        DP_HASH_NUMBERS(parallel->call.fingerprint, plan->options.training,
+                        plan->options.accumulates, plan->options.updates, control->learning_rate,
+                        (double)control->starts_gathering, plan->options.micro_batches > 1);
     for (int32_t i = 0; i < module->parameter_count; i++) {
         hash = DP_HASH_NUMBERS(hash, module->parameters[i].frozen,
                                plan->options.with_backward && parallel->holdings.has_gradient[i]);

@@ -14,6 +14,8 @@ static dp_status define(dp_trainer *trainer, const dp_parallel *parallel,
     DP_REQUIRE(settings.accumulate >= 0, "`accumulate` is %d, but must not be negative",
                settings.accumulate);
     trainer->accumulate = (int32_t)dp_max(settings.accumulate, 1);
+    DP_TRY(DP_CHECK_RANGE(&settings, micro_batches, DP_MAX_MICRO_BATCHES));
+    trainer->micro_batches = (int32_t)settings.micro_batches;
     trainer->keeps_gradients = settings.keep_gradients != 0;
     DP_TRY(dp_loss_define(parallel->module, &settings, &trainer->loss));
     for (int32_t i = 0; i < parallel->config.replica_count; i++) {
@@ -124,14 +126,15 @@ dp_status dp_take_step_tensors(dp_trainer *trainer, dp_tensor *const *inputs,
 static dp_status find_plan(const dp_trainer *trainer, const dp_graph_value *targets, bool updates,
                            dp_cached_plan **plan) {
     dp_parallel *parallel = trainer->optimizer->parallel;
-    const dp_plan_options options = {.purpose = DP_PLAN_TRAIN,
-                                     .training = true,
-                                     .with_backward = true,
-                                     .accumulates = trainer->accumulate > 1,
-                                     .updates = updates,
-                                     .needs_norm =
-                                         dp_policy_needs_norm(&trainer->optimizer->policy),
-                                     .keeps_gradients = trainer->keeps_gradients};
+    const dp_plan_options options = {
+        .purpose = DP_PLAN_TRAIN,
+        .training = true,
+        .with_backward = true,
+        .accumulates = trainer->accumulate > 1 || trainer->micro_batches > 1,
+        .updates = updates,
+        .needs_norm = dp_policy_needs_norm(&trainer->optimizer->policy),
+        .keeps_gradients = trainer->keeps_gradients,
+        .micro_batches = trainer->micro_batches};
     DP_TRY(dp_prepare_update(trainer->optimizer));
     return dp_cache_find(&parallel->cache, &options, &parallel->call.batch, &trainer->loss, targets,
                          plan);

@@ -14,6 +14,7 @@ struct dp_trainer {
     dp_deferred deferred;
     dp_loss loss;
     int32_t accumulate;
+    int32_t micro_batches;
     bool keeps_gradients;
     bool has_stepped;
     dp_graph_value targets[DP_MAX_OP_INPUTS];          /* the types and shapes of this step's */

@@ -124,6 +124,7 @@ typedef struct dp_task {
     dp_task_kind kind;
     int32_t node; /* whose forward or backward it is part of, or -1 */
     int32_t stage;
+    int32_t turn;        /* in a micro-batch; after passes/turns.c, only a move's counts */
     bool runs_when_idle; /* on a replica with no rows */
     int32_t first_operand;
     int32_t operand_count;
@@ -205,6 +206,7 @@ typedef struct dp_plan {
     bool may_fault;       /* some stage checks indices */
     bool has_callbacks;   /* some stage runs an operation of the caller's */
     int32_t metric_count; /* whose sums it takes */
+    int32_t turn_count;   /* of a micro-batch */
     size_t activation_bytes;
     size_t constant_bytes;
     dp_section sections[DP_SECTIONS];

@@ -6,13 +6,21 @@ static const struct {
     const char *name;
     dp_status (*run)(dp_plan *plan);
 } passes[] = {
-    {"lower", dp_pass_lower},         {"stages", dp_pass_stages},
-    {"precision", dp_pass_precision}, {"layout", dp_pass_layout},
-    {"prepare", dp_pass_prepare},     {"gradients", dp_pass_gradients},
-    {"update", dp_pass_update},       {"collectives", dp_pass_collectives},
-    {"prune", dp_pass_prune},         {"pad", dp_pass_pad},
-    {"fuse", dp_pass_fuse},           {"recompute", dp_pass_recompute},
-    {"scratch", dp_pass_scratch},     {"memory", dp_pass_memory},
+    {"lower", dp_pass_lower},
+    {"stages", dp_pass_stages},
+    {"precision", dp_pass_precision},
+    {"layout", dp_pass_layout},
+    {"prepare", dp_pass_prepare},
+    {"gradients", dp_pass_gradients},
+    {"turns", dp_pass_turns},
+    {"update", dp_pass_update},
+    {"collectives", dp_pass_collectives},
+    {"prune", dp_pass_prune},
+    {"pad", dp_pass_pad},
+    {"fuse", dp_pass_fuse},
+    {"recompute", dp_pass_recompute},
+    {"scratch", dp_pass_scratch},
+    {"memory", dp_pass_memory},
     {"sections", dp_pass_sections},
 };
 

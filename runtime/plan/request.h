@@ -22,14 +22,21 @@ typedef struct dp_plan_options {
     bool updates;     /* an update ends the plan */
     bool needs_norm;
     bool keeps_gradients;
+    int32_t micro_batches; /* above 1, a training step is cut into them; it must accumulate */
 } dp_plan_options;
 
 static inline bool dp_plan_options_equal(const dp_plan_options *a, const dp_plan_options *b) {
     return a->purpose == b->purpose && a->training == b->training &&
            a->with_backward == b->with_backward && a->accumulates == b->accumulates &&
            a->updates == b->updates && a->needs_norm == b->needs_norm &&
-           a->keeps_gradients == b->keeps_gradients;
+           a->keeps_gradients == b->keeps_gradients && a->micro_batches == b->micro_batches;
 }
+
+#define DP_MAX_MICRO_BATCHES 256
+
+/* A step that is cut has a plan for each micro-batch, which only accumulates, and one with no rows
+ * that ends it. */
+typedef enum dp_step_part { DP_WHOLE_STEP, DP_MICRO_BATCH, DP_STEP_ENDING } dp_step_part;
 
 typedef struct dp_plan_request {
     dp_plan_options options;
@@ -38,6 +45,8 @@ typedef struct dp_plan_request {
     const dp_queue *queue;     /* for the operations' `prepare` */
     dp_shard shard;            /* with no rows anywhere, a training step only reduces and updates */
     dp_lengths lengths;
+    dp_step_part part;
+    bool follows; /* a micro-batch of the same step has run before it on this replica */
     const dp_arena_map *gradients; /* this stage's; NULL lays them out as the weights are */
     int32_t device_index;
     int32_t stage;
@@ -51,6 +60,11 @@ typedef struct dp_plan_request {
 
 static inline bool dp_is_idle(const dp_plan_request *request) {
     return request->shard.rows == 0;
+}
+
+/* Whether the step has no forward on any replica. */
+static inline bool dp_is_flush(const dp_plan_request *request) {
+    return request->shard.total_rows == 0 && request->part == DP_WHOLE_STEP;
 }
 
 /* Where a parameter's gradient starts in the arena, in elements. */

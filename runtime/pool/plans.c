@@ -40,7 +40,7 @@ static dp_status make_plan(dp_pool_worker *worker, dp_pool_plan *plan, const dp_
 /* Graphs hold addresses, so if the arena has to grow, each other plan is bound at its next use. */
 static dp_status reserve(dp_pool_worker *worker, dp_pool_plan *plan) {
     dp_replica *replica = &worker->replica;
-    bool grows = plan->program.plan->activation_bytes > replica->arenas[DP_ARENA_ACTIVATIONS].bytes;
+    bool grows = plan->program.activation_bytes > replica->arenas[DP_ARENA_ACTIVATIONS].bytes;
     for (int32_t i = 0; i < worker->plan_count; i++) {
         worker->plans[i].bound &= !grows;
         dp_program_share_constants(&plan->program, &worker->plans[i].program);

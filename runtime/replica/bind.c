@@ -64,6 +64,10 @@ static void unbind(const dp_replica *replica, dp_program *program) {
 }
 
 dp_status dp_program_bind(dp_replica *replica, dp_program *program, dp_io_slots slots) {
+    for (int32_t i = 0; i < program->micro_batch_count; i++) {
+        unbind(replica, &program->micro_batches[i]);
+        DP_TRY(cut_segments(replica, &program->micro_batches[i], DP_SECTION_MAIN));
+    }
     unbind(replica, program);
     DP_TRY(cut_segments(replica, program, DP_SECTION_MAIN));
     DP_TRY(cut_segments(replica, program, DP_SECTION_BACKWARD));
@@ -71,7 +75,7 @@ dp_status dp_program_bind(dp_replica *replica, dp_program *program, dp_io_slots 
     return dp_replica_drain(replica);
 }
 
-void dp_program_release(dp_replica *replica, dp_program *program) {
+static void release_own(dp_replica *replica, dp_program *program) {
     if (program->plan == NULL) {
         return;
     }
@@ -79,4 +83,12 @@ void dp_program_release(dp_replica *replica, dp_program *program) {
     dp_program_release_constants(replica, program);
     dp_plan_destroy(program->plan);
     *program = (dp_program){0};
+}
+
+void dp_program_release(dp_replica *replica, dp_program *program) {
+    for (int32_t i = 0; i < program->micro_batch_count; i++) {
+        release_own(replica, &program->micro_batches[i]);
+    }
+    free(program->micro_batches);
+    release_own(replica, program);
 }

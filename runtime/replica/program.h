@@ -25,6 +25,14 @@ typedef struct dp_constants {
 
 typedef struct dp_program {
     dp_plan *plan;
+    size_t activation_bytes; /* that the arena must have */
+    size_t offset;           /* of its plan's activations there */
+
+    /* These run first, each a turn behind the one before, and `plan` ends their step. */
+    struct dp_program *micro_batches;
+    int32_t micro_batch_count;
+    int32_t turn_count;
+
     dp_segment *segments[DP_SECTIONS];
     int32_t segment_counts[DP_SECTIONS];
     dp_constants *constants;             /* or NULL */

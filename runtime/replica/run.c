@@ -10,8 +10,9 @@
 
 typedef struct runner {
     dp_replica *replica;
-    const dp_program *program;
+    const dp_program *program; /* the run's, or the micro-batch's that is being queued */
     const dp_run *run;
+    dp_upload upload;
     dp_warm_up warm_up; /* all NULL in an ordinary run */
     dp_error callback_failure;
 } runner;
@@ -168,18 +169,63 @@ static dp_status run_segment(runner *state, const dp_task *tasks, const dp_segme
     return status;
 }
 
-static dp_status queue_section(runner *state, bool *reads_host) {
+static dp_status upload(runner *state) {
+    dp_replica *replica = state->replica;
+    DP_TRY(dp_alarm_check(replica->alarm));
+    dp_span_begin(replica, DP_TRACK_UPLOAD, "upload", state->run->control.step, 0);
+    return dp_span_end(replica,
+                       dp_queue_entries(replica, state->program, state->run, &state->upload));
+}
+
+/* A micro-batch's work in one turn, or the moves that end the turn. `*next` is its next segment. */
+static dp_status take_turn(runner *state, int32_t turn, bool moves, int32_t *next) {
+    const dp_program *program = state->program;
+    const dp_task *tasks = program->plan->sections[DP_SECTION_MAIN].tasks;
+    if (turn == 0 && !moves) {
+        DP_TRY(upload(state));
+    }
+    for (; *next < program->segment_counts[DP_SECTION_MAIN]; ++*next) {
+        const dp_segment *segment = &program->segments[DP_SECTION_MAIN][*next];
+        const dp_task *first = &tasks[segment->first_task];
+        if ((first->kind == DP_TASK_MOVE) != moves || (moves && first->turn != turn)) {
+            break;
+        }
+        DP_TRY(run_segment(state, tasks, segment));
+    }
+    return DP_OK;
+}
+
+/* In each round every micro-batch under way takes a turn, the oldest first. A move holds up all the
+ * stages, so the round's come together, after its work. */
+static dp_status queue_micro_batches(runner *state) {
+    const dp_program *whole = state->program;
+    int32_t next[DP_MAX_MICRO_BATCHES] = {0};
+    for (int32_t round = 0; round < whole->micro_batch_count + whole->turn_count - 1; round++) {
+        for (int32_t moves = 0; moves < 2; moves++) {
+            for (int32_t i = (int32_t)dp_max(0, round - whole->turn_count + 1);
+                 i <= round && i < whole->micro_batch_count; i++) {
+                state->program = &whole->micro_batches[i];
+                DP_TRY(take_turn(state, round - i, moves != 0, &next[i]));
+            }
+        }
+    }
+    state->program = whole;
+    return DP_OK;
+}
+
+static dp_status queue_section(runner *state) {
     dp_replica *replica = state->replica;
     const dp_program *program = state->program;
     const dp_run *run = state->run;
     const dp_backend *backend = replica->backend;
     DP_TRY(dp_replica_await(replica, run->ticket - DP_STEPS_IN_FLIGHT));
-    DP_TRY(dp_alarm_check(replica->alarm));
-    dp_span_begin(replica, DP_TRACK_UPLOAD, "upload", run->control.step, 0);
-    DP_TRY(dp_span_end(replica, dp_queue_entries(replica, program, run, reads_host)));
+    DP_TRY(upload(state));
     if (run->control.starts_gathering && program->plan->request.options.accumulates) {
         const dp_block *gradients = &replica->arenas[DP_ARENA_GRADIENTS];
         DP_TRY(backend->clear(gradients->data, gradients->bytes, replica->queue.stream));
+    }
+    if (program->micro_batch_count > 0) {
+        DP_TRY(queue_micro_batches(state));
     }
     for (int32_t i = 0; i < program->segment_counts[run->section]; i++) {
         DP_TRY(run_segment(state, program->plan->sections[run->section].tasks,
@@ -200,10 +246,9 @@ dp_status dp_program_run(dp_replica *replica, const dp_program *program, const d
     state.run = run;
     state.warm_up = run->warms_up ? replica->warm_up : (dp_warm_up){0};
     state.callback_failure.status = DP_OK;
-    bool reads_host = false;
-    DP_TRY(queue_section(&state, &reads_host));
-    replica->usage.rows +=
-        run->section == DP_SECTION_MAIN ? (uint64_t)program->plan->request.shard.rows : 0;
+    state.upload = (dp_upload){0};
+    DP_TRY(queue_section(&state));
+    replica->usage.rows += run->section == DP_SECTION_MAIN ? (uint64_t)state.upload.rows : 0;
 
     dp_timeline *timeline = dp_replica_timeline(replica);
     bool delivers = run->exits != NULL && !atomic_load(run->callback_failed);
@@ -220,7 +265,7 @@ dp_status dp_program_run(dp_replica *replica, const dp_program *program, const d
     replica->queued = run->ticket;
     if (run->reads_progress) {
         DP_TRY(dp_replica_read_progress(replica));
-    } else if (reads_host) {
+    } else if (state.upload.reads_host) {
         DP_TRY(dp_wait_for_stream(replica->backend, replica->transfer_stream, &replica->deadline));
     }
     return dp_error_raise(&state.callback_failure);

@@ -21,6 +21,7 @@ typedef struct port_walk {
     bool is_output;
     size_t pinned_bytes;
     size_t staged;
+    int64_t rows; /* of the run's, before the program's */
 } port_walk;
 
 typedef struct transfer {
@@ -40,12 +41,25 @@ static port_walk walk_ports(const dp_replica *replica, const dp_program *program
                            section->exits,
                            run->exits,
                            run->exits != NULL ? section->exit_count : 0,
-                           true,
-                           0,
-                           0};
+                           .is_output = true};
     }
-    return (port_walk){replica, run, section->entries, run->entries, section->entry_count, false,
-                       0,       0};
+    return (port_walk){replica,           run, section->entries, run->entries, section->entry_count,
+                       .is_output = false};
+}
+
+static port_walk walk_entries(const dp_replica *replica, const dp_program *program,
+                              const dp_run *run, const dp_upload *before) {
+    port_walk walk = walk_ports(replica, program, run, false);
+    walk.pinned_bytes = before->pinned_bytes;
+    walk.staged = before->staged;
+    walk.rows = before->rows;
+    return walk;
+}
+
+static void note_walked(dp_upload *upload, const port_walk *walk, const dp_program *program) {
+    upload->rows += program->plan->request.shard.rows;
+    upload->pinned_bytes = walk->pinned_bytes;
+    upload->staged = walk->staged;
 }
 
 static transfer next_transfer(port_walk *walk, int32_t index) {
@@ -59,7 +73,9 @@ static transfer next_transfer(port_walk *walk, int32_t index) {
     if (next.view.data == NULL) {
         return next;
     }
-    next.view.data = dp_shard_address(walk->run, next.port, &next.view);
+    next.view.data =
+        dp_shard_address(walk->run, next.port, &next.view) +
+        (size_t)(walk->rows * next.port->row_elements) * dp_dtype_size(next.view.dtype);
     next.bytes = (size_t)next.port->count * dp_dtype_size(next.view.dtype);
     if (dp_same_device(next.view.device, dp_replica_device(walk->replica))) {
         return next;
@@ -73,17 +89,22 @@ static transfer next_transfer(port_walk *walk, int32_t index) {
     return next;
 }
 
-static size_t staged_bytes(port_walk walk) {
+static port_walk walked(port_walk walk) {
     for (int32_t i = 0; i < walk.count; i++) {
         next_transfer(&walk, i);
     }
-    return walk.staged;
+    return walk;
 }
 
 size_t dp_staging_bytes(const dp_replica *replica, const dp_program *program, const dp_run *run) {
-    size_t input_bytes =
-        staged_bytes(walk_ports(replica, program, run, false)) * DP_STEPS_IN_FLIGHT;
-    size_t output_bytes = staged_bytes(walk_ports(replica, program, run, true));
+    dp_upload upload = {0};
+    for (int32_t i = -1; i < program->micro_batch_count; i++) {
+        const dp_program *next = i < 0 ? program : &program->micro_batches[i];
+        const port_walk walk = walked(walk_entries(replica, next, run, &upload));
+        note_walked(&upload, &walk, next);
+    }
+    size_t input_bytes = upload.staged * DP_STEPS_IN_FLIGHT;
+    size_t output_bytes = walked(walk_ports(replica, program, run, true)).staged;
     return input_bytes > output_bytes ? input_bytes : output_bytes;
 }
 
@@ -150,14 +171,16 @@ static dp_status copy_all(dp_replica *replica, port_walk *walk, bool *reaches_ho
 }
 
 dp_status dp_queue_entries(dp_replica *replica, const dp_program *program, const dp_run *run,
-                           bool *reads_host) {
-    port_walk walk = walk_ports(replica, program, run, false);
-    DP_TRY(copy_all(replica, &walk, reads_host));
-    if (walk.staged > 0) {
+                           dp_upload *upload) {
+    const port_walk start = walk_entries(replica, program, run, upload);
+    port_walk walk = start;
+    DP_TRY(copy_all(replica, &walk, &upload->reads_host));
+    note_walked(upload, &walk, program);
+    if (walk.staged > start.staged) {
         DP_TRY(dp_follow(replica->backend, replica->queue.stream, replica->transfer_stream,
                          replica->handover));
     }
-    return convert_all(replica, program, walk_ports(replica, program, run, false));
+    return convert_all(replica, program, start);
 }
 
 dp_status dp_deliver_exits(dp_replica *replica, const dp_program *program, const dp_run *run) {

@@ -9,9 +9,17 @@
 /* The DP_ARENA_STAGING that a run needs. Any thread may ask. */
 size_t dp_staging_bytes(const dp_replica *replica, const dp_program *program, const dp_run *run);
 
-/* Sets `reads_host` if a copy from the caller's host memory may still be under way. */
+/* What a run's entries have taken so far. It starts as zeros. */
+typedef struct dp_upload {
+    int64_t rows;
+    size_t pinned_bytes;
+    size_t staged;
+    bool reads_host; /* a copy from the caller's host memory may still be under way */
+} dp_upload;
+
+/* For a run's program, and then for each of its micro-batches in order. */
 dp_status dp_queue_entries(dp_replica *replica, const dp_program *program, const dp_run *run,
-                           bool *reads_host);
+                           dp_upload *upload);
 dp_status dp_deliver_exits(dp_replica *replica, const dp_program *program, const dp_run *run);
 
 #endif

@@ -25,7 +25,8 @@ dp_status dp_queue_gate(dp_replica *replica, const dp_program *program, const dp
         .updates = plan->request.options.updates,
         .accumulates =
             plan->request.options.purpose == DP_PLAN_TRAIN && plan->request.options.accumulates,
-        .draws = plan->request.shard.total_rows > 0,
+        .follows = plan->request.follows,
+        .draws = !dp_is_flush(&plan->request),
         .averages = plan->request.options.purpose == DP_PLAN_TRAIN,
         .losses = dp_program_address(replica, program, losses),
         .loss_weights = dp_program_address(replica, program, dp_task_input(plan, task, 1)),

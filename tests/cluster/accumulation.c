@@ -68,3 +68,18 @@ TEST(a_refused_step_and_then_a_failed_forward_drop_nothing) {
     ASSERT_OK(step_on_index(run, 1));
     ASSERT_EQUAL(metrics_of(run).gathered_steps, 2);
 }
+
+TEST(each_process_cuts_its_own_rows_into_micro_batches) {
+    static const int64_t splits[][3] = {{9, 1, 3}, {0, 7, 2}};
+    rig run = join(mlp(), (dp_parallel_options){0});
+    rig single = start_alone(mlp());
+    equip(&run, 1);
+    equip(&single, 1);
+    use_trainer(&run, DP_TRAINER_OPTIONS(.micro_batches = 3));
+    for (int k = 0; k < COUNT_OF(splits); k++) {
+        const batch data = mlp_batch((uint64_t)k, total_of(splits[k]));
+        train_on(run, own_batch(data, splits[k]));
+        train_on(single, data);
+    }
+    assert_matches(run, single);
+}

@@ -179,9 +179,9 @@ TEST_IF(placements_that_cannot_work_are_refused, on_cpu()) {
 
     dp_module *net = empty_module(1);
     dp_value x = dp_linear(net, "fc", dp_input(net, "x", DP_F32, DP_SHAPE(2)), 2);
+    x = dp_batch_norm(net, "bn", x, NULL);
     dp_set_stage(net, 1);
-    dp_output(net, "y",
-              dp_linear_using(net, x, dp_find_parameter(net, "fc.weight"), dp_no_value()));
+    dp_output(net, "y", dp_reuse_norm(net, "bn", x));
     ASSERT_REFUSED(dp_parallel_create(net, DP_PARALLEL_OPTIONS(.devices = "cpu,cpu"), &parallel),
-                   "fc.weight", "tied across stages");
+                   "bn.running_mean", "tied across stages");
 }

@@ -45,6 +45,7 @@ typedef struct dp_gate_args {
     bool decides;
     bool updates;     /* an update follows; otherwise the losses only accumulate */
     bool accumulates; /* the losses are added to those of earlier steps */
+    bool follows;     /* and to those of this step's earlier micro-batches */
     bool draws;       /* the step has a forward of its own */
     bool averages;    /* the gradients are sums that the loss's denominator divides */
 
@@ -77,8 +78,9 @@ DP_SHARED_MATH void dp_gate_seal(const dp_gate_args *args, double loss, double w
     dp_fault_state *faults = &args->progress->faults;
     if (args->accumulates) {
         dp_progress *progress = args->progress;
-        loss += progress->control.starts_gathering ? 0 : progress->pending_loss;
-        weight += progress->control.starts_gathering ? 0 : progress->pending_weight;
+        bool starts = progress->control.starts_gathering && !args->follows;
+        loss += starts ? 0 : progress->pending_loss;
+        weight += starts ? 0 : progress->pending_weight;
         progress->pending_loss = loss;
         progress->pending_weight = weight;
     }

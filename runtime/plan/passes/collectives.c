@@ -146,11 +146,12 @@ static void append_gate(dp_plan *plan, sharing *state, dp_task task) {
 
 static void sum_metrics(dp_plan *plan) {
     const dp_plan_request *request = &plan->request;
-    if (request->stage != request->loss->node.stage || request->shard.total_rows == 0) {
+    if (request->stage != request->loss->node.stage || dp_is_flush(request) ||
+        request->part == DP_MICRO_BATCH) {
         return;
     }
     int32_t sums = dp_add_metric_sums(plan);
-    if (dp_is_idle(request)) {
+    if (dp_is_idle(request) && !request->follows) {
         append_clear(plan, sums);
     }
     sum_over_peers(plan, sums);

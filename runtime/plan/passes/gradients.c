@@ -55,8 +55,11 @@ static dp_task backward_call(dp_adjoints *adjoints, dp_phase phase, uint32_t rea
     dp_task task = {
         .kind = DP_TASK_CALL, .node = adjoints->node, .stage = node->stage, .phase = phase};
     for (int32_t i = 0; i < node->input_count; i++) {
-        /* A caller's backward may read a parameter whatever its flags say: that memory lasts. */
-        bool lasts = !node->built_in && dp_base_of(plan, instance->inputs[i])->parameter >= 0;
+        /* A caller's backward may read a parameter whatever its flags say: that memory lasts, and
+         * so must the copy of another stage's. */
+        bool lasts = !node->built_in &&
+                     (dp_base_of(plan, instance->inputs[i])->parameter >= 0 ||
+                      plan->request.module->values[node->inputs[i]].source == DP_SOURCE_PARAMETER);
         dp_add_operand(plan, &task, DP_ROLE_INPUT, i, DP_READS,
                        dp_has_bit(read, i) || lasts ? instance->inputs[i] : 0);
     }

@@ -23,6 +23,9 @@ dp_status dp_pass_prepare(dp_plan *plan);
 /* The backward tasks. */
 dp_status dp_pass_gradients(dp_plan *plan);
 
+/* In a micro-batch, gathers the moves at the ends of turns. */
+dp_status dp_pass_turns(dp_plan *plan);
+
 /* The gate, and the changes that it allows. */
 dp_status dp_pass_update(dp_plan *plan);
 

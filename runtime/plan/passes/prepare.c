@@ -95,6 +95,10 @@ static dp_status ask_operation(dp_plan *plan, int32_t node) {
     dp_op op;
     dp_instance_op(plan, node, &op);
     DP_TRY(dp_op_call(&op, instance->node->operation.prepare));
+    DP_REQUIRE(op.exchange_floats == 0 || plan->request.part != DP_MICRO_BATCH,
+               "\"%s\" needs the whole batch at once, so `micro_batches` would change its results; "
+               "LayerNorm, GroupNorm and a frozen BatchNorm do not",
+               instance->node->name);
     instance->scratch_bytes = op.scratch_bytes;
     instance->saved = dp_add_workspace(plan, op.saved_bytes);
     instance->exchange = add_exchange(plan, op.exchange_floats);

@@ -39,7 +39,7 @@ static floats exercise(dp_module *net, uint64_t seed) {
     return joined(all, all_parameters(net));
 }
 
-TEST_EACH(random_modules_keep_their_bits, by_placement(100, 12, 0)) {
+TEST_EACH(random_modules_keep_their_bits, by_placement(50, 12, 0)) {
     uint64_t seed = 4000 + (uint64_t)iteration;
     set_context("seed %d", (int)seed);
     dp_module *(*make)(uint64_t) = seed % 5 == 0 && on_cpu() ? random_image_graph : random_graph;

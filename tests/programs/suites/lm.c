@@ -45,6 +45,21 @@ TEST_EACH(training_follows_transformers, 4) {
     ASSERT(gap_of("a/b", text("%s_trained", kind), "") < 1e-4);
 }
 
+/* Each edit of the header keeps its length. */
+TEST_IF(files_without_the_prefix_or_with_only_the_head_load, on_cpu()) {
+    static const char *const edits[] = {
+        "s/\"transformer\\./            \"/g",
+        "s/\"transformer.wte.weight/        \"lm_head.weight/",
+    };
+    for (int i = 0; i < COUNT_OF(edits); i++) {
+        write_config("gpt2", "");
+        SUCCEEDS("LC_ALL=C sed '%s' " TINY "/gpt2/model.safetensors >m/model.safetensors && "
+                 "! grep -q transformer.wte m/model.safetensors",
+                 edits[i]);
+        ASSERT(gap_of("m", "gpt2", "") < 1e-5);
+    }
+}
+
 TEST_IF(llama_takes_other_activations, on_cpu()) {
     write_config("llama", "s/silu/relu/");
     SUCCEEDS("cp " TINY "/llama/model* m");

@@ -91,7 +91,7 @@ install(DIRECTORY "${PROJECT_BINARY_DIR}/package/" DESTINATION "${dpar_package_f
 
 if(DPAR_BUILD_EXAMPLES)
     find_package(ZLIB REQUIRED)
-    foreach(program dpar-train dpar-lm dpar-devices dpar-bench)
+    foreach(program dpar-train dpar-lm dpar-serve dpar-devices dpar-bench)
         dpar_set_run_path(${program} "${CMAKE_INSTALL_FULL_BINDIR}"
             ${DPAR_JANSSON_LINK_LIBRARIES} ${ZLIB_LIBRARIES} ${DPAR_TEXT_LINK_LIBRARIES})
         install(TARGETS ${program})

@@ -13,3 +13,10 @@ function(dpar_add_program name)
     dpar_configure_target(${name})
     target_link_libraries(${name} PRIVATE dpar_program_common)
 endfunction()
+
+# For the code that includes onnx_library.h.
+add_library(dpar_program_onnx INTERFACE)
+if(TARGET dpar_onnx)
+    target_compile_definitions(dpar_program_onnx INTERFACE PROGRAMS_WITH_ONNX)
+    target_link_libraries(dpar_program_onnx INTERFACE dpar_onnx)
+endif()

@@ -2,12 +2,17 @@
 
 #include "examples/common/mlp.h"
 #include "examples/common/program.h"
+#include "examples/train/imported.h"
+#include "examples/train/weights.h"
 
 #include <stdlib.h>
 
 static bool create_module(const train_options *options, const schema *meaning, dp_module **module) {
     if (!succeeded(dp_module_create(DP_MODULE_OPTIONS(.seed = (uint64_t)options->seed), module))) {
         return false;
+    }
+    if (options->imported) {
+        return imported_build(options->imported, meaning, *module);
     }
     int64_t widths[FLAG_LIST_CAPACITY + 2] = {meaning->input_count};
     int count = 1;
@@ -55,6 +60,12 @@ bool model_for_training(const train_options *options, const schema *meaning, dp_
 bool model_take_over(const train_options *options, const schema *meaning, training *model) {
     const dp_trainer_options trainer = objective(options, meaning);
     return training_take_over(model, placement(options, NULL), &trainer);
+}
+
+bool model_load(const train_options *options, const dp_checkpoint *file, const char *path,
+                bool may_grow, const training *model) {
+    return options->imported ? succeeded(dp_checkpoint_load(model->module, file, NULL))
+                             : load_weights(file, path, may_grow, model->module);
 }
 
 bool model_apply(const training *model, const dataset *data, int64_t stride, int64_t batch_rows,

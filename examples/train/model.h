@@ -15,6 +15,10 @@ bool model_for_training(const train_options *options, const schema *meaning, dp_
 /* See training_take_over. */
 bool model_take_over(const train_options *options, const schema *meaning, training *model);
 
+/* Takes the weights of --init or --predict; see load_weights. */
+bool model_load(const train_options *options, const dp_checkpoint *file, const char *path,
+                bool may_grow, const training *model);
+
 /* Hands the outputs of every `stride`-th row to `visit`, in order, with dropout off. */
 typedef void (*row_visitor)(int64_t row, const float *outputs, int64_t count, void *user);
 bool model_apply(const training *model, const dataset *data, int64_t stride, int64_t batch_rows,

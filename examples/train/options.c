@@ -1,6 +1,7 @@
 #include "examples/train/options.h"
 
 #include "examples/common/program.h"
+#include "examples/train/imported.h"
 #include "examples/train/saved_flags.h"
 
 #include <float.h>
@@ -9,12 +10,13 @@
 #define MAX_FLAGS 48
 
 static const char summary[] =
-    "Trains a multilayer perceptron across a list of devices.\n\n"
+    "Trains a multilayer perceptron, or an ONNX model, across a list of devices.\n\n"
     "ROWS is a table such as CSV, a pair FEATURES.npy,LABELS.npy, or a folder of IDX files named\n"
     "as MNIST's; any file may be gzipped. With no --data it uses Fashion-MNIST, from the folder\n"
     "$DPAR_FASHION_MNIST or Debian's dataset-fashion-mnist, or else a generated problem.\n\n"
     "  dpar-train --data iris.csv --label species --holdout 0.2 --save iris.safetensors\n"
     "  dpar-train --resume iris.safetensors --epochs 20 --save iris.safetensors\n"
+    "  dpar-train --model net.onnx --data images.npy,labels.npy --save trained.onnx\n"
     "  dpar-train --predict iris.safetensors --data new.csv >predictions.csv";
 
 static const char *const optimizers[] = {
@@ -65,6 +67,7 @@ static void add_data_flags(train_options *options, flag_table *table) {
 
 static void add_learning_flags(train_options *options, flag_table *table) {
     const flag flags[] = {
+        {"--model", "FILE.onnx", "train this in place of the perceptron", .text = &options->model},
         {"--hidden", "WIDTHS", "of the hidden layers; \"\" for none", .list = &options->hidden,
          .minimum = 1, .maximum = INT32_MAX, .given = &options->has_hidden},
         {"--batch", "N", "rows in a batch, over all devices", .integer = &options->batch,
@@ -112,7 +115,7 @@ static void add_run_flags(train_options *options, flag_table *table) {
          .toggle = &options->recover},
         {"--init", "MODEL", "start from these weights, as PyTorch or --save wrote them",
          .text = &options->init},
-        {"--save", "MODEL", "write safetensors after each epoch and on Ctrl-C",
+        {"--save", "MODEL", "write safetensors, or .onnx, after each epoch and on Ctrl-C",
          .text = &options->save},
         {"--resume", "MODEL", "go on from a saved run, whose options become the defaults",
          .text = &options->resume},
@@ -164,6 +167,12 @@ void check_train_options(const train_options *options) {
     if (options->momentum != 0 && options->optimizer != DP_OPTIMIZER_SGD) {
         usage_error("--momentum needs --optimizer sgd");
     }
+    if (options->model && (options->has_hidden || options->dropout > 0)) {
+        usage_error("--hidden and --dropout are for the perceptron, and do not go with --model");
+    }
+    if (!options->model && is_onnx_path(options->save)) {
+        usage_error("--save writes ONNX only with --model");
+    }
     if (options->test && options->has_holdout) {
         usage_error("give --test or --holdout, not both");
     }
@@ -196,6 +205,8 @@ table_request request_for(const train_options *options) {
                            .categorical = options->categorical,
                            .regression = options->regression,
                            .features_only = options->predict != NULL,
+                           .whole_features =
+                               options->imported && options->imported->dtype != DP_F32,
                            .header = (header_rule)options->header,
                            .encoding = options->encoding,
                            .separator = "\0,;\t| "[options->separator],
@@ -205,5 +216,11 @@ table_request request_for(const train_options *options) {
 json_t *lasting_settings(const train_options *options) {
     train_options copy = *options;
     flag_table table = lasting_flags(&copy);
+    /* A resumed run would take saved widths for given ones, which --model refuses. */
+    for (size_t i = 0; options->model && i < table.count; i++) {
+        if (table.entries[i].list == &copy.hidden) {
+            table.entries[i] = table.entries[--table.count];
+        }
+    }
     return save_flags(table.entries, table.count);
 }

@@ -23,6 +23,8 @@ typedef struct train_options {
     bool regression;
     bool no_normalize;
 
+    const char *model;
+    struct imported_model *imported; /* that file, once it is open */
     flag_list hidden;
     int64_t batch;
     int64_t epochs;

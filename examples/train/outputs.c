@@ -1,6 +1,7 @@
 #include "examples/train/outputs.h"
 
 #include "examples/common/program.h"
+#include "examples/train/imported.h"
 #include "examples/train/source.h"
 
 #include <errno.h>
@@ -36,6 +37,8 @@ static bool can_write(const train_options *options, const char *path) {
     bool replaces_model = path != options->save &&
                           (same_file(path, options->save) || same_file(path, options->init) ||
                            same_file(path, options->resume));
+    replaces_model |=
+        same_file(path, options->model) && (path != options->save || !is_onnx_path(path));
     if (replaces_model || is_in_source(path, options->data) || is_in_source(path, options->test)) {
         return FAIL("writing %s would replace a file that this run uses", path);
     }

@@ -4,8 +4,8 @@
 #include "examples/common/scores.h"
 #include "examples/train/files/csv_lookup.h"
 #include "examples/train/files/number.h"
+#include "examples/train/imported.h"
 #include "examples/train/source_rows.h"
-#include "examples/train/weights.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -171,10 +171,12 @@ bool predict(const train_options *options, const saved_model *saved) {
     bool complete = saved_schema(saved, &meaning) &&
                     (!options->probabilities || !meaning.regression ||
                      FAIL("%s is a regression, so it has no --probabilities", saved->path)) &&
-                    model_for_predicting(options, &meaning, &model) &&
-                    load_weights(saved->checkpoint, saved->path, false, model.module) &&
                     source_open(options->data, PART_TEST, &request, &meaning, &source) &&
-                    source_match(source, &meaning) && answer_rows(options, &model, source);
+                    source_match(source, &meaning) &&
+                    (!options->imported || imported_fit(options->imported, source, &meaning)) &&
+                    model_for_predicting(options, &meaning, &model) &&
+                    model_load(options, saved->checkpoint, saved->path, false, &model) &&
+                    answer_rows(options, &model, source);
     source_close(source);
     training_destroy(&model);
     schema_free(&meaning);

@@ -4,6 +4,7 @@
 #include "examples/common/random.h"
 #include "examples/train/columns/classes.h"
 #include "examples/train/columns/standardise.h"
+#include "examples/train/imported.h"
 #include "examples/train/source_rows.h"
 
 #include <inttypes.h>
@@ -120,9 +121,14 @@ static bool read_classes(const train_options *options, problem *task, label_list
             return false;
         }
     }
-    return options->resume ? apply_classes(&labels[PART_TRAIN], classes) &&
-                                 apply_classes(&labels[PART_TEST], classes)
-                           : number_classes(&labels[PART_TRAIN], &labels[PART_TEST], classes);
+    if (options->imported && !imported_name_classes(options->imported, labels, classes)) {
+        return false;
+    }
+    /* An imported model's outputs are fixed, and need not all have rows. */
+    bool are_settled = options->resume || (options->imported && classes->names.count > 0);
+    return are_settled ? apply_classes(&labels[PART_TRAIN], classes) &&
+                             apply_classes(&labels[PART_TEST], classes)
+                       : number_classes(&labels[PART_TRAIN], &labels[PART_TEST], classes);
 }
 
 static void close_sources(problem *task) {
@@ -152,9 +158,16 @@ static bool load_rows(problem *task, const label_list labels[2], int64_t memory)
     return true;
 }
 
+static bool fit_imported(imported_model *model, const problem *task) {
+    const row_source *test = task->sources[PART_TEST];
+    return !model || (imported_fit(model, task->train.source, &task->meaning) &&
+                      (!test || imported_takes(model, test, &task->meaning)));
+}
+
 bool load_problem_within(const train_options *options, int64_t memory, problem *task) {
     label_list labels[2] = {0};
-    bool loaded = open_sources(options, task) && measure(options, task) &&
+    bool loaded = open_sources(options, task) && fit_imported(options->imported, task) &&
+                  measure(options, task) &&
                   (task->meaning.regression || read_classes(options, task, labels)) &&
                   load_rows(task, labels, memory);
     labels_free(&labels[PART_TRAIN]);

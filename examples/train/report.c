@@ -9,6 +9,12 @@
 static void print_problem(FILE *out, const train_options *options, const problem *task) {
     fprintf(out, "data:       %s (%" PRId64 " training rows, %" PRId64 " test rows)\n",
             task->origin, task->train.rows, task->test.rows);
+    if (options->model) {
+        fprintf(out, "model:      %s in %s%s\n", options->model,
+                precision_names[options->precision],
+                task->meaning.standardised ? ", on standardised features" : "");
+        return;
+    }
     fprintf(out, "model:      %" PRId64, task->train.columns);
     for (int i = 0; i < options->hidden.count; i++) {
         fprintf(out, "-%" PRId64, options->hidden.values[i]);

@@ -2,6 +2,7 @@
 
 #include "examples/common/program.h"
 #include "examples/train/columns/schema_json.h"
+#include "examples/train/imported.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -43,6 +44,17 @@ const json_t *saved_settings(const saved_model *saved) {
 
 const char *saved_folder(const saved_model *saved) {
     return json_string_value(json_object_get(saved->notes, "folder"));
+}
+
+const char *saved_onnx_path(const saved_model *saved) {
+    static const char prefix[] = "--model=";
+    for (size_t i = 0; i < json_array_size(saved_settings(saved)); i++) {
+        const char *setting = json_string_value(json_array_get(saved_settings(saved), i));
+        if (setting && strncmp(setting, prefix, strlen(prefix)) == 0) {
+            return setting + strlen(prefix);
+        }
+    }
+    return NULL;
 }
 
 static bool has_setting(const saved_model *saved, const char *wanted) {
@@ -90,7 +102,9 @@ bool resume_run(const saved_model *saved, train_run *run) {
 
 /* The caller frees it. NULL after a complaint. */
 static char *write_notes(const train_run *run) {
-    char *folder = run->options->data || run->options->test ? realpath(".", NULL) : NULL;
+    char *folder = run->options->data || run->options->test || run->options->model
+                       ? realpath(".", NULL)
+                       : NULL;
     train_options options = *run->options; /* after --init, the schema has overruled these two */
     options.no_normalize = !run->task.meaning.standardised;
     options.regression = run->task.meaning.regression;
@@ -126,6 +140,9 @@ bool can_save_run(const train_run *run) {
 }
 
 bool save_run(const train_run *run, const char *path) {
+    if (is_onnx_path(path)) {
+        return imported_save(run->options->imported, run->model.module, path);
+    }
     char *text = write_notes(run);
     const dp_metadata metadata = {NOTES_KEY, text};
     bool written =

@@ -21,6 +21,7 @@ void saved_model_close(saved_model *saved);
  */
 const json_t *saved_settings(const saved_model *saved);
 const char *saved_folder(const saved_model *saved);
+const char *saved_onnx_path(const saved_model *saved);
 
 /* For a file with notes. Call schema_free also after a failure. */
 bool saved_schema(const saved_model *saved, schema *meaning);

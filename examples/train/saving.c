@@ -1,6 +1,7 @@
 #include "examples/train/saving.h"
 
 #include "examples/common/program.h"
+#include "examples/train/imported.h"
 #include "examples/train/saved_model.h"
 
 #include <inttypes.h>
@@ -83,7 +84,8 @@ bool saving_finish(const train_run *run, bool interrupted, const save_state *sta
                     path);
     }
     if (interrupted) {
-        complain("interrupted and saved; go on with --resume %s", path);
+        complain("interrupted and saved; go on with %s %s",
+                 is_onnx_path(path) ? "--model" : "--resume", path);
     }
     return true;
 }

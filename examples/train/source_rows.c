@@ -60,7 +60,7 @@ bool source_match(row_source *source, const schema *meaning) {
     return match(source, false, meaning);
 }
 
-bool source_read_row(row_source *source, int64_t row) {
+static bool read_values(row_source *source, int64_t row) {
     if (source->format == FORMAT_TABLE) {
         return reader_read_row(&source->reader, row, source->values);
     }
@@ -74,6 +74,23 @@ bool source_read_row(row_source *source, int64_t row) {
     }
     return !has_target ||
            array_read_row(&source->arrays[LABELS], row, false, &source->values[features->columns]);
+}
+
+/* They travel as floats, which are exact up to 2^24. */
+static bool are_whole(const row_source *source, int64_t row) {
+    for (int64_t i = 0; i < source->meaning->input_count; i++) {
+        double value = source->values[i];
+        if (value != trunc(value) || fabs(value) > 0x1p24) {
+            return FAIL("%s: row %" PRId64
+                        " has %.9g, but the model takes whole numbers of up to 2^24",
+                        source->paths[FEATURES], row + 1, value);
+        }
+    }
+    return true;
+}
+
+bool source_read_row(row_source *source, int64_t row) {
+    return read_values(source, row) && (!source->request.whole_features || are_whole(source, row));
 }
 
 bool source_read_labels(row_source *source, label_list *labels) {

@@ -1,12 +1,12 @@
 #include "examples/train/train.h"
 
 #include "examples/common/program.h"
+#include "examples/train/imported.h"
 #include "examples/train/interrupt.h"
 #include "examples/train/plot.h"
 #include "examples/train/recovery.h"
 #include "examples/train/report.h"
 #include "examples/train/saving.h"
-#include "examples/train/weights.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -116,11 +116,16 @@ static bool take_schema(const train_options *options, const saved_model *start, 
 
 static bool take_start(const saved_model *start, train_run *run, save_state *saving) {
     const train_options *options = run->options;
+    if (is_onnx_path(options->save) && run->task.meaning.standardised) {
+        return FAIL("%s would not hold how the features are standardised; train with "
+                    "--no-normalize, or save safetensors",
+                    options->save);
+    }
     if ((options->keep_best || options->patience > 0) && run->task.test.rows == 0) {
         return FAIL("--keep-best and --patience need test rows; give --test or --holdout");
     }
-    return (!options->init || load_weights(start->checkpoint, start->path, start->notes != NULL,
-                                           run->model.module)) &&
+    return (!options->init || model_load(options, start->checkpoint, start->path,
+                                         start->notes != NULL, &run->model)) &&
            (!options->resume || resume_run(start, run)) &&
            (!team_leads(&run->team) ||
             ((!options->save || saving_start(run, saving)) && report_setup(run)));

@@ -37,7 +37,7 @@ typedef struct dp_onnx_import_options {
     int64_t output_count;
 
     /* Without `inputs`, each size that the file leaves open, the batch apart, becomes a
-     * dp_variable_length of at most this; default 1024. */
+     * dp_variable_length of at most this; default 512. */
     int64_t longest;
 } dp_onnx_import_options;
 #define DP_ONNX_IMPORT_OPTIONS(...) DP_OPTIONS(dp_onnx_import_options, __VA_ARGS__)

@@ -5,7 +5,7 @@
 #include <dpar/math.h>
 #include <string.h>
 
-enum { LONGEST = 1024 };
+enum { LONGEST = 512 };
 
 static const Onnx__TensorShapeProto *shape_of_input(const dp_onnx *onnx, int32_t index) {
     dp_entry_info info;

@@ -15,6 +15,11 @@ foreach(name exports files graphs saving)
     dpar_add_suite(onnx_${name} SOURCES ${name}.c LIBRARIES dpar_onnx_support)
 endforeach()
 
+if(DPAR_BUILD_EXAMPLES)
+    dpar_add_suite(onnx_programs SOURCES programs.c LIBRARIES dpar_onnx_support dpar_test_commands
+        LABELS programs)
+endif()
+
 find_path(DPAR_ONNX_NODE_TESTS test_relu/model.onnx PATHS /usr/share/libonnx-testdata/data/node
     DOC "The folder of ONNX's node tests")
 if(DPAR_ONNX_NODE_TESTS)

@@ -26,9 +26,9 @@ TOLERANCE = 1e-4
 TRANSFORMER = "attention,layer norm,-softmax,-pow"
 
 
-def from_timm(name: str, pretrained: bool) -> Any:
+def from_timm(name: str, rate: float, pretrained: bool) -> Any:
     model = importlib.import_module("timm").create_model(name, pretrained=pretrained, drop_rate=0)
-    return cases.Case(model, (torch.randn(5, 3, 128, 128),), "conv", learning_rate=1e-4)
+    return cases.Case(model, (torch.randn(5, 3, 128, 128),), "conv", learning_rate=rate)
 
 
 def from_transformers(kind: str, name: str, rate: float, **config: Any) -> Any:
@@ -46,8 +46,8 @@ def from_transformers(kind: str, name: str, rate: float, **config: Any) -> Any:
 
 
 MODELS: dict[str, Callable[[], Any]] = {
-    "resnet18": lambda: from_timm("resnet18.a1_in1k", True),
-    "mobilenetv3": lambda: from_timm("mobilenetv3_small_100", False),
+    "resnet18": lambda: from_timm("resnet18.a1_in1k", 1e-4, pretrained=True),
+    "mobilenetv3": lambda: from_timm("mobilenetv3_small_100", 2e-3, pretrained=False),
     "vit": lambda: from_transformers(
         "ViTForImageClassification", "google/vit-base-patch16-224", 1e-3
     ),

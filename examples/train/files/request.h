@@ -17,7 +17,8 @@ typedef struct table_request {
     flag_texts ignore;
     flag_texts categorical;
     bool regression;
-    bool features_only; /* labels are not read, and need not be there */
+    bool features_only;  /* labels are not read, and need not be there */
+    bool whole_features; /* the model takes integers */
     header_rule header;
     const char *encoding;
     char separator; /* a space stands for any run of spaces and tabs */

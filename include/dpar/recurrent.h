@@ -41,6 +41,16 @@ DP_API dp_value dp_lstm(dp_module *module, const char *name, dp_value x, int64_t
 DP_API dp_value dp_gru(dp_module *module, const char *name, dp_value x, int64_t hidden,
                        const dp_recurrent_options *options, dp_recurrent_state *last);
 
+/* The same with `count` values that exist already and have no rows, in the order in which those
+ * declare their parameters: by layer, then by direction, then the two weights and any two biases.
+ */
+DP_API dp_value dp_lstm_using(dp_module *module, dp_value x, const dp_value *parameters,
+                              int32_t count, const dp_recurrent_options *options,
+                              dp_recurrent_state *last);
+DP_API dp_value dp_gru_using(dp_module *module, dp_value x, const dp_value *parameters,
+                             int32_t count, const dp_recurrent_options *options,
+                             dp_recurrent_state *last);
+
 DP_END_DECLARATIONS
 
 #endif

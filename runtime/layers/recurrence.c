@@ -232,7 +232,8 @@ dp_status dp_build_recurrence(dp_module *module, const char *name, const dp_recu
                 .describe = describe, .prepare = prepare, .forward = forward, .backward = backward);
     enum {
         WEIGHTS = 1 << (PARAMETERS + DP_WEIGHT_IH) | 1 << (PARAMETERS + DP_WEIGHT_HH),
-        OTHERS = ((1 << ROLES) - 1) & ~(1 << X | WEIGHTS)
+        OTHERS = ((1 << ROLES) - 1) & ~(1 << X | WEIGHTS),
+        BIASES = 1 << (PARAMETERS + DP_BIAS_IH) | 1 << (PARAMETERS + DP_BIAS_HH)
     };
     /* The places of the others vary. A state has rows, so it is never a parameter to add to. */
     static const dp_traits traits = {.bf16_inputs = 1 << X | WEIGHTS,
@@ -240,6 +241,12 @@ dp_status dp_build_recurrence(dp_module *module, const char *name, const dp_recu
                                      .fp32_gradients = WEIGHTS,
                                      .accumulates = WEIGHTS | OTHERS,
                                      .scratch_bytes = scratch_bytes};
+    /* A bias that was computed may be in bf16, but the kernels read fp32. */
+    static const dp_traits with_biases = {.bf16_inputs = 1 << X | WEIGHTS,
+                                          .either_type_inputs = OTHERS & ~BIASES,
+                                          .fp32_gradients = WEIGHTS,
+                                          .accumulates = WEIGHTS | OTHERS,
+                                          .scratch_bytes = scratch_bytes};
     dp_value roles[ROLES] = {[X] = recurrence->x,
                              [H] = recurrence->h,
                              [C] = recurrence->c,
@@ -250,7 +257,7 @@ dp_status dp_build_recurrence(dp_module *module, const char *name, const dp_recu
     settings given = {(int32_t)recurrence->cell, recurrence->reverse, {0}};
     dp_value inputs[ROLES];
     dp_layer_call call = {&operation,
-                          &traits,
+                          recurrence->parameters[DP_BIAS_IH].id != 0 ? &with_biases : &traits,
                           inputs,
                           0,
                           {.name = name, .settings = &given, .settings_bytes = sizeof given}};

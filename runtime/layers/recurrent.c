@@ -20,10 +20,17 @@ typedef struct stack {
     dp_cell cell;
     int64_t hidden;
     dp_recurrent_options options;
+    bool declares;
+    const dp_value *given; /* the parameters, if it does not */
+    int32_t given_count;
 } stack;
 
 static int directions_of(const stack *self) {
     return self->options.bidirectional ? 2 : 1;
+}
+
+static int parameters_of_one(const stack *self) {
+    return self->options.no_bias ? DP_BIAS_IH : DP_RECURRENT_PARAMETERS;
 }
 
 /* `value` may be left out. */
@@ -70,11 +77,26 @@ static dp_status check_stack(const stack *self, dp_value x) {
                          "one number for each row");
 }
 
+static dp_status measure_given(stack *self) {
+    const dp_value *parameters = self->given;
+    const dp_graph_value *weight = NULL;
+    int each = directions_of(self) * parameters_of_one(self);
+    DP_REQUIRE_POINTER(parameters);
+    DP_REQUIRE(self->given_count % each == 0 && self->given_count / each == self->options.layers &&
+                   self->given_count > 0,
+               "`count` is %d, but these options need %d values for each layer", self->given_count,
+               each);
+    DP_TRY(dp_build_look_up(self->module, parameters[DP_WEIGHT_HH], &weight));
+    self->hidden = weight->shape.rank == 2 ? weight->shape.dims[1] : 1;
+    return DP_OK;
+}
+
 static dp_status start_stack(stack *self, dp_value x, const dp_recurrent_options *options) {
     const char *name = self->name;
     DP_TRY(DP_READ_OPTIONS(options, self->options));
     DP_REQUIRE_POINTER(name);
     self->options.layers = self->options.layers != 0 ? self->options.layers : 1;
+    DP_TRY(self->declares ? DP_OK : measure_given(self));
     return dp_within(name, check_stack(self, x));
 }
 
@@ -109,7 +131,15 @@ static dp_status add_recurrence(const stack *self, int64_t layer, dp_recurrence 
     const int64_t wide = dp_gate_count(self->cell) * self->hidden;
     const dp_shape shapes[] = {DP_SHAPE(wide, dp_shape_last(input->shape)),
                                DP_SHAPE(wide, self->hidden), DP_SHAPE(wide), DP_SHAPE(wide)};
-    for (int i = 0; i < (self->options.no_bias ? DP_BIAS_IH : DP_RECURRENT_PARAMETERS); i++) {
+    const int64_t first =
+        (layer * directions_of(self) + recurrence->reverse) * parameters_of_one(self);
+    for (int i = 0; i < parameters_of_one(self) && !self->declares; i++) {
+        recurrence->parameters[i] = self->given[first + i];
+        DP_REQUIRE(self->given[first + i].id != 0, "no value was given for %s", names[i]);
+        DP_TRY(check_operand(self, names[i], self->given[first + i], DP_F32, shapes[i],
+                             "as PyTorch has it"));
+    }
+    for (int i = 0; i < parameters_of_one(self) && self->declares; i++) {
         char suffix[48];
         (void)snprintf(suffix, sizeof suffix, ".%s_l%" PRId64 "%s", names[i], layer,
                        recurrence->reverse ? "_reverse" : "");
@@ -191,12 +221,28 @@ static dp_value add_stack(stack self, dp_value x, const dp_recurrent_options *op
 
 dp_value dp_lstm(dp_module *module, const char *name, dp_value x, int64_t hidden,
                  const dp_recurrent_options *options, dp_recurrent_state *last) {
-    return add_stack((stack){module, __func__, name, DP_CELL_LSTM, .hidden = hidden}, x, options,
-                     last);
+    return add_stack(
+        (stack){module, __func__, name, DP_CELL_LSTM, .hidden = hidden, .declares = true}, x,
+        options, last);
 }
 
 dp_value dp_gru(dp_module *module, const char *name, dp_value x, int64_t hidden,
                 const dp_recurrent_options *options, dp_recurrent_state *last) {
-    return add_stack((stack){module, __func__, name, DP_CELL_GRU, .hidden = hidden}, x, options,
-                     last);
+    return add_stack(
+        (stack){module, __func__, name, DP_CELL_GRU, .hidden = hidden, .declares = true}, x,
+        options, last);
+}
+
+dp_value dp_lstm_using(dp_module *module, dp_value x, const dp_value *parameters, int32_t count,
+                       const dp_recurrent_options *options, dp_recurrent_state *last) {
+    return add_stack(
+        (stack){module, __func__, "lstm", DP_CELL_LSTM, .given = parameters, .given_count = count},
+        x, options, last);
+}
+
+dp_value dp_gru_using(dp_module *module, dp_value x, const dp_value *parameters, int32_t count,
+                      const dp_recurrent_options *options, dp_recurrent_state *last) {
+    return add_stack(
+        (stack){module, __func__, "gru", DP_CELL_GRU, .given = parameters, .given_count = count}, x,
+        options, last);
 }

@@ -250,6 +250,23 @@ TEST_IF(a_deep_stack_keeps_its_states_in_order, on_cpu()) {
                      values_of(given.inputs[STATE]));
 }
 
+TEST_IF(existing_parameters_are_taken_in_their_order, on_cpu()) {
+    dp_module *net = empty_module(1);
+    const dp_recurrent_options options =
+        DP_INIT(dp_recurrent_options, .layers = 2, .bidirectional = 1);
+    dp_value x = dp_input(net, "x", DP_F32, DP_SHAPE(3, 2));
+    dp_output(net, "named", dp_lstm(net, "rnn", x, 4, &options, NULL));
+    dp_value parameters[16];
+    for (int32_t i = 0; i < COUNT_OF(parameters); i++) {
+        parameters[i] = dp_find_parameter(net, parameter_info(net, i).name);
+    }
+    dp_output(net, "using",
+              dp_lstm_using(net, x, parameters, COUNT_OF(parameters), &options, NULL));
+    dp_tensor **y =
+        forward_all(start(net, 1), TENSORS(random_tensor(&(rng){1}, DP_SHAPE(2, 3, 2))));
+    ASSERT_SAME_BITS(values_of(y[1]), values_of(y[0]));
+}
+
 TEST_IF(parameters_start_uniform_within_the_root_of_the_hidden_size, on_cpu()) {
     dp_module *net = layer_model(false, (sizes){1, 1, 3, 64, false});
     for (int32_t i = 0; i < dp_parameter_count(net); i++) {
@@ -299,5 +316,9 @@ TEST_IF(bad_arguments_are_named, on_cpu()) {
     ASSERT_BUILDER_REFUSES((GRU_WITH(.layers = 1), GRU_WITH(.layers = 1)), "already", "`reuse`");
     ASSERT_BUILDER_REFUSES((dp_lstm(net, "rnn", x, 4, NULL, NULL), GRU_WITH(.reuse = 1)), "[16, 3]",
                            "[12, 3]");
+    ASSERT_BUILDER_REFUSES(dp_gru_using(net, x, NULL, 4, NULL, &last), "`parameters`", "NULL");
+    ASSERT_BUILDER_REFUSES(dp_gru_using(net, x, &x, 1, NULL, &last), "`count` is 1", "4 values");
+    ASSERT_BUILDER_REFUSES(dp_lstm_using(net, x, (dp_value[]){x, x, x, x}, 4, NULL, &last),
+                           "dp_lstm_using", "weight_ih", "[4, 3]");
     ASSERT(dp_lstm(NULL, "rnn", dp_no_value(), 4, NULL, NULL).id == 0);
 }

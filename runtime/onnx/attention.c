@@ -2,6 +2,7 @@
 
 #include "runtime/onnx/attributes.h"
 #include "runtime/onnx/elementwise.h"
+#include "runtime/onnx/masks.h"
 #include "runtime/onnx/origins.h"
 
 #include <dpar/attention.h>
@@ -86,6 +87,9 @@ dp_term *dp_recognise_attention(dp_visit *visit, const dp_term *result) {
         options.scale <= 0 || !(options.dropout < 1)) {
         return NULL;
     }
+    bool causal = false;
+    mask = mask != NULL ? dp_simplify_mask(visit, mask, &scores->dims, &causal) : NULL;
+    options.causal = causal;
     options.mask = mask != NULL ? dp_aligned(visit, mask, &scores->dims) : dp_no_value();
     dp_value queries = by_position(visit, q);
     dp_value keys = by_position(visit, keys_before_transpose(visit, k));

@@ -10,13 +10,13 @@
 
 extern const dp_operator dp_activation_operators[], dp_arithmetic_operators[],
     dp_constant_operators[], dp_gathering_operators[], dp_image_operators[], dp_norm_operators[],
-    dp_product_operators[], dp_reduction_operators[], dp_shape_operators[], dp_slicing_operators[],
-    dp_window_operators[];
+    dp_product_operators[], dp_recurrent_operators[], dp_reduction_operators[],
+    dp_shape_operators[], dp_slicing_operators[], dp_window_operators[];
 
 static const dp_operator *const tables[] = {
     dp_activation_operators, dp_arithmetic_operators, dp_constant_operators, dp_gathering_operators,
-    dp_image_operators,      dp_norm_operators,       dp_product_operators,  dp_reduction_operators,
-    dp_shape_operators,      dp_slicing_operators,    dp_window_operators};
+    dp_image_operators,      dp_norm_operators,       dp_product_operators,  dp_recurrent_operators,
+    dp_reduction_operators,  dp_shape_operators,      dp_slicing_operators,  dp_window_operators};
 
 bool dp_is_onnx_domain(const char *domain) {
     return dp_text(domain)[0] == '\0' || strcmp(domain, "ai.onnx") == 0;

@@ -77,6 +77,7 @@ static dp_status trace_inputs(const Onnx__NodeProto *node, int64_t index, dp_nam
                               "cycle, or its nodes are out of order",
                               dp_printable(dp_node_name(node)).text, dp_printable(name->text).text);
             name->is_needed |= is_needed;
+            name->is_used = true;
         }
     }
     return DP_OK;
@@ -92,7 +93,7 @@ dp_status dp_index_names(const Onnx__GraphProto *graph, dp_names *names) {
         dp_name *name = dp_find_name(names, graph->output[i]->name);
         DP_REQUIRE_FORMAT(name != NULL, "nothing defines the output \"%s\"",
                           dp_printable(dp_text(graph->output[i]->name)).text);
-        name->is_needed = true;
+        name->is_needed = name->is_used = true;
     }
     for (size_t i = graph->n_node; i-- > 0;) {
         DP_TRY(trace_inputs(graph->node[i], (int64_t)i, names));

@@ -9,6 +9,7 @@ typedef struct dp_name {
     const Onnx__TensorProto *initializer; /* or NULL */
     int64_t node;                         /* that computes it, or -1 */
     bool is_needed;
+    bool is_used; /* perhaps only by a node that is not needed */
 } dp_name;
 
 typedef struct dp_names {

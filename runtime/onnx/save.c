@@ -15,6 +15,7 @@ typedef struct draft {
     Onnx__GraphProto graph;
     Onnx__TensorProto *replacements; /* one for each name; those that have raw data own it */
     Onnx__NodeProto *nodes;
+    Onnx__AttributeProto **attributes; /* the lists of those nodes */
     uint8_t *bytes;
 } draft;
 
@@ -89,17 +90,48 @@ static dp_status take_one_version(dp_module *module, const dp_names *names, draf
     return DP_FAIL(DP_ERROR_STATE, "the weights keep changing; save between two steps");
 }
 
+static bool has_other_used_output(const dp_onnx *onnx, const Onnx__NodeProto *node) {
+    for (size_t i = 1; i < node->n_output; i++) {
+        const dp_name *name = dp_find_name(&onnx->names, node->output[i]);
+        if (name != NULL && name->is_used) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void end_training_of(Onnx__NodeProto *node, Onnx__AttributeProto **attributes) {
+    enum { TRAINING_MODE = 2 };
+    if (strcmp(dp_text(node->op_type), "Dropout") == 0 && node->n_input > TRAINING_MODE) {
+        node->n_input = TRAINING_MODE;
+    }
+    if (strcmp(dp_text(node->op_type), "BatchNormalization") == 0 && node->n_output > 1) {
+        size_t count = 0;
+        for (size_t i = 0; i < node->n_attribute; i++) {
+            attributes[count] = node->attribute[i];
+            count += strcmp(dp_text(node->attribute[i]->name), "training_mode") != 0;
+        }
+        node->attribute = attributes;
+        node->n_attribute = count;
+        node->n_output = 1;
+    }
+}
+
 /* Other runtimes obey the file's `training_mode`, and would go on dropping out. */
 static dp_status end_training(const dp_onnx *onnx, draft *next) {
-    enum { TRAINING_MODE = 2 };
     const Onnx__GraphProto *graph = onnx->model->graph;
+    size_t attribute_count = 0;
+    for (size_t i = 0; i < graph->n_node; i++) {
+        attribute_count += graph->node[i]->n_attribute;
+    }
+    DP_NEW(next->attributes, attribute_count);
     DP_NEW(next->nodes, graph->n_node);
     DP_NEW(next->graph.node, graph->n_node);
-    for (size_t i = 0; i < graph->n_node; i++) {
-        Onnx__NodeProto *node = next->graph.node[i] = &next->nodes[i];
-        *node = *graph->node[i];
-        if (strcmp(dp_text(node->op_type), "Dropout") == 0 && node->n_input > TRAINING_MODE) {
-            node->n_input = TRAINING_MODE;
+    for (size_t i = 0, first = 0; i < graph->n_node; first += graph->node[i++]->n_attribute) {
+        next->nodes[i] = *graph->node[i];
+        next->graph.node[i] = &next->nodes[i];
+        if (!has_other_used_output(onnx, graph->node[i])) {
+            end_training_of(&next->nodes[i], &next->attributes[first]);
         }
     }
     return DP_OK;
@@ -147,6 +179,7 @@ static dp_status save(dp_module *module, const dp_onnx *onnx, const char *path) 
     free(next.graph.initializer);
     free(next.graph.node);
     free(next.nodes);
+    free(next.attributes);
     free(next.bytes);
     return status;
 }

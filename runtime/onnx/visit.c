@@ -5,7 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-enum { MAX_MADE_ELEMENTS = 1 << 24, MAX_LENGTH_OFFSET = 1 << 19 };
+enum { MAX_TERMS = 1 << 20, MAX_MADE_ELEMENTS = 1 << 24, MAX_LENGTH_OFFSET = 1 << 19 };
 
 bool dp_visit_keep(dp_visit *visit, dp_status status) {
     if (visit->status == DP_OK && status != DP_OK) {
@@ -48,7 +48,9 @@ static bool check_dims(dp_visit *visit, const dp_dims *dims) {
 }
 
 dp_term *dp_new_term(dp_visit *visit, dp_element element, const dp_dims *dims) {
-    if (!check_dims(visit, dims)) {
+    if (!check_dims(visit, dims) ||
+        !DP_NEED(visit, visit->importer->term_count++ < MAX_TERMS,
+                 "the model passes the limit of 2^20 intermediate tensors")) {
         return NULL;
     }
     dp_term *term = dp_allocate(1, sizeof *term);

@@ -11,6 +11,7 @@ typedef struct dp_importer {
     dp_module *module;
     int64_t opset;
     dp_term *newest;
+    int64_t term_count;
     int64_t lengths[DP_MAX_SYMBOLS]; /* what stands for each symbol in the module's shapes, or 0 */
     const char *length_names[DP_MAX_LENGTHS]; /* of those that the importer declared */
     int64_t declared_lengths[DP_MAX_LENGTHS];

@@ -1,8 +1,11 @@
 /* Opens any bytes as a model, imports it, and writes it back. The folder holds the external data
  * "data". */
+#include "tests/fuzz/onnx_mutator.h"
+
 #include <dpar/dpar.h>
 #include <dpar/onnx.h>
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,8 +29,10 @@ static const char *path_of(const char *name) {
 }
 
 static void write_file(const char *name, const void *data, size_t size) {
-    FILE *file = fopen(path_of(name), "wb");
-    require(file != NULL && fwrite(data, 1, size, file) == size && fclose(file) == 0);
+    /* Emptying a file first would make some file systems wait for the disk. */
+    int file = open(path_of(name), O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    require(write(file, data, size) == (ssize_t)size && ftruncate(file, (off_t)size) == 0 &&
+            close(file) == 0);
 }
 
 static void remove_folder(void) {

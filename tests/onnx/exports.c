@@ -127,14 +127,24 @@ TEST_EACH(lengths_vary_from_call_to_call, count_of("*.onnx")) {
     }
 }
 
+static rig start_at(const export_case *given, int precision) {
+    return start_with(import_fixed(given),
+                      DP_PARALLEL_OPTIONS(.devices = devices(1), .precision = precision));
+}
+
+static floats gradients_at(const export_case *given, int precision) {
+    const rig run = start_at(given, precision);
+    ASSERT_OK(dp_set_mode(run.parallel, DP_MODE_EVAL_WITH_GRADIENTS));
+    ASSERT_CLOSE(first_output(run, given), values_of(tensor_named(given, "output")),
+                 BF16_TOLERANCE);
+    backward(run, tensor_named(given, "output"));
+    return all_gradients(run);
+}
+
 TEST_EACH(bf16_stays_close, other_folder() ? 0 : count_of("*.train.onnx")) {
     const export_case given = open_case("*.train.onnx", iteration);
-    const rig run =
-        start_with(import_fixed(&given),
-                   DP_PARALLEL_OPTIONS(.devices = devices(1), .precision = DP_PRECISION_BF16));
-    ASSERT_OK(dp_set_mode(run.parallel, DP_MODE_EVAL));
-    ASSERT_CLOSE(first_output(run, &given), values_of(tensor_named(&given, "output")),
-                 BF16_TOLERANCE);
+    const floats exact = gradients_at(&given, DP_PRECISION_FP32);
+    ASSERT_CLOSE(gradients_at(&given, DP_PRECISION_BF16), exact, BF16_TOLERANCE);
 }
 
 static void check_written_back(rig run, export_case given) {

@@ -28,11 +28,16 @@ TEST(only_the_weights_change) {
     ASSERT(saved->base.n_unknown_fields == 1 && saved->base.unknown_fields[0].data[0] == 42);
 }
 
-TEST(dropout_is_left_to_the_runtimes_mode) {
-    const char *path = file_from(SCALING "; weight p float . 0.5; weight one int64 . 1;"
-                                         "on = Cast one to=9; z = Dropout y p on; output z");
+TEST(a_saved_model_is_in_eval_mode) {
+    const char *path = file_from(
+        SCALING "; weight p float . 0.5; weight one int64 . 1;"
+                "on = Cast one to=9; z = Dropout y p on; weight m float 2; weight v float 2;"
+                "n,m2,v2 = BatchNormalization z w w m v training_mode=1 epsilon=0.5; output n");
     ASSERT_OK(dp_onnx_save(imported(path), open_model(path), path));
-    ASSERT_EQUAL(parse_model(path)->graph->node[2]->n_input, 2);
+    Onnx__NodeProto *const *nodes = parse_model(path)->graph->node;
+    ASSERT_EQUAL(nodes[2]->n_input, 2);
+    ASSERT(nodes[3]->n_output == 1 && nodes[3]->n_attribute == 1 &&
+           nodes[3]->attribute[0]->f == 0.5F);
 }
 
 static const char *with_type(int32_t type, size_t element_bytes) {

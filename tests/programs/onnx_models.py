@@ -54,6 +54,7 @@ MODELS: dict[str, Callable[[], Any]] = {
     "minilm": lambda: from_transformers(
         "BertModel", "sentence-transformers/all-MiniLM-L6-v2", 1e-2, add_pooling_layer=False
     ),
+    "lstm": lambda: cases.Case(cases.Recurrent(1000, 127), (torch.randint(1000, (5, 35)),), "lstm"),
     "distilgpt2": lambda: from_transformers(
         "GPT2LMHeadModel", "distilbert/distilgpt2", 1e-4, use_cache=False
     ),

@@ -3,6 +3,8 @@
 #include "tests/support/observation.h"
 #include "tests/support/support.h"
 
+#include <math.h>
+
 typedef struct sizes {
     int64_t queries;
     int64_t keys; /* if 0, the queries' own, from a packed QKV */
@@ -69,6 +71,17 @@ static dp_module *model_of(sizes size) {
     return net;
 }
 
+static dp_tensor *with_nan_as_padding(const dp_tensor *keys, floats lengths) {
+    const dp_shape shape = dp_tensor_shape(keys);
+    floats values = values_of(keys);
+    for (int64_t i = 0; i < values.count; i++) {
+        int64_t line = i / (shape.dims[2] * shape.dims[3]);
+        bool is_padding = line % shape.dims[1] >= (int64_t)lengths.at[line / shape.dims[1]];
+        values.at[i] = is_padding ? NAN : values.at[i];
+    }
+    return tensor_of(shape, values);
+}
+
 static void compare(int index, dp_precision precision, double tolerance) {
     const sizes size = cases[index];
     set_context("case %d", index);
@@ -78,7 +91,11 @@ static void compare(int index, dp_precision precision, double tolerance) {
                          DP_PARALLEL_OPTIONS(.devices = "cpu", .precision = (int32_t)precision));
     stimulus given = random_stimulus(run.module, 1, ROWS);
     double keys = (double)(size.keys != 0 ? size.keys : size.queries);
-    given.inputs[0] = labels_of(FLOATS(keys - 1, 0, keys, 33, keys > 128 ? 128 : 2));
+    const floats lengths = FLOATS(keys - 1, 0, keys, 33, keys > 128 ? 128 : 2);
+    given.inputs[0] = labels_of(lengths);
+    for (int i = 2; size.keys != 0 && size.padded && i < 4; i++) {
+        given.inputs[i] = with_nan_as_padding(given.inputs[i], lengths);
+    }
     observation seen = observe(run, given);
     ASSERT_OBSERVED(seen, observe(cpu, given), tolerance);
     if (size.dropout == 0) {

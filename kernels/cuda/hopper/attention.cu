@@ -54,6 +54,7 @@ DP_INLINE void attend(const job &work, const Ring &ring, head_place at) {
         if (turn >= sweep.group_turns) {
             return;
         }
+        sweep.clear_padding(args, ring, turn);
         const corner from = {at, sweep.warp_query, turn * box_side};
         const uint32_t kept = Masked ? kept_bits<false>(args, from) : ~0U;
         float scores[square_sums];

@@ -81,6 +81,7 @@ DP_INLINE void differentiate_queries(const job &work, const Ring &ring, head_pla
         if (turn >= sweep.group_turns) {
             return;
         }
+        sweep.clear_padding(args, ring, turn);
         const corner from = {at, sweep.warp_query, turn * box_side};
         const uint32_t kept = Masked ? kept_bits<false>(args, from) : ~0U;
         float scores[square_sums];
@@ -234,6 +235,7 @@ DP_INLINE void differentiate_keys(const job &work, const Ring &ring, head_place 
                        static_cast<int>(args.head_size));
         }
     };
+    dk.clear_from(sweep.count - sweep.warp_key);
     store(dk, args.scale, 0, args.k);
     store(dv, dropout_scale(args), 1, args.v);
 }

@@ -102,6 +102,14 @@ class key_sweep {
           group_turns(turns_for(group_query, box_side)) {
     }
 
+    // Padding may hold NaN, which a weight of zero would not hide.
+    template <typename Ring>
+    DP_INLINE void clear_padding(const dp_attention_args &args, const Ring &ring, int turn) const {
+        if ((turn + 1) * box_side > count_ && count_ < args.keys) {
+            ring.clear_from(turn, count_ - turn * box_side);
+        }
+    }
+
     DP_INLINE void hide_unseen(int turn, float (&scores)[square_sums]) const {
         const int key = turn * box_side;
         if (key + box_side > seen_by(group_query)) {

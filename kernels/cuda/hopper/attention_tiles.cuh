@@ -154,6 +154,20 @@ template <int Boxes, int Groups, int Kept, int Stages> class tile_ring {
         }
     }
 
+    // A warpgroup zeroes the last turn's tiles from `position` on. Another may be doing the same.
+    DP_INLINE void clear_from(int turn, int position) const {
+        constexpr int bytes = sizeof(float2);
+        const int first =
+            position * box_row_bytes + static_cast<int>(threadIdx.x) % group_threads * bytes;
+        for (int i = first; i < box_bytes; i += group_threads * bytes) {
+            DP_EACH (box, 2 * Boxes) {
+                store_shared_float2(passing(turn, 0) + box * box_bytes + i, 0, 0);
+            }
+        }
+        publish_to_copies();
+        sync_threads<group_threads>(1 + warp_index() / group_warps);
+    }
+
     // Every warp waits for every turn, even one that its `work` passes over, or it would lose
     // count of a barrier's phases.
     template <typename Fill, typename Work>
@@ -249,6 +263,14 @@ template <int Boxes> class weighted_sums {
         DP_EACH (box, Boxes) {
             DP_EACH (i, square_sums) {
                 sums_[box][i] *= half_of(i) == 0 ? upper : lower;
+            }
+        }
+    }
+
+    DP_INLINE void clear_from(int row) {
+        DP_EACH (box, Boxes) {
+            DP_EACH (i, square_sums) {
+                sums_[box][i] = own_row(half_of(i)) < row ? sums_[box][i] : 0;
             }
         }
     }

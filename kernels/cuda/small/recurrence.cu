@@ -13,7 +13,7 @@ namespace {
 template <typename T, dp_cell Cell> struct step_kind {
     using element = T;
     static constexpr dp_cell cell = Cell;
-    static constexpr dp_dtype type = sizeof(T) == 4 ? DP_F32 : DP_BF16;
+    [[maybe_unused]] static constexpr dp_dtype type = sizeof(T) == 4 ? DP_F32 : DP_BF16;
     static constexpr bool a_in_rows = true;
     static constexpr bool b_in_rows = true;
 };

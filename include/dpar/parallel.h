@@ -49,6 +49,10 @@ typedef struct dp_parallel_options {
     /* Let NCCL add up inside an NVSwitch. Large all-reduces are then faster, but a run need no
      * longer repeat to the bit. */
     int64_t allow_nvls;
+    /* Round the parameters' gradients to bf16 while they are summed over the replicas, which halves
+     * their traffic. Results then depend on the device list by that rounding. The replicas still
+     * hold the same bits, and the loss, its denominator and the metrics travel in fp32. */
+    int64_t bf16_gradients;
 } dp_parallel_options;
 #define DP_PARALLEL_OPTIONS(...) DP_OPTIONS(dp_parallel_options, __VA_ARGS__)
 

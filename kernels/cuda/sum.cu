@@ -75,26 +75,27 @@ __global__ void __launch_bounds__(finishing_columns *finishing_rows)
     }
 }
 
+template <dp_dtype Type>
 __global__ void sum_copies(const __grid_constant__ dp_sum_copies_args args, bool aligned) {
     dp_await_inputs();
     const int64_t quads = aligned ? args.count / 4 : 0;
     DP_GRID_LOOP (quad, quads) {
-        dp_quad sum = dp_load_quad(args.copies[0], DP_F32, 4 * quad, args.count);
+        dp_quad sum = dp_load_quad(args.copies[0], Type, 4 * quad, args.count);
         for (int copy = 1; copy < args.copy_count; copy++) {
-            dp_add_quad(sum, dp_load_quad(args.copies[copy], DP_F32, 4 * quad, args.count));
+            dp_add_quad(sum, dp_load_quad(args.copies[copy], Type, 4 * quad, args.count));
         }
         for (int copy = 0; copy < args.copy_count; copy++) {
-            dp_store_quad(args.copies[copy], DP_F32, 4 * quad, args.count, sum);
+            dp_store_quad(args.copies[copy], Type, 4 * quad, args.count, sum);
         }
     }
     DP_GRID_LOOP (rest, args.count - 4 * quads) {
         const int64_t i = 4 * quads + rest;
-        float sum = args.copies[0][i];
+        float sum = dp_load(args.copies[0], Type, i);
         for (int copy = 1; copy < args.copy_count; copy++) {
-            sum += args.copies[copy][i];
+            sum += dp_load(args.copies[copy], Type, i);
         }
         for (int copy = 0; copy < args.copy_count; copy++) {
-            args.copies[copy][i] = sum;
+            dp_store(args.copies[copy], Type, i, sum);
         }
     }
 }
@@ -140,5 +141,6 @@ dp_status dp_cuda_sum_copies(const dp_queue *queue, const dp_sum_copies_args *ar
     for (int32_t copy = 0; copy < args->copy_count; copy++) {
         aligned = aligned && reinterpret_cast<uintptr_t>(args->copies[copy]) % 16 == 0;
     }
-    return dp_launch(queue, sum_copies, dp_loop_grid(queue, dp_quads(args->count)), *args, aligned);
+    auto *kernel = args->type == DP_BF16 ? sum_copies<DP_BF16> : sum_copies<DP_F32>;
+    return dp_launch(queue, kernel, dp_loop_grid(queue, dp_quads(args->count)), *args, aligned);
 }

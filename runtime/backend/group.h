@@ -33,8 +33,8 @@ static inline dp_status dp_member_upload(const dp_member *member, void *to, cons
 
 typedef struct dp_group_methods {
     dp_status (*join)(const dp_member *member);
-    /* Every member ends with the same bits. */
-    dp_status (*all_reduce)(const dp_member *member, float *values, int64_t count);
+    /* Of DP_F32 or DP_BF16. Every member ends with the same bits. */
+    dp_status (*all_reduce)(const dp_member *member, void *values, dp_dtype type, int64_t count);
     /* `root` is a rank. In a group of copies, a member that wants nothing may pass NULL. */
     dp_status (*broadcast)(const dp_member *member, void *data, size_t bytes, int32_t root);
     /* Reports a failure that came about in the background. NULL, as is `abort`, if a stream never

@@ -1,9 +1,10 @@
 /* Each process's members reduce among themselves, its first member speaks for them to the other
  * processes, and then tells them the result. */
+#include "runtime/backend/kernels/convert.h"
 #include "runtime/base/memory.h"
 #include "runtime/collective/cluster.h"
 
-enum { STAGING_BYTES = 4 << 20, SUM = -1 };
+enum { STAGING_BYTES = 4 << 20, SUM = -1, BF16_SUM = -2 };
 
 typedef struct cluster_group {
     dp_group base;
@@ -23,17 +24,37 @@ static dp_member locally(const dp_member *member) {
     return local;
 }
 
+/* A transport sums only fp32, so the values are widened behind themselves, in the staging. */
+static dp_status sum_staged_bf16(const cluster_group *group, size_t bytes, dp_time timeout) {
+    const dp_queue host = {.device = dp_cpu(), .processors = 1};
+    const int64_t count = (int64_t)(bytes / sizeof(uint16_t));
+    float *wide = (float *)((char *)group->staging + STAGING_BYTES / 2);
+    dp_convert_args args = {.item_count = 1,
+                            .items = {{group->staging, wide, count, DP_BF16, DP_F32, false}}};
+    DP_TRY(dp_cpu_convert(&host, &args));
+    DP_TRY(dp_cluster_sum(group->cluster, wide, count, timeout));
+    args.items[0] = (dp_conversion){wide, group->staging, count, DP_F32, DP_BF16, false};
+    return dp_cpu_convert(&host, &args);
+}
+
+static dp_status exchange_staged(const cluster_group *group, size_t bytes, int32_t root,
+                                 dp_time timeout) {
+    if (root == BF16_SUM) {
+        return sum_staged_bf16(group, bytes, timeout);
+    }
+    return root == SUM ? dp_cluster_sum(group->cluster, group->staging,
+                                        (int64_t)(bytes / sizeof(float)), timeout)
+                       : dp_cluster_broadcast(group->cluster, group->staging, bytes, root, timeout);
+}
+
 /* Sums over the processes, or takes process `root`'s. */
 static dp_status exchange(const dp_member *member, char *data, size_t bytes, int32_t root) {
     const cluster_group *group = group_of(member);
-    for (size_t start = 0; start < bytes; start += STAGING_BYTES) {
-        size_t length = (size_t)dp_min(STAGING_BYTES, (int64_t)(bytes - start));
+    const int64_t piece = root == BF16_SUM ? STAGING_BYTES / 4 : STAGING_BYTES;
+    for (size_t start = 0; start < bytes; start += (size_t)piece) {
+        size_t length = (size_t)dp_min(piece, (int64_t)(bytes - start));
         DP_TRY(dp_member_download(member, group->staging, data + start, length));
-        dp_time timeout = member->deadline->due - dp_now();
-        DP_TRY(root == SUM
-                   ? dp_cluster_sum(group->cluster, group->staging,
-                                    (int64_t)(length / sizeof(float)), timeout)
-                   : dp_cluster_broadcast(group->cluster, group->staging, length, root, timeout));
+        DP_TRY(exchange_staged(group, length, root, member->deadline->due - dp_now()));
         DP_TRY(dp_member_upload(member, data + start, group->staging, length));
     }
     return DP_OK;
@@ -47,10 +68,11 @@ static dp_status spread(const dp_member *member, void *data, size_t bytes, int32
     return local.group->methods->broadcast(&local, data, bytes, 0);
 }
 
-static dp_status all_reduce(const dp_member *member, float *values, int64_t count) {
+static dp_status all_reduce(const dp_member *member, void *values, dp_dtype type, int64_t count) {
     const dp_member local = locally(member);
-    DP_TRY(local.group->methods->all_reduce(&local, values, count));
-    return spread(member, values, (size_t)count * sizeof(float), SUM);
+    DP_TRY(local.group->methods->all_reduce(&local, values, type, count));
+    return spread(member, values, (size_t)count * dp_dtype_size(type),
+                  type == DP_BF16 ? BF16_SUM : SUM);
 }
 
 static dp_status broadcast(const dp_member *member, void *data, size_t bytes, int32_t root) {

@@ -52,50 +52,52 @@ static dp_status barrier_on_streams(const dp_member *member, bool opening) {
 }
 
 /* This member's part of the sum over every seat's data, cut on cache lines. */
-static dp_sum_copies_args part_of_sum(const dp_member *member, int64_t count) {
+static dp_sum_copies_args part_of_sum(const dp_member *member, dp_dtype type, int64_t count) {
     const copy_group *group = group_of(member);
     const int64_t line = 32;
     int64_t part = dp_divide_up(count, group->base.size * line) * line;
     int64_t begin = dp_min(count, part * member->index);
-    dp_sum_copies_args sum = {dp_min(part, count - begin), group->base.size, {NULL}};
+    dp_sum_copies_args sum = {dp_min(part, count - begin), group->base.size, type, {NULL}};
     for (int32_t i = 0; i < group->base.size; i++) {
-        sum.copies[i] = (float *)group->seats[i].data + begin;
+        sum.copies[i] = (char *)group->seats[i].data + (size_t)begin * dp_dtype_size(type);
     }
     return sum;
 }
 
-static dp_status all_reduce_directly(const dp_member *member, float *values, int64_t count) {
+static dp_status all_reduce_directly(const dp_member *member, void *values, dp_dtype type,
+                                     int64_t count) {
     seat_of(member)->data = values;
     DP_TRY(barrier_on_streams(member, true));
-    const dp_sum_copies_args sum = part_of_sum(member, count);
+    const dp_sum_copies_args sum = part_of_sum(member, type, count);
     if (sum.count > 0) {
         DP_TRY(DP_KERNEL(sum_copies, &member->queue, &sum));
     }
     return barrier_on_streams(member, false);
 }
 
-static dp_status all_reduce_through_host(const dp_member *member, float *values, int64_t count) {
+static dp_status all_reduce_through_host(const dp_member *member, void *values, dp_dtype type,
+                                         int64_t count) {
     const dp_queue host = {.device = dp_cpu(), .processors = 1};
-    const int64_t piece = STAGING_BYTES / sizeof(float);
+    const size_t size = dp_dtype_size(type);
+    const int64_t piece = (int64_t)(STAGING_BYTES / size);
     seat *own = seat_of(member);
     own->data = own->staging;
     for (int64_t start = 0; start < count; start += piece) {
         int64_t length = dp_min(piece, count - start);
-        DP_TRY(dp_member_download(member, own->staging, values + start,
-                                  (size_t)length * sizeof(float)));
+        char *data = (char *)values + (size_t)start * size;
+        DP_TRY(dp_member_download(member, own->staging, data, (size_t)length * size));
         DP_TRY(barrier(member));
-        const dp_sum_copies_args sum = part_of_sum(member, length);
+        const dp_sum_copies_args sum = part_of_sum(member, type, length);
         DP_TRY(dp_cpu_sum_copies(&host, &sum));
         DP_TRY(barrier(member));
-        DP_TRY(
-            dp_member_upload(member, values + start, own->staging, (size_t)length * sizeof(float)));
+        DP_TRY(dp_member_upload(member, data, own->staging, (size_t)length * size));
     }
     return DP_OK;
 }
 
-static dp_status all_reduce(const dp_member *member, float *values, int64_t count) {
+static dp_status all_reduce(const dp_member *member, void *values, dp_dtype type, int64_t count) {
     bool direct = group_of(member)->path == DP_PATH_DIRECT;
-    return (direct ? all_reduce_directly : all_reduce_through_host)(member, values, count);
+    return (direct ? all_reduce_directly : all_reduce_through_host)(member, values, type, count);
 }
 
 static dp_status broadcast_directly(const dp_member *member, void *data, size_t bytes,

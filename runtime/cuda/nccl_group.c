@@ -9,6 +9,7 @@
 #include <nccl.h>
 #include <string.h>
 
+_Static_assert(ncclSum == 0, "a new group's sums are plain ones");
 _Static_assert(sizeof(dp_nccl_id) == sizeof(ncclUniqueId), "an id must fit in dp_nccl_id");
 
 typedef struct nccl_group {
@@ -16,7 +17,8 @@ typedef struct nccl_group {
     ncclUniqueId id;
     bool plain_sums;
     ncclComm_t communicators[DP_MAX_DEVICES];
-    ncclRedOp_t sums[DP_MAX_DEVICES]; /* each ends with its communicator */
+    ncclRedOp_t sums[DP_MAX_DEVICES];      /* each ends with its communicator */
+    ncclRedOp_t bf16_sums[DP_MAX_DEVICES]; /* made on first use; ncclSum until then */
 } nccl_group;
 
 static const char *const start_advice =
@@ -57,18 +59,25 @@ static dp_status advise(dp_status status) {
     return status;
 }
 
+static ncclDataType_t nccl_type(dp_dtype type) {
+    return type == DP_BF16 ? ncclBfloat16 : ncclFloat32;
+}
+
 /* NCCL has no setting that keeps one communicator from NVLS, whose sums need not repeat. But NVLS
  * cannot scale its terms, so a sum that first multiplies them by 1 goes by ring or tree. */
-static dp_status choose_sum(const dp_member *member) {
+static dp_status choose_sum(const dp_member *member, dp_dtype type, ncclRedOp_t *sum) {
     nccl_group *group = (nccl_group *)member->group;
-    ncclRedOp_t *sum = &group->sums[member->index];
+    ncclRedOp_t *kept = &(type == DP_BF16 ? group->bf16_sums : group->sums)[member->index];
     float one = 1;
-    *sum = ncclSum;
-    return group->plain_sums ? DP_OK
-                             : nccl_status("ncclRedOpCreatePreMulSum",
-                                           ncclRedOpCreatePreMulSum(sum, &one, ncclFloat32,
-                                                                    ncclScalarHostImmediate,
-                                                                    *communicator_of(member)));
+    uint16_t bf16_one = 0x3F80;
+    if (!group->plain_sums && *kept == ncclSum) {
+        DP_TRY(nccl_status("ncclRedOpCreatePreMulSum",
+                           ncclRedOpCreatePreMulSum(
+                               kept, type == DP_BF16 ? (void *)&bf16_one : &one, nccl_type(type),
+                               ncclScalarHostImmediate, *communicator_of(member))));
+    }
+    *sum = *kept;
+    return DP_OK;
 }
 
 static dp_status join(const dp_member *member) {
@@ -81,13 +90,15 @@ static dp_status join(const dp_member *member) {
     /* Start-up can go on in the background after a call that reports success. */
     DP_TRY(advise(
         finish(member, "ncclCommInitRankConfig", result == ncclSuccess ? ncclInProgress : result)));
-    return choose_sum(member);
+    ncclRedOp_t sum = ncclSum;
+    return choose_sum(member, DP_F32, &sum);
 }
 
-static dp_status all_reduce(const dp_member *member, float *values, int64_t count) {
-    ncclRedOp_t sum = ((const nccl_group *)member->group)->sums[member->index];
+static dp_status all_reduce(const dp_member *member, void *values, dp_dtype type, int64_t count) {
+    ncclRedOp_t sum = ncclSum;
+    DP_TRY(choose_sum(member, type, &sum));
     return finish(member, "ncclAllReduce",
-                  ncclAllReduce(values, values, (size_t)count, ncclFloat32, sum,
+                  ncclAllReduce(values, values, (size_t)count, nccl_type(type), sum,
                                 *communicator_of(member), member->queue.stream));
 }
 

@@ -146,7 +146,7 @@ static dp_status run_collective(dp_worker *worker, const void *arguments) {
         return DP_OK;
     }
     if (job->root < 0) {
-        DP_TRY(member->group->methods->all_reduce(member, data,
+        DP_TRY(member->group->methods->all_reduce(member, data, DP_F32,
                                                   (int64_t)(job->bytes / sizeof(float))));
     } else {
         DP_TRY(member->group->methods->broadcast(member, data, job->bytes, job->root));

@@ -130,8 +130,9 @@ static void print_call(const printer *to, const dp_task *task) {
 static void print_communication(const printer *to, const dp_communication *communication) {
     static const char *const kinds[] = {
         [DP_ALL_REDUCE] = "all-reduce", [DP_BROADCAST] = "broadcast", [DP_BARRIER] = "barrier"};
-    fprintf(to->out, "%s%s of %zu bytes over %s", communication->overlapped ? "overlapped " : "",
+    fprintf(to->out, "%s%s of %zu bytes%s over %s", communication->overlapped ? "overlapped " : "",
             kinds[communication->kind], communication->bytes,
+            communication->in_bf16 ? " in bf16" : "",
             communication->channel == DP_CHANNEL_PEERS ? "replicas" : "stages");
 }
 

@@ -112,6 +112,7 @@ typedef struct dp_communication {
     size_t bytes;
     bool overlapped; /* the compute stream does not wait for it, but for the next that is not */
     bool is_bucket;  /* it holds parameters' gradients */
+    bool in_bf16;    /* its fp32 tensor is rounded for the trip, which `bytes` allows for */
 } dp_communication;
 
 typedef struct dp_gate_duties {
@@ -209,6 +210,7 @@ typedef struct dp_plan {
     int32_t turn_count;   /* of a micro-batch */
     size_t activation_bytes;
     size_t constant_bytes;
+    size_t bf16_bucket_bytes; /* of the largest */
     dp_section sections[DP_SECTIONS];
 } dp_plan;
 

@@ -29,7 +29,7 @@ dp_status dp_replica_confirm(dp_replica *replica, dp_step_summary *summary) {
     replica->confirmations++;
     dp_confirm_args args = stamp_of(replica);
     DP_TRY(DP_KERNEL(confirm, &peers->queue, &args));
-    DP_TRY(peers->group->methods->all_reduce(peers, args.stamp, DP_STAMP_FLOATS));
+    DP_TRY(peers->group->methods->all_reduce(peers, args.stamp, DP_F32, DP_STAMP_FLOATS));
     args.checks = true;
     args.summary = summary;
     return DP_KERNEL(confirm, &peers->queue, &args);

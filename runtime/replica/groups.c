@@ -40,7 +40,7 @@ dp_status dp_replica_test_group(dp_replica *replica, const dp_member *member) {
         values[i] = 1;
     }
     DP_TRY(dp_replica_write(replica, replica->probe, values, DP_PROBE_FLOATS * sizeof(float)));
-    DP_TRY(member->group->methods->all_reduce(member, replica->probe, DP_PROBE_FLOATS));
+    DP_TRY(member->group->methods->all_reduce(member, replica->probe, DP_F32, DP_PROBE_FLOATS));
     DP_TRY(dp_replica_read(replica, values, replica->probe, DP_PROBE_FLOATS * sizeof(float)));
     for (int32_t i = 0; i < DP_PROBE_FLOATS; i++) {
         if (values[i] != (float)member->group->size) {

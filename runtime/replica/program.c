@@ -54,6 +54,7 @@ dp_status dp_program_plan(dp_replica *replica, dp_program *program, dp_plan_requ
     request.bf16 = replica->precision == DP_PRECISION_BF16;
     request.gradients = &replica->maps[DP_ARENA_GRADIENTS];
     request.averages = replica->policy.average_decay > 0;
+    request.bf16_gradients = replica->bf16_gradients;
     request.shares_memory = replica->siblings[0] != NULL;
     return request.options.micro_batches > 1 && request.shard.total_rows > 0
                ? plan_micro_batches(program, request)
@@ -129,6 +130,8 @@ dp_status dp_program_reserve(dp_replica *replica, dp_program *program) {
     }
     DP_TRY(dp_replica_reserve(replica, &replica->arenas[DP_ARENA_ACTIVATIONS],
                               program->activation_bytes));
+    DP_TRY(dp_replica_reserve(replica, &replica->arenas[DP_ARENA_BF16_BUCKET],
+                              plan->bf16_bucket_bytes));
     DP_TRY(reserve_constants(replica, program));
     for (int32_t i = 0; i < program->micro_batch_count; i++) {
         dp_program_share_constants(&program->micro_batches[i], program);

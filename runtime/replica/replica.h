@@ -24,10 +24,11 @@ typedef enum dp_arena {
     DP_ARENA_SECOND_MOMENTS,
     DP_ARENA_AVERAGES,
     DP_ARENA_ROW_MAJOR_WEIGHTS, /* for dp_worker_parameter, of those that are stored otherwise */
+    DP_ARENA_BF16_BUCKET,       /* one at a time, on the collectives' stream */
     DP_ARENA_ACTIVATIONS,       /* shared by all plans, since only one runs at a time */
     DP_ARENA_STAGING /* a slot for each step in flight, for tensors that come from elsewhere */
 } dp_arena;
-#define DP_ARENAS 10
+#define DP_ARENAS 11
 
 /* An optimizer's; see DP_STATE_ARENAS. */
 static inline dp_arena dp_state_arena(int32_t index) {
@@ -69,6 +70,7 @@ struct dp_replica {
     int32_t stage;
     dp_precision precision;
     bool eager;
+    bool bf16_gradients;
     dp_queue queue; /* its device, and for the CPU its threads */
     dp_deadline deadline;
     dp_alarm *alarm;

@@ -1,6 +1,7 @@
 /* After a timeout the caller's tensors may have gone, so the alarm is checked before each use. */
 #include "runtime/replica/run.h"
 
+#include "runtime/replica/collectives.h"
 #include "runtime/replica/confirm.h"
 #include "runtime/replica/fast_forward.h"
 #include "runtime/replica/memory.h"
@@ -16,28 +17,6 @@ typedef struct runner {
     dp_warm_up warm_up; /* all NULL in an ordinary run */
     dp_error callback_failure;
 } runner;
-
-static dp_status call_collective(const runner *state, const dp_task *task) {
-    dp_replica *replica = state->replica;
-    const dp_plan *plan = state->program->plan;
-    const dp_communication *communication = &task->communication;
-    /* A stage that stands by in a move has no operand. */
-    int32_t tensor = task->operand_count > 0 ? dp_operands(plan, task)->tensor : 0;
-    void *data = dp_program_address(replica, state->program, tensor);
-    const dp_member *member =
-        communication->channel == DP_CHANNEL_PEERS ? &replica->peers : &replica->stages;
-    const dp_group_methods *methods = member->group->methods;
-    switch (communication->kind) {
-    case DP_BROADCAST:
-        return methods->broadcast(member, data, communication->bytes, communication->root);
-    case DP_BARRIER:
-        return methods->all_reduce(member, data, 0);
-    case DP_ALL_REDUCE:
-        break;
-    }
-    replica->usage.gradient_bytes_reduced += communication->is_bucket ? communication->bytes : 0;
-    return methods->all_reduce(member, data, (int64_t)(communication->bytes / sizeof(float)));
-}
 
 static bool is_among_peers(const dp_task *task) {
     return dp_task_communicates(task) && task->communication.channel == DP_CHANNEL_PEERS;
@@ -71,7 +50,7 @@ static dp_status queue_collective(const runner *state, const dp_task *task) {
         dp_follow(backend, replica->collective_stream, replica->queue.stream, replica->handover));
     dp_span_begin(replica, DP_TRACK_COLLECTIVE, task->kind == DP_TASK_MOVE ? "move" : "all-reduce",
                   state->run->control.step, task->communication.bytes);
-    dp_status status = call_collective(state, task);
+    dp_status status = dp_call_collective(replica, state->program, task);
     status = dp_span_end(replica, status == DP_OK ? confirm_if_last(state, task) : status);
     if (status != DP_OK || task->communication.overlapped) {
         return status;

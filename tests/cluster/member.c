@@ -80,11 +80,15 @@ void equip(rig *run, int32_t accumulate) {
     use_trainer(run, DP_TRAINER_OPTIONS(.accumulate = accumulate));
 }
 
-void assert_matches(rig run, rig single) {
+void assert_processes_agree(rig run) {
     floats own = all_parameters(run.module);
     floats first = scaled(own, 1);
     ASSERT_EQUAL(MPI_Bcast(first.at, (int)first.count, MPI_FLOAT, 0, MPI_COMM_WORLD), MPI_SUCCESS);
     ASSERT_SAME_BITS(own, first);
     ASSERT_REPLICAS_AGREE(run);
-    ASSERT_CLOSE(own, all_parameters(single.module), ROUNDING);
+}
+
+void assert_matches(rig run, rig single) {
+    assert_processes_agree(run);
+    ASSERT_CLOSE(all_parameters(run.module), all_parameters(single.module), ROUNDING);
 }

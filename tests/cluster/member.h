@@ -24,7 +24,8 @@ rig start_alone(dp_module *module);
 /* Gives it SGD with momentum and clipping, and a trainer. */
 void equip(rig *run, int32_t accumulate);
 
-/* All processes hold the same bits, close to those of `single`. */
+/* All processes hold the same bits; in the second, close to those of `single`. */
+void assert_processes_agree(rig run);
 void assert_matches(rig run, rig single);
 
 #endif

@@ -40,6 +40,22 @@ TEST(a_failed_step_changes_nothing_and_can_be_repeated) {
     ASSERT_CLOSE(all_parameters(run.module), weights_after(step), ROUNDING);
 }
 
+/* The failure comes between two buckets, and its count must not be rounded away. */
+TEST(so_it_is_with_gradients_in_bf16) {
+    const dp_parallel_options *options =
+        DP_PARALLEL_OPTIONS(.devices = devices(several()), .bucket_bytes = 64, .bf16_gradients = 1);
+    const rig unbroken = start_course(hazardous_mlp(), options);
+    take_steps(unbroken, 0, GOOD_STEPS + 1);
+    const floats expected = all_parameters(unbroken.module);
+    const rig run = start_course(hazardous_mlp(), options);
+    take_steps(run, 0, GOOD_STEPS);
+    set_hazard(FAILS, IN_BACKWARD, 1);
+    ASSERT_FAILS(try_step(run, GOOD_STEPS), DP_ERROR_CALLBACK, HAZARD_TEXT);
+    ASSERT_OK(try_step(run, GOOD_STEPS));
+    ASSERT_SAME_BITS(all_parameters(run.module), expected);
+    ASSERT_REPLICAS_AGREE(run);
+}
+
 TEST_IF(steps_queued_behind_a_failed_one_apply_nothing, !on_multi_gpu()) {
     const rig run = start_hazardous(0);
     const batch data = mlp_batch(9, COURSE_ROWS);

@@ -63,7 +63,7 @@ static void run_on_all(dp_copy_path path, dp_status (*collective)(const dp_membe
 }
 
 static dp_status all_reduce(const dp_member *member, float *values) {
-    return member->group->methods->all_reduce(member, values, COUNT);
+    return member->group->methods->all_reduce(member, values, DP_F32, COUNT);
 }
 
 TEST_EACH(every_member_gets_the_sum, COUNT_OF(paths)) {

@@ -39,7 +39,8 @@ static inline size_t dp_sum_rows_scratch(int64_t rows, int64_t columns) {
 typedef struct dp_sum_copies_args {
     int64_t count;
     int32_t copy_count;
-    float *copies[DP_MAX_DEVICES];
+    dp_dtype type; /* bf16 is summed in fp32, and rounded once */
+    void *copies[DP_MAX_DEVICES];
 } dp_sum_copies_args;
 
 DP_DECLARE_KERNEL(dp_status, sum_copies, dp_sum_copies_args)

@@ -1,5 +1,6 @@
 /* Gradients lie in the order that backward finishes them, so a bucket is a range of their arena. It
- * is reduced while backward goes on. The step summary travels with the last. */
+ * is reduced while backward goes on. The step summary travels with the last, unless that is
+ * rounded. */
 #include "runtime/backend/kernels/gate.h"
 #include "runtime/plan/metrics.h"
 #include "runtime/plan/passes/passes.h"
@@ -20,6 +21,12 @@ typedef struct sharing {
 static void append_collective(dp_plan *plan, dp_communication communication, int32_t tensor) {
     communication.bytes =
         communication.kind != DP_BARRIER ? dp_ir_bytes(&plan->tensors[tensor]) : 0;
+    if (communication.is_bucket && plan->request.bf16_gradients) {
+        communication.in_bf16 = true;
+        communication.bytes /= 2;
+        plan->bf16_bucket_bytes =
+            (size_t)dp_max((int64_t)plan->bf16_bucket_bytes, (int64_t)communication.bytes);
+    }
     dp_task task = {.kind = DP_TASK_COLLECTIVE,
                     .node = -1,
                     .stage = plan->request.stage,
@@ -96,8 +103,8 @@ static void sweep(dp_plan *plan, sharing *state) {
 
 static void share_summary(dp_plan *plan, sharing *state, int32_t summary) {
     const dp_plan_request *request = &plan->request;
-    bool travels = reduces_gradients(plan) && state->begin < state->end &&
-                   state->end == dp_gradients_end(request);
+    bool travels = reduces_gradients(plan) && !request->bf16_gradients &&
+                   state->begin < state->end && state->end == dp_gradients_end(request);
     close_bucket(plan, state, travels);
     if (!travels) {
         sum_over_peers(plan, summary);

@@ -1,0 +1,41 @@
+#include "runtime/replica/collectives.h"
+
+static dp_status convert(const dp_member *member, dp_conversion conversion) {
+    const dp_convert_args args = {.item_count = 1, .items = {conversion}};
+    return DP_KERNEL(convert, &member->queue, &args);
+}
+
+static dp_status sum(dp_replica *replica, const dp_member *member,
+                     const dp_communication *communication, float *values) {
+    const dp_dtype type = communication->in_bf16 ? DP_BF16 : DP_F32;
+    const int64_t count = (int64_t)(communication->bytes / dp_dtype_size(type));
+    char *sent =
+        communication->in_bf16 ? replica->arenas[DP_ARENA_BF16_BUCKET].data : (char *)values;
+    replica->usage.gradient_bytes_reduced += communication->is_bucket ? communication->bytes : 0;
+    if (communication->in_bf16) {
+        DP_TRY(convert(member, (dp_conversion){values, sent, count, DP_F32, DP_BF16, false}));
+    }
+    DP_TRY(member->group->methods->all_reduce(member, sent, type, count));
+    return communication->in_bf16
+               ? convert(member, (dp_conversion){sent, values, count, DP_BF16, DP_F32, false})
+               : DP_OK;
+}
+
+dp_status dp_call_collective(dp_replica *replica, const dp_program *program, const dp_task *task) {
+    const dp_communication *communication = &task->communication;
+    /* A stage that stands by in a move has no operand. */
+    int32_t tensor = task->operand_count > 0 ? dp_operands(program->plan, task)->tensor : 0;
+    void *data = dp_program_address(replica, program, tensor);
+    const dp_member *member =
+        communication->channel == DP_CHANNEL_PEERS ? &replica->peers : &replica->stages;
+    const dp_group_methods *methods = member->group->methods;
+    switch (communication->kind) {
+    case DP_BROADCAST:
+        return methods->broadcast(member, data, communication->bytes, communication->root);
+    case DP_BARRIER:
+        return methods->all_reduce(member, data, DP_F32, 0);
+    case DP_ALL_REDUCE:
+        break;
+    }
+    return sum(replica, member, communication, data);
+}

@@ -42,7 +42,10 @@ typedef struct dp_save_options {
  *
  * With an optimizer, gradients that no update has used yet are DP_ERROR_STATE: call
  * dp_trainer_flush or dp_optimizer_step first. Without one, the file is a PyTorch state dict, and
- * can still be saved after a handle has reported its failure. */
+ * can still be saved after a handle has reported its failure.
+ *
+ * With a `sharded` optimizer in a cluster, every process makes this call, and those that are to
+ * write no file pass NULL for `path`. */
 DP_API dp_status dp_checkpoint_save(dp_module *module, const char *path,
                                     const dp_save_options *options);
 

@@ -30,6 +30,11 @@ typedef struct dp_optimizer_options {
      */
     double average_decay;
     int64_t average_buffers; /* average the buffers too; by default each update copies them */
+
+    /* Each replica keeps the moments of only its own part of the weights, updates that part, and
+     * sends it to the others. A replica that is lost then takes its moments with it. In a cluster,
+     * all the processes must save a checkpoint with this optimizer together. */
+    int64_t sharded;
 } dp_optimizer_options;
 #define DP_OPTIMIZER_OPTIONS(...) DP_OPTIONS(dp_optimizer_options, __VA_ARGS__)
 

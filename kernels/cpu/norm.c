@@ -29,7 +29,8 @@ DP_VECTORISED static void sum_parts(const void *context, int64_t begin, int64_t 
         double sum = args->first ? 0 : args->parts[part];
         for (int32_t i = 0; i < args->item_count; i++) {
             const dp_update_item *item = &args->items[i];
-            int64_t count = args->settings[item->parameter].active ? item->count : 0;
+            bool active = args->settings == NULL || args->settings[item->parameter].active;
+            int64_t count = active ? item->count : 0;
             for (int64_t start = part * RUN; start < count; start += (int64_t)RUN * DP_NORM_PARTS) {
                 sum += sum_of_squares(args->gradients + item->gradient_offset + start,
                                       dp_min(RUN, count - start));

@@ -67,7 +67,12 @@ static dp_update_target target_of(const item_job *job, int32_t copy) {
 DP_VECTORISED static void update_range(const void *context, int64_t begin, int64_t end) {
     const item_job *job = context;
     const dp_update_args *args = job->args;
-    const dp_update_target own = target_of(job, 0);
+    dp_update_target own = target_of(job, 0);
+    const float *old_weights = own.weights;
+    if (args->staged != NULL) {
+        own.weights = args->staged + job->item->gradient_offset;
+        own.bf16_weights = NULL;
+    }
     for (int64_t start = begin; start < end; start += RUN) {
         int64_t count = dp_min(RUN, end - start);
         int64_t gradient_offset = job->item->gradient_offset + start;
@@ -78,6 +83,9 @@ DP_VECTORISED static void update_range(const void *context, int64_t begin, int64
             for (int64_t i = 0; i < count; i++) {
                 sums[i] += gradients[i];
             }
+        }
+        if (args->staged != NULL) {
+            mirror(own.weights, old_weights, sizeof(float), start, count);
         }
         update_run(&own, start, sums, count);
         for (int32_t copy = 1; copy < args->copy_count; copy++) {
@@ -95,6 +103,32 @@ dp_status dp_cpu_update(const dp_queue *queue, const dp_update_args *args) {
         const item_job job = {args, &args->items[i]};
         if (args->factors[job.item->parameter].apply) {
             dp_share_loop(queue, job.item->count, DP_GRAIN, update_range, &job);
+        }
+    }
+    return DP_OK;
+}
+
+dp_status dp_cpu_judge_gather(const dp_queue *queue, const dp_judge_gather_args *args) {
+    (void)queue;
+    dp_judge_gather(args, __atomic_load_n(args->halt, __ATOMIC_SEQ_CST) != 0);
+    return DP_OK;
+}
+
+DP_VECTORISED static void adopt_range(const void *context, int64_t begin, int64_t end) {
+    const item_job *job = context;
+    const float *staged = job->args->staged + job->item->gradient_offset;
+    const dp_update_arenas *own = &job->args->copies[0];
+    mirror(own->weights + job->item->offset, staged, sizeof(float), begin, end - begin);
+    for (int64_t i = begin; own->bf16_weights != NULL && i < end; i++) {
+        own->bf16_weights[job->item->offset + i] = dp_round(staged[i]);
+    }
+}
+
+dp_status dp_cpu_adopt(const dp_queue *queue, const dp_adopt_args *args) {
+    for (int32_t i = 0; args->progress->open && i < args->update.item_count; i++) {
+        const item_job job = {&args->update, &args->update.items[i]};
+        if (args->update.factors[job.item->parameter].apply) {
+            dp_share_loop(queue, job.item->count, DP_GRAIN, adopt_range, &job);
         }
     }
     return DP_OK;

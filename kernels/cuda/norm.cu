@@ -17,7 +17,8 @@ __global__ void sum_parts(const __grid_constant__ dp_norm_args args) {
         const dp_update_item &item = args.items[i];
         const int64_t chunks = dp_blocks_for(item.count, chunk_elements);
         for (; chunk < chunks; chunk += gridDim.x) {
-            const bool active = args.settings[item.parameter].active != 0;
+            const bool active =
+                args.settings == nullptr || args.settings[item.parameter].active != 0;
             dp_quad quads[chunk_quads];
 #pragma unroll
             for (int k = 0; k < chunk_quads; k++) {

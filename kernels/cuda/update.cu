@@ -10,16 +10,22 @@ struct block_ranges {
     unsigned ends[DP_UPDATE_ITEMS]; // one past each item's last block
 };
 
-template <dp_update_kind Kind>
-__global__ void update(const __grid_constant__ dp_update_args args,
-                       const __grid_constant__ block_ranges ranges) {
+// The block's item, and where the thread's four elements start within it.
+__device__ __forceinline__ int locate(const block_ranges &ranges, int64_t &within) {
     int index = 0;
     while (blockIdx.x >= ranges.ends[index]) {
         index++;
     }
-    const dp_update_item &item = args.items[index];
     const unsigned block = blockIdx.x - (index > 0 ? ranges.ends[index - 1] : 0);
-    const int64_t within = block * block_elements + 4 * threadIdx.x;
+    within = block * block_elements + 4 * threadIdx.x;
+    return index;
+}
+
+template <dp_update_kind Kind, bool Staged>
+__global__ void update(const __grid_constant__ dp_update_args args,
+                       const __grid_constant__ block_ranges ranges) {
+    int64_t within = 0;
+    const dp_update_item &item = args.items[locate(ranges, within)];
     dp_await_inputs();
     const dp_update_factors factors = args.factors[item.parameter];
     if (within >= item.count || !factors.apply) {
@@ -47,33 +53,78 @@ __global__ void update(const __grid_constant__ dp_update_args args,
     }
     for (int copy = 0; copy < args.copy_count; copy++) {
         const dp_update_arenas &arenas = args.copies[copy];
-        dp_store_quad(arenas.weights, DP_F32, i, end, weights);
+        if (Staged) {
+            dp_store_quad(args.staged + item.gradient_offset, DP_F32, within, item.count, weights);
+        } else {
+            dp_store_quad(arenas.weights, DP_F32, i, end, weights);
+        }
         if (Kind != DP_UPDATE_PLAIN) {
             dp_store_quad(arenas.first, DP_F32, m, m_end, first);
         }
         if (Kind == DP_UPDATE_ADAMW) {
             dp_store_quad(arenas.second, DP_F32, m, m_end, second);
         }
-        if (arenas.bf16_weights != nullptr) {
+        if (!Staged && arenas.bf16_weights != nullptr) {
             dp_store_quad(arenas.bf16_weights, DP_BF16, i, end, weights);
         }
     }
 }
 
+__global__ void judge_gather(const dp_judge_gather_args args) {
+    dp_await_inputs();
+    dp_judge_gather(&args, *args.halt != 0);
+}
+
+__global__ void adopt(const __grid_constant__ dp_adopt_args args,
+                      const __grid_constant__ block_ranges ranges) {
+    int64_t within = 0;
+    const dp_update_item &item = args.update.items[locate(ranges, within)];
+    dp_await_inputs();
+    if (within >= item.count || !args.progress->open ||
+        !args.update.factors[item.parameter].apply) {
+        return;
+    }
+    const dp_update_arenas &own = args.update.copies[0];
+    const dp_quad weights =
+        dp_load_quad(args.update.staged + item.gradient_offset, DP_F32, within, item.count);
+    dp_store_quad(own.weights + item.offset, DP_F32, within, item.count, weights);
+    if (own.bf16_weights != nullptr) {
+        dp_store_quad(own.bf16_weights + item.offset, DP_BF16, within, item.count, weights);
+    }
+}
+
+template <typename Arguments>
+dp_status launch_over_items(const dp_queue *queue, void (*kernel)(Arguments, block_ranges),
+                            const Arguments &args, const dp_update_args &items) {
+    block_ranges ranges = {};
+    unsigned blocks = 0;
+    for (int32_t i = 0; i < items.item_count; i++) {
+        blocks += static_cast<unsigned>(dp_blocks_for(items.items[i].count, block_elements));
+        ranges.ends[i] = blocks;
+    }
+    return blocks > 0
+               ? dp_launch(queue, kernel, {dim3(blocks), dim3(dp_block_threads)}, args, ranges)
+               : DP_OK;
+}
+
+template <bool Staged> dp_status launch_update(const dp_queue *queue, const dp_update_args &args) {
+    auto *kernel = args.rule.kind == DP_UPDATE_ADAMW      ? update<DP_UPDATE_ADAMW, Staged>
+                   : args.rule.kind == DP_UPDATE_MOMENTUM ? update<DP_UPDATE_MOMENTUM, Staged>
+                                                          : update<DP_UPDATE_PLAIN, Staged>;
+    return launch_over_items(queue, kernel, args, args);
+}
+
 } // namespace
 
 dp_status dp_cuda_update(const dp_queue *queue, const dp_update_args *args) {
-    block_ranges ranges = {};
-    unsigned blocks = 0;
-    for (int32_t i = 0; i < args->item_count; i++) {
-        blocks += static_cast<unsigned>(dp_blocks_for(args->items[i].count, block_elements));
-        ranges.ends[i] = blocks;
-    }
-    if (blocks == 0) {
-        return DP_OK;
-    }
-    auto *kernel = args->rule.kind == DP_UPDATE_ADAMW      ? update<DP_UPDATE_ADAMW>
-                   : args->rule.kind == DP_UPDATE_MOMENTUM ? update<DP_UPDATE_MOMENTUM>
-                                                           : update<DP_UPDATE_PLAIN>;
-    return dp_launch(queue, kernel, {dim3(blocks), dim3(dp_block_threads)}, *args, ranges);
+    return args->staged != nullptr ? launch_update<true>(queue, *args)
+                                   : launch_update<false>(queue, *args);
+}
+
+dp_status dp_cuda_judge_gather(const dp_queue *queue, const dp_judge_gather_args *args) {
+    return dp_launch(queue, judge_gather, {dim3(1), dim3(1)}, *args);
+}
+
+dp_status dp_cuda_adopt(const dp_queue *queue, const dp_adopt_args *args) {
+    return launch_over_items(queue, adopt, *args, args->update);
 }

@@ -35,6 +35,10 @@ typedef struct dp_group_methods {
     dp_status (*join)(const dp_member *member);
     /* Of DP_F32 or DP_BF16. Every member ends with the same bits. */
     dp_status (*all_reduce)(const dp_member *member, void *values, dp_dtype type, int64_t count);
+    /* In place, on `part` elements for each rank: a member gets the sums of its own, or gives its
+     * own to all. Both are NULL in a group that would do no better than an all-reduce. */
+    dp_status (*reduce_scatter)(const dp_member *member, void *values, dp_dtype type, int64_t part);
+    dp_status (*all_gather)(const dp_member *member, float *values, int64_t part);
     /* `root` is a rank. In a group of copies, a member that wants nothing may pass NULL. */
     dp_status (*broadcast)(const dp_member *member, void *data, size_t bytes, int32_t root);
     /* Reports a failure that came about in the background. NULL, as is `abort`, if a stream never

@@ -112,8 +112,11 @@ static void destroy(dp_group *group) {
 
 dp_status dp_cluster_group_create(dp_cluster *cluster, const int32_t *first_ranks, dp_group *local,
                                   dp_group **group) {
-    static const dp_group_methods methods = {join, all_reduce, broadcast, NULL,
-                                             NULL, leave,      destroy};
+    static const dp_group_methods methods = {.join = join,
+                                             .all_reduce = all_reduce,
+                                             .broadcast = broadcast,
+                                             .leave = leave,
+                                             .destroy = destroy};
     cluster_group *made = dp_allocate(1, sizeof *made);
     if (made == NULL) {
         local->methods->destroy(local);

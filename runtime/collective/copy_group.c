@@ -158,8 +158,11 @@ static void destroy(dp_group *group) {
 }
 
 dp_status dp_copy_group_create(int32_t size, dp_copy_path path, dp_group **group) {
-    static const dp_group_methods methods = {join, all_reduce, broadcast, NULL,
-                                             NULL, leave,      destroy};
+    static const dp_group_methods methods = {.join = join,
+                                             .all_reduce = all_reduce,
+                                             .broadcast = broadcast,
+                                             .leave = leave,
+                                             .destroy = destroy};
     copy_group *made = NULL;
     DP_NEW(made, 1);
     made->base = (dp_group){&methods, size, 0};

@@ -102,6 +102,28 @@ static dp_status all_reduce(const dp_member *member, void *values, dp_dtype type
                                 *communicator_of(member), member->queue.stream));
 }
 
+/* NCCL works in place when a rank's part lies at its own place in the whole. */
+static void *own_part(const dp_member *member, void *values, dp_dtype type, int64_t part) {
+    int64_t rank = member->group->first_rank + member->index;
+    return (char *)values + (size_t)(rank * part) * dp_dtype_size(type);
+}
+
+static dp_status reduce_scatter(const dp_member *member, void *values, dp_dtype type,
+                                int64_t part) {
+    ncclRedOp_t sum = ncclSum;
+    DP_TRY(choose_sum(member, type, &sum));
+    return finish(member, "ncclReduceScatter",
+                  ncclReduceScatter(values, own_part(member, values, type, part), (size_t)part,
+                                    nccl_type(type), sum, *communicator_of(member),
+                                    member->queue.stream));
+}
+
+static dp_status all_gather(const dp_member *member, float *values, int64_t part) {
+    return finish(member, "ncclAllGather",
+                  ncclAllGather(own_part(member, values, DP_F32, part), values, (size_t)part,
+                                ncclFloat32, *communicator_of(member), member->queue.stream));
+}
+
 static dp_status broadcast(const dp_member *member, void *data, size_t bytes, int32_t root) {
     return finish(member, "ncclBroadcast",
                   ncclBroadcast(data, data, bytes, ncclUint8, root, *communicator_of(member),
@@ -150,7 +172,8 @@ dp_status dp_nccl_make_id(dp_nccl_id *id) {
 
 dp_status dp_nccl_group_create(const dp_nccl_id *id, int32_t size, int32_t first_rank,
                                bool allow_nvls, dp_group **group) {
-    static const dp_group_methods methods = {join,         all_reduce, broadcast, check,
+    static const dp_group_methods methods = {join,         all_reduce, reduce_scatter,
+                                             all_gather,   broadcast,  check,
                                              abort_member, leave,      destroy};
     nccl_group *made = NULL;
     DP_NEW(made, 1);

@@ -90,6 +90,24 @@ static dp_status check_metadata(const dp_save_options *options) {
     return DP_OK;
 }
 
+/* The processes of a cluster put a sharded optimizer's state together. */
+static dp_status take_copy(dp_contents *contents, dp_module *module, const char *path,
+                           const dp_save_options *options) {
+    dp_parallel *parallel = options->optimizer != NULL ? options->optimizer->parallel : NULL;
+    if (parallel == NULL || parallel->module != module || parallel->topology.cluster == NULL ||
+        !options->optimizer->policy.sharded) {
+        DP_REQUIRE_POINTER(path);
+        DP_TRY(check_metadata(options));
+        return copy_all(contents, module, options);
+    }
+    bool has_failed = dp_alarm_raised(&parallel->workers.alarm);
+    dp_agreement_begin(&parallel->agreement, has_failed ? DP_CALL_NONE : DP_CALL_SAVE);
+    dp_status status = check_metadata(options);
+    status = status != DP_OK ? status : copy_all(contents, module, options);
+    status = status != DP_OK ? status : dp_agree_ready(&parallel->agreement, true);
+    return dp_agreement_end(&parallel->agreement, status);
+}
+
 static dp_status write_out(const dp_contents *contents, const char *path,
                            const dp_save_options *options) {
     dp_metadata *metadata = NULL;
@@ -111,11 +129,12 @@ static dp_status write_out(const dp_contents *contents, const char *path,
 static dp_status save(dp_contents *contents, dp_module *module, const char *path,
                       const dp_save_options *options) {
     dp_save_options settings;
-    DP_REQUIRE_POINTER(path);
     DP_TRY(DP_READ_OPTIONS(options, settings));
-    DP_TRY(check_metadata(&settings));
     DP_TRY(dp_module_enter(module));
-    DP_TRY(dp_module_leave(module, copy_all(contents, module, &settings)));
+    DP_TRY(dp_module_leave(module, take_copy(contents, module, path, &settings)));
+    if (path == NULL) {
+        return DP_OK;
+    }
     DP_TRY(dp_contents_transpose(contents, true));
     return write_out(contents, path, &settings);
 }

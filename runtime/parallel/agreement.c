@@ -29,6 +29,17 @@ dp_status dp_agreement_gather(dp_agreement *agreement, const void *own, size_t b
                                                  timeout_of(agreement), all));
 }
 
+/* In pieces no larger than a step's, which is what a transport has to take. */
+dp_status dp_agreement_sum(dp_agreement *agreement, float *values, int64_t count) {
+    const int64_t piece = 1 << 20;
+    for (int64_t start = 0; start < count; start += piece) {
+        DP_TRY(conclude(agreement,
+                        dp_cluster_sum(cluster_of(agreement), values + start,
+                                       dp_min(piece, count - start), timeout_of(agreement))));
+    }
+    return DP_OK;
+}
+
 dp_status dp_agreement_broadcast(dp_agreement *agreement, void *data, size_t bytes, int32_t root) {
     return conclude(agreement, dp_cluster_broadcast(cluster_of(agreement), data, bytes, root,
                                                     timeout_of(agreement)));
@@ -56,6 +67,7 @@ static dp_status check_proposals(dp_agreement *agreement, const dp_proposal *own
     static const char *const calls[] = {[DP_CALL_CREATE] = "dp_parallel_create",
                                         [DP_CALL_USE_AVERAGE] = "dp_use_average",
                                         [DP_CALL_TAKE_OVER] = "dp_optimizer_take_over",
+                                        [DP_CALL_SAVE] = "dp_checkpoint_save",
                                         [DP_CALL_FORWARD] = "dp_forward",
                                         [DP_CALL_BACKWARD] = "dp_backward",
                                         [DP_CALL_OPTIMIZER_STEP] = "dp_optimizer_step",

@@ -22,7 +22,8 @@ typedef enum dp_call_kind {
     DP_CALL_BROADCAST,
     DP_CALL_ALL_REDUCE,
     DP_CALL_USE_AVERAGE,
-    DP_CALL_TAKE_OVER
+    DP_CALL_TAKE_OVER,
+    DP_CALL_SAVE
 } dp_call_kind;
 
 /* What each process sends in an exchange, as it lies. */
@@ -71,7 +72,8 @@ dp_status dp_agreement_exchange(dp_agreement *agreement, dp_proposal own, const 
 dp_status dp_agreement_gather(dp_agreement *agreement, const void *own, size_t bytes,
                               const void **all);
 
-/* Likewise dp_cluster_broadcast. */
+/* Likewise dp_cluster_sum and dp_cluster_broadcast. */
+dp_status dp_agreement_sum(dp_agreement *agreement, float *values, int64_t count);
 dp_status dp_agreement_broadcast(dp_agreement *agreement, void *data, size_t bytes, int32_t root);
 
 #endif

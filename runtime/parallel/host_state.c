@@ -1,5 +1,6 @@
 #include "runtime/parallel/host_state.h"
 
+#include "runtime/base/hash.h"
 #include "runtime/device/device_call.h"
 #include "runtime/replica/memory.h"
 
@@ -39,6 +40,7 @@ dp_status dp_training_state_reorder(const dp_module *module, const dp_training_s
 typedef struct mover {
     dp_training_state *state;
     bool uploads;
+    bool only_shards; /* and nothing that every replica has */
     const dp_replica *replica;
     void *stream;
 } mover;
@@ -61,12 +63,18 @@ static dp_status move_array(const mover *job, int32_t parameter, int32_t array) 
     const dp_replica *replica = job->replica;
     const dp_arena arena = dp_state_arena(array);
     int64_t offset = dp_mapped_offset(&replica->maps[arena], parameter);
-    if (offset == DP_ABSENT) {
+    const dp_sharding sharding = array != DP_AVERAGE_STATE ? replica->sharding : (dp_sharding){0};
+    if (offset == DP_ABSENT || (job->only_shards && !dp_is_sharded(&sharding))) {
         return DP_OK;
     }
-    return move(job, dp_replica_floats(replica, arena) + offset,
-                job->state->parameters[parameter].arrays[array],
-                (size_t)replica->module->parameters[parameter].count * sizeof(float));
+    float *host = job->state->parameters[parameter].arrays[array];
+    for (dp_owned_piece piece = {0};
+         dp_next_piece(&sharding, replica->maps[arena].elements, offset,
+                       replica->module->parameters[parameter].count, &piece);) {
+        DP_TRY(move(job, dp_replica_floats(replica, arena) + piece.kept_at,
+                    host != NULL ? host + piece.first : NULL, (size_t)piece.count * sizeof(float)));
+    }
+    return DP_OK;
 }
 
 /* Every stage's gate keeps all the counts. */
@@ -78,7 +86,7 @@ static dp_status move_all(const mover *job) {
             DP_TRY(move_array(job, i, array));
         }
     }
-    if (!job->uploads && replica->stage > 0) {
+    if (job->only_shards || (!job->uploads && replica->stage > 0)) {
         return DP_OK;
     }
     DP_TRY(
@@ -86,32 +94,53 @@ static dp_status move_all(const mover *job) {
     return move(job, &replica->progress->stats, &state->stats, sizeof(dp_update_stats));
 }
 
-/* Every replica is written, and the first is read. */
+/* What every replica has is read from the first. */
 static dp_status move_state(dp_worker *worker, const void *arguments) {
     mover job = *(const mover *)arguments;
     job.replica = &worker->replica;
     job.stream = worker->replica.queue.stream;
-    if (!job.uploads && dp_replica_of(worker) > 0) {
-        return DP_OK;
-    }
+    job.only_shards |= !job.uploads && dp_replica_of(worker) > 0;
     DP_TRY(dp_replica_drain(&worker->replica));
     DP_TRY(move_all(&job));
     return dp_replica_read_progress(&worker->replica);
 }
 
-static dp_status dispatch_move(dp_workers *workers, dp_training_state *state, bool uploads) {
-    const mover job = {.state = state, .uploads = uploads};
+static dp_status dispatch_move(dp_workers *workers, mover job) {
     dp_status status = dp_dispatch(workers, DP_JOB_WITH(move_state, DP_JOB_STEP, job));
-    state->abandoned |= status != DP_OK && !dp_await_stragglers(workers);
+    job.state->abandoned |= status != DP_OK && !dp_await_stragglers(workers);
     return status;
 }
 
-dp_status dp_download_state(dp_workers *workers, dp_training_state *state) {
-    return dispatch_move(workers, state, false);
+/* Each process has zeros where the others own the moments. */
+static dp_status join_shards(dp_agreement *agreement, const dp_training_state *state) {
+    const dp_module *module = agreement->workers->config->module;
+    uint64_t hash = DP_HASH_START;
+    for (int32_t i = 0; i < state->parameter_count; i++) {
+        hash = DP_HASH_NUMBERS(hash, state->parameters[i].arrays[0] != NULL,
+                               state->parameters[i].arrays[1] != NULL);
+    }
+    DP_TRY(dp_agree_on(agreement, hash, "their frozen parameters", false));
+    for (int32_t i = 0; i < state->parameter_count; i++) {
+        for (int32_t moment = 0; moment < DP_AVERAGE_STATE; moment++) {
+            float *values = state->parameters[i].arrays[moment];
+            DP_TRY(dp_agreement_sum(agreement, values,
+                                    values != NULL ? module->parameters[i].count : 0));
+        }
+    }
+    return DP_OK;
+}
+
+dp_status dp_download_state(dp_agreement *agreement, dp_training_state *state) {
+    DP_TRY(dispatch_move(agreement->workers, (mover){.state = state}));
+    return dp_state_spans_processes(agreement->workers) ? join_shards(agreement, state) : DP_OK;
 }
 
 dp_status dp_upload_state(dp_workers *workers, dp_training_state *state) {
-    return dispatch_move(workers, state, true);
+    return dispatch_move(workers, (mover){.state = state, .uploads = true});
+}
+
+dp_status dp_upload_moments(dp_workers *workers, dp_training_state *state) {
+    return dispatch_move(workers, (mover){.state = state, .uploads = true, .only_shards = true});
 }
 
 typedef struct probe {
@@ -141,7 +170,7 @@ static dp_status read_state_from_outside(const dp_device_call *device_call, void
     return move_all(job);
 }
 
-dp_status dp_salvage_state(const dp_worker *worker, dp_training_state *state) {
-    mover job = {.state = state, .replica = &worker->replica};
+dp_status dp_salvage_state(const dp_worker *worker, bool speaks_for_all, dp_training_state *state) {
+    mover job = {.state = state, .only_shards = !speaks_for_all, .replica = &worker->replica};
     return dp_call_on_device(dp_replica_device(&worker->replica), read_state_from_outside, &job);
 }

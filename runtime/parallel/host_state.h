@@ -4,7 +4,7 @@
 #define DP_PARALLEL_HOST_STATE_H
 
 #include "runtime/optim/policy.h"
-#include "runtime/parallel/workers.h"
+#include "runtime/parallel/agreement.h"
 
 /* An array that is NULL is as a new optimizer has it: zeros, or as an average the weights. */
 typedef struct dp_parameter_state {
@@ -37,14 +37,25 @@ static inline bool dp_has_array(const dp_update_policy *policy, const dp_graph_p
 dp_status dp_training_state_reorder(const dp_module *module, const dp_training_state *state,
                                     dp_status (*reorder)(const dp_module *, int32_t, float *));
 
+static inline bool dp_state_is_sharded(const dp_workers *workers) {
+    return dp_is_sharded(&workers->at[0].replica.sharding);
+}
+
+static inline bool dp_state_spans_processes(const dp_workers *workers) {
+    return dp_state_is_sharded(workers) && workers->topology->cluster != NULL;
+}
+
 /* These move the counts, and the arrays that both the state and the devices have. Other arrays on
- * the devices are cleared by an upload. */
-dp_status dp_download_state(dp_workers *workers, dp_training_state *state);
+ * the devices are cleared by an upload. In a cluster, all the processes download sharded moments
+ * together, in a call that owes an exchange. */
+dp_status dp_download_state(dp_agreement *agreement, dp_training_state *state);
 dp_status dp_upload_state(dp_workers *workers, dp_training_state *state);
+dp_status dp_upload_moments(dp_workers *workers, dp_training_state *state); /* sharded ones alone */
 
 /* After a failure, with no help from its thread: waits for a worker's device, and reads its
- * progress; or, once that has succeeded, its part of the state. */
+ * progress; or, once that has succeeded, its part of the state. That is only its share of sharded
+ * moments, unless it `speaks_for_all`. */
 dp_status dp_salvage_progress(const dp_worker *worker, dp_progress *progress);
-dp_status dp_salvage_state(const dp_worker *worker, dp_training_state *state);
+dp_status dp_salvage_state(const dp_worker *worker, bool speaks_for_all, dp_training_state *state);
 
 #endif

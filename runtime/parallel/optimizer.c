@@ -13,12 +13,16 @@ dp_status dp_optimizer_enter(dp_optimizer *optimizer) {
 
 static dp_status create_state(dp_worker *worker, const void *arguments) {
     const dp_update_policy *policy = arguments;
-    return dp_replica_set_optimizer(&worker->replica, policy);
+    const dp_topology *topology = worker->all->topology;
+    const dp_sharding sharding = dp_make_sharding(topology->first_replica + dp_replica_of(worker),
+                                                  policy->sharded ? topology->replica_count : 1,
+                                                  worker->all->config->options.bucket_bytes);
+    return dp_replica_set_optimizer(&worker->replica, policy, sharding);
 }
 
 static dp_status drop_state(dp_worker *worker, const void *arguments) {
     (void)arguments;
-    return dp_replica_set_optimizer(&worker->replica, NULL);
+    return dp_replica_set_optimizer(&worker->replica, NULL, (dp_sharding){0});
 }
 
 static void release_state(dp_parallel *parallel) {
@@ -125,10 +129,7 @@ static dp_status write_settings(dp_worker *worker, const void *arguments) {
 dp_status dp_send_settings(dp_parallel *parallel) {
     const dp_module *module = parallel->module;
     for (int32_t i = 0; i < module->parameter_count; i++) {
-        const dp_graph_parameter *parameter = &module->parameters[i];
-        bool active = parallel->gradients.reached[i] && dp_parameter_trains(parameter);
-        parallel->holdings.has_history[i] |=
-            active || (parameter->kind != DP_PARAMETER_WEIGHT && !parameter->frozen);
+        bool active = parallel->gradients.reached[i] && dp_parameter_trains(&module->parameters[i]);
         parallel->settings.changed |= parallel->settings.values[i].active != active;
         parallel->settings.values[i].active = active;
     }

@@ -12,7 +12,6 @@ struct dp_optimizer {
     dp_update_policy policy;
     double learning_rate;
     bool uses_average; /* see dp_use_average */
-    bool half_written; /* the handle failed while its state was being replaced */
 };
 
 /* Makes an optimizer with no weight decay, under the module's lock. */

@@ -9,7 +9,7 @@
 /* How far each replica has got: the updates that its gates have decided on, or UNREADABLE. */
 typedef struct survey {
     int64_t updates[DP_MAX_DEVICES];
-    bool whole[DP_MAX_DEVICES]; /* it can be read, and its stages agree */
+    bool whole[DP_MAX_DEVICES]; /* it can be read, and every stage has finished the same update */
 } survey;
 
 static void survey_replica(const dp_workers *workers, int32_t replica, survey *found) {
@@ -26,6 +26,8 @@ static void survey_replica(const dp_workers *workers, int32_t replica, survey *f
         found->whole[replica] &=
             stage == 0 || (updates == found->updates[replica] &&
                            worker->replica.uses_average == worker[-1].replica.uses_average);
+        found->whole[replica] &=
+            !dp_state_is_sharded(workers) || progress.stats.adopted == progress.stats.updates;
         found->updates[replica] = updates;
     }
 }
@@ -73,7 +75,8 @@ static dp_status choose_replica(const dp_parallel *parallel, const survey *found
         return DP_FAIL(DP_ERROR_STATE, "no replica can be read that holds the whole of one update; "
                                        "resume from a checkpoint");
     }
-    for (int32_t i = 0; parallel->weights.in_parts && i < parallel->config.replica_count; i++) {
+    bool needs_all = parallel->weights.in_parts || dp_state_is_sharded(workers);
+    for (int32_t i = 0; needs_all && i < parallel->config.replica_count; i++) {
         if (!found->whole[i] || found->updates[i] != found->updates[*chosen]) {
             return DP_FAIL(DP_ERROR_STATE,
                            "the replicas shared the last update, and the part of replica %d is "
@@ -90,7 +93,11 @@ static dp_status settle(dp_optimizer *optimizer) {
     dp_status status = dp_sync_and_report(&parallel->sync);
     DP_TRY(dp_alarm_raised(&workers->alarm) ? DP_OK : status);
     dp_await_stragglers(workers);
-    if (optimizer->half_written) {
+    if (dp_state_spans_processes(workers)) {
+        return DP_FAIL(DP_ERROR_UNSUPPORTED, "other processes hold parts of the sharded optimizer; "
+                                             "resume from a checkpoint");
+    }
+    if (parallel->holdings.half_written) {
         return DP_FAIL(DP_ERROR_STATE, "the handle failed while its state was being replaced; "
                                        "resume from a checkpoint");
     }
@@ -116,8 +123,11 @@ static dp_status fill(dp_rescue *rescue, dp_optimizer *optimizer) {
            (size_t)module->parameter_count * sizeof *rescue->settings);
     DP_TRY(dp_training_state_create(module, &rescue->state));
     DP_TRY(dp_training_state_prepare(optimizer, chosen, rescue->state));
-    for (int32_t stage = 0; stage < module->stage_count; stage++) {
-        DP_TRY(dp_salvage_state(dp_worker_at(workers, chosen, stage), rescue->state));
+    for (int32_t i = 0; i < parallel->config.worker_count; i++) {
+        bool is_chosen = dp_replica_of(&workers->at[i]) == chosen;
+        if (is_chosen || dp_state_is_sharded(workers)) {
+            DP_TRY(dp_salvage_state(&workers->at[i], is_chosen, rescue->state));
+        }
     }
     return dp_alarm_raised(&workers->alarm) ? dp_salvage_from(&parallel->weights, chosen) : DP_OK;
 }

@@ -146,6 +146,9 @@ dp_status dp_call_run(dp_parallel *parallel, dp_cached_plan *plan, dp_section_ki
     DP_TRY(dp_agree_on_run(parallel, plan, &control));
 
     atomic_store(&call->callback_failed, false);
+    if (plan->options.updates) {
+        dp_note_update(&parallel->holdings);
+    }
     if (plan->options.purpose == DP_PLAN_TRAIN || section == DP_SECTION_BACKWARD) {
         parallel->gradients.last_step = control.step;
         parallel->gradients.count++;

@@ -34,7 +34,7 @@ dp_status dp_training_state_read(dp_optimizer *optimizer, dp_training_state *sta
                                        "dp_optimizer_step or dp_zero_gradients first");
     }
     DP_TRY(dp_training_state_prepare(optimizer, 0, state));
-    DP_TRY(dp_download_state(&parallel->workers, state));
+    DP_TRY(dp_download_state(&parallel->agreement, state));
     state->stats.draws = parallel->module->draws;
     return DP_OK;
 }
@@ -65,16 +65,18 @@ static dp_status make_room(dp_holdings *holdings, const bool *histories, int32_t
         both[i] = old[i] || histories[i];
     }
     holdings->has_history = both;
-    dp_status status = dp_fit_state(holdings);
+    dp_status status = dp_make_room_for_state(holdings);
     holdings->has_history = old;
     free(both);
     return status;
 }
 
-static dp_status start_missing_averages(const dp_parallel *parallel, dp_training_state *state) {
+static dp_status start_missing_averages(const dp_parallel *parallel, const bool *histories,
+                                        dp_training_state *state) {
     for (int32_t i = 0; i < state->parameter_count; i++) {
         dp_parameter_state *parameter = &state->parameters[i];
-        if (parallel->holdings.has_state[i] && parameter->arrays[DP_AVERAGE_STATE] == NULL) {
+        bool held = histories[i] || dp_needs_state(&parallel->holdings, i);
+        if (held && parameter->arrays[DP_AVERAGE_STATE] == NULL) {
             void *copy = NULL;
             DP_TRY(dp_copy_bytes(parameter->weights,
                                  (size_t)parallel->module->parameters[i].count * sizeof(float),
@@ -90,13 +92,14 @@ static dp_status write_state(dp_optimizer *optimizer, dp_training_state *state, 
     for (int32_t i = 0; i < state->parameter_count; i++) {
         histories[i] = has_history(parallel->module, state, i);
     }
-    DP_TRY(make_room(&parallel->holdings, histories, state->parameter_count));
     if (dp_policy_keeps(&optimizer->policy, DP_AVERAGE_STATE)) {
-        DP_TRY(start_missing_averages(parallel, state));
+        DP_TRY(start_missing_averages(parallel, histories, state));
     }
-    optimizer->half_written = true;
+    DP_TRY(make_room(&parallel->holdings, histories, state->parameter_count));
+    state->stats.adopted = state->stats.updates;
+    parallel->holdings.half_written = true;
     DP_TRY(dp_upload_state(&parallel->workers, state));
-    optimizer->half_written = false;
+    parallel->holdings.half_written = false;
     memcpy(parallel->holdings.has_history, histories,
            (size_t)state->parameter_count * sizeof(bool));
     return DP_OK;

@@ -128,8 +128,11 @@ static void print_call(const printer *to, const dp_task *task) {
 }
 
 static void print_communication(const printer *to, const dp_communication *communication) {
-    static const char *const kinds[] = {
-        [DP_ALL_REDUCE] = "all-reduce", [DP_BROADCAST] = "broadcast", [DP_BARRIER] = "barrier"};
+    static const char *const kinds[] = {[DP_ALL_REDUCE] = "all-reduce",
+                                        [DP_BROADCAST] = "broadcast",
+                                        [DP_BARRIER] = "barrier",
+                                        [DP_REDUCE_SCATTER] = "reduce-scatter",
+                                        [DP_ALL_GATHER] = "all-gather"};
     fprintf(to->out, "%s%s of %zu bytes%s over %s", communication->overlapped ? "overlapped " : "",
             kinds[communication->kind], communication->bytes,
             communication->in_bf16 ? " in bf16" : "",
@@ -165,6 +168,9 @@ static void print_action(const printer *to, const dp_task *task) {
         break;
     case DP_TASK_GATE:
         word = task->gate.decides ? "gate" : "seal";
+        break;
+    case DP_TASK_ADOPT:
+        word = "adopt";
         break;
     case DP_TASK_AVERAGE:
         word = "average";

@@ -85,8 +85,9 @@ typedef enum dp_task_kind {
     DP_TASK_SUM_ROWS,    /* adds up the repeats of its output's shape in its input */
     DP_TASK_REDUCE,      /* of its input, to a dense fp32 output that broadcasts to it */
     DP_TASK_GATE,        /* inputs: the losses and their weights. Output: the step summary */
-    DP_TASK_NORM,        /* inputs: gradients. Output: the step summary */
-    DP_TASK_UPDATE,      /* inputs: gradients */
+    DP_TASK_NORM,        /* inputs: gradients. Output: the step summary. See also shards.c */
+    DP_TASK_UPDATE,      /* inputs: gradients. If it is sharded, an output for its new weights */
+    DP_TASK_ADOPT,       /* inputs as for an update. Takes the gathered weights from its extra */
     DP_TASK_AVERAGE,     /* moves the averages towards the weights, if the gate is open */
     DP_TASK_MOVE,        /* from its input's stage to its output's; the other stages stand by */
     DP_TASK_COLLECTIVE   /* on its output, in place */
@@ -100,7 +101,13 @@ typedef enum dp_phase {
     DP_PHASE_COMMIT
 } dp_phase;
 
-typedef enum dp_collective_kind { DP_ALL_REDUCE, DP_BROADCAST, DP_BARRIER } dp_collective_kind;
+typedef enum dp_collective_kind {
+    DP_ALL_REDUCE,
+    DP_BROADCAST,
+    DP_BARRIER,
+    DP_REDUCE_SCATTER,
+    DP_ALL_GATHER
+} dp_collective_kind;
 
 /* Who takes part: one stage of every replica, or every stage of one replica. */
 typedef enum dp_channel { DP_CHANNEL_PEERS, DP_CHANNEL_STAGES } dp_channel;

@@ -15,6 +15,7 @@ static const struct {
     {"turns", dp_pass_turns},
     {"update", dp_pass_update},
     {"collectives", dp_pass_collectives},
+    {"shards", dp_pass_shards},
     {"prune", dp_pass_prune},
     {"pad", dp_pass_pad},
     {"fuse", dp_pass_fuse},

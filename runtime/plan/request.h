@@ -4,6 +4,7 @@
 
 #include "runtime/layers/loss.h"
 #include "runtime/module/arena_map.h"
+#include "runtime/plan/sharding.h"
 
 typedef enum dp_purpose {
     DP_PLAN_FORWARD,  /* and perhaps a backward later */
@@ -48,6 +49,7 @@ typedef struct dp_plan_request {
     dp_step_part part;
     bool follows; /* a micro-batch of the same step has run before it on this replica */
     const dp_arena_map *gradients; /* this stage's; NULL lays them out as the weights are */
+    dp_sharding sharding;
     int32_t device_index;
     int32_t stage;
     bool bf16;
@@ -80,6 +82,13 @@ static inline int64_t dp_gradient_offset(const dp_plan_request *request, int32_t
 static inline int64_t dp_gradients_end(const dp_plan_request *request) {
     return request->gradients != NULL ? request->gradients->elements
                                       : request->module->layouts[request->stage].weight_elements;
+}
+
+/* Whether each replica gets the sums of only its own parts of the gradients. */
+static inline bool dp_scatters_gradients(const dp_plan_request *request) {
+    const dp_plan_options *options = &request->options;
+    return dp_is_sharded(&request->sharding) && options->purpose == DP_PLAN_TRAIN &&
+           options->updates && !options->keeps_gradients;
 }
 
 static inline bool dp_has_peers(const dp_plan_request *request) {

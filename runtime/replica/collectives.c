@@ -15,10 +15,30 @@ static dp_status sum(dp_replica *replica, const dp_member *member,
     if (communication->in_bf16) {
         DP_TRY(convert(member, (dp_conversion){values, sent, count, DP_F32, DP_BF16, false}));
     }
-    DP_TRY(member->group->methods->all_reduce(member, sent, type, count));
+    const dp_group *group = member->group;
+    bool scatters =
+        communication->kind == DP_REDUCE_SCATTER && group->methods->reduce_scatter != NULL;
+    DP_TRY(scatters ? group->methods->reduce_scatter(member, sent, type, count / group->size)
+                    : group->methods->all_reduce(member, sent, type, count));
     return communication->in_bf16
                ? convert(member, (dp_conversion){sent, values, count, DP_BF16, DP_F32, false})
                : DP_OK;
+}
+
+/* A group with no gather of its own sums each replica's part with the others' zeros. */
+static dp_status gather(const dp_member *member, float *values, int64_t count) {
+    const dp_group *group = member->group;
+    const int64_t part = count / group->size;
+    const int64_t own = (group->first_rank + member->index) * part;
+    if (group->methods->all_gather != NULL) {
+        return group->methods->all_gather(member, values, part);
+    }
+    const dp_convert_args zeros = {
+        .item_count = 2,
+        .items = {{NULL, values, own, DP_F32, DP_F32, false},
+                  {NULL, values + own + part, count - own - part, DP_F32, DP_F32, false}}};
+    DP_TRY(DP_KERNEL(convert, &member->queue, &zeros));
+    return group->methods->all_reduce(member, values, DP_F32, count);
 }
 
 dp_status dp_call_collective(dp_replica *replica, const dp_program *program, const dp_task *task) {
@@ -34,7 +54,10 @@ dp_status dp_call_collective(dp_replica *replica, const dp_program *program, con
         return methods->broadcast(member, data, communication->bytes, communication->root);
     case DP_BARRIER:
         return methods->all_reduce(member, data, DP_F32, 0);
+    case DP_ALL_GATHER:
+        return gather(member, data, (int64_t)(communication->bytes / sizeof(float)));
     case DP_ALL_REDUCE:
+    case DP_REDUCE_SCATTER:
         break;
     }
     return sum(replica, member, communication, data);

@@ -13,7 +13,7 @@ static dp_confirm_args stamp_of(dp_replica *replica) {
 }
 
 dp_status dp_replica_prepare_confirmation(dp_replica *replica) {
-    if (!replica->confirms) {
+    if (!dp_replica_may_confirm(replica)) {
         return DP_OK;
     }
     const dp_confirm_args args = stamp_of(replica);
@@ -21,10 +21,7 @@ dp_status dp_replica_prepare_confirmation(dp_replica *replica) {
     return dp_replica_drain(replica);
 }
 
-dp_status dp_replica_confirm(dp_replica *replica, dp_step_summary *summary) {
-    if (!replica->confirms) {
-        return DP_OK;
-    }
+dp_status dp_replica_exchange_stamps(dp_replica *replica, dp_step_summary *summary) {
     const dp_member *peers = &replica->peers;
     replica->confirmations++;
     dp_confirm_args args = stamp_of(replica);
@@ -33,4 +30,8 @@ dp_status dp_replica_confirm(dp_replica *replica, dp_step_summary *summary) {
     args.checks = true;
     args.summary = summary;
     return DP_KERNEL(confirm, &peers->queue, &args);
+}
+
+dp_status dp_replica_confirm(dp_replica *replica, dp_step_summary *summary) {
+    return replica->confirms ? dp_replica_exchange_stamps(replica, summary) : DP_OK;
 }

@@ -15,4 +15,7 @@ dp_status dp_replica_prepare_confirmation(dp_replica *replica);
  * the replica's next drain fails. */
 dp_status dp_replica_confirm(dp_replica *replica, dp_step_summary *summary);
 
+/* The same whatever joins the replicas; see dp_replica_may_confirm. */
+dp_status dp_replica_exchange_stamps(dp_replica *replica, dp_step_summary *summary);
+
 #endif

@@ -1,7 +1,7 @@
 #include "runtime/replica/replica.h"
 
 dp_status dp_replica_check_confirmed(const dp_replica *replica) {
-    if (replica->confirms && replica->pinned->unconfirmed != 0) {
+    if (dp_replica_may_confirm(replica) && replica->pinned->unconfirmed != 0) {
         return DP_FAIL(DP_ERROR_COLLECTIVE,
                        "another process gave up in the middle of a collective, whose result was "
                        "therefore not used");

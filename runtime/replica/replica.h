@@ -11,6 +11,7 @@
 #include "runtime/device/fence.h"
 #include "runtime/module/arena_map.h"
 #include "runtime/module/graph.h"
+#include "runtime/plan/sharding.h"
 #include "runtime/replica/spans.h"
 
 #include <dpar/parallel.h>
@@ -93,6 +94,9 @@ struct dp_replica {
     dp_arena_map maps[DP_ARENAS];
     dp_pinned_state *pinned;
     dp_update_policy policy;
+    dp_sharding sharding;
+    dp_block next_moments[2]; /* see dp_replica_prepare_shards */
+    dp_arena_map next_maps[2];
     bool uses_average; /* the weights and their averages have changed places */
 
     /* In DP_ARENA_STATE. */
@@ -121,6 +125,12 @@ static inline float *dp_replica_floats(const dp_replica *replica, dp_arena arena
 
 static inline const dp_stage_layout *dp_replica_layout(const dp_replica *replica) {
     return &replica->module->layouts[replica->stage];
+}
+
+/* A sharded update confirms its gather in any group: a replica that was halted just before its gate
+ * has sent no new weights, though the others' gates may have opened. */
+static inline bool dp_replica_may_confirm(const dp_replica *replica) {
+    return replica->confirms || dp_is_sharded(&replica->sharding);
 }
 
 /* Fails if the device has found that a collective was cut short. */

@@ -22,15 +22,19 @@ static bool is_among_peers(const dp_task *task) {
     return dp_task_communicates(task) && task->communication.channel == DP_CHANNEL_PEERS;
 }
 
-/* The section's last collective among the peers is confirmed, before the gate decides. */
+/* The last collective among the peers is confirmed: before the gate decides, before gathered
+ * weights are adopted, and before the section ends. */
 static dp_status confirm_if_last(const runner *state, const dp_task *task) {
     const dp_plan *plan = state->program->plan;
     const dp_section *section = &plan->sections[state->run->section];
     dp_step_summary *summary = NULL;
-    if (!state->replica->confirms || !is_among_peers(task)) {
+    if (!is_among_peers(task) ||
+        (!state->replica->confirms && task->communication.kind != DP_ALL_GATHER)) {
         return DP_OK;
     }
-    for (const dp_task *later = task + 1; later < section->tasks + section->task_count; later++) {
+    for (const dp_task *later = task + 1; later < section->tasks + section->task_count &&
+                                          later->kind != DP_TASK_ADOPT && summary == NULL;
+         later++) {
         if (is_among_peers(later)) {
             return DP_OK;
         }
@@ -39,7 +43,17 @@ static dp_status confirm_if_last(const runner *state, const dp_task *task) {
                 dp_program_address(state->replica, state->program, dp_task_output(plan, later, 0));
         }
     }
-    return dp_replica_confirm(state->replica, summary);
+    return dp_replica_exchange_stamps(state->replica, summary);
+}
+
+static const char *span_name(const dp_task *task) {
+    if (task->kind == DP_TASK_MOVE) {
+        return "move";
+    }
+    if (task->communication.kind == DP_REDUCE_SCATTER) {
+        return "reduce-scatter";
+    }
+    return task->communication.kind == DP_ALL_GATHER ? "all-gather" : "all-reduce";
 }
 
 static dp_status queue_collective(const runner *state, const dp_task *task) {
@@ -48,8 +62,8 @@ static dp_status queue_collective(const runner *state, const dp_task *task) {
     DP_TRY(dp_alarm_check(replica->alarm));
     DP_TRY(
         dp_follow(backend, replica->collective_stream, replica->queue.stream, replica->handover));
-    dp_span_begin(replica, DP_TRACK_COLLECTIVE, task->kind == DP_TASK_MOVE ? "move" : "all-reduce",
-                  state->run->control.step, task->communication.bytes);
+    dp_span_begin(replica, DP_TRACK_COLLECTIVE, span_name(task), state->run->control.step,
+                  task->communication.bytes);
     dp_status status = dp_call_collective(replica, state->program, task);
     status = dp_span_end(replica, status == DP_OK ? confirm_if_last(state, task) : status);
     if (status != DP_OK || task->communication.overlapped) {

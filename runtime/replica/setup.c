@@ -2,6 +2,7 @@
 
 #include "runtime/module/op.h"
 #include "runtime/replica/memory.h"
+#include "runtime/replica/state.h"
 #include "runtime/replica/trace.h"
 
 #include <string.h>
@@ -104,6 +105,7 @@ void dp_replica_close(dp_replica *replica) {
         return;
     }
     dp_replica_stop_trace(replica);
+    dp_replica_settle_shards(replica, false);
     for (int32_t i = 0; i < DP_ARENAS; i++) {
         dp_replica_release(replica, &replica->arenas[i]);
         free(replica->maps[i].offsets);
@@ -111,6 +113,7 @@ void dp_replica_close(dp_replica *replica) {
     }
     dp_alarm_attach(replica->alarm, replica->index, NULL);
     replica->confirms = false;
+    replica->sharding = (dp_sharding){0};
     backend->release_pinned(replica->pinned);
     for (int32_t i = 0; i < DP_STEPS_IN_FLIGHT; i++) {
         backend->destroy_event(dp_replica_timeline(replica)->events[i]);

@@ -2,6 +2,7 @@
 
 #include "runtime/optim/policy.h"
 #include "runtime/replica/average.h"
+#include "runtime/replica/confirm.h"
 #include "runtime/replica/memory.h"
 
 static void empty(dp_replica *replica, dp_arena arena) {
@@ -10,12 +11,14 @@ static void empty(dp_replica *replica, dp_arena arena) {
     replica->maps[arena] = (dp_arena_map){0};
 }
 
-dp_status dp_replica_set_optimizer(dp_replica *replica, const dp_update_policy *policy) {
+dp_status dp_replica_set_optimizer(dp_replica *replica, const dp_update_policy *policy,
+                                   dp_sharding sharding) {
     DP_TRY(dp_replica_drain(replica));
     for (int32_t i = 0; i < DP_STATE_ARENAS; i++) {
         empty(replica, dp_state_arena(i));
     }
     replica->uses_average = false;
+    replica->sharding = sharding;
     replica->policy = policy != NULL ? *policy : (dp_update_policy){.rule.kind = DP_UPDATE_PLAIN};
     if (policy == NULL) {
         return DP_OK;
@@ -26,6 +29,7 @@ dp_status dp_replica_set_optimizer(dp_replica *replica, const dp_update_policy *
     }
     size_t step_bytes = (size_t)replica->module->parameter_count * sizeof(int64_t);
     DP_TRY(replica->backend->clear(replica->steps, step_bytes, replica->queue.stream));
+    DP_TRY(dp_is_sharded(&sharding) ? dp_replica_prepare_confirmation(replica) : DP_OK);
     dp_update_stats *stats = &replica->pinned->progress.stats;
     *stats = (dp_update_stats){.draws = replica->module->draws};
     DP_TRY(dp_replica_write(replica, &replica->progress->stats, stats, sizeof *stats));
@@ -44,11 +48,14 @@ static dp_status make_map(const dp_replica *replica, dp_arena arena, const bool 
         map->offsets[index] = here ? map->elements : DP_ABSENT;
         map->elements += here ? dp_slice_elements(parameter) : 0;
     }
+    if (arena != DP_ARENA_AVERAGES) {
+        map->elements = dp_padded_length(&replica->sharding, map->elements);
+    }
     return DP_OK;
 }
 
 static bool same_maps(const dp_module *module, const dp_arena_map *a, const dp_arena_map *b) {
-    bool same = true;
+    bool same = a->elements == b->elements;
     for (int32_t i = 0; i < module->parameter_count; i++) {
         same &= dp_mapped_offset(a, i) == dp_mapped_offset(b, i);
     }
@@ -103,7 +110,8 @@ static dp_status remap(dp_replica *replica, dp_arena arena, const bool *held, bo
 
 dp_status dp_replica_hold_state(dp_replica *replica, const bool *held) {
     for (int32_t i = 0; i < DP_STATE_ARENAS; i++) {
-        if (dp_policy_keeps(&replica->policy, i)) {
+        if (dp_policy_keeps(&replica->policy, i) &&
+            (i == DP_AVERAGE_STATE || !dp_is_sharded(&replica->sharding))) {
             DP_TRY(remap(replica, dp_state_arena(i), held, true));
         }
     }
@@ -113,4 +121,28 @@ dp_status dp_replica_hold_state(dp_replica *replica, const bool *held) {
 dp_status dp_replica_hold_gradients(dp_replica *replica, const bool *held, bool keeps) {
     return remap(replica, DP_ARENA_GRADIENTS, held,
                  keeps && replica->arenas[DP_ARENA_GRADIENTS].data != NULL);
+}
+
+dp_status dp_replica_prepare_shards(dp_replica *replica, const bool *held) {
+    for (int32_t i = 0; i < DP_AVERAGE_STATE && dp_policy_keeps(&replica->policy, i); i++) {
+        DP_TRY(make_map(replica, dp_state_arena(i), held, &replica->next_maps[i]));
+        int64_t own = replica->next_maps[i].elements / replica->sharding.parts;
+        DP_TRY(dp_replica_reserve(replica, &replica->next_moments[i], (size_t)own * sizeof(float)));
+    }
+    return DP_OK;
+}
+
+void dp_replica_settle_shards(dp_replica *replica, bool replaces) {
+    for (int32_t i = 0; i < DP_AVERAGE_STATE; i++) {
+        if (replaces) {
+            empty(replica, dp_state_arena(i));
+            replica->arenas[dp_state_arena(i)] = replica->next_moments[i];
+            replica->maps[dp_state_arena(i)] = replica->next_maps[i];
+        } else if (replica->next_maps[i].offsets != NULL) {
+            dp_replica_release(replica, &replica->next_moments[i]);
+            free(replica->next_maps[i].offsets);
+        }
+        replica->next_moments[i] = (dp_block){0};
+        replica->next_maps[i] = (dp_arena_map){0};
+    }
 }

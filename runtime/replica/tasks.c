@@ -93,6 +93,8 @@ dp_status dp_queue_task_into(dp_replica *replica, const dp_program *program, con
         return dp_queue_norm(replica, program, task);
     case DP_TASK_UPDATE:
         return dp_queue_update(replica, program, task);
+    case DP_TASK_ADOPT:
+        return dp_queue_adopt(replica, program, task);
     case DP_TASK_AVERAGE:
         return dp_queue_average(replica);
     case DP_TASK_ENTER:

@@ -58,16 +58,54 @@ static int64_t moment_offset(const dp_replica *replica, int32_t parameter) {
     return dp_max(0, dp_mapped_offset(&replica->maps[DP_ARENA_FIRST_MOMENTS], parameter));
 }
 
-/* Fills `items` from the task's gradients, starting at `*next`; returns how many it filled. */
-static int32_t take_items(const dp_replica *replica, const dp_plan *plan, const dp_task *task,
-                          int32_t *next, dp_update_item *items) {
-    int32_t count = (int32_t)dp_min(DP_UPDATE_ITEMS, gradient_count(plan, task) - *next);
-    for (int32_t i = 0; i < count; i++) {
-        const dp_operand *gradient = &dp_operands(plan, task)[(*next)++];
-        const dp_graph_parameter *parameter = &plan->request.module->parameters[gradient->index];
-        int64_t gradient_offset = (int64_t)(dp_ir_offset(plan, gradient->tensor) / sizeof(float));
-        items[i] = (dp_update_item){parameter->offset, parameter->count, gradient_offset,
-                                    moment_offset(replica, gradient->index), gradient->index};
+/* Goes through a task's gradients, or through the replica's own pieces of them. */
+typedef struct cursor {
+    const dp_replica *replica;
+    const dp_plan *plan;
+    const dp_task *task;
+    dp_sharding sharding;
+    int32_t next; /* among the operands */
+    int32_t end;
+    dp_owned_piece piece; /* of that gradient, unless they are all done */
+} cursor;
+
+static int64_t gradient_offset_of(const cursor *at) {
+    int32_t tensor = dp_operands(at->plan, at->task)[at->next].tensor;
+    return (int64_t)(dp_ir_offset(at->plan, tensor) / sizeof(float));
+}
+
+static void advance(cursor *at) {
+    for (; at->next < at->end; at->next++, at->piece = (dp_owned_piece){0}) {
+        int32_t parameter = dp_operands(at->plan, at->task)[at->next].index;
+        if (dp_next_piece(&at->sharding, dp_gradients_end(&at->plan->request),
+                          gradient_offset_of(at), at->replica->module->parameters[parameter].count,
+                          &at->piece)) {
+            return;
+        }
+    }
+}
+
+static cursor first_gradient(const dp_replica *replica, const dp_plan *plan, const dp_task *task,
+                             bool only_own) {
+    cursor at = {replica, plan,
+                 task,    only_own ? replica->sharding : (dp_sharding){0},
+                 0,       gradient_count(plan, task),
+                 {0}};
+    advance(&at);
+    return at;
+}
+
+/* Returns how many it filled. */
+static int32_t take_items(cursor *at, dp_update_item *items) {
+    int32_t count = 0;
+    for (; count < DP_UPDATE_ITEMS && at->next < at->end; advance(at)) {
+        int32_t parameter = dp_operands(at->plan, at->task)[at->next].index;
+        const dp_owned_piece *piece = &at->piece;
+        items[count++] = (dp_update_item){
+            at->replica->module->parameters[parameter].offset + piece->first, piece->count,
+            gradient_offset_of(at) + piece->first,
+            dp_is_sharded(&at->sharding) ? piece->kept_at : moment_offset(at->replica, parameter),
+            parameter};
     }
     return count;
 }
@@ -75,14 +113,24 @@ static int32_t take_items(const dp_replica *replica, const dp_plan *plan, const 
 dp_status dp_queue_norm(dp_replica *replica, const dp_program *program, const dp_task *task) {
     const dp_plan *plan = program->plan;
     dp_step_summary *summary = dp_program_address(replica, program, dp_task_output(plan, task, 0));
+    float *own_norms =
+        dp_program_address(replica, program, dp_operand_tensor(plan, task, DP_ROLE_EXCHANGE, 0));
+    float *norm =
+        summary != NULL ? &summary->norms[replica->stage] : own_norms + replica->sharding.rank;
     dp_norm_args args = {.gradients = dp_replica_floats(replica, DP_ARENA_GRADIENTS),
                          .settings = replica->settings,
                          .parts = dp_program_address(
-                             replica, program, dp_operand_tensor(plan, task, DP_ROLE_SCRATCH, 0))};
-    for (int32_t next = 0; next < gradient_count(plan, task);) {
-        args.first = next == 0;
-        args.item_count = take_items(replica, plan, task, &next, args.items);
-        args.norm = next == gradient_count(plan, task) ? &summary->norms[replica->stage] : NULL;
+                             replica, program, dp_operand_tensor(plan, task, DP_ROLE_SCRATCH, 0)),
+                         .first = true};
+    if (summary != NULL && own_norms != NULL) {
+        const dp_norm_args total = {
+            own_norms, NULL, args.parts, true, norm, 1, {{.count = replica->sharding.parts}}};
+        return DP_KERNEL(gradient_norm, &replica->queue, &total);
+    }
+    for (cursor at = first_gradient(replica, plan, task, own_norms != NULL); at.next < at.end;
+         args.first = false) {
+        args.item_count = take_items(&at, args.items);
+        args.norm = at.next == at.end ? norm : NULL;
         DP_TRY(DP_KERNEL(gradient_norm, &replica->queue, &args));
     }
     return DP_OK;
@@ -115,16 +163,37 @@ dp_status dp_queue_update(dp_replica *replica, const dp_program *program, const 
     bool shared = plan->style == DP_STYLE_SHARED;
     dp_update_args args = {.rule = replica->policy.rule,
                            .factors = replica->factors,
+                           .staged =
+                               dp_program_address(replica, program, dp_task_output(plan, task, 0)),
                            .copy_count = shared ? shard->replica_count : 1};
     for (int32_t i = 0; i < args.copy_count; i++) {
         args.copies[i] = arenas_of(shared ? replica->siblings[i] : replica, plan);
     }
-    for (int32_t next = 0; next < gradient_count(plan, task);) {
-        args.item_count = take_items(replica, plan, task, &next, args.items);
+    for (cursor at = first_gradient(replica, plan, task, true); at.next < at.end;) {
+        args.item_count = take_items(&at, args.items);
         for (int32_t i = 0; shared && i < args.item_count; i++) {
             take_part(&args.items[i], shard->replica, shard->replica_count);
         }
         DP_TRY(DP_KERNEL(update, &replica->queue, &args));
+    }
+    return DP_OK;
+}
+
+dp_status dp_queue_adopt(dp_replica *replica, const dp_program *program, const dp_task *task) {
+    const dp_plan *plan = program->plan;
+    const dp_judge_gather_args verdict = {replica->progress,
+                                          (const volatile int32_t *)&replica->pinned->halt,
+                                          (const volatile int32_t *)&replica->pinned->unconfirmed};
+    dp_adopt_args args = {replica->progress,
+                          {.factors = replica->factors,
+                           .staged = dp_program_address(
+                               replica, program, dp_operand_tensor(plan, task, DP_ROLE_EXTRA, 0)),
+                           .copy_count = 1,
+                           .copies = {arenas_of(replica, plan)}}};
+    DP_TRY(DP_KERNEL(judge_gather, &replica->queue, &verdict));
+    for (cursor at = first_gradient(replica, plan, task, false); at.next < at.end;) {
+        args.update.item_count = take_items(&at, args.update.items);
+        DP_TRY(DP_KERNEL(adopt, &replica->queue, &args));
     }
     return DP_OK;
 }

@@ -6,6 +6,7 @@
 
 dp_status dp_queue_gate(dp_replica *replica, const dp_program *program, const dp_task *task);
 dp_status dp_queue_norm(dp_replica *replica, const dp_program *program, const dp_task *task);
+dp_status dp_queue_adopt(dp_replica *replica, const dp_program *program, const dp_task *task);
 dp_status dp_queue_update(dp_replica *replica, const dp_program *program, const dp_task *task);
 
 /* For a call that updates the parameter itself. */

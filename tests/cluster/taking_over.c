@@ -9,7 +9,8 @@ static batch batch_for(int step) {
 
 static rig train_alone(int steps) {
     rig run = start_alone(mlp());
-    use_optimizer(&run, DP_OPTIMIZER_OPTIONS(.learning_rate = 0.05, .average_decay = 0.5));
+    use_optimizer(
+        &run, DP_OPTIMIZER_OPTIONS(.learning_rate = 0.05, .epsilon = 1e-3, .average_decay = 0.5));
     use_trainer(&run, NULL);
     for (int step = 0; step < steps; step++) {
         ASSERT_OK(dp_set_frozen(run.module, "fc1.bias", step < 2));

@@ -15,7 +15,7 @@ target_link_libraries(dpar_fault_support PUBLIC dpar_test_support ${cuda_runtime
 dpar_add_suite(changing_load SOURCES changing_load.c LIBRARIES dpar_fault_support)
 dpar_add_suite(failed_replicas SOURCES failed_replicas.c LIBRARIES dpar_fault_support)
 dpar_add_suite(taking_over SOURCES taking_over.c support/breakdown.c PRIVATE_API
-    LIBRARIES dpar_fault_support LINK_OPTIONS LINKER:--wrap=dp_program_run
+    LIBRARIES dpar_fault_support LINK_OPTIONS LINKER:--wrap=dp_program_run,--wrap=dp_call_collective
     PLACEMENTS cpu gpu multi_gpu)
 dpar_add_suite(forks SOURCES forks.c LIBRARIES dpar_fault_support PLACEMENTS cpu gpu)
 dpar_add_suite(cpu_quota SOURCES cpu_quota.c PLACEMENTS cpu)

@@ -41,14 +41,18 @@ TEST(a_failed_step_changes_nothing_and_can_be_repeated) {
 }
 
 /* The failure comes between two buckets, and its count must not be rounded away. */
-TEST(so_it_is_with_gradients_in_bf16) {
+TEST_EACH(so_it_is_with_gradients_in_bf16_and_a_sharded_optimizer, 2) {
     const dp_parallel_options *options =
         DP_PARALLEL_OPTIONS(.devices = devices(several()), .bucket_bytes = 64, .bf16_gradients = 1);
-    const rig unbroken = start_course(hazardous_mlp(), options);
-    take_steps(unbroken, 0, GOOD_STEPS + 1);
-    const floats expected = all_parameters(unbroken.module);
-    const rig run = start_course(hazardous_mlp(), options);
-    take_steps(run, 0, GOOD_STEPS);
+    rig both[2];
+    for (int i = 0; i < 2; i++) {
+        both[i] = start_with(hazardous_mlp(), options);
+        use_optimizer(&both[i], DP_OPTIMIZER_OPTIONS(.sharded = iteration));
+        use_trainer(&both[i], NULL);
+        take_steps(both[i], 0, GOOD_STEPS + i);
+    }
+    const floats expected = all_parameters(both[1].module);
+    const rig run = both[0];
     set_hazard(FAILS, IN_BACKWARD, 1);
     ASSERT_FAILS(try_step(run, GOOD_STEPS), DP_ERROR_CALLBACK, HAZARD_TEXT);
     ASSERT_OK(try_step(run, GOOD_STEPS));

@@ -24,7 +24,8 @@ static dp_module *model(int stages) {
 /* Only where it clips does it keep an average, so that the others share their update. */
 static rig begin(scenario given, int replicas) {
     rig run = start(model(given.stages), replicas * given.stages);
-    use_optimizer(&run, DP_OPTIMIZER_OPTIONS(.weight_decay = 0.1, .clip_norm = given.clip_norm,
+    use_optimizer(&run, DP_OPTIMIZER_OPTIONS(.weight_decay = 0.1, .epsilon = 1e-3,
+                                             .clip_norm = given.clip_norm,
                                              .average_decay = given.clip_norm > 0 ? 0.5 : 0));
     ASSERT_OK(dp_set_learning_rate(run.optimizer, 0.05));
     ASSERT_OK(dp_set_learning_rate_scale(run.optimizer, "fc1", 0.5));
@@ -92,7 +93,7 @@ TEST_EACH(the_losses_are_those_of_an_unbroken_run, by_placement(COUNT_OF(scenari
 }
 
 static void use_adamw(rig *run) {
-    use_optimizer(run, DP_OPTIMIZER_OPTIONS(.learning_rate = 0.05));
+    use_optimizer(run, DP_OPTIMIZER_OPTIONS(.learning_rate = 0.05, .epsilon = 1e-3));
     use_trainer(run, NULL);
 }
 
@@ -117,6 +118,45 @@ TEST(a_stalled_replica_is_left_behind) {
     use_trainer(&run, NULL);
     take_steps(run, 2, 4);
     ASSERT_CLOSE(all_parameters(run.module), all_parameters(unbroken.module), ROUNDING);
+}
+
+static rig start_sharded(void) {
+    rig run = start_with(mlp_with(MLP_INPUTS, 100, MLP_CLASSES),
+                         DP_PARALLEL_OPTIONS(.devices = devices(several()), .bucket_bytes = 1024));
+    use_optimizer(&run, DP_OPTIMIZER_OPTIONS(.learning_rate = 0.02, .epsilon = 1e-2, .sharded = 1));
+    use_trainer(&run, NULL);
+    take_steps(run, 0, 2);
+    ASSERT_OK(dp_synchronize(run.parallel));
+    return run;
+}
+
+TEST(sharded_moments_are_rescued_while_every_part_can_be_read) {
+    rig unbroken = start_sharded();
+    take_steps(unbroken, 2, 5);
+    stop(&unbroken);
+    rig run = start_sharded();
+    plant_breakdown((breakdown){.index = 1, .keeps_state = true});
+    ASSERT_FAILS(try_step(run, 2), DP_ERROR_DEVICE, BREAKDOWN_TEXT);
+    take_over(&run, (dp_parallel_options){0});
+    ASSERT_EQUAL(info_of(run).replica_count, several() - 1);
+    use_trainer(&run, NULL);
+    take_steps(run, 2, 5);
+    ASSERT_CLOSE(all_parameters(run.module), all_parameters(unbroken.module), ROUNDING);
+}
+
+TEST(a_gather_that_is_cut_short_leaves_whole_weights_but_no_rescue) {
+    const rig run = start_sharded();
+    const floats before = all_parameters(run.module);
+    plant_breakdown((breakdown){.index = 1, .in_gather = true});
+    ASSERT_FAILS(try_step(run, 2), DP_ERROR_DEVICE, BREAKDOWN_TEXT);
+    /* On a GPU the failure may overtake the gate, and the step has then changed nothing. */
+    dp_rescue *rescue = NULL;
+    const dp_status status = dp_rescue_create(run.optimizer, &rescue);
+    dp_rescue_destroy(rescue);
+    if (on_cpu() || status != DP_OK) {
+        ASSERT_FAILS(status, DP_ERROR_STATE, "resume from a checkpoint");
+    }
+    ASSERT_SAME_BITS(all_parameters(run.module), before);
 }
 
 static const char *remaining_of(const char *list, breakdown failure) {

@@ -30,7 +30,8 @@ dpar_configure_target(breakable-train)
 set_target_properties(breakable-train PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin")
 target_link_libraries(breakable-train PRIVATE dpar_objects dpar_private dpar_train_parts)
-target_link_options(breakable-train PRIVATE LINKER:--wrap=dp_program_run)
+target_link_options(breakable-train PRIVATE
+    LINKER:--wrap=dp_program_run,--wrap=dp_call_collective)
 add_dependencies(test_program_recovery breakable-train)
 target_compile_definitions(test_program_recovery PRIVATE
     BREAKABLE_TRAINER="$<TARGET_FILE:breakable-train>")

@@ -1,10 +1,13 @@
 /* A frozen parameter takes no memory for a gradient or for moments, and can still be thawed. */
 #include "tests/support/support.h"
 
-enum { WIDTH = 256, RANK = 2, ROWS = 5 };
+enum { RANK = 2, ROWS = 5 };
+
+/* The weights must dwarf the scratch of a GPU's products. */
+#define WIDTH by_placement(256, 2048, 2048)
 
 static const dp_optimizer_options adamw =
-    DP_INIT(dp_optimizer_options, .learning_rate = 0.01, .weight_decay = 0.1);
+    DP_INIT(dp_optimizer_options, .learning_rate = 0.01, .weight_decay = 0.1, .epsilon = 1e-3);
 
 static dp_value adapted_layer(dp_module *net, const char *name, dp_value x) {
     dp_value low = dp_linear(net, text("%s.lora.down", name), x, RANK);

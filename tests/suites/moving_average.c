@@ -69,7 +69,7 @@ static void check_formula(rig run, bool use_buffers) {
         train_between(run, step, step + 1);
         const floats weights = all_parameters(run.module);
         expected = next_averages(run.module, expected, use_buffers);
-        ASSERT_WITHIN(averages_of(run), expected, 1e-6);
+        ASSERT_CLOSE(averages_of(run), expected, 1e-6);
         ASSERT_SAME_BITS(all_parameters(run.module), weights);
     }
     stop(&run);
@@ -136,12 +136,12 @@ TEST(only_an_applied_update_moves_it) {
     ASSERT_SAME_BITS(averages_of(run), before);
     ASSERT_OK(dp_trainer_flush(run.trainer));
     floats expected = next_averages(run.module, before, false);
-    ASSERT_WITHIN(averages_of(run), expected, 1e-6);
+    ASSERT_CLOSE(averages_of(run), expected, 1e-6);
 
     set_gradient(run, "fc2.bias", filled(MLP_CLASSES, 1));
     ASSERT_OK(dp_optimizer_step(run.optimizer));
     expected = next_averages(run.module, expected, false);
-    ASSERT_WITHIN(averages_of(run), expected, 1e-6);
+    ASSERT_CLOSE(averages_of(run), expected, 1e-6);
 }
 
 static floats outputs_of_average(rig run, dp_tensor *x) {

@@ -42,6 +42,7 @@ static void train_randomly(rig *run, random_recipe recipe, dp_module *shapes) {
     optimizer.epsilon = optimizer.kind == DP_OPTIMIZER_ADAMW ? 1e-2 : 0;
     optimizer.momentum = optimizer.kind == DP_OPTIMIZER_SGD ? 0.9 : 0;
     optimizer.clip_norm = random_between(&random, 0, 3) == 0 ? 0.2 : 0;
+    optimizer.sharded = seed % 3 == 1;
     dp_trainer_options trainer = DP_SIZED(dp_trainer_options);
     trainer.metric = recipe.has_metric ? "total" : NULL;
     trainer.output = recipe.has_metric ? NULL : "logits";

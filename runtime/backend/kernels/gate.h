@@ -34,6 +34,7 @@ typedef struct dp_update_policy {
     double average_decay; /* 0: no moving average is kept */
     bool skip_nonfinite;
     bool averages_buffers;
+    bool sharded; /* if there are several replicas */
 } dp_update_policy;
 
 /* The kernel seals the step summary, decides from it, or, with no collective between them, does

@@ -8,7 +8,7 @@
 
 typedef struct dp_norm_args {
     const float *gradients;
-    const dp_parameter_settings *settings;
+    const dp_parameter_settings *settings; /* NULL: every item counts */
     double *parts; /* DP_NORM_PARTS sums of squares, carried from launch to launch */
     bool first;    /* this launch starts them */
     float *norm;   /* set in the last launch */

@@ -46,7 +46,8 @@ typedef struct dp_update_stats {
     int64_t updates;
     int64_t skipped_updates;
     int64_t last_skipped;
-    uint64_t draws; /* the forwards made in training up to the last update, applied or skipped */
+    int64_t adopted; /* under a sharded optimizer: `updates`, when the weights last caught up */
+    uint64_t draws;  /* the forwards made in training up to the last update, applied or skipped */
 } dp_update_stats;
 
 /* Over one step's whole batch. */

@@ -2,7 +2,7 @@
 #ifndef DP_BACKEND_KERNELS_UPDATE_H
 #define DP_BACKEND_KERNELS_UPDATE_H
 
-#include "runtime/backend/queue.h"
+#include "runtime/backend/kernels/progress.h"
 
 #include <math.h>
 
@@ -88,6 +88,7 @@ typedef struct dp_update_arenas {
 typedef struct dp_update_args {
     dp_update_rule rule;
     const dp_update_factors *factors;
+    float *staged; /* if set, it gets the one copy's new weights, at their gradients' offsets */
     int32_t copy_count;
     int32_t item_count;
     dp_update_arenas copies[DP_UPDATE_COPIES];
@@ -95,6 +96,33 @@ typedef struct dp_update_args {
 } dp_update_args;
 
 DP_DECLARE_KERNEL(dp_status, update, dp_update_args)
+
+/* Whether the gather of a sharded update's new weights was whole. If not, the gate closes again. */
+typedef struct dp_judge_gather_args {
+    dp_progress *progress;
+    const volatile int32_t *halt;        /* in host memory; set before any collective is aborted */
+    const volatile int32_t *unconfirmed; /* likewise; see confirm.h */
+} dp_judge_gather_args;
+
+DP_DECLARE_KERNEL(dp_status, judge_gather, dp_judge_gather_args)
+
+DP_SHARED_MATH void dp_judge_gather(const dp_judge_gather_args *args, bool halted) {
+    dp_progress *progress = args->progress;
+    if (halted || *args->unconfirmed != 0) {
+        progress->open = 0;
+    }
+    if (progress->open) {
+        progress->stats.adopted = progress->stats.updates;
+    }
+}
+
+/* If the gate is open, the updated parameters take the weights that `staged` has for them. */
+typedef struct dp_adopt_args {
+    const dp_progress *progress;
+    dp_update_args update;
+} dp_adopt_args;
+
+DP_DECLARE_KERNEL(dp_status, adopt, dp_adopt_args)
 
 /* The launch that updates `target` alone from a gradient in memory. */
 static inline void dp_update_of_target(const dp_update_target *target, const float *gradient,
@@ -104,6 +132,7 @@ static inline void dp_update_of_target(const dp_update_target *target, const flo
     const dp_update_item item = {0, count, 0, 0, 0};
     args->rule = target->rule;
     args->factors = target->factors;
+    args->staged = NULL;
     args->copy_count = 1;
     args->item_count = 1;
     args->copies[0] = arenas;

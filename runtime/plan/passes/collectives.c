@@ -1,9 +1,10 @@
 /* Gradients lie in the order that backward finishes them, so a bucket is a range of their arena. It
  * is reduced while backward goes on. The step summary travels with the last, unless that is
  * rounded. */
+#include "runtime/plan/passes/collectives.h"
+
 #include "runtime/backend/kernels/gate.h"
 #include "runtime/plan/metrics.h"
-#include "runtime/plan/passes/passes.h"
 
 typedef struct sharing {
     int32_t position;      /* in the old list */
@@ -18,7 +19,7 @@ typedef struct sharing {
     int64_t end;
 } sharing;
 
-static void append_collective(dp_plan *plan, dp_communication communication, int32_t tensor) {
+void dp_append_collective(dp_plan *plan, dp_communication communication, int32_t tensor) {
     communication.bytes =
         communication.kind != DP_BARRIER ? dp_ir_bytes(&plan->tensors[tensor]) : 0;
     if (communication.is_bucket && plan->request.bf16_gradients) {
@@ -38,17 +39,17 @@ static void append_collective(dp_plan *plan, dp_communication communication, int
 
 static void sum_over_peers(dp_plan *plan, int32_t tensor) {
     if (dp_has_peers(&plan->request)) {
-        append_collective(plan, (dp_communication){.kind = DP_ALL_REDUCE}, tensor);
+        dp_append_collective(plan, (dp_communication){.kind = DP_ALL_REDUCE}, tensor);
     }
 }
 
-static void append_clear(dp_plan *plan, int32_t tensor) {
+void dp_append_clear(dp_plan *plan, int32_t tensor) {
     dp_task clear = dp_clear_task(plan, -1, tensor);
     clear.runs_when_idle = true;
     dp_append(plan, clear);
 }
 
-static int32_t arena_range(dp_plan *plan, int64_t begin, int64_t end) {
+int32_t dp_add_gradient_range(dp_plan *plan, int64_t begin, int64_t end) {
     int32_t range =
         dp_add_tensor(plan, DP_F32, DP_SHAPE(end - begin), DP_PARTIAL_SUM, plan->request.stage);
     plan->tensors[range].space = DP_SPACE_GRADIENTS;
@@ -59,23 +60,24 @@ static int32_t arena_range(dp_plan *plan, int64_t begin, int64_t end) {
 static bool reduces_gradients(const dp_plan *plan) {
     const dp_plan_options *options = &plan->request.options;
     return dp_has_peers(&plan->request) && plan->style == DP_STYLE_WHOLE &&
+           !dp_scatters_gradients(&plan->request) &&
            (options->updates || options->purpose == DP_PLAN_FORWARD);
 }
 
 static void close_bucket(dp_plan *plan, sharing *state, bool with_summary) {
     int64_t begin = state->begin;
     state->begin = state->end;
-    if (begin == state->end) {
+    if (begin == state->end || dp_scatters_gradients(&plan->request)) {
         return;
     }
     if (dp_is_idle(&plan->request) && !plan->request.options.accumulates) {
-        append_clear(plan, arena_range(plan, begin, state->end));
+        dp_append_clear(plan, dp_add_gradient_range(plan, begin, state->end));
     }
     if (reduces_gradients(plan)) {
         const dp_communication bucket = {
             .kind = DP_ALL_REDUCE, .overlapped = !with_summary, .is_bucket = true};
         int64_t end = state->end + (with_summary ? DP_SUMMARY_FLOATS : 0);
-        append_collective(plan, bucket, arena_range(plan, begin, end));
+        dp_append_collective(plan, bucket, dp_add_gradient_range(plan, begin, end));
     }
 }
 
@@ -118,7 +120,7 @@ static void sum_input_gradients(dp_plan *plan, const dp_task *exit) {
         const dp_ir_tensor *tensor = &plan->tensors[gradient];
         if (tensor->placement == DP_PARTIAL_SUM && tensor->stage == plan->request.stage) {
             if (dp_is_idle(&plan->request)) {
-                append_clear(plan, gradient);
+                dp_append_clear(plan, gradient);
             }
             sum_over_peers(plan, gradient);
         }
@@ -129,7 +131,7 @@ static void sum_input_gradients(dp_plan *plan, const dp_task *exit) {
 static void append_exchange(dp_plan *plan, dp_task task, dp_role role) {
     int32_t exchange = dp_operand_tensor(plan, &task, role, 0);
     if (dp_has_peers(&plan->request)) {
-        append_clear(plan, exchange);
+        dp_append_clear(plan, exchange);
         dp_find_operand(plan, &task, role, 0)->access = DP_MODIFIES;
     }
     dp_append(plan, task);
@@ -142,7 +144,7 @@ static void append_gate(dp_plan *plan, sharing *state, dp_task task) {
         sum_input_gradients(plan, &state->exit);
     }
     if (task.gate.decides && plan->request.module->stage_count > 1) {
-        append_collective(
+        dp_append_collective(
             plan, (dp_communication){.kind = DP_ALL_REDUCE, .channel = DP_CHANNEL_STAGES}, summary);
     }
     dp_append(plan, task);
@@ -159,7 +161,7 @@ static void sum_metrics(dp_plan *plan) {
     }
     int32_t sums = dp_add_metric_sums(plan);
     if (dp_is_idle(request) && !request->follows) {
-        append_clear(plan, sums);
+        dp_append_clear(plan, sums);
     }
     sum_over_peers(plan, sums);
 }
@@ -181,12 +183,13 @@ static void append_with_collectives(dp_plan *plan, sharing *state, dp_task task)
         dp_append(plan, task);
     }
     if (task.kind == DP_TASK_NORM && plan->request.mixed_devices) {
-        append_collective(plan, (dp_communication){.kind = DP_BROADCAST},
-                          dp_task_output(plan, &task, 0));
+        dp_append_collective(plan, (dp_communication){.kind = DP_BROADCAST},
+                             dp_task_output(plan, &task, 0));
     }
     /* No replica may go on while another still writes its weights or reads its gradients. */
     if (task.kind == DP_TASK_UPDATE && plan->style == DP_STYLE_SHARED) {
-        append_collective(plan, (dp_communication){.kind = DP_BARRIER}, arena_range(plan, 0, 0));
+        dp_append_collective(plan, (dp_communication){.kind = DP_BARRIER},
+                             dp_add_gradient_range(plan, 0, 0));
     }
 }
 
@@ -207,9 +210,8 @@ static void share(dp_plan *plan, dp_task task, void *context) {
     state->position++;
 }
 
-dp_status dp_pass_collectives(dp_plan *plan) {
-    sharing state = {.exit = plan->tasks[plan->task_count - 1]};
-    DP_NEW(state.last_writers, plan->request.module->parameter_count);
+dp_status dp_find_last_writers(const dp_plan *plan, int32_t **positions) {
+    DP_NEW(*positions, plan->request.module->parameter_count);
     for (int32_t position = 0; position < plan->task_count; position++) {
         const dp_task *task = &plan->tasks[position];
         for (int32_t i = 0; i < task->operand_count; i++) {
@@ -217,10 +219,16 @@ dp_status dp_pass_collectives(dp_plan *plan) {
             const dp_ir_tensor *tensor = &plan->tensors[operand->tensor];
             if ((operand->access & DP_WRITES) != 0 && tensor->space == DP_SPACE_GRADIENTS &&
                 tensor->parameter >= 0) {
-                state.last_writers[tensor->parameter] = position;
+                (*positions)[tensor->parameter] = position;
             }
         }
     }
+    return DP_OK;
+}
+
+dp_status dp_pass_collectives(dp_plan *plan) {
+    sharing state = {.exit = plan->tasks[plan->task_count - 1]};
+    DP_TRY(dp_find_last_writers(plan, &state.last_writers));
     dp_status status = dp_rewrite(plan, share, &state);
     free(state.last_writers);
     return status;

@@ -32,6 +32,9 @@ dp_status dp_pass_update(dp_plan *plan);
 /* Buckets and the other collectives. They come before fusion, which may differ between devices. */
 dp_status dp_pass_collectives(dp_plan *plan);
 
+/* For a sharded optimizer: the collectives that scatter gradients and gather weights. */
+dp_status dp_pass_shards(dp_plan *plan);
+
 /* Keeps only what this device does. */
 dp_status dp_pass_prune(dp_plan *plan);
 

@@ -74,7 +74,8 @@ static void choose_style(dp_plan *plan) {
                               !options->needs_norm && !options->keeps_gradients;
     if (consumes_gradients && dp_has_peers(request)) {
         /* A failure at the barrier that ends a shared update would leave the average behind. */
-        bool shares = request->shares_memory && !request->averages && !request->bf16_gradients;
+        bool shares = request->shares_memory && !request->averages && !request->bf16_gradients &&
+                      !dp_is_sharded(&request->sharding);
         plan->style = shares ? DP_STYLE_SHARED : DP_STYLE_WHOLE;
     } else if (consumes_gradients && request->module->stage_count == 1 && !options->accumulates &&
                !backward_may_fail) {

@@ -15,6 +15,7 @@ typedef struct program {
     dp_tensor *logits;
     dp_tensor *shards[DP_MAX_DEVICES];
     dp_tensor *gathered;
+    dp_rescue *rescue;
     float weights[FEW_ELEMENTS];
 } program;
 
@@ -102,6 +103,44 @@ static dp_status gather(program *p) {
     return dp_gather(p->run.parallel, p->shards, &p->gathered);
 }
 
+static void drop_optimizer(program *p) {
+    dp_trainer_destroy(p->run.trainer);
+    dp_optimizer_destroy(p->run.optimizer);
+    p->run.trainer = NULL;
+    p->run.optimizer = NULL;
+}
+
+static dp_status start_tuning(program *p) {
+    drop_optimizer(p);
+    const dp_status status = dp_set_frozen(p->run.module, "fc2.bias", 1);
+    const dp_optimizer_options *options =
+        DP_OPTIMIZER_OPTIONS(.kind = DP_OPTIMIZER_SGD, .learning_rate = 0.1, .momentum = 0.9,
+                             .average_decay = 0.5, .sharded = 1);
+    return status != DP_OK ? status
+                           : dp_optimizer_create(p->run.parallel, options, &p->run.optimizer);
+}
+
+static dp_status set_gradient_of_weights(program *p) {
+    for (int i = 0; i < FEW_ELEMENTS; i++) {
+        p->weights[i] = (float)(i % 5);
+    }
+    return dp_set_gradient(p->run.parallel, "fc2.weight", p->weights, FEW_ELEMENTS);
+}
+
+static dp_status thaw_and_update(program *p) {
+    const dp_status status = dp_set_frozen(p->run.module, "", 0);
+    return status != DP_OK ? status : update(p);
+}
+
+static dp_status make_rescue(program *p) {
+    return dp_rescue_create(p->run.optimizer, &p->rescue);
+}
+
+static dp_status restore_from_rescue(program *p) {
+    drop_optimizer(p);
+    return dp_optimizer_take_over(p->run.parallel, p->rescue, &p->run.optimizer);
+}
+
 static dp_status read_weights(program *p) {
     return dp_get_parameter(p->run.module, "fc2.weight", p->weights, FEW_ELEMENTS);
 }
@@ -129,6 +168,16 @@ static const struct {
     STAGE(scatter),
     STAGE(gather),
     STAGE(read_weights),
+    STAGE(start_tuning),
+    STAGE(set_gradient_of_weights),
+    STAGE(update),
+    STAGE(set_gradient_of_weights),
+    STAGE(thaw_and_update),
+    STAGE(make_rescue),
+    STAGE(restore_from_rescue),
+    STAGE(set_gradient_of_weights),
+    STAGE(update),
+    STAGE(read_weights),
 };
 
 static program new_program(const char *device_list) {
@@ -140,6 +189,7 @@ static program new_program(const char *device_list) {
 }
 
 static void tear_down(const program *p) {
+    dp_rescue_destroy(p->rescue);
     dp_trainer_destroy(p->run.trainer);
     dp_optimizer_destroy(p->run.optimizer);
     dp_parallel_destroy(p->run.parallel);
@@ -153,10 +203,10 @@ static void tear_down(const program *p) {
     }
 }
 
-/* Stops at the first stage that fails. */
-static dp_status run_stages(program *p) {
+/* Stops at the first stage that fails, or before `end`. */
+static dp_status run_stages(program *p, dp_status (*end)(program *)) {
     dp_status status = DP_OK;
-    for (int i = 0; i < COUNT_OF(stages) && status == DP_OK; i++) {
+    for (int i = 0; i < COUNT_OF(stages) && stages[i].run != end && status == DP_OK; i++) {
         status = stages[i].run(p);
     }
     return status;
@@ -201,7 +251,7 @@ int64_t fail_each_allocation_and_retry(const allocator *source, const char *devi
     tear_down(&p);
     ASSERT_EQUAL(source->held(), held);
 
-    ASSERT_OK(run_stages(&reference));
+    ASSERT_OK(run_stages(&reference, NULL));
     tear_down(&reference);
     ASSERT_CLOSE(((floats){FEW_ELEMENTS, p.weights}), ((floats){FEW_ELEMENTS, reference.weights}),
                  ROUNDING);
@@ -215,7 +265,8 @@ int64_t fail_each_allocation_and_give_up(const allocator *source, const char *de
         set_context("allocation %d", (int)nth);
         program p = fresh;
         (void)source->arm(nth);
-        const bool failed = struck(source, run_stages(&p));
+        /* Each round starts from nothing, so the later stages would take long to reach. */
+        const bool failed = struck(source, run_stages(&p, start_tuning));
         tear_down(&p);
         ASSERT_EQUAL(source->held(), held);
         if (!failed) {

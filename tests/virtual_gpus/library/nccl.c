@@ -240,3 +240,25 @@ EXPORT ncclResult_t ncclBroadcast(const void *sendbuff, void *recvbuff, size_t c
     }
     return ON(device, ncclBroadcast)(sendbuff, recvbuff, count, datatype, root, comm, stream);
 }
+
+EXPORT ncclResult_t ncclReduceScatter(const void *sendbuff, void *recvbuff, size_t recvcount,
+                                      ncclDataType_t datatype, ncclRedOp_t op, ncclComm_t comm,
+                                      cudaStream_t stream) {
+    int device;
+    CHECK(check_collective(__func__, sendbuff, recvbuff, comm, stream, &device));
+    ncclResult_t result;
+    return is_sabotaged(device, comm, stream, &result)
+               ? result
+               : ON(device, ncclReduceScatter)(sendbuff, recvbuff, recvcount, datatype, op, comm,
+                                               stream);
+}
+
+EXPORT ncclResult_t ncclAllGather(const void *sendbuff, void *recvbuff, size_t sendcount,
+                                  ncclDataType_t datatype, ncclComm_t comm, cudaStream_t stream) {
+    int device;
+    CHECK(check_collective(__func__, sendbuff, recvbuff, comm, stream, &device));
+    ncclResult_t result;
+    return is_sabotaged(device, comm, stream, &result)
+               ? result
+               : ON(device, ncclAllGather)(sendbuff, recvbuff, sendcount, datatype, comm, stream);
+}

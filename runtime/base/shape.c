@@ -102,6 +102,12 @@ bool dp_shapes_equal(dp_shape a, dp_shape b) {
 dp_status dp_check_value_shape(dp_shape shape) {
     for (int64_t i = 0; i < shape.rank && i < DP_MAX_RANK; i++) {
         shape.dims[i] = dp_size_varies(shape.dims[i]) ? 1 : shape.dims[i];
+        /* What `length * 4` or `length / 2` comes to. */
+        DP_REQUIRE(shape.dims[i] >= -DP_MAX_ELEMENTS && shape.dims[i] <= DP_MAX_ELEMENTS,
+                   "dimension %" PRId64 " of a shape is %" PRId64
+                   ", but must be 1 to 2^44; C can neither multiply nor divide a size that varies, "
+                   "so take such a size from dp_length_times or dp_value_shape",
+                   i, shape.dims[i]);
     }
     return dp_check_shape(shape, 1);
 }

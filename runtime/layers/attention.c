@@ -167,6 +167,7 @@ static dp_value add_attention(dp_composer *with, const dp_value *heads,
     dp_value result = dp_compose_node(with, call, DP_F32, q);
     if (given.lengths_input != 0) {
         dp_compose_limit(with, (dp_index_limit){.noun = "key length",
+                                                .is_length = true,
                                                 .input = (int32_t)given.lengths_input,
                                                 .count = k.dims[1] + 1});
     }

@@ -15,7 +15,11 @@ static int64_t ignored_label_of(const dp_op *op) {
 static dp_status check_labels(dp_op *op, dp_shape labels, int64_t classes) {
     DP_REQUIRE(op->inputs[LABELS].dtype == DP_I64,
                "the labels must be of an integer type (i32 or i64), not f32 or bf16");
-    op->limit = (dp_index_limit){"label", LABELS, classes, true, ignored_label_of(op)};
+    op->limit = (dp_index_limit){.noun = "label",
+                                 .input = LABELS,
+                                 .count = classes,
+                                 .has_exception = true,
+                                 .exception = ignored_label_of(op)};
     DP_REQUIRE(dp_shapes_equal(op->inputs[LABELS].shape, labels),
                "the labels' shape is %s, but logits of shape %s need %s",
                dp_shape_label(op->inputs[LABELS].shape).text,

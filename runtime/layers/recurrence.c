@@ -26,7 +26,8 @@ static dp_status describe(dp_op *op) {
     int64_t steps = op->inputs[X].shape.dims[1];
     int64_t hidden = input_of(op, PARAMETERS + DP_WEIGHT_HH)->shape.dims[1];
     if (given->inputs[LENGTHS] >= 0) {
-        op->limit = (dp_index_limit){.noun = "length", .input = given->inputs[LENGTHS]};
+        op->limit =
+            (dp_index_limit){.noun = "length", .is_length = true, .input = given->inputs[LENGTHS]};
         DP_REQUIRE(dp_add_sizes(steps, 1, &op->limit.count), "the time dimension, %s, is too long",
                    dp_size_label(steps).text);
     }

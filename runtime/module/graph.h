@@ -114,7 +114,8 @@ static inline bool dp_always(const dp_op *op) {
 typedef struct dp_index_limit {
     const char *noun; /* "label"; NULL if there is no such input */
     int32_t input;
-    int64_t count; /* it may vary */
+    int64_t count;  /* it may vary */
+    bool is_length; /* of a row, so it numbers nothing */
     bool has_exception;
     int64_t exception;
 } dp_index_limit;

@@ -63,13 +63,26 @@ dp_status dp_node_describe(dp_node *node, int32_t node_index, const dp_graph_val
     return DP_OK;
 }
 
+dp_label dp_index_range(const dp_index_limit *limit, int64_t count) {
+    dp_label range;
+    if (limit->is_length) {
+        (void)snprintf(range.text, sizeof range.text,
+                       "it must be 0 to %" PRId64 ", the length that the rows are padded to",
+                       count - 1);
+    } else {
+        (void)snprintf(range.text, sizeof range.text,
+                       "there are %" PRId64 ", numbered 0 to %" PRId64, count, count - 1);
+    }
+    return range;
+}
+
 dp_status dp_index_error(const dp_module *module, const dp_fault *fault) {
+    static const dp_index_limit labels = {.noun = "label"};
     const dp_node *node = fault->node < module->node_count ? &module->nodes[fault->node] : NULL;
-    return DP_FAIL(DP_ERROR_ARGUMENT,
-                   "\"%s\": %s %" PRId64 " is out of range: there are %" PRId64
-                   ", numbered 0 to %" PRId64,
-                   node != NULL ? node->name : "loss", node != NULL ? node->limit.noun : "label",
-                   fault->value, fault->limit, fault->limit - 1);
+    const dp_index_limit *limit = node != NULL ? &node->limit : &labels;
+    return DP_FAIL(DP_ERROR_ARGUMENT, "\"%s\": %s %" PRId64 " is out of range: %s",
+                   node != NULL ? node->name : "loss", limit->noun, fault->value,
+                   dp_index_range(limit, fault->limit).text);
 }
 
 dp_status dp_node_check_device(const dp_node *node, dp_device device) {

@@ -142,6 +142,9 @@ dp_status dp_node_describe(dp_node *node, int32_t node_index, const dp_graph_val
 /* Refuses a node that has no code for the device. */
 dp_status dp_node_check_device(const dp_node *node, dp_device device);
 
+/* The values that a limit allows, for a message. `count` is its count at the call's lengths. */
+dp_label dp_index_range(const dp_index_limit *limit, int64_t count);
+
 /* The error for a DP_FAULT_INDEX. */
 dp_status dp_index_error(const dp_module *module, const dp_fault *fault);
 

@@ -1,6 +1,7 @@
 #include "runtime/parallel/call.h"
 
 #include "runtime/backend/kernels/convert.h"
+#include "runtime/module/op.h"
 
 #include <inttypes.h>
 
@@ -183,10 +184,9 @@ static dp_status check_node(const dp_call *call, const dp_node *node, const dp_t
         int64_t index = dp_load_integer(tensor->data, tensor->dtype, i);
         DP_REQUIRE((index >= 0 && index < entries) ||
                        (limit->has_exception && index == limit->exception),
-                   "\"%s\": %s %" PRId64 " in row %" PRId64 " is out of range: there are %" PRId64
-                   ", numbered 0 to %" PRId64,
-                   node->name, limit->noun, index, i / (count / dp_max(1, tensor->shape.dims[0])),
-                   entries, entries - 1);
+                   "\"%s\": %s %" PRId64 " in row %" PRId64 " is out of range: %s", node->name,
+                   limit->noun, index, i / (count / dp_max(1, tensor->shape.dims[0])),
+                   dp_index_range(limit, entries).text);
     }
     return DP_OK;
 }

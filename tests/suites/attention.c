@@ -118,7 +118,7 @@ TEST_EACH(a_length_out_of_range_is_reported, 2) {
     rig run = start_padded(iteration == 1);
     dp_tensor *output = NULL;
     ASSERT_REFUSED(dp_forward(run.parallel, padded_inputs(FLOATS(2, 4)), &output), "key length 4",
-                   "0 to 3");
+                   "must be 0 to 3");
 }
 
 static dp_value x;

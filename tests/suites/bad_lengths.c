@@ -32,7 +32,8 @@ TEST(bad_declarations) {
     ASSERT_UNBUILT(dp_variable_length(d.net, (1 << 24) + 1), "1 to 16777216");
     ASSERT_UNBUILT(dp_positions(d.net, dp_variable_length(d.net, 5)), "[length2]", "no input");
     ASSERT_UNBUILT(dp_slice(d.net, d.x, 1, dp_variable_length(d.net, 5), 3, 1), "no input");
-    ASSERT_UNBUILT(dp_input(d.net, "y", DP_F32, DP_SHAPE(d.n / 2)), "at least 1");
+    ASSERT_UNBUILT(dp_input(d.net, "y", DP_F32, DP_SHAPE(d.n / 2)), "1 to 2^44", "dp_length_times");
+    ASSERT_UNBUILT(dp_reshape(d.net, d.x, DP_SHAPE(d.n * 2, 2)), "dp_length_times");
     dp_module *net = empty_module(1);
     for (int i = 0; i <= DP_MAX_LENGTHS; i++) {
         ASSERT_EQUAL(dp_variable_length(net, 5) < 0, i < DP_MAX_LENGTHS);

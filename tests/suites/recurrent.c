@@ -176,7 +176,7 @@ TEST_EACH(the_time_dimension_may_vary, 2) {
     stimulus given = stimulus_for(layer_model(false, size), size, 1);
     given.inputs[LENGTHS] = labels_of(FLOATS(1, 2, 3, 4, 0));
     dp_tensor *outputs[3] = {NULL};
-    ASSERT_REFUSED(dp_forward(run.parallel, given.inputs, outputs), "length 4", "0 to 3");
+    ASSERT_REFUSED(dp_forward(run.parallel, given.inputs, outputs), "length 4", "must be 0 to 3");
 }
 
 /* The pool pads three rows to four, with a length of 0. */

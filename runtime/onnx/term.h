@@ -28,6 +28,7 @@ typedef enum dp_numbering {
     DP_NO_ROW_NUMBERS,
     DP_ROW_NUMBERS,
     DP_ROW_NUMBERS_FIRST, /* at index 0 of the last axis, as GatherND takes them */
+    DP_ROW_OFFSETS,       /* the value plus the row's number times `row_step` */
     DP_ROW_NUMBERS_LOST   /* only the shape is right */
 } dp_numbering;
 
@@ -47,6 +48,7 @@ typedef struct dp_term {
     bool has_rows;
     dp_size outer; /* the batch's axis is [outer, batch, the rest], flattened */
     dp_numbering numbering;
+    dp_size row_step;
 
     /* A sequence of tensors is the term that it was split from, which is its first source. */
     bool is_sequence;

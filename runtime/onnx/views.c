@@ -39,6 +39,7 @@ const dp_number *dp_broadcast_number(const dp_term *x, const dp_dims *dims, int6
 static dp_term *inherit(dp_term *view, const dp_term *x) {
     if (view != NULL) {
         view->is_zero = x->is_zero;
+        view->row_step = x->row_step;
         view->numbering = x->numbering == DP_ROW_NUMBERS_FIRST ? DP_ROW_NUMBERS_LOST : x->numbering;
     }
     return view;

@@ -80,6 +80,17 @@ TEST(rows_are_followed_through_a_folded_batch) {
         FLOATS(41, 52, 63, 7, 18, 29));
 }
 
+#define FLAT_INDEXING(step)                                                                        \
+    ROWS_OF_2 "weight places int64 2 1,0; weight step int64 . " step "; n = Shape x end=1;"        \
+              "r = Range zero n one; c = Unsqueeze r one; o = Mul c step; i = Add places o;"       \
+              "f = Flatten x axis=2; y = Gather f i; output y"
+
+TEST(a_row_may_be_indexed_through_its_number) {
+    ASSERT_SAME_BITS(result_of(FLAT_INDEXING("2"), DP_SHAPE(3, 2), FLOATS(1, 2, 3, 4, 5, 6)),
+                     FLOATS(2, 1, 4, 3, 6, 5));
+    ASSERT_UNSUPPORTED(FLAT_INDEXING("1"), "Gather \"y\"", "mix rows");
+}
+
 TEST(an_output_has_its_batch_first) {
     dp_module *module = imported(file_from("input x float batch,2,3; y = Transpose x perm=1,0,2;"
                                            "output y"));

@@ -14,9 +14,30 @@ static dp_term *combine_all(dp_visit *visit) {
     return result;
 }
 
+/* TorchScript's exporter indexes a flattened tensor by row · length + place. */
+static void follow_row_numbers(dp_visit *visit, dp_term *result) {
+    for (int32_t i = 0; i < 2; i++) {
+        const dp_term *rows = visit->inputs[i];
+        const dp_term *other = visit->inputs[1 - i];
+        bool scales = visit->variant == DP_MULTIPLY && rows->numbering == DP_ROW_NUMBERS &&
+                      dp_is_known(other) && dp_fixed_count(&other->dims) == 1;
+        bool shifts = visit->variant == DP_ADD && rows->numbering == DP_ROW_OFFSETS &&
+                      other->numbering == DP_NO_ROW_NUMBERS;
+        if (scales || shifts) {
+            result->numbering = DP_ROW_OFFSETS;
+            result->row_step = scales ? other->numbers[0].whole : rows->row_step;
+            visit->used_row_numbers = true;
+        }
+    }
+}
+
 static dp_term *combine_or_recognise(dp_visit *visit) {
     dp_term *result = combine_all(visit);
-    return result != NULL && result->node == visit->node ? dp_recognise(visit, result) : result;
+    if (result == NULL || result->node != visit->node) {
+        return result;
+    }
+    follow_row_numbers(visit, result);
+    return dp_recognise(visit, result);
 }
 
 static dp_term *mean(dp_visit *visit) {

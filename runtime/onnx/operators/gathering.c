@@ -34,6 +34,18 @@ static dp_term *look_up(dp_visit *visit, dp_term *table, dp_term *indices, const
                : NULL;
 }
 
+/* The first axis is the rows laid end to end, and each index starts from its own row's. */
+static dp_term *gather_within_rows(dp_visit *visit, dp_term *x, dp_term *indices,
+                                   const dp_dims *dims) {
+    const dp_size batch = dp_symbol(DP_BATCH_SYMBOL);
+    const dp_size count = dp_over(dp_span(&indices->dims, 0, indices->dims.rank), batch);
+    x = dp_reshape_term(visit, x,
+                        DP_DIMS(batch, indices->row_step, dp_span(&x->dims, 1, x->dims.rank)));
+    indices = dp_reshape_term(visit, indices, DP_DIMS(batch, count, dp_fixed(1)));
+    visit->used_row_numbers = true;
+    return dp_reshape_term(visit, dp_take_term(visit, x, indices, 1), dims);
+}
+
 static dp_term *gather(dp_visit *visit) {
     dp_term *x = visit->inputs[0];
     dp_term *indices = visit->inputs[1];
@@ -44,6 +56,10 @@ static dp_term *gather(dp_visit *visit) {
     append(visit, &dims, &x->dims, axis + 1, x->dims.rank);
     if (!DP_NEED(visit, indices->element == DP_WHOLE, "indices of this type")) {
         return NULL;
+    }
+    if (axis == 0 && indices->numbering == DP_ROW_OFFSETS && x->numbering == DP_NO_ROW_NUMBERS &&
+        dp_sizes_equal(x->dims.sizes[0], dp_times(dp_symbol(DP_BATCH_SYMBOL), indices->row_step))) {
+        return gather_within_rows(visit, x, indices, &dims);
     }
     if (dp_is_known(indices) && dp_fixed_count(&indices->dims) == 1 && !dp_is_known(x)) {
         return pick_one(visit, x, axis, indices->numbers[0].whole, &dims);

@@ -62,6 +62,7 @@ static dp_linear_args args_of(const dp_op *op) {
                             .y = op->outputs[0].data,
                             .pre_activation = extras[DP_FUSED_PRE_ACTIVATION].data,
                             .weight_ready = weight->parameter >= 0,
+                            .x_ready = !op->recomputes,
                             .dy = op->outputs[0].gradient,
                             .dx = x->gradient,
                             .addend = extras[DP_FUSED_ADDEND].data,

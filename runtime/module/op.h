@@ -86,6 +86,7 @@ struct dp_op {
     dp_shard shard;
     int32_t device_index;
     bool training;
+    bool recomputes; /* backward may write forward's values anew, just before it reads them */
     bool backward;
     dp_fused fused;
     const dp_queue *queue;

@@ -12,15 +12,17 @@ typedef struct survey {
     bool whole[DP_MAX_DEVICES]; /* it can be read, and every stage has finished the same update */
 } survey;
 
-static void survey_replica(const dp_workers *workers, int32_t replica, survey *found) {
+/* A want of memory says nothing about the device, and the caller can try again. */
+static dp_status survey_replica(const dp_workers *workers, int32_t replica, survey *found) {
     found->whole[replica] = true;
     for (int32_t stage = 0; stage < workers->config->module->stage_count; stage++) {
         const dp_worker *worker = dp_worker_at(workers, replica, stage);
         dp_progress progress;
-        if (dp_salvage_progress(worker, &progress) != DP_OK) {
+        dp_status status = dp_salvage_progress(worker, &progress);
+        if (status != DP_OK) {
             found->updates[replica] = UNREADABLE;
             found->whole[replica] = false;
-            return;
+            return status == DP_ERROR_OUT_OF_MEMORY ? status : DP_OK;
         }
         int64_t updates = progress.stats.updates + progress.stats.skipped_updates;
         found->whole[replica] &=
@@ -30,6 +32,7 @@ static void survey_replica(const dp_workers *workers, int32_t replica, survey *f
             !dp_state_is_sharded(workers) || progress.stats.adopted == progress.stats.updates;
         found->updates[replica] = updates;
     }
+    return DP_OK;
 }
 
 /* In millionths, the smallest share, and with a point that no locale changes. */
@@ -112,7 +115,7 @@ static dp_status fill(dp_rescue *rescue, dp_optimizer *optimizer) {
     int32_t chosen = 0;
     DP_TRY(settle(optimizer));
     for (int32_t i = 0; i < parallel->config.replica_count; i++) {
-        survey_replica(workers, i, &found);
+        DP_TRY(survey_replica(workers, i, &found));
     }
     DP_TRY(choose_replica(parallel, &found, &chosen));
     list_remaining(workers, &found, rescue);

@@ -18,6 +18,7 @@ void dp_instance_op(const dp_plan *plan, int32_t node, dp_op *op) {
     const dp_instance *instance = &plan->instances[node];
     *op = (dp_op){.node = instance->node,
                   .node_index = node,
+                  .recomputes = plan->request.module->recomputed_block_count > 0,
                   .output_count = instance->node->output_count,
                   .shard = request->shard,
                   .device_index = request->device_index,

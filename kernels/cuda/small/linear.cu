@@ -116,9 +116,9 @@ product input_gradient_product(const dp_linear_args &args) {
             args.weight_ready};
 }
 
-// x is ready: the forward, and whatever began the backward, have run since it was written.
 product weight_gradient_product(const dp_linear_args &args) {
-    return {matrix_of(args.dy, args.out, args.rows), matrix_of(args.x, args.in, args.rows), true};
+    return {matrix_of(args.dy, args.out, args.rows), matrix_of(args.x, args.in, args.rows),
+            args.x_ready};
 }
 
 } // namespace

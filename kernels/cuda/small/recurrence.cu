@@ -13,7 +13,6 @@ namespace {
 template <typename T, dp_cell Cell> struct step_kind {
     using element = T;
     static constexpr dp_cell cell = Cell;
-    [[maybe_unused]] static constexpr dp_dtype type = sizeof(T) == 4 ? DP_F32 : DP_BF16;
     static constexpr bool a_in_rows = true;
     static constexpr bool b_in_rows = true;
 };
@@ -71,7 +70,7 @@ template <typename Tile, typename Kind, int Width> struct thread_units {
     __device__ __forceinline__ dp_unit at(int pass) const {
         const int own_row = exists(pass) ? row(pass) : 0;
         return {Kind::cell,
-                Kind::type,
+                sizeof(typename Kind::element) == 4 ? DP_F32 : DP_BF16,
                 step,
                 own_row,
                 exists(pass) ? unit() : 0,

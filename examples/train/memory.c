@@ -7,13 +7,33 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+/* A field of /proc/self/statm, in bytes. */
+static int64_t in_use(int field) {
+    char text[256] = "";
+    int64_t pages = 0;
+    FILE *file = fopen("/proc/self/statm", "re");
+    if (file) {
+        char *next = fgets(text, sizeof text, file);
+        for (int i = 0; next && i <= field; i++) {
+            pages = strtoll(next, &next, 10);
+        }
+        fclose(file);
+    }
+    return pages * sysconf(_SC_PAGESIZE);
+}
+
+static int64_t within_rlimit(struct rlimit limit, int64_t used, int64_t bytes) {
+    return limit.rlim_cur < (rlim_t)(bytes + used) ? (int64_t)limit.rlim_cur - used : bytes;
+}
+
+/* These also count what is mapped already, which for CUDA's libraries is hundreds of megabytes. */
 static int64_t within_rlimits(int64_t bytes) {
+    enum { ADDRESSES = 0, DATA = 5 };
     struct rlimit data = {RLIM_INFINITY, 0};
     struct rlimit addresses = data;
     getrlimit(RLIMIT_DATA, &data);
     getrlimit(RLIMIT_AS, &addresses);
-    rlim_t limit = data.rlim_cur < addresses.rlim_cur ? data.rlim_cur : addresses.rlim_cur;
-    return limit < (rlim_t)bytes ? (int64_t)limit : bytes;
+    return within_rlimit(data, in_use(DATA), within_rlimit(addresses, in_use(ADDRESSES), bytes));
 }
 
 static int64_t within_file(const char *path, int64_t bytes) {

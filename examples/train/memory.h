@@ -4,7 +4,8 @@
 
 #include <stdint.h>
 
-/* In bytes: the least of the machine's, the process's limits, and those of its control groups. */
+/* In bytes: the least of the machine's, the control groups' limits, and what the process's own
+ * leave. */
 int64_t memory_limit(void);
 
 #endif

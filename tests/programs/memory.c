@@ -49,9 +49,16 @@ TEST(an_array_larger_than_memory_trains_and_predicts) {
 
 TEST(features_in_memory_take_four_bytes_each) {
     write_arrays();
-    outcome result = SUCCEEDS(WITHIN TRAIN "--no-normalize", "415000");
+    /* This process has the same libraries, whose data counts too. */
+    const char *room = text("$(awk '/^VmData/ { print $2 + 415000 }' /proc/%d/status)", getpid());
+    outcome result = SUCCEEDS(WITHIN TRAIN "--no-normalize", room);
     ASSERT(strstr(result.errors, "too large") == NULL);
     ASSERT(last_of(result, "test_accuracy") == 1);
+}
+
+TEST(what_the_libraries_take_is_not_counted_as_room) {
+    write_arrays();
+    ASSERT(last_of(SUCCEEDS(WITHIN TRAIN "--no-normalize", "415000"), "test_accuracy") == 1);
 }
 
 /* With less room than the libraries take, the loader itself refuses. */
@@ -66,10 +73,4 @@ TEST_EACH(in_a_small_address_space_it_works_or_says_why_not, 4) {
             ASSERT_CONTAINS(result.errors, result.status == 1 ? "memory" : "shared libraries");
         }
     }
-}
-
-/* CUDA's libraries do not fit, and then the loader says so. */
-TEST(with_little_address_space_help_is_printed_or_memory_is_blamed) {
-    SUCCEEDS("ulimit -v 150000; timeout -s KILL 30 dpar-train --help >said 2>&1 || grep -q 'failed "
-             "to map' said");
 }

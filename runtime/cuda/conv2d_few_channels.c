@@ -45,6 +45,14 @@ static bool accepts(const dp_queue *queue, const dp_conv2d_shape *shape) {
            padded_image * shape->in <= INT32_MAX / 4 && rewrite_of(shape).shape.in <= MOST_DEPTH;
 }
 
+/* The patches have one group and at least eight channels, which the other routes do not take. */
+static const dp_conv2d_route *inner_route(const dp_queue *queue, const dp_conv2d_shape *shape) {
+    if (dp_pointwise_route.accepts(queue, shape)) {
+        return &dp_pointwise_route;
+    }
+    return dp_3x3_route.accepts(queue, shape) ? &dp_3x3_route : &dp_cudnn_route;
+}
+
 /* `saved` holds the patches of x. The scratch holds those of the weight or of its gradient, and
  * then the inner convolution's own. */
 static size_t weight_bytes(const rewrite *made) {
@@ -68,7 +76,7 @@ static dp_status prepare(const dp_queue *queue, const dp_conv2d_request *request
     DP_TRY(dp_prepare_cudnn_input_gradient(queue, args, &for_dx));
     size_t inner_bytes = 0;
     const dp_conv2d_args inner = {made.shape, .wants_dweight = args->wants_dweight};
-    DP_TRY(dp_conv2d_route_for(queue, &made.shape)
+    DP_TRY(inner_route(queue, &made.shape)
                ->prepare(queue, &(dp_conv2d_request){&inner, request->saved_bytes, &inner_bytes}));
     *request->saved_bytes = (size_t)dp_conv2d_inputs(&made.shape) * dp_dtype_size(made.shape.type);
     *request->scratch_bytes =
@@ -81,13 +89,13 @@ static dp_status forward(const dp_queue *queue, const dp_conv2d_args *args) {
     const dp_conv2d_args inner = inner_args(args, &made);
     DP_TRY(dp_cuda_unfold(queue, &made.weight, args->weight, args->scratch));
     DP_TRY(dp_cuda_unfold(queue, &made.x, args->x, args->saved));
-    return dp_conv2d_route_for(queue, &made.shape)->forward(queue, &inner);
+    return inner_route(queue, &made.shape)->forward(queue, &inner);
 }
 
 static dp_status weight_gradient(const dp_queue *queue, const dp_conv2d_args *args) {
     const rewrite made = rewrite_of(&args->shape);
     const dp_conv2d_args inner = inner_args(args, &made);
-    DP_TRY(dp_conv2d_route_for(queue, &made.shape)->weight_gradient(queue, &inner));
+    DP_TRY(inner_route(queue, &made.shape)->weight_gradient(queue, &inner));
     return dp_cuda_fold(queue, &made.weight, inner.dweight, args->dweight,
                         args->accumulate_dweight);
 }

@@ -28,8 +28,4 @@ dp_status dp_prepare_cudnn_input_gradient(const dp_queue *queue, const dp_conv2d
                                           size_t *scratch_bytes);
 dp_status dp_cudnn_input_gradient(const dp_queue *queue, const dp_conv2d_args *args);
 
-/* The first that accepts the shape. It depends on nothing but that and the GPU, so results repeat.
- */
-const dp_conv2d_route *dp_conv2d_route_for(const dp_queue *queue, const dp_conv2d_shape *shape);
-
 #endif

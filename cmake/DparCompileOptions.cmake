@@ -28,8 +28,7 @@ function(dpar_configure_target target)
         set(sanitize -fsanitize=${DPAR_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
         target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:C,CXX>:${sanitize}>")
         target_link_options(${target} PRIVATE ${sanitize})
-        # Instrumented loops cannot be vectorised, and Clang warns of each `omp simd` among them.
-        target_compile_options(${target} PRIVATE
-            "$<$<COMPILE_LANG_AND_ID:C,Clang>:-Wno-pass-failed>")
     endif()
+    # Clang warns of each `omp simd` that it cannot follow, as around a library call or a sanitizer's.
+    target_compile_options(${target} PRIVATE "$<$<COMPILE_LANG_AND_ID:C,Clang>:-Wno-pass-failed>")
 endfunction()

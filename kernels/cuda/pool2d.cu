@@ -1,6 +1,8 @@
 // Pooling's forward pass. A thread takes a pack of channels at one output.
 #include "kernels/cuda/pool2d.cuh"
 
+#include <algorithm>
+
 namespace {
 
 // A window's maxima so far. It works on whole words, so bf16 values are compared in pairs.
@@ -209,7 +211,7 @@ dp_status dp_cuda_pool2d_forward(const dp_queue *queue, const dp_pool2d_args *ar
         }
         auto *kernel = take_maxima<Pack, 1>;
         if constexpr (Pack::width > 1) {
-            const int side = max(args->window.down.taps, args->window.across.taps);
+            const int side = std::max(args->window.down.taps, args->window.across.taps);
             kernel = side == 2 ? take_maxima<Pack, 2> : side == 3 ? take_maxima<Pack, 3> : kernel;
         }
         return dp_launch(queue, kernel, outputs.grid(), *args, outputs);

@@ -145,23 +145,23 @@ dp_status dp_upload_moments(dp_workers *workers, dp_training_state *state) {
 
 typedef struct probe {
     const dp_worker *worker;
-    dp_progress *progress;
+    dp_update_stats *stats;
 } probe;
 
-static dp_status read_progress_from_outside(const dp_device_call *device_call, void *context) {
+/* A stalled worker may still write the rest of its progress, but not these behind a halted gate. */
+static dp_status read_stats_from_outside(const dp_device_call *device_call, void *context) {
     const probe *wanted = context;
     const dp_replica *replica = &wanted->worker->replica;
     dp_deadline deadline = device_call->deadline;
     dp_deadline_restart(&deadline, dp_step_timeout(wanted->worker->all->config));
     DP_TRY(dp_wait_for_stream(replica->backend, replica->queue.stream, &deadline));
     const mover job = {.replica = replica, .stream = device_call->stream};
-    return move(&job, replica->progress, wanted->progress, sizeof(dp_progress));
+    return move(&job, &replica->progress->stats, wanted->stats, sizeof(dp_update_stats));
 }
 
-dp_status dp_salvage_progress(const dp_worker *worker, dp_progress *progress) {
-    probe wanted = {worker, progress};
-    return dp_call_on_device(dp_replica_device(&worker->replica), read_progress_from_outside,
-                             &wanted);
+dp_status dp_salvage_stats(const dp_worker *worker, dp_update_stats *stats) {
+    probe wanted = {worker, stats};
+    return dp_call_on_device(dp_replica_device(&worker->replica), read_stats_from_outside, &wanted);
 }
 
 static dp_status read_state_from_outside(const dp_device_call *device_call, void *context) {

@@ -53,9 +53,9 @@ dp_status dp_upload_state(dp_workers *workers, dp_training_state *state);
 dp_status dp_upload_moments(dp_workers *workers, dp_training_state *state); /* sharded ones alone */
 
 /* After a failure, with no help from its thread: waits for a worker's device, and reads its
- * progress; or, once that has succeeded, its part of the state. That is only its share of sharded
+ * counts; or, once that has succeeded, its part of the state. That is only its share of sharded
  * moments, unless it `speaks_for_all`. */
-dp_status dp_salvage_progress(const dp_worker *worker, dp_progress *progress);
+dp_status dp_salvage_stats(const dp_worker *worker, dp_update_stats *stats);
 dp_status dp_salvage_state(const dp_worker *worker, bool speaks_for_all, dp_training_state *state);
 
 #endif

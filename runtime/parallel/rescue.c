@@ -12,32 +12,23 @@ typedef struct survey {
     bool whole[DP_MAX_DEVICES]; /* it can be read, and every stage has finished the same update */
 } survey;
 
-/* A CPU replica's work runs on its thread, so one that has not returned may still write. */
-static bool is_still_running(const dp_workers *workers, const dp_worker *worker) {
-    return dp_replica_device(&worker->replica).kind == DP_DEVICE_CPU &&
-           dp_worker_thread_busy(workers->threads, worker->replica.index);
-}
-
 /* A want of memory says nothing about the device, and the caller can try again. */
 static dp_status survey_replica(const dp_workers *workers, int32_t replica, survey *found) {
     found->whole[replica] = true;
     for (int32_t stage = 0; stage < workers->config->module->stage_count; stage++) {
         const dp_worker *worker = dp_worker_at(workers, replica, stage);
-        dp_progress progress;
-        dp_status status = is_still_running(workers, worker)
-                               ? DP_ERROR_TIMEOUT
-                               : dp_salvage_progress(worker, &progress);
+        dp_update_stats stats;
+        dp_status status = dp_salvage_stats(worker, &stats);
         if (status != DP_OK) {
             found->updates[replica] = UNREADABLE;
             found->whole[replica] = false;
             return status == DP_ERROR_OUT_OF_MEMORY ? status : DP_OK;
         }
-        int64_t updates = progress.stats.updates + progress.stats.skipped_updates;
+        int64_t updates = stats.updates + stats.skipped_updates;
         found->whole[replica] &=
             stage == 0 || (updates == found->updates[replica] &&
                            worker->replica.uses_average == worker[-1].replica.uses_average);
-        found->whole[replica] &=
-            !dp_state_is_sharded(workers) || progress.stats.adopted == progress.stats.updates;
+        found->whole[replica] &= !dp_state_is_sharded(workers) || stats.adopted == stats.updates;
         found->updates[replica] = updates;
     }
     return DP_OK;

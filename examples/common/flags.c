@@ -2,6 +2,7 @@
 
 #include "examples/common/program.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
@@ -20,6 +21,12 @@ void usage_error(const char *format, ...) {
     va_end(arguments);
     fprintf(stderr, "Try '%s --help'.\n", program_name());
     exit(EXIT_USAGE);
+}
+
+void add_flags(flag_table *table, const flag *flags, size_t count) {
+    assert(table->count + count <= FLAG_TABLE_CAPACITY);
+    memcpy(&table->entries[table->count], flags, count * sizeof *flags);
+    table->count += count;
 }
 
 /* How the value is written in the help: "N", or "sgd|adamw". */

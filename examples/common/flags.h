@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #define FLAG_LIST_CAPACITY 64
+#define FLAG_TABLE_CAPACITY 64
 
 /* Whole numbers separated by commas. The empty text is the empty list. */
 typedef struct flag_list {
@@ -41,6 +42,14 @@ typedef struct flag {
     bool takes_bare_argument; /* a value with no flag before it goes here too */
     bool *given;              /* optional: set if the flag appears */
 } flag;
+
+/* For a program that gathers its flags from several places. */
+typedef struct flag_table {
+    size_t count;
+    flag entries[FLAG_TABLE_CAPACITY];
+} flag_table;
+
+void add_flags(flag_table *table, const flag *flags, size_t count);
 
 /* Fills the flags' variables. After --help it exits with 0, and after a mistake, which it explains,
  * with EXIT_USAGE. */

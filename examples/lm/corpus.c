@@ -73,7 +73,7 @@ static int64_t rows_to_hold_out(const lm_options *options, int64_t rows, int64_t
     if (options->holdout >= 0) {
         return (int64_t)ceil(options->holdout * (double)rows);
     }
-    int64_t spare = options->no_shuffle ? rows - rows_wanted : rows - 1;
+    int64_t spare = options->training.no_shuffle ? rows - rows_wanted : rows - 1;
     return (int64_t)fmax(0,
                          fmin(fmin(ceil((double)rows / 20), MOST_VALIDATION_ROWS), (double)spare));
 }
@@ -135,9 +135,10 @@ static int64_t permuted(int64_t index, int64_t count, uint64_t key) {
 
 int64_t corpus_nth_row(const corpus *data, const lm_options *options, int64_t n) {
     int64_t rows = data->training_rows;
-    random_stream pass = random_start((uint64_t)options->seed, (uint64_t)(n / rows));
-    return options->no_shuffle ? n % rows
-                               : permuted(n % rows, rows, (uint64_t)random_below(&pass, INT32_MAX));
+    random_stream pass = random_start((uint64_t)options->training.seed, (uint64_t)(n / rows));
+    return options->training.no_shuffle
+               ? n % rows
+               : permuted(n % rows, rows, (uint64_t)random_below(&pass, INT32_MAX));
 }
 
 bool corpus_read_row(const corpus *data, int64_t row, int32_t *inputs, int32_t *targets) {

@@ -21,12 +21,13 @@ static bool take_over_options(int argc, char **argv, lm_run *run) {
 static bool describe(const lm_run *run) {
     const lm_options *options = &run->options;
     dp_device_list devices;
-    if (!succeeded(dp_resolve_devices(options->devices, &devices))) {
+    if (!succeeded(dp_resolve_devices(options->training.devices, &devices))) {
         return false;
     }
     printf("%s, %" PRId64 " layers of width %" PRId64 ", in %s on %s\n",
            run->model.kind == TRANSFORMER_GPT2 ? "GPT-2" : "Llama", run->model.layers,
-           run->model.width, precision_names[options->precision], text_of_devices(&devices).text);
+           run->model.width, precision_names[options->training.precision],
+           text_of_devices(&devices).text);
     printf(
         "%s: %" PRId64 " rows of %" PRId64 " tokens to train on, and %" PRId64 " to validate on\n",
         run->data.file.path, run->data.training_rows, options->length, run->data.validation_rows);
@@ -47,7 +48,7 @@ static bool wants_sample(const lm_run *run) {
 static bool train(lm_run *run) {
     const lm_options *options = &run->options;
     const process_team *team = &run->team;
-    return team_join(options->cluster, (int64_t)(options->timeout * 1000 + 0.5), &run->team) &&
+    return team_join(options->training.cluster, timeout_in_ms(&options->training), &run->team) &&
            team_all_succeeded(team, run_read(run) && (!team_leads(team) || prepare_leader(run))) &&
            team_has_same_data(team, corpus_checksum(&run->data)) &&
            team_all_succeeded(team, run_start_devices(run)) && take_lm_steps(run) &&

@@ -46,7 +46,7 @@ static bool build_module(lm_run *run) {
     const lm_options *options = &run->options;
     bool has_weights = false;
     if ((!run->state && options->model && !find_weights(options->model, &has_weights)) ||
-        !succeeded(dp_module_create(DP_MODULE_OPTIONS(.seed = (uint64_t)options->seed),
+        !succeeded(dp_module_create(DP_MODULE_OPTIONS(.seed = (uint64_t)options->training.seed),
                                     &run->handles.module))) {
         return false;
     }
@@ -64,27 +64,21 @@ static bool build_module(lm_run *run) {
 
 bool run_read(lm_run *run) {
     const lm_options *options = &run->options;
-    int64_t rows_in_step = options->batch * options->accumulate;
-    int64_t rows_wanted = run->rows_done + (options->steps - run->steps_done) * rows_in_step;
+    int64_t rows = rows_in_step(options);
+    int64_t rows_wanted = run->rows_done + (options->steps - run->steps_done) * rows;
     dp_device_list devices;
-    return succeeded(dp_resolve_devices(options->devices, &devices)) && read_model(run) &&
+    return succeeded(dp_resolve_devices(options->training.devices, &devices)) && read_model(run) &&
            corpus_open(options, run->model.vocabulary, rows_wanted, &run->data) &&
-           (run->inputs = allocate(rows_in_step * options->length, sizeof(int32_t))) &&
-           (run->targets = allocate(rows_in_step * options->length, sizeof(int32_t))) &&
-           build_module(run);
+           (run->inputs = allocate(rows * options->length, sizeof(int32_t))) &&
+           (run->targets = allocate(rows * options->length, sizeof(int32_t))) && build_module(run);
 }
 
 bool run_start_devices(lm_run *run) {
-    const lm_options *options = &run->options;
-    int64_t timeout = (int64_t)(options->timeout * 1000 + 0.5);
-    return training_start(&run->handles,
-                          DP_PARALLEL_OPTIONS(.devices = options->devices,
-                                              .precision = options->precision,
-                                              .timeout_ms = timeout, .setup_timeout_ms = timeout,
-                                              .cluster = run->team.cluster),
-                          DP_OPTIMIZER_OPTIONS(.weight_decay = options->weight_decay,
-                                               .clip_norm = options->clip),
-                          DP_TRAINER_OPTIONS(.accumulate = (int32_t)options->accumulate)) &&
+    const training_options *options = &run->options.training;
+    const dp_parallel_options parallel = parallel_options_for(options, run->team.cluster);
+    const dp_optimizer_options optimizer = optimizer_options_for(options);
+    const dp_trainer_options trainer = trainer_options_for(options, DP_LOSS_CROSS_ENTROPY);
+    return training_start(&run->handles, &parallel, &optimizer, &trainer) &&
            (!run->state ||
             succeeded(dp_checkpoint_load(run->handles.module, run->state,
                                          DP_LOAD_OPTIONS(.optimizer = run->handles.optimizer))));

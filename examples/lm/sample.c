@@ -32,7 +32,7 @@ static void print_byte(int32_t byte) {
 bool print_sample(const lm_run *run) {
     int64_t length = run->options.length;
     int32_t *window = run->inputs;
-    random_stream stream = random_start((uint64_t)run->options.seed, UINT64_MAX);
+    random_stream stream = random_start((uint64_t)run->options.training.seed, UINT64_MAX);
     dp_tensor *input = NULL;
     dp_tensor *logits = NULL;
     bool drawn = succeeded(dp_set_mode(run->handles.parallel, DP_MODE_EVAL)) &&

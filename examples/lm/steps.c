@@ -1,7 +1,6 @@
 #include "examples/lm/steps.h"
 
 #include "examples/common/program.h"
-#include "examples/common/schedule.h"
 #include "examples/lm/saving.h"
 #include "examples/train/interrupt.h"
 #include "examples/train/progress.h"
@@ -42,18 +41,16 @@ static bool read_row(const lm_run *run, int64_t row, int64_t place) {
 /* Every process reads them all, so all stop at a bad token, and none in the middle of a step. */
 static bool read_step(const lm_run *run) {
     bool read = true;
-    for (int64_t i = 0; read && i < run->options.batch * run->options.accumulate; i++) {
+    for (int64_t i = 0; read && i < rows_in_step(&run->options); i++) {
         read = read_row(run, corpus_nth_row(&run->data, &run->options, run->rows_done + i), i);
     }
     return read;
 }
 
 static bool train_step(lm_run *run, double *loss) {
-    const lm_options *options = &run->options;
-    double rate =
-        scheduled_rate((schedule_kind)options->schedule, options->learning_rate,
-                       (double)options->warmup, (double)run->steps_done, (double)options->steps);
-    bool trained = succeeded(dp_set_learning_rate(run->handles.optimizer, rate));
+    const training_options *options = &run->options.training;
+    bool trained = set_scheduled_rate(options, run->handles.optimizer, run->steps_done,
+                                      (double)run->options.steps);
     for (int64_t i = 0; trained && i < options->accumulate; i++) {
         trained = pass_rows(run, dp_train_step, i * options->batch, options->batch);
     }
@@ -61,12 +58,12 @@ static bool train_step(lm_run *run, double *loss) {
     trained = trained && succeeded(dp_get_metrics(run->handles.optimizer, &metrics));
     *loss = metrics.loss;
     run->steps_done++;
-    run->rows_done += options->batch * options->accumulate;
+    run->rows_done += rows_in_step(&run->options);
     return trained;
 }
 
 static bool evaluate(const lm_run *run, int64_t first, int64_t count, double *loss) {
-    int64_t batch = run->options.batch;
+    int64_t batch = run->options.training.batch;
     bool sound = succeeded(dp_reset_evaluation(run->handles.trainer));
     for (int64_t done = 0; sound && done < count; done += batch) {
         int64_t rows = count - done < batch ? count - done : batch;
@@ -103,8 +100,8 @@ typedef struct stretch {
 static void report(const lm_run *run, const stretch *past, double validation_loss) {
     const lm_options *options = &run->options;
     double loss = past->loss_sum / (double)past->steps;
-    double speed = (double)(past->steps * options->accumulate * options->batch) *
-                   (double)options->length / past->seconds;
+    double speed =
+        (double)(past->steps * rows_in_step(options)) * (double)options->length / past->seconds;
     if (options->json) {
         printf("{\"step\": %" PRId64 ", \"loss\": %.9g, \"tokens_per_second\": %.6g",
                run->steps_done - 1, loss, speed);

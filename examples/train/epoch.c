@@ -16,18 +16,16 @@
 
 /* The rate follows from the loader's position, so a resumed run needs no count of its own. */
 static bool set_rate(const train_run *run, const dp_loader_info *position) {
-    const train_options *options = run->options;
+    const training_options *options = &run->options->training;
     int64_t updates_in_epoch = (position->batches + options->accumulate - 1) / options->accumulate;
     int64_t update =
         position->epoch * updates_in_epoch + position->row / options->batch / options->accumulate;
-    double rate = scheduled_rate((schedule_kind)options->schedule, options->learning_rate,
-                                 (double)options->warmup, (double)update,
-                                 (double)options->epochs * (double)updates_in_epoch);
-    return succeeded(dp_set_learning_rate(run->model.optimizer, rate));
+    return set_scheduled_rate(options, run->model.optimizer, update,
+                              (double)run->options->epochs * (double)updates_in_epoch);
 }
 
 static bool mind_trace(const train_run *run) {
-    int64_t warm = UPDATES_BEFORE_TRACE * run->options->accumulate;
+    int64_t warm = UPDATES_BEFORE_TRACE * run->options->training.accumulate;
     bool starts = run->options->trace && team_leads(&run->team) &&
                   (run->steps_taken == 0 || run->steps_taken == warm);
     return !starts || succeeded(dp_trace_start(run->model.parallel, NULL));
@@ -35,7 +33,7 @@ static bool mind_trace(const train_run *run) {
 
 /* A run can stop only at an update, where no gradients are left over. */
 static bool look_for_interrupt(train_run *run, int64_t steps, pass_result *pass) {
-    bool updates = pass->ended_epoch || steps % run->options->accumulate == 0;
+    bool updates = pass->ended_epoch || steps % run->options->training.accumulate == 0;
     if (!updates || !(team_vote_is_due(&run->team) || pass->ended_epoch)) {
         return true;
     }
@@ -143,7 +141,8 @@ bool judge_epoch(const train_run *run, epoch_result *result) {
     const problem *task = &run->task;
     double unit = task->meaning.target.deviation;
     tally count = {.task = task};
-    bool tested = model_apply(&run->model, &task->test, 1, run->options->batch, count_row, &count);
+    bool tested =
+        model_apply(&run->model, &task->test, 1, run->options->training.batch, count_row, &count);
     if (count.first_overflow > 0 && isfinite(run->loss_sum)) {
         complain("test row %" PRId64 " overflows fp32 inside the model, so it counts as wrong",
                  count.first_overflow);
@@ -179,7 +178,8 @@ bool probe_loss(const train_run *run, double *loss) {
     const dataset *data = &run->task.train;
     loss_tally losses = {.task = &run->task};
     int64_t stride = (data->rows + PROBE_ROWS - 1) / PROBE_ROWS;
-    bool probed = model_apply(&run->model, data, stride, run->options->batch, add_loss, &losses);
+    bool probed =
+        model_apply(&run->model, data, stride, run->options->training.batch, add_loss, &losses);
     *loss = losses.sum / (double)losses.rows;
     return probed;
 }

@@ -8,7 +8,8 @@
 #include <stdlib.h>
 
 static bool create_module(const train_options *options, const schema *meaning, dp_module **module) {
-    if (!succeeded(dp_module_create(DP_MODULE_OPTIONS(.seed = (uint64_t)options->seed), module))) {
+    if (!succeeded(dp_module_create(DP_MODULE_OPTIONS(.seed = (uint64_t)options->training.seed),
+                                    module))) {
         return false;
     }
     if (options->imported) {
@@ -24,42 +25,31 @@ static bool create_module(const train_options *options, const schema *meaning, d
     return true;
 }
 
-static dp_parallel_options placement(const train_options *options, dp_cluster *cluster) {
-    return *DP_PARALLEL_OPTIONS(.devices = options->devices, .precision = options->precision,
-                                .timeout_ms = timeout_in_ms(options),
-                                .setup_timeout_ms = timeout_in_ms(options), .cluster = cluster);
-}
-
 static dp_trainer_options objective(const train_options *options, const schema *meaning) {
-    return *DP_TRAINER_OPTIONS(.loss = meaning->regression ? DP_LOSS_MEAN_SQUARED_ERROR
-                                                           : DP_LOSS_CROSS_ENTROPY,
-                               .accumulate = (int32_t)options->accumulate);
+    return trainer_options_for(&options->training, meaning->regression ? DP_LOSS_MEAN_SQUARED_ERROR
+                                                                       : DP_LOSS_CROSS_ENTROPY);
 }
 
 bool model_for_predicting(const train_options *options, const schema *meaning, training *model) {
-    const dp_parallel_options parallel = placement(options, NULL);
+    const dp_parallel_options parallel = parallel_options_for(&options->training, NULL);
     return create_module(options, meaning, &model->module) &&
            succeeded(dp_parallel_create(model->module, &parallel, &model->parallel));
 }
 
 bool model_for_training(const train_options *options, const schema *meaning, dp_cluster *cluster,
                         training *model) {
-    const dp_parallel_options parallel = placement(options, cluster);
-    const dp_optimizer_options optimizer = {
-        .size = sizeof optimizer,
-        .kind = options->optimizer,
-        .weight_decay = options->weight_decay,
-        .clip_norm = options->clip,
-        .momentum = options->momentum,
-    };
+    const dp_parallel_options parallel = parallel_options_for(&options->training, cluster);
     const dp_trainer_options trainer = objective(options, meaning);
+    dp_optimizer_options optimizer = optimizer_options_for(&options->training);
+    optimizer.kind = options->optimizer;
+    optimizer.momentum = options->momentum;
     return create_module(options, meaning, &model->module) &&
            training_start(model, &parallel, &optimizer, &trainer);
 }
 
 bool model_take_over(const train_options *options, const schema *meaning, training *model) {
     const dp_trainer_options trainer = objective(options, meaning);
-    return training_take_over(model, placement(options, NULL), &trainer);
+    return training_take_over(model, parallel_options_for(&options->training, NULL), &trainer);
 }
 
 bool model_load(const train_options *options, const dp_checkpoint *file, const char *path,

@@ -4,11 +4,6 @@
 #include "examples/train/imported.h"
 #include "examples/train/saved_flags.h"
 
-#include <float.h>
-#include <string.h>
-
-#define MAX_FLAGS 48
-
 static const char summary[] =
     "Trains a multilayer perceptron, or an ONNX model, across a list of devices.\n\n"
     "ROWS is a table such as CSV, a pair FEATURES.npy,LABELS.npy, or a folder of IDX files named\n"
@@ -28,17 +23,7 @@ static const char *const header_rules[] = {"auto", "yes", "no", NULL};
 static const char *const separators[] = {"auto", "comma", "semicolon", "tab", "bar", "space", NULL};
 static const char *const decimal_marks[] = {"auto", "point", "comma", NULL};
 
-typedef struct flag_table {
-    size_t count;
-    flag entries[MAX_FLAGS];
-} flag_table;
-
-static void append(flag_table *table, const flag *flags, size_t count) {
-    memcpy(&table->entries[table->count], flags, count * sizeof *flags);
-    table->count += count;
-}
-
-static void add_data_flags(train_options *options, flag_table *table) {
+static void add_data_flags(flag_table *table, train_options *options) {
     const flag flags[] = {
         {"--data", "ROWS", "what to train on, or to predict", .text = &options->data},
         {"--test", "ROWS", "what to test on after each epoch", .text = &options->test},
@@ -62,57 +47,32 @@ static void add_data_flags(train_options *options, flag_table *table) {
         {"--no-normalize", NULL, "do not standardise the features, or a regression's target",
          .toggle = &options->no_normalize},
     };
-    append(table, flags, COUNT_OF(flags));
+    add_flags(table, flags, COUNT_OF(flags));
 }
 
-static void add_learning_flags(train_options *options, flag_table *table) {
+static void add_model_flags(flag_table *table, train_options *options) {
     const flag flags[] = {
         {"--model", "FILE.onnx", "train this in place of the perceptron", .text = &options->model},
         {"--hidden", "WIDTHS", "of the hidden layers; \"\" for none", .list = &options->hidden,
          .minimum = 1, .maximum = INT32_MAX, .given = &options->has_hidden},
-        {"--batch", "N", "rows in a batch, over all devices", .integer = &options->batch,
-         .minimum = 1},
         {"--epochs", "N", "passes over the training rows, in all", .integer = &options->epochs,
          .minimum = 1},
         {"--optimizer", NULL, "the update rule", .choice = &options->optimizer,
          .choices = optimizers},
-        {"--lr", "RATE", "the learning rate (0.001 for adamw, 0.1 for sgd)",
-         .real = &options->learning_rate, .maximum = FLT_MAX},
-        {"--schedule", NULL, "cosine falls to 0 over all epochs", .choice = &options->schedule,
-         .choices = schedule_names},
-        {"--warmup", "UPDATES", "over which the rate first rises", .integer = &options->warmup},
         {"--momentum", "M", "for sgd", .real = &options->momentum, .maximum = 1,
          .exclude_maximum = true},
-        {"--weight-decay", "D", "of weights and biases", .real = &options->weight_decay,
-         .maximum = FLT_MAX},
-        {"--clip", "NORM", "the gradients' largest global norm; 0 for none", .real = &options->clip,
-         .maximum = FLT_MAX},
-        {"--accumulate", "N", "update every N batches and at each epoch's end",
-         .integer = &options->accumulate, .minimum = 1, .maximum = INT32_MAX},
         {"--dropout", "P", "after each hidden layer", .real = &options->dropout, .maximum = 1,
          .exclude_maximum = true},
-        {"--precision", NULL, "of the products", .choice = &options->precision,
-         .choices = precision_names},
-        {"--seed", "N", "for the weights, the order of rows and dropout",
-         .integer = &options->seed},
-        {"--no-shuffle", NULL, "keep the rows in their order", .toggle = &options->no_shuffle},
         {"--patience", "EPOCHS", "stop after so many with no better test result; 0 for never",
          .integer = &options->patience},
         {"--keep-best", NULL, "have --save keep the epoch with the best test result",
          .toggle = &options->keep_best},
     };
-    append(table, flags, COUNT_OF(flags));
+    add_flags(table, flags, COUNT_OF(flags));
 }
 
-static void add_run_flags(train_options *options, flag_table *table) {
+static void add_run_flags(flag_table *table, train_options *options) {
     const flag flags[] = {
-        {"--devices", "LIST", "such as cuda:0,cuda:1 or cpu,cpu", .text = &options->devices},
-        {"--cluster", NULL, "train with the other processes that mpirun or srun started",
-         .toggle = &options->cluster},
-        {"--timeout", "SECONDS", "how long to wait for a device or another process",
-         .real = &options->timeout, .minimum = 0.001, .maximum = 1e7},
-        {"--recover", NULL, "if a device fails or stalls, go on with the others",
-         .toggle = &options->recover},
         {"--init", "MODEL", "start from these weights, as PyTorch or --save wrote them",
          .text = &options->init},
         {"--save", "MODEL", "write safetensors, or .onnx, after each epoch and on Ctrl-C",
@@ -130,35 +90,39 @@ static void add_run_flags(train_options *options, flag_table *table) {
          .text = &options->trace},
         {"--json", NULL, "print only JSON lines, one an epoch", .toggle = &options->json},
     };
-    append(table, flags, COUNT_OF(flags));
+    add_flags(table, flags, COUNT_OF(flags));
 }
 
 static flag_table lasting_flags(train_options *options) {
     flag_table table = {0};
-    add_data_flags(options, &table);
-    add_learning_flags(options, &table);
+    add_data_flags(&table, options);
+    add_model_flags(&table, options);
+    add_learning_flags(&table, &options->training,
+                       (learning_help){
+                           .accumulate = "update every N batches and at each epoch's end",
+                           .learning_rate = "the learning rate (0.001 for adamw, 0.1 for sgd)",
+                           .schedule = "cosine falls to 0 over all epochs",
+                       });
     return table;
 }
 
 train_options parse_train_options(int argc, char **argv, const json_t *saved) {
     train_options options = {
-        .devices = "auto",
+        .training = default_training_options(256),
         .hidden = {2, {512, 256}},
-        .batch = 256,
         .epochs = 10,
-        .accumulate = 1,
-        .timeout = 300,
-        .holdout = -1,       /* not given */
-        .learning_rate = -1, /* depends on the optimizer */
+        .holdout = -1, /* not given */
     };
+    options.training.learning_rate = -1; /* depends on the optimizer */
     flag_table table = lasting_flags(&options);
     restore_flags(saved, summary, table.entries, table.count);
-    add_run_flags(&options, &table);
+    add_device_flags(&table, &options.training);
+    add_run_flags(&table, &options);
     parse_flags(argc, argv, summary, table.entries, table.count);
 
     options.has_holdout = options.holdout >= 0;
-    if (options.learning_rate < 0) {
-        options.learning_rate = options.optimizer == DP_OPTIMIZER_SGD ? 0.1 : 0.001;
+    if (options.training.learning_rate < 0) {
+        options.training.learning_rate = options.optimizer == DP_OPTIMIZER_SGD ? 0.1 : 0.001;
     }
     return options;
 }
@@ -179,10 +143,7 @@ void check_train_options(const train_options *options) {
     if (options->init && options->resume) {
         usage_error("give --init or --resume, not both");
     }
-    if (options->recover && options->cluster) {
-        usage_error(
-            "--recover cannot go with --cluster, whose launcher ends the job with a process");
-    }
+    check_training_options(&options->training);
     if (options->keep_best && !options->save && !options->resume) {
         usage_error("--keep-best needs --save");
     }
@@ -191,7 +152,7 @@ void check_train_options(const train_options *options) {
     }
     bool trains = options->init || options->resume || options->save || options->plot ||
                   options->trace || options->test || options->has_holdout || options->json ||
-                  options->cluster || options->recover || options->patience > 0;
+                  options->training.cluster || options->training.recover || options->patience > 0;
     if (options->predict && (trains || !options->data)) {
         usage_error(
             "--predict trains nothing, and is used as: --predict MODEL --data ROWS >OUT.csv");

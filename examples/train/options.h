@@ -2,13 +2,15 @@
 #ifndef EXAMPLES_TRAIN_OPTIONS_H
 #define EXAMPLES_TRAIN_OPTIONS_H
 
-#include "examples/common/schedule.h"
+#include "examples/common/training_options.h"
 #include "examples/train/files/request.h"
 
 #include <jansson.h>
 
 /* A path or a label that was not given is NULL. */
 typedef struct train_options {
+    training_options training;
+
     const char *data;
     const char *test;
     const char *label;
@@ -26,25 +28,14 @@ typedef struct train_options {
     const char *model;
     struct imported_model *imported; /* that file, once it is open */
     flag_list hidden;
-    int64_t batch;
     int64_t epochs;
-    int64_t accumulate;
-    int64_t seed;
-    int64_t warmup;
-    int schedule;  /* a schedule_kind */
     int optimizer; /* a dp_optimizer_kind */
-    int precision; /* a dp_precision */
-    double learning_rate;
     double momentum;
-    double weight_decay;
-    double clip;
     double dropout;
     int64_t patience;
     bool has_hidden;
-    bool no_shuffle;
     bool keep_best;
 
-    const char *devices;
     const char *init;
     const char *resume;
     const char *predict;
@@ -53,9 +44,6 @@ typedef struct train_options {
     const char *plot;
     const char *trace;
     bool probabilities;
-    double timeout; /* in seconds */
-    bool recover;
-    bool cluster;
     bool json;
 } train_options;
 
@@ -71,9 +59,5 @@ table_request request_for(const train_options *options);
 
 /* A new array of the arguments that decide what is learnt, for a resumed run to take over. */
 json_t *lasting_settings(const train_options *options);
-
-static inline int64_t timeout_in_ms(const train_options *options) {
-    return (int64_t)(options->timeout * 1000 + 0.5);
-}
 
 #endif

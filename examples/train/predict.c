@@ -152,7 +152,7 @@ static bool answer_rows(const train_options *options, const training *model, row
     const dataset data = {source->rows, source->meaning->input_count, .source = source};
     answer_sheet sheet = {source->meaning, source, .id_place = NO_PLACE};
     bool answered = start_sheet(options, &sheet) &&
-                    model_apply(model, &data, 1, options->batch, note_answer, &sheet) &&
+                    model_apply(model, &data, 1, options->training.batch, note_answer, &sheet) &&
                     all_answered(options->data, sheet.answers, data.rows);
     if (answered) {
         source_report_gaps(source);

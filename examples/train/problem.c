@@ -46,7 +46,7 @@ static bool hold_out(const train_options *options, dataset *train, dataset *test
     if (!test->chosen || !train->chosen) {
         return false;
     }
-    random_stream stream = random_start((uint64_t)options->seed, 0);
+    random_stream stream = random_start((uint64_t)options->training.seed, 0);
     for (int64_t row = 0; row < rows; row++) {
         dataset *to = random_below(&stream, rows - row) < wanted - test->rows ? test : train;
         to->chosen[to->rows++] = row;

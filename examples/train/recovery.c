@@ -25,7 +25,7 @@ bool note_pass_start(train_run *run) {
 }
 
 static bool seek_behind(const train_run *run, int64_t updates) {
-    const train_options *options = run->options;
+    const training_options *options = &run->options->training;
     int64_t rows = run->task.train.rows;
     double row = (double)run->pass.row + (double)(updates - run->pass.updates) *
                                              (double)options->accumulate * (double)options->batch;
@@ -35,7 +35,7 @@ static bool seek_behind(const train_run *run, int64_t updates) {
 
 bool recover(train_run *run) {
     const train_options *options = run->options;
-    if (!options->recover || !training_has_failed(&run->model)) {
+    if (!options->training.recover || !training_has_failed(&run->model)) {
         return false;
     }
     int32_t devices_before = device_count(run);

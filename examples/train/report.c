@@ -11,7 +11,7 @@ static void print_problem(FILE *out, const train_options *options, const problem
             task->origin, task->train.rows, task->test.rows);
     if (options->model) {
         fprintf(out, "model:      %s in %s%s\n", options->model,
-                precision_names[options->precision],
+                precision_names[options->training.precision],
                 task->meaning.standardised ? ", on standardised features" : "");
         return;
     }
@@ -20,7 +20,7 @@ static void print_problem(FILE *out, const train_options *options, const problem
         fprintf(out, "-%" PRId64, options->hidden.values[i]);
     }
     fprintf(out, "-%" PRId64 " in %s\n", output_count(&task->meaning),
-            precision_names[options->precision]);
+            precision_names[options->training.precision]);
 }
 
 static bool print_devices(FILE *out, dp_parallel *parallel) {

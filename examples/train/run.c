@@ -8,11 +8,12 @@
 
 bool run_start_loader(train_run *run) {
     const dataset *data = &run->task.train;
+    const training_options *given = &run->options->training;
     const dp_loader_options options = {
         .size = sizeof options,
-        .batch_rows = run->options->batch < data->rows ? run->options->batch : data->rows,
-        .seed = (uint64_t)run->options->seed,
-        .in_order = run->options->no_shuffle,
+        .batch_rows = given->batch < data->rows ? given->batch : data->rows,
+        .seed = (uint64_t)given->seed,
+        .in_order = given->no_shuffle,
         .part = dp_cluster_rank(run->team.cluster),
         .part_count = dp_cluster_process_count(run->team.cluster),
         .residence = data->features ? DP_RESIDENCE_DEVICE_IF_FITS : DP_RESIDENCE_HOST,
@@ -28,7 +29,7 @@ bool run_start_loader(train_run *run) {
 /* Mistakes in the options are looked for first, since the read may be long. */
 static bool read_data(train_run *run) {
     dp_device_list devices;
-    return succeeded(dp_resolve_devices(run->options->devices, &devices)) &&
+    return succeeded(dp_resolve_devices(run->options->training.devices, &devices)) &&
            (!team_leads(&run->team) || outputs_are_safe(run->options)) &&
            load_problem_within(run->options, memory_limit() / 2, &run->task);
 }
@@ -36,7 +37,7 @@ static bool read_data(train_run *run) {
 bool run_start(train_run *run) {
     const train_options *options = run->options;
     const process_team *team = &run->team;
-    return team_join(options->cluster, timeout_in_ms(options), &run->team) &&
+    return team_join(options->training.cluster, timeout_in_ms(&options->training), &run->team) &&
            team_all_succeeded(team, read_data(run)) &&
            team_has_same_data(team, run->task.checksum) &&
            model_for_training(options, &run->task.meaning, team->cluster, &run->model) &&

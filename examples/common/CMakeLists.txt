@@ -1,8 +1,8 @@
 # What the example programs and the benchmark share. They include it as "examples/common/NAME.h".
 
 add_library(dpar_program_common STATIC
-    cnn.c convnet.c device_text.c flags.c mlp.c program.c random.c resnet.c schedule.c scores.c
-    training.c training_options.c transformer.c)
+    cnn.c convnet.c device_text.c flags.c mlp.c program.c random.c recovery.c resnet.c schedule.c
+    scores.c training.c training_options.c transformer.c)
 dpar_configure_target(dpar_program_common)
 target_include_directories(dpar_program_common PUBLIC "${PROJECT_SOURCE_DIR}")
 target_link_libraries(dpar_program_common PUBLIC dpar::dpar m)

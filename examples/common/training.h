@@ -18,12 +18,7 @@ bool training_start(training *handles, const dp_parallel_options *parallel,
                     const dp_optimizer_options *optimizer, const dp_trainer_options *trainer);
 void training_destroy(training *handles);
 
-/* Whether the parallel handle has failed for good. */
-bool training_has_failed(const training *handles);
-
-/* After such a failure: replaces the three with handles on the devices that remain, which go on
- * from the last update, and says so. Destroy any loader first, since it holds the old devices. */
-bool training_take_over(training *handles, dp_parallel_options parallel,
-                        const dp_trainer_options *trainer);
+/* Destroys all but the module. */
+void training_leave_devices(training *handles);
 
 #endif

@@ -3,5 +3,10 @@ add_library(dpar_lm_folders STATIC config.c folder.c weights.c)
 dpar_configure_target(dpar_lm_folders)
 target_link_libraries(dpar_lm_folders PUBLIC dpar_train_parts)
 
-dpar_add_program(dpar-lm corpus.c main.c options.c run.c sample.c saving.c steps.c)
-target_link_libraries(dpar-lm PRIVATE dpar_lm_folders)
+# So is all but main, since the tests link it to devices that fail.
+add_library(dpar_lm_parts STATIC corpus.c options.c run.c sample.c saving.c steps.c)
+dpar_configure_target(dpar_lm_parts)
+target_link_libraries(dpar_lm_parts PUBLIC dpar_lm_folders)
+
+dpar_add_program(dpar-lm main.c)
+target_link_libraries(dpar-lm PRIVATE dpar_lm_parts)

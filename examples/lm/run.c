@@ -84,6 +84,12 @@ bool run_start_devices(lm_run *run) {
                                          DP_LOAD_OPTIONS(.optimizer = run->handles.optimizer))));
 }
 
+bool run_recover(lm_run *run) {
+    const training_options *options = &run->options.training;
+    return should_recover(options, &run->handles) &&
+           recover_training(options, DP_LOSS_CROSS_ENTROPY, &run->handles, &run->recovery);
+}
+
 void run_close(lm_run *run) {
     training_destroy(&run->handles);
     corpus_close(&run->data);

@@ -2,7 +2,7 @@
 #ifndef EXAMPLES_LM_RUN_H
 #define EXAMPLES_LM_RUN_H
 
-#include "examples/common/training.h"
+#include "examples/common/recovery.h"
 #include "examples/common/transformer.h"
 #include "examples/lm/corpus.h"
 #include "examples/train/team.h"
@@ -18,6 +18,7 @@ typedef struct lm_run {
     int32_t *targets;
     int64_t steps_done;
     int64_t rows_done;
+    recovery_record recovery;
 
     /* Of a resumed run. */
     dp_checkpoint *state;
@@ -34,5 +35,9 @@ static inline const char *source_folder(const lm_options *options) {
 bool run_read(lm_run *run);
 bool run_start_devices(lm_run *run);
 void run_close(lm_run *run);
+
+/* After something has failed. If that was the devices and --recover is given, it replaces the
+ * handles. True if the caller is to try again. */
+bool run_recover(lm_run *run);
 
 #endif

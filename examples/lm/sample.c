@@ -29,19 +29,28 @@ static void print_byte(int32_t byte) {
     putchar(byte == '\n' || (byte >= ' ' && byte <= '~') ? byte : byte < ' ' ? ' ' : '?');
 }
 
-bool print_sample(const lm_run *run) {
+static bool predict(lm_run *run, dp_tensor *input, dp_tensor **logits) {
+    while (!succeeded(dp_set_mode(run->handles.parallel, DP_MODE_EVAL)) ||
+           !succeeded(dp_forward(run->handles.parallel, &input, logits))) {
+        if (!run_recover(run)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool print_sample(lm_run *run) {
     int64_t length = run->options.length;
     int32_t *window = run->inputs;
     random_stream stream = random_start((uint64_t)run->options.training.seed, UINT64_MAX);
     dp_tensor *input = NULL;
     dp_tensor *logits = NULL;
-    bool drawn = succeeded(dp_set_mode(run->handles.parallel, DP_MODE_EVAL)) &&
-                 succeeded(dp_tensor_wrap(dp_cpu(), DP_I32, DP_SHAPE(1, length), window, &input));
+    bool drawn = succeeded(dp_tensor_wrap(dp_cpu(), DP_I32, DP_SHAPE(1, length), window, &input));
     window[0] = '\n';
     printf("A sample:\n\n");
     for (int64_t i = 0; drawn && i < SAMPLE_BYTES; i++) {
         int64_t last = i < length ? i : length - 1;
-        drawn = succeeded(dp_forward(run->handles.parallel, &input, &logits));
+        drawn = predict(run, input, &logits);
         if (drawn) {
             int32_t next =
                 draw((const float *)dp_tensor_data(logits) + last * BYTE_VALUES, &stream);

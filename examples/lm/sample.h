@@ -5,6 +5,6 @@
 #include "examples/lm/run.h"
 
 /* Prints what follows a new line. It leaves the handle in eval mode. */
-bool print_sample(const lm_run *run);
+bool print_sample(lm_run *run);
 
 #endif

@@ -47,22 +47,34 @@ static bool read_step(const lm_run *run) {
     return read;
 }
 
-static bool train_step(lm_run *run, double *loss) {
+static bool queue_step(const lm_run *run) {
     const training_options *options = &run->options.training;
-    bool trained = set_scheduled_rate(options, run->handles.optimizer, run->steps_done,
-                                      (double)run->options.steps);
-    for (int64_t i = 0; trained && i < options->accumulate; i++) {
-        trained = pass_rows(run, dp_train_step, i * options->batch, options->batch);
+    bool queued = set_scheduled_rate(options, run->handles.optimizer, run->steps_done,
+                                     (double)run->options.steps);
+    for (int64_t i = 0; queued && i < options->accumulate; i++) {
+        queued = pass_rows(run, dp_train_step, i * options->batch, options->batch);
     }
+    return queued;
+}
+
+static bool train_step(lm_run *run, double *loss) {
     dp_metrics metrics = DP_SIZED(dp_metrics);
-    trained = trained && succeeded(dp_get_metrics(run->handles.optimizer, &metrics));
+    bool updated = false;
+    while (!(updated || queue_step(run)) ||
+           !succeeded(dp_get_metrics(run->handles.optimizer, &metrics))) {
+        if (!run_recover(run)) {
+            return false;
+        }
+        /* The devices that remain may have finished the step before the failure was seen. */
+        updated = run->recovery.updates > run->steps_done;
+    }
     *loss = metrics.loss;
     run->steps_done++;
     run->rows_done += rows_in_step(&run->options);
-    return trained;
+    return true;
 }
 
-static bool evaluate(const lm_run *run, int64_t first, int64_t count, double *loss) {
+static bool try_to_evaluate(const lm_run *run, int64_t first, int64_t count, double *loss) {
     int64_t batch = run->options.training.batch;
     bool sound = succeeded(dp_reset_evaluation(run->handles.trainer));
     for (int64_t done = 0; sound && done < count; done += batch) {
@@ -75,6 +87,15 @@ static bool evaluate(const lm_run *run, int64_t first, int64_t count, double *lo
     return sound && succeeded(dp_get_evaluation(run->handles.trainer, "loss", loss));
 }
 
+static bool evaluate(lm_run *run, int64_t first, int64_t count, double *loss) {
+    while (!try_to_evaluate(run, first, count, loss)) {
+        if (!run_recover(run)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool is_finite(const lm_run *run, double loss) {
     return isfinite(loss) ||
            FAIL("the loss is not finite after %" PRId64 " steps; try a lower --lr, or --clip",
@@ -82,7 +103,7 @@ static bool is_finite(const lm_run *run, double loss) {
 }
 
 /* A step's loss comes before its update, so that is tried on a row before it replaces a save. */
-static bool save(const lm_run *run) {
+static bool save(lm_run *run) {
     double loss = 0;
     return !run->options.save ||
            (evaluate(run, corpus_nth_row(&run->data, &run->options, 0), 1, &loss) &&
@@ -124,7 +145,7 @@ static bool is_time_to_validate(const lm_run *run) {
 }
 
 /* The save comes before the line, so whoever reads the line can rely on it. */
-static bool conclude_step(const lm_run *run, bool stops, stretch *past, progress_bar *bar) {
+static bool conclude_step(lm_run *run, bool stops, stretch *past, progress_bar *bar) {
     const lm_options *options = &run->options;
     const corpus *data = &run->data;
     bool validates = is_time_to_validate(run);

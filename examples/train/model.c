@@ -25,9 +25,8 @@ static bool create_module(const train_options *options, const schema *meaning, d
     return true;
 }
 
-static dp_trainer_options objective(const train_options *options, const schema *meaning) {
-    return trainer_options_for(&options->training, meaning->regression ? DP_LOSS_MEAN_SQUARED_ERROR
-                                                                       : DP_LOSS_CROSS_ENTROPY);
+dp_loss_kind loss_for(const schema *meaning) {
+    return meaning->regression ? DP_LOSS_MEAN_SQUARED_ERROR : DP_LOSS_CROSS_ENTROPY;
 }
 
 bool model_for_predicting(const train_options *options, const schema *meaning, training *model) {
@@ -39,17 +38,12 @@ bool model_for_predicting(const train_options *options, const schema *meaning, t
 bool model_for_training(const train_options *options, const schema *meaning, dp_cluster *cluster,
                         training *model) {
     const dp_parallel_options parallel = parallel_options_for(&options->training, cluster);
-    const dp_trainer_options trainer = objective(options, meaning);
+    const dp_trainer_options trainer = trainer_options_for(&options->training, loss_for(meaning));
     dp_optimizer_options optimizer = optimizer_options_for(&options->training);
     optimizer.kind = options->optimizer;
     optimizer.momentum = options->momentum;
     return create_module(options, meaning, &model->module) &&
            training_start(model, &parallel, &optimizer, &trainer);
-}
-
-bool model_take_over(const train_options *options, const schema *meaning, training *model) {
-    const dp_trainer_options trainer = objective(options, meaning);
-    return training_take_over(model, parallel_options_for(&options->training, NULL), &trainer);
 }
 
 bool model_load(const train_options *options, const dp_checkpoint *file, const char *path,

@@ -12,8 +12,7 @@ bool model_for_predicting(const train_options *options, const schema *meaning, t
 bool model_for_training(const train_options *options, const schema *meaning, dp_cluster *cluster,
                         training *model);
 
-/* See training_take_over. */
-bool model_take_over(const train_options *options, const schema *meaning, training *model);
+dp_loss_kind loss_for(const schema *meaning);
 
 /* Takes the weights of --init or --predict; see load_weights. */
 bool model_load(const train_options *options, const dp_checkpoint *file, const char *path,

@@ -1,4 +1,4 @@
-/* Going on with the other devices when one has failed. */
+/* Puts a pass back at its last update, once other devices have taken over. */
 #ifndef EXAMPLES_TRAIN_RECOVERY_H
 #define EXAMPLES_TRAIN_RECOVERY_H
 

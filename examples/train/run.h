@@ -2,6 +2,7 @@
 #ifndef EXAMPLES_TRAIN_RUN_H
 #define EXAMPLES_TRAIN_RUN_H
 
+#include "examples/common/recovery.h"
 #include "examples/train/history.h"
 #include "examples/train/model.h"
 #include "examples/train/problem.h"
@@ -27,8 +28,7 @@ typedef struct train_run {
     double loss_sum;     /* over the rows that the present epoch has trained on */
     int64_t steps_taken; /* by this process */
     pass_start pass;
-    int32_t futile_recoveries; /* since the last update, and with no device fewer */
-    int64_t recovered_at;      /* the updates at the last recovery */
+    recovery_record recovery;
 } train_run;
 
 /* Joins the team, reads the data and sets up the model. `run` starts as all zeros, but for its

@@ -23,18 +23,20 @@ target_link_libraries(dpar-transformer-outputs PRIVATE dpar_lm_folders)
 add_dependencies(test_program_lm dpar-transformer-outputs)
 add_dependencies(test_program_models dpar-custom-op dpar-encoder-decoder)
 
-# The trainer with a copy of the library whose devices can be made to fail.
-add_executable(breakable-train "${PROJECT_SOURCE_DIR}/examples/train/main.c" breakdown_setting.c
-    ../faults/support/breakdown.c)
-dpar_configure_target(breakable-train)
-set_target_properties(breakable-train PROPERTIES
-    RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin")
-target_link_libraries(breakable-train PRIVATE dpar_objects dpar_private dpar_train_parts)
-target_link_options(breakable-train PRIVATE
-    LINKER:--wrap=dp_program_run,--wrap=dp_call_collective)
-add_dependencies(test_program_recovery breakable-train)
+# The trainers with a copy of the library whose devices can be made to fail.
+foreach(program train lm)
+    set(target breakable-${program})
+    add_executable(${target} "${PROJECT_SOURCE_DIR}/examples/${program}/main.c" breakdown_setting.c
+        ../faults/support/breakdown.c)
+    dpar_configure_target(${target})
+    set_target_properties(${target} PROPERTIES
+        RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin")
+    target_link_libraries(${target} PRIVATE dpar_objects dpar_private dpar_${program}_parts)
+    target_link_options(${target} PRIVATE LINKER:--wrap=dp_program_run,--wrap=dp_call_collective)
+    add_dependencies(test_program_recovery ${target})
+endforeach()
 target_compile_definitions(test_program_recovery PRIVATE
-    BREAKABLE_TRAINER="$<TARGET_FILE:breakable-train>")
+    BREAKABLE_TRAINER="$<TARGET_FILE:breakable-train>" BREAKABLE_LM="$<TARGET_FILE:breakable-lm>")
 
 # Open MPI's own threads are not built for ThreadSanitizer. cluster.cpu reports the skip.
 if(TARGET dpar_mpi AND NOT DPAR_SANITIZE MATCHES "thread")

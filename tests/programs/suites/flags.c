@@ -37,6 +37,7 @@ static const struct {
     {"dpar-train --probabilities", "need --predict"},
     {"dpar-train $(seq -f --ignore=%g 65)", "--ignore may be given at most 64 times"},
     {"dpar-train --json=yes", "--json takes no value"},
+    {"dpar-lm --batch 1048576 --accumulate 1048576", "--batch times --accumulate must be"},
     {"dpar-devices --timeout 0", "--timeout must be at least 1"},
     {"dpar-bench --cases small,tiny", "unknown case 'tiny'"},
     {"dpar-bench --scaling --cases small-x2", "cannot be scaled"},

@@ -57,3 +57,15 @@ TEST(a_model_of_version_2_still_predicts_and_resumes) {
         SUCCEEDS("dpar-train --devices cpu --json --resume version_2.safetensors --epochs 31");
     ASSERT(last_of(next, "epoch") == 31 && last_of(next, "loss") < 0.05);
 }
+
+#define LM_FOLDER "\"$SOURCE\"/tests/fixtures/lm_version_1"
+
+/* tests/fixtures/lm_saved_run wrote it. The tokens have moved since. */
+TEST(a_run_of_dpar_lm_of_version_1_resumes_as_it_did) {
+    outcome rest = SUCCEEDS("dpar-lm --devices cpu --json --steps 6 --resume " LM_FOLDER
+                            " --tokens \"$SOURCE\"/tests/fixtures/transformers/tokens.npy");
+    outcome expected = SUCCEEDS("cat " LM_FOLDER "/resumed.losses");
+    ASSERT_SAME_BITS(json_column(rest, "step"), json_column(expected, "step"));
+    ASSERT_CLOSE(json_column(rest, "loss"), json_column(expected, "loss"), ROUNDING);
+    ASSERT(strstr(rest.errors, "other tokens") == NULL);
+}

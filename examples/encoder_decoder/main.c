@@ -13,6 +13,9 @@ enum { TOKEN_FEATURES = 16, HIDDEN = 64, BATCH = 64, TEST_ROWS = 2000 };
 /* Batches take turns at being padded to this many lengths, up to LONGEST. */
 enum { BATCH_LENGTHS = 2 };
 
+/* A trace begins here, once the batches of each length have been planned and warmed up. */
+enum { FIRST_TRACED_STEP = 2 * BATCH_LENGTHS + 1 };
+
 static dp_value embedded_input(dp_module *net, const char *name, int64_t longest) {
     dp_value tokens = dp_input(net, name, DP_I32, DP_SHAPE(dp_variable_length(net, longest)));
     return dp_embedding(net, name, tokens, VOCABULARY, TOKEN_FEATURES, NULL);
@@ -37,14 +40,17 @@ static bool build_model(dp_module **module) {
     return succeeded(dp_module_status(net));
 }
 
-static bool train(const training *handles, int64_t steps, const sequences *batches) {
+static bool train(const training *handles, int64_t steps, const sequences *batches,
+                  const char *trace) {
     const double peak_rate = 0.02;
     random_stream random = random_start(1, 0);
     for (int64_t step = 1; step <= steps; step++) {
         const sequences *batch = &batches[step % BATCH_LENGTHS];
         double rate = peak_rate * (double)(steps + 1 - step) / (double)steps;
         draw_sequences(&random, false, batch);
-        if (!succeeded(dp_set_learning_rate(handles->optimizer, rate)) ||
+        bool starts_trace = trace && (step == 1 || step == FIRST_TRACED_STEP);
+        if ((starts_trace && !succeeded(dp_trace_start(handles->parallel, NULL))) ||
+            !succeeded(dp_set_learning_rate(handles->optimizer, rate)) ||
             !succeeded(dp_train_step(handles->trainer, batch->inputs, &batch->labels))) {
             return false;
         }
@@ -56,7 +62,7 @@ static bool train(const training *handles, int64_t steps, const sequences *batch
             printf("step %" PRId64 ": loss %.4f\n", step, metrics.loss);
         }
     }
-    return true;
+    return !trace || succeeded(dp_trace_save(handles->parallel, trace));
 }
 
 static int32_t likeliest(const float *logits) {
@@ -123,6 +129,7 @@ static bool test(dp_parallel *parallel, const sequences *unseen) {
 
 int main(int argc, char **argv) {
     const char *devices = "cpu,cpu";
+    const char *trace = NULL;
     int64_t steps = 1000;
     int64_t micro_batches = 1;
     const flag flags[] = {
@@ -131,6 +138,8 @@ int main(int argc, char **argv) {
         {"--steps", "N", "how many batches to train on", .integer = &steps, .minimum = 1},
         {"--micro-batches", "N", "cut each batch into parts, so that the halves work at once",
          .integer = &micro_batches, .minimum = 1},
+        {"--trace", "FILE.json", "write a timeline of the early steps for ui.perfetto.dev",
+         .text = &trace},
     };
     parse_flags(argc, argv, "Learns to reverse token sequences, with one model on two devices.",
                 flags, COUNT_OF(flags));
@@ -146,7 +155,7 @@ int main(int argc, char **argv) {
               training_start(&handles, DP_PARALLEL_OPTIONS(.devices = devices),
                              DP_OPTIMIZER_OPTIONS(.clip_norm = 1),
                              DP_TRAINER_OPTIONS(.micro_batches = micro_batches)) &&
-              train(&handles, steps, batches) && test(handles.parallel, &unseen);
+              train(&handles, steps, batches, trace) && test(handles.parallel, &unseen);
     training_destroy(&handles);
     sequences_destroy(&unseen);
     for (int i = 0; i < BATCH_LENGTHS; i++) {

@@ -14,6 +14,18 @@ TEST(the_encoder_and_decoder_reverse_unseen_sequences) {
     ASSERT(number_after(result, "exactly reversed: ") >= 95);
 }
 
+static double encoder_spans_in_step(int micro_batches) {
+    expect_status(shell("dpar-encoder-decoder --devices %s --steps 5 --micro-batches %d --trace t",
+                        devices(2), micro_batches),
+                  1);
+    SUCCEEDS("grep -q 'replica 0, stage 1' t && ! grep -q 'step.:4' t");
+    return strtod(SUCCEEDS("grep -c 'and backward.,.pid.:1,.*step.:5' t").output, NULL);
+}
+
+TEST_IF(a_trace_has_each_micro_batch_of_the_warm_steps, on_cpu()) {
+    ASSERT(encoder_spans_in_step(4) == 4 * encoder_spans_in_step(1));
+}
+
 TEST(the_custom_operation_is_checked_and_fits_a_wave) {
     outcome result = SUCCEEDS("dpar-custom-op --devices %s", devices(2));
     ASSERT(number_after(result, "finite differences: largest error ") < 1e-2);

@@ -7,19 +7,25 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-/* A field of /proc/self/statm, in bytes. */
-static int64_t in_use(int field) {
+typedef struct memory_use {
+    int64_t addresses;
+    int64_t data;
+} memory_use;
+
+/* In bytes, from the first and the sixth field of statm; zeros if it cannot be read. */
+static memory_use in_use(void) {
     char text[256] = "";
-    int64_t pages = 0;
+    int64_t pages[6] = {0};
     FILE *file = fopen("/proc/self/statm", "re");
     if (file) {
         char *next = fgets(text, sizeof text, file);
-        for (int i = 0; next && i <= field; i++) {
-            pages = strtoll(next, &next, 10);
+        for (int i = 0; next && i < 6; i++) {
+            pages[i] = strtoll(next, &next, 10);
         }
         fclose(file);
     }
-    return pages * sysconf(_SC_PAGESIZE);
+    int64_t page = sysconf(_SC_PAGESIZE);
+    return (memory_use){.addresses = pages[0] * page, .data = pages[5] * page};
 }
 
 static int64_t within_rlimit(struct rlimit limit, int64_t used, int64_t bytes) {
@@ -28,12 +34,12 @@ static int64_t within_rlimit(struct rlimit limit, int64_t used, int64_t bytes) {
 
 /* These also count what is mapped already, which for CUDA's libraries is hundreds of megabytes. */
 static int64_t within_rlimits(int64_t bytes) {
-    enum { ADDRESSES = 0, DATA = 5 };
+    const memory_use used = in_use();
     struct rlimit data = {RLIM_INFINITY, 0};
     struct rlimit addresses = data;
     getrlimit(RLIMIT_DATA, &data);
     getrlimit(RLIMIT_AS, &addresses);
-    return within_rlimit(data, in_use(DATA), within_rlimit(addresses, in_use(ADDRESSES), bytes));
+    return within_rlimit(data, used.data, within_rlimit(addresses, used.addresses, bytes));
 }
 
 static int64_t within_file(const char *path, int64_t bytes) {

@@ -21,3 +21,8 @@ void training_destroy(training *handles) {
     dp_module_destroy(handles->module);
     *handles = (training){0};
 }
+
+bool training_send_shard(const training *handles) {
+    return succeeded(dp_checkpoint_save(handles->module, NULL,
+                                        DP_SAVE_OPTIONS(.optimizer = handles->optimizer)));
+}

@@ -18,6 +18,9 @@ bool training_start(training *handles, const dp_parallel_options *parallel,
                     const dp_optimizer_options *optimizer, const dp_trainer_options *trainer);
 void training_destroy(training *handles);
 
+/* While another process of the cluster saves a sharded optimizer: sends it this one's part. */
+bool training_send_shard(const training *handles);
+
 /* Destroys all but the module. */
 void training_leave_devices(training *handles);
 

@@ -26,6 +26,8 @@ void add_learning_flags(flag_table *table, training_options *options, learning_h
          .maximum = FLT_MAX},
         {"--precision", NULL, "of the products", .choice = &options->precision,
          .choices = precision_names},
+        {"--bf16-gradients", NULL, "sum them over the devices in bf16, which halves the traffic",
+         .toggle = &options->bf16_gradients},
         {"--seed", "N", "for the weights, the order of rows and dropout",
          .integer = &options->seed},
         {"--no-shuffle", NULL, "keep the rows in their order", .toggle = &options->no_shuffle},
@@ -42,6 +44,8 @@ void add_device_flags(flag_table *table, training_options *options) {
          .real = &options->timeout, .minimum = 0.001, .maximum = 1e7},
         {"--recover", NULL, "if a device fails or stalls, go on with the others",
          .toggle = &options->recover},
+        {"--shard-optimizer", NULL, "keep only a part of its state on each device, to save memory",
+         .toggle = &options->sharded},
     };
     add_flags(table, flags, COUNT_OF(flags));
 }
@@ -51,21 +55,27 @@ void check_training_options(const training_options *options) {
         usage_error(
             "--recover cannot go with --cluster, whose launcher ends the job with a process");
     }
+    if (options->recover && options->sharded) {
+        usage_error("--recover cannot go with --shard-optimizer, since a lost device takes its "
+                    "part of the optimizer's state with it");
+    }
 }
 
 dp_parallel_options parallel_options_for(const training_options *options, dp_cluster *cluster) {
     return *DP_PARALLEL_OPTIONS(.devices = options->devices, .precision = options->precision,
                                 .timeout_ms = timeout_in_ms(options),
-                                .setup_timeout_ms = timeout_in_ms(options), .cluster = cluster);
+                                .setup_timeout_ms = timeout_in_ms(options), .cluster = cluster,
+                                .bf16_gradients = options->bf16_gradients);
 }
 
 /* The learning rate is set before each step. */
 dp_optimizer_options optimizer_options_for(const training_options *options) {
-    return *DP_OPTIMIZER_OPTIONS(.weight_decay = options->weight_decay, .clip_norm = options->clip);
+    return *DP_OPTIMIZER_OPTIONS(.weight_decay = options->weight_decay, .clip_norm = options->clip,
+                                 .sharded = options->sharded);
 }
 
 dp_trainer_options trainer_options_for(const training_options *options, dp_loss_kind loss) {
-    return *DP_TRAINER_OPTIONS(.loss = loss, .accumulate = (int32_t)options->accumulate);
+    return *DP_TRAINER_OPTIONS(.loss = (int32_t)loss, .accumulate = (int32_t)options->accumulate);
 }
 
 int64_t timeout_in_ms(const training_options *options) {

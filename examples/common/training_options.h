@@ -18,12 +18,14 @@ typedef struct training_options {
     int schedule;  /* a schedule_kind */
     int precision; /* a dp_precision */
     bool no_shuffle;
+    bool bf16_gradients;
 
     /* Where it is learnt. */
     const char *devices;
     double timeout; /* in seconds */
     bool cluster;
     bool recover;
+    bool sharded;
 } training_options;
 
 training_options default_training_options(int64_t batch);

@@ -98,6 +98,9 @@ static bool save_state(const lm_run *run) {
 }
 
 bool save_lm_run(const lm_run *run) {
+    if (!team_leads(&run->team)) {
+        return !run->options.training.sharded || training_send_shard(&run->handles);
+    }
     const char *folder = run->options.save;
     const char *source = source_folder(&run->options);
     return save_state(run) && save_pretrained(run->handles.module, &run->model, folder) &&

@@ -14,6 +14,7 @@ void warn_of_other_data(const lm_run *run);
 /* Makes the folder, and looks for what would make a save fail or destroy its source. */
 bool prepare_to_save(const lm_run *run);
 
+/* Every process makes this call, and the leader writes. */
 bool save_lm_run(const lm_run *run);
 
 #endif

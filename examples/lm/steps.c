@@ -107,8 +107,7 @@ static bool save(lm_run *run) {
     double loss = 0;
     return !run->options.save ||
            (evaluate(run, corpus_nth_row(&run->data, &run->options, 0), 1, &loss) &&
-            is_finite(run, loss) &&
-            team_all_succeeded(&run->team, !team_leads(&run->team) || save_lm_run(run)));
+            is_finite(run, loss) && team_all_succeeded(&run->team, save_lm_run(run)));
 }
 
 /* The steps since the last line that was printed. */

@@ -152,7 +152,8 @@ void check_train_options(const train_options *options) {
     }
     bool trains = options->init || options->resume || options->save || options->plot ||
                   options->trace || options->test || options->has_holdout || options->json ||
-                  options->training.cluster || options->training.recover || options->patience > 0;
+                  options->training.cluster || options->training.recover ||
+                  options->training.sharded || options->patience > 0;
     if (options->predict && (trains || !options->data)) {
         usage_error(
             "--predict trains nothing, and is used as: --predict MODEL --data ROWS >OUT.csv");

@@ -22,12 +22,12 @@ static double loss_of_guessing(const problem *task) {
     return sum / (double)task->train.rows;
 }
 
-static bool save(const train_run *run, double score, save_state *state) {
+static void plan_save(const train_run *run, double score, save_state *state) {
+    state->due = true;
     state->written = true;
     state->protects_file = !state->diverged;
     state->epoch = run->epochs_done;
     state->score = score;
-    return save_run(run, run->options->save);
 }
 
 bool saving_start(const train_run *run, save_state *state) {
@@ -42,7 +42,11 @@ bool saving_start(const train_run *run, save_state *state) {
     }
     /* The model to beat is the resumed one, on today's test rows. */
     epoch_result start;
-    return judge_epoch(run, &start) && save(run, start.test_score, state);
+    if (!judge_epoch(run, &start)) {
+        return false;
+    }
+    plan_save(run, start.test_score, state);
+    return true;
 }
 
 /* A model that has blown up often ends with dead units and the loss of guessing, so it has
@@ -63,13 +67,27 @@ static void judge_divergence(const train_run *run, double loss, double probed, s
     state->sound_loss = state->diverged ? state->sound_loss : probed;
 }
 
-bool save_if_due(const train_run *run, const pass_result *pass, double loss, double probed,
-                 save_state *state) {
+void saving_judge_pass(const train_run *run, const pass_result *pass, double loss, double probed,
+                       save_state *state) {
     double score = pass->ended_epoch ? last_result(run)->test_score : NAN;
     judge_divergence(run, loss, probed, state);
     bool beaten = run->options->keep_best && state->written &&
                   !is_better_score(score, state->score, run->task.meaning.regression);
-    return beaten || (state->diverged && state->protects_file) || save(run, score, state);
+    if (!beaten && !(state->diverged && state->protects_file)) {
+        plan_save(run, score, state);
+    }
+}
+
+/* Only the leader knows whether a save is due, but the others hold parts of a sharded optimizer. */
+bool save_if_due(const train_run *run, save_state *state) {
+    const train_options *options = run->options;
+    bool due = state->due;
+    bool needs_shards = due && options->training.sharded && !is_onnx_path(options->save);
+    state->due = false;
+    if (!team_any(&run->team, needs_shards, &needs_shards)) {
+        return false;
+    }
+    return due ? save_run(run, options->save) : !needs_shards || training_send_shard(&run->model);
 }
 
 bool saving_finish(const train_run *run, bool interrupted, const save_state *state) {

@@ -12,18 +12,23 @@ typedef struct save_state {
     bool spiking;          /* the last pass's loss was huge */
     bool diverged;
     bool protects_file; /* it holds a model that has not */
-    bool written;       /* by this run */
+    bool written;       /* by this run, once save_if_due has been called */
+    bool due;
 
     int64_t epoch; /* of what was written, and its test score or NaN */
     double score;
 } save_state;
 
-/* For the leader of a run with --save, once the model has its first weights. */
+/* These two are for the leader of a run with --save, and may make a save due. The first comes once
+ * the model has its first weights. */
 bool saving_start(const train_run *run, save_state *state);
 
 /* `loss` is the pass's mean, and `probed` is probe_loss's. */
-bool save_if_due(const train_run *run, const pass_result *pass, double loss, double probed,
-                 save_state *state);
+void saving_judge_pass(const train_run *run, const pass_result *pass, double loss, double probed,
+                       save_state *state);
+
+/* Every process makes this call, also when it has failed. */
+bool save_if_due(const train_run *run, save_state *state);
 
 /* Says what the file holds, unless that is simply the last epoch. False if the run has ended with a
  * model that was not fit to save. */

@@ -15,8 +15,8 @@ static bool draw(const train_run *run) {
     return !run->options->plot || write_plot(run, run->options->plot);
 }
 
-/* The files come before the epoch's line, so whoever reads the line can rely on them. */
-static bool conclude_pass(train_run *run, const pass_result *pass, save_state *saving) {
+/* Records an epoch that has ended. The leader also tests it, and decides whether to save. */
+static bool judge_pass(train_run *run, const pass_result *pass, save_state *saving, bool *finite) {
     double loss = run->loss_sum / (double)run->task.train.rows;
     epoch_result result = {.loss = NAN, .test_score = NAN};
     bool leads = team_leads(&run->team);
@@ -38,10 +38,22 @@ static bool conclude_pass(train_run *run, const pass_result *pass, save_state *s
             return false;
         }
     }
-    bool finite = isfinite(loss) && isfinite(probed);
-    bool written = finite &&
-                   (!run->options->save || save_if_due(run, pass, loss, probed, saving)) &&
-                   draw(run);
+    *finite = isfinite(loss) && isfinite(probed);
+    if (*finite && run->options->save) {
+        saving_judge_pass(run, pass, loss, probed, saving);
+    }
+    return true;
+}
+
+/* The files come before the epoch's line, so whoever reads the line can rely on them. */
+static bool conclude_pass(train_run *run, const pass_result *pass, save_state *saving) {
+    bool finite = false;
+    bool judged = judge_pass(run, pass, saving, &finite);
+    bool saved = save_if_due(run, saving);
+    if (!judged || !team_leads(&run->team)) {
+        return judged && saved;
+    }
+    bool written = finite && saved && draw(run);
     if (pass->ended_epoch) {
         report_epoch(run, pass->samples_per_second);
     }
@@ -63,9 +75,20 @@ static bool is_out_of_patience(const train_run *run) {
     return out;
 }
 
-static bool run_epochs(train_run *run, save_state *saving) {
+/* A resumed run that had nothing left to do still writes its files. */
+static bool conclude_idle_run(const train_run *run, save_state *saving) {
     const train_options *options = run->options;
     bool leads = team_leads(&run->team);
+    if (leads && run->epochs_done >= options->epochs) {
+        complain("%s has had %" PRId64 " epochs already; for more, raise --epochs", options->resume,
+                 run->epochs_done);
+    }
+    saving->due = leads && options->save;
+    return save_if_due(run, saving) && (!leads || draw(run));
+}
+
+static bool run_epochs(train_run *run, save_state *saving) {
+    const train_options *options = run->options;
     if (options->save || options->trace) {
         catch_interrupts();
     }
@@ -82,15 +105,11 @@ static bool run_epochs(train_run *run, save_state *saving) {
             return false;
         }
     }
-    if (!leads) {
-        return true;
+    if (run->steps_taken == 0) {
+        return conclude_idle_run(run, saving);
     }
-    if (run->steps_taken == 0) { /* a resumed run that has nothing left to do */
-        if (run->epochs_done >= options->epochs) {
-            complain("%s has had %" PRId64 " epochs already; for more, raise --epochs",
-                     options->resume, run->epochs_done);
-        }
-        return (!options->save || save_run(run, options->save)) && draw(run);
+    if (!team_leads(&run->team)) {
+        return true;
     }
     return (!options->trace || succeeded(dp_trace_save(run->model.parallel, options->trace))) &&
            (!options->save || saving_finish(run, pass.interrupted, saving));
@@ -136,6 +155,7 @@ bool train(const train_options *options, const saved_model *start) {
     save_state saving = {0};
     bool trained = take_schema(options, start, &run.task.meaning) && run_start(&run) &&
                    team_all_succeeded(&run.team, take_start(start, &run, &saving)) &&
+                   team_all_succeeded(&run.team, save_if_due(&run, &saving)) &&
                    run_epochs(&run, &saving);
     run_free(&run);
     return trained;

@@ -144,3 +144,34 @@ TEST_IF(a_language_model_trains_as_on_one_device, on_cpu()) {
     outcome rest = SUCCEEDS("dpar-lm --resume part --steps 4 --json --devices cpu");
     ASSERT_CLOSE(joined(json_column(together, "loss"), json_column(rest, "loss")), alone, ROUNDING);
 }
+
+#define SHARDED "--cluster --shard-optimizer "
+
+TEST_IF(a_language_model_with_a_sharded_optimizer_saves_and_resumes, on_cpu()) {
+    floats alone = json_column(SUCCEEDS(TINY_LM "--steps 5"), "loss");
+    outcome first = SUCCEEDS(LAUNCH TINY_LM SHARDED "--save part --save-every 2", 3);
+    outcome rest =
+        SUCCEEDS(LAUNCH "dpar-lm --resume part --steps 5 --json --devices cpu " SHARDED, 2);
+    ASSERT_CLOSE(joined(json_column(first, "loss"), json_column(rest, "loss")), alone, ROUNDING);
+    outcome rounded = SUCCEEDS(LAUNCH TINY_LM SHARDED "--bf16-gradients", 3);
+    ASSERT_CLOSE(json_column(rounded, "loss"), part_of(alone, 0, 3), 1e-3);
+    ASSERT(!same_bits(json_column(rounded, "loss"), json_column(first, "loss")));
+}
+
+#define RESUME_PART "dpar-train --resume part --json --devices cpu "
+
+/* Only rank 0 knows when to save: with --keep-best, at the start and after some of the epochs. */
+TEST_IF(all_processes_give_their_shards_to_each_save, on_cpu()) {
+    fetch_fixtures();
+    floats alone = json_column(SUCCEEDS(RUN "--epochs 4 --save alone --devices cpu"), "loss");
+    SUCCEEDS(LAUNCH RUN SHARDED "--epochs 2 --save part --devices cpu", 3);
+    SUCCEEDS(LAUNCH RESUME_PART SHARDED "--save part", 2);
+    outcome rest = SUCCEEDS(LAUNCH RESUME_PART SHARDED "--epochs 4 --save rest", 2);
+    ASSERT_CLOSE(json_column(rest, "loss"), part_of(alone, 2, 2), ROUNDING);
+    ASSERT_CLOSE(weights_in("rest"), weights_in("alone"), 1e-4);
+
+    outcome still = SUCCEEDS(
+        LAUNCH RESUME_PART SHARDED "--epochs 4 --save best --keep-best --lr 0 --bf16-gradients", 2);
+    ASSERT_CONTAINS(still.errors, "best holds epoch 2");
+    ASSERT_SAME_BITS(weights_in("best"), weights_in("part"));
+}

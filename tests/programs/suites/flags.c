@@ -37,6 +37,8 @@ static const struct {
     {"dpar-train --probabilities", "need --predict"},
     {"dpar-train $(seq -f --ignore=%g 65)", "--ignore may be given at most 64 times"},
     {"dpar-train --json=yes", "--json takes no value"},
+    {"dpar-train --recover --shard-optimizer", "--recover cannot go with --shard-optimizer"},
+    {"dpar-lm --recover --shard-optimizer", "--recover cannot go with --shard-optimizer"},
     {"dpar-lm --batch 1048576 --accumulate 1048576", "--batch times --accumulate must be"},
     {"dpar-devices --timeout 0", "--timeout must be at least 1"},
     {"dpar-bench --cases small,tiny", "unknown case 'tiny'"},

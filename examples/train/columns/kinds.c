@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define FEW 12             /* values that are categories however few rows there are */
+#define GAP_SPELLINGS 3    /* as many words as one column may have for "unknown" */
 #define STRAY_WORD_ROWS 10 /* fewer words than one in so many values are mistakes */
 #define FEWEST_NUMBERED_ROWS 8
 
@@ -52,6 +53,14 @@ bool tally_text(cell source, text_tally *tally) {
            vocabulary_add(&tally->distinct, text.text);
 }
 
+/* As the Titanic's lifeboats, 1 to 16 and A to D: several words that recur, and make a good part of
+ * the different values. */
+static bool are_codes(int64_t words, const column_survey *survey, const text_tally *tally) {
+    int64_t different = tally->words.count;
+    return !survey->has_fractions && different > GAP_SPELLINGS && words >= 2 * different &&
+           4 * different > tally->distinct.names.count;
+}
+
 /* "2, 3, 4, 5more" are categories, and ticket numbers of which many have letters are text. Words
  * are strays if they are rare, or if a few of them stand among fractions or many different numbers.
  */
@@ -61,7 +70,8 @@ static bool has_strays(int64_t typed, const column_survey *survey, const text_ta
         return true;
     }
     return typed > 0 && (tally->distinct.names.count > FEW || survey->has_fractions) &&
-           tally->words.count <= (typed >= words ? FEW : 3);
+           tally->words.count <= (typed >= words ? FEW : GAP_SPELLINGS) &&
+           !are_codes(words, survey, tally);
 }
 
 column_kind kind_of_text(const column_survey *survey, const text_tally *tally) {

@@ -127,6 +127,7 @@ TEST(held_out_rows_fill_no_gaps_and_make_no_categories) {
 static const char *const odd_columns[][3] = {
     /* The values, which repeat; the flags; and what is said. */
     {"2 3 4 5more", "", "has 4 categories: 2, 3, 4, 5more"},
+    {"$(seq 10) $(seq 10) A B C D A B C D A B", "", "has 14 categories"},
     {"t y t y", "", "has 2 categories: t, y"},
     {"None Na Some", "", "has 3 categories: Na, None, Some"},
     {"3 10 3.0", "--categorical x", "has 2 categories: 3, 10"},
@@ -158,6 +159,9 @@ static const char *const faulty_columns[][2] = {
     {"$(seq 20) twelve", "line 22, column 1: 'twelve' is not a number"},
     {"$(seq 20) true", "line 22, column 1: 'true' is not a number"},
     {"$(seq -f '%g.5 unknown' 15)", "line 3, column 1: 'unknown' is not a number"},
+    {"$(seq 22) A B C D A B C D", "line 24, column 1: 'A' is not a number"},
+    {"$(seq 10) $(seq 10) $(seq 6) 1O 2x l 3-", "line 28, column 1: '1O' is not a number"},
+    {"$(seq -f %g.5 10) $(seq -f %g.5 10) A B C D A B C D A B", "line 22, column 1: 'A' is not"},
     {"0.5 1.5 oops", "line 4, column 1: 'oops' is not a number"},
     {"'$5' '$7.50'", "line 2, column 1: '$5' is not a number; save numbers without currency"},
     {"5 '(7)'", "line 3, column 1: '(7)' is not a number; save numbers without"},

@@ -130,7 +130,11 @@ static bool mention_lone_rows(const label_list *train, const vocabulary *classes
     for (int64_t i = 0; i < train->spellings.count && mentioned < MOST_MENTIONS; i++) {
         const name_entry *label = train->spellings.entries[i];
         if (rows[vocabulary_find(classes, label->text)] == 1) {
-            mention_label(train, label, "is in no other row, yet makes a class");
+            bool may_be_header = train->column > 0 && label->origin == 1;
+            mention_label(train, label,
+                          may_be_header ? "is in no other row, yet makes a class; if that line is "
+                                          "a header, give --header yes"
+                                        : "is in no other row, yet makes a class");
             mentioned++;
         }
     }

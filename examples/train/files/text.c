@@ -97,7 +97,7 @@ name_text excerpt(const char *bytes, size_t length) {
         int32_t character = next_character(&cursor, bytes + length);
         if (character < ' ' || (character >= 0x7F && character < 0xA0) ||
             (character | 1) == 0xFFFF) {
-            result.text[used++] = '?';
+            result.text[used++] = character == '\t' ? ' ' : '?';
         } else {
             memcpy(result.text + used, start, (size_t)(cursor - start));
             used += (size_t)(cursor - start);

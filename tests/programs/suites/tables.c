@@ -107,6 +107,7 @@ static const struct {
     {"seq -s, 1100000 >in", "", "limit of 1048576 columns"},
     {"seq -f 1,w%g 70000 >in", "--label 2", "line 65537, column 2"},
     {":", "--label kind", "no column is called 'kind'; line 1 is: x0,x1"},
+    {"sed -i 's/,/\\t/g' in", "--label kind", "line 1 is: x0 x1"},
     {":", "--ignore x1,x9", "no column is called 'x9'"},
     {":", "--ignore label", "both --ignore and --label name this column"},
     {":", "--ignore 1,2,3,4,5,6,7", "no column left to learn from"},
@@ -170,6 +171,13 @@ TEST(a_class_of_one_row_is_pointed_out) {
     ASSERT_CONTAINS(result.errors, "line 3, column 2: the label 'cat.' is in no other row");
     ASSERT_CONTAINS(result.errors, "line 5, column 2: the label 'Dog' is taken for another");
     ASSERT_CONTAINS(result.errors, "1-8-3 in fp32");
+    ASSERT(strstr(result.errors, "--header yes") == NULL);
+}
+
+TEST(a_header_of_numbers_that_is_taken_for_a_row_gets_advice) {
+    make_tables("bands");
+    ASSERT_CONTAINS(SUCCEEDS(TRAIN "--data bands --label -1").errors, "give --header yes");
+    ASSERT_CONTAINS(SUCCEEDS(TRAIN "--data bands --label -1 --header yes").errors, "120 training");
 }
 
 TEST(only_a_holdout_takes_rows_from_training) {

@@ -4,7 +4,8 @@
  * A call that all make together starts with dp_agreement_begin. They exchange proposals once their
  * arguments are checked, and a last time just before the work is queued. A process whose call fails
  * before the last exchange sends its failure as it leaves, so no other goes on to a collective that
- * it would never join. */
+ * it would never join. A training step whose processes all keep their numbers of rows makes the two
+ * exchanges in one; see step_agreement.h. */
 #ifndef DP_PARALLEL_AGREEMENT_H
 #define DP_PARALLEL_AGREEMENT_H
 
@@ -30,7 +31,9 @@ typedef enum dp_call_kind {
 typedef struct dp_proposal {
     int32_t call_kind;
     int32_t status;
-    int32_t weights_set;
+    int16_t weights_set;
+    int16_t
+        guessed; /* it has the last exchange's fingerprint, for a batch placed as the last was */
     int16_t cleared_fault;
     int16_t dropped_gradients;
     int64_t rows;
@@ -45,6 +48,9 @@ typedef struct dp_agreement {
     uint64_t agreed_version; /* the module's, when all last held the same weights */
     bool cleared_fault;      /* since the last exchange */
     bool dropped_gradients;  /* because of it */
+    bool guessing;           /* the call has put off its first exchange */
+    bool guess_failed;
+    const dp_proposal *unread; /* that exchange's, if it was made in finding that out */
 } dp_agreement;
 
 void dp_agreement_begin(dp_agreement *agreement, dp_call_kind call_kind);

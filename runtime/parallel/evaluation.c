@@ -1,6 +1,7 @@
 /* The evaluation step, and reading the metrics of either kind of step. */
 #include "runtime/module/builder.h"
 #include "runtime/parallel/run.h"
+#include "runtime/parallel/step_agreement.h"
 #include "runtime/parallel/trainer.h"
 
 #include <string.h>
@@ -17,6 +18,7 @@ static dp_status evaluate(dp_trainer *trainer, dp_tensor *const *inputs,
     const dp_module *module = parallel->module;
     dp_agreement_begin(&parallel->agreement, DP_CALL_EVALUATE);
     DP_TRY(dp_take_step_tensors(trainer, inputs, targets));
+    DP_TRY(dp_place_batch(parallel));
     const dp_plan_options options = {.purpose = DP_PLAN_EVALUATE};
     dp_cached_plan *plan = NULL;
     DP_TRY(dp_cache_find(&parallel->cache, &options, &parallel->call.batch, &trainer->loss,

@@ -33,6 +33,7 @@ struct dp_parallel {
     dp_weights weights;
     dp_holdings holdings;
     dp_call call;
+    dp_batch_rows last_step_batch; /* in a cluster; see dp_guess_batch */
     dp_settings_table settings;
 };
 

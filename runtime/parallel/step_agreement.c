@@ -21,9 +21,11 @@ static dp_status catch_up_on_faults(dp_parallel *parallel, bool cleared, bool dr
 }
 
 /* Each process may have its own lengths, but for what an operation sums over all of them. */
-static uint64_t hash_exchanged_sizes(const dp_module *module, const dp_lengths *lengths) {
+static uint64_t hash_exchanged_sizes(const dp_module *module, const dp_batch_rows *batch) {
+    const dp_lengths *lengths = &batch->lengths;
     uint64_t hash = 0;
-    for (int32_t i = 0; module->length_count > 0 && i < module->node_count; i++) {
+    for (int32_t i = 0; batch->total_rows > 0 && module->length_count > 0 && i < module->node_count;
+         i++) {
         const dp_node *node = &module->nodes[i];
         if (node->traits->summarize_forward != NULL) {
             const dp_shape shape = dp_shape_at(module->values[node->inputs[0]].shape, lengths);
@@ -31,6 +33,20 @@ static uint64_t hash_exchanged_sizes(const dp_module *module, const dp_lengths *
         }
     }
     return hash;
+}
+
+static dp_proposal propose_batch(const dp_parallel *parallel) {
+    const dp_module *module = parallel->module;
+    return (dp_proposal){.weights_set = module->version != parallel->agreement.agreed_version,
+                         .cleared_fault = parallel->agreement.cleared_fault,
+                         .dropped_gradients = parallel->agreement.dropped_gradients,
+                         .rows = parallel->call.batch.rows,
+                         .seed = module->seed,
+                         .draws = module->draws};
+}
+
+static bool brings_news(const dp_proposal *proposal) {
+    return proposal->weights_set || proposal->cleared_fault || proposal->dropped_gradients;
 }
 
 dp_status dp_agree_on_batch(dp_parallel *parallel) {
@@ -41,14 +57,11 @@ dp_status dp_agree_on_batch(dp_parallel *parallel) {
     if (!dp_agreement_is_owed(&parallel->agreement)) {
         return DP_OK;
     }
-    const dp_proposal own = {.weights_set = module->version != parallel->agreement.agreed_version,
-                             .cleared_fault = parallel->agreement.cleared_fault,
-                             .dropped_gradients = parallel->agreement.dropped_gradients,
-                             .rows = batch->rows,
-                             .seed = module->seed,
-                             .draws = module->draws};
-    const dp_proposal *all = NULL;
-    DP_TRY(dp_agreement_exchange(&parallel->agreement, own, &all));
+    const dp_proposal *all = parallel->agreement.unread;
+    parallel->agreement.unread = NULL;
+    if (all == NULL) {
+        DP_TRY(dp_agreement_exchange(&parallel->agreement, propose_batch(parallel), &all));
+    }
     int32_t setter = -1;
     bool cleared_fault = false;
     bool dropped_gradients = false;
@@ -61,6 +74,9 @@ dp_status dp_agree_on_batch(dp_parallel *parallel) {
         batch->first_row += rank < dp_cluster_rank(parallel->topology.cluster) ? all[rank].rows : 0;
         batch->total_rows += all[rank].rows;
     }
+    if (parallel->agreement.call_kind == DP_CALL_TRAIN_STEP) {
+        parallel->last_step_batch = *batch;
+    }
     module->seed = all[dp_max(setter, 0)].seed;
     module->draws = all[dp_max(setter, 0)].draws;
     DP_TRY(catch_up_on_faults(parallel, cleared_fault, dropped_gradients));
@@ -69,9 +85,43 @@ dp_status dp_agree_on_batch(dp_parallel *parallel) {
 
 dp_status dp_place_batch(dp_parallel *parallel) {
     DP_TRY(dp_agree_on_batch(parallel));
-    dp_call *call = &parallel->call;
-    call->fingerprint ^= hash_exchanged_sizes(parallel->module, &call->batch.lengths);
     DP_REQUIRE(parallel->call.batch.total_rows > 0, "the batch is empty: every process has 0 rows");
+    return DP_OK;
+}
+
+bool dp_guess_batch(dp_parallel *parallel) {
+    dp_batch_rows *batch = &parallel->call.batch;
+    const dp_batch_rows *last = &parallel->last_step_batch;
+    const dp_proposal own = propose_batch(parallel);
+    parallel->agreement.guessing = dp_agreement_is_owed(&parallel->agreement) &&
+                                   last->total_rows > 0 && last->rows == batch->rows &&
+                                   !brings_news(&own);
+    if (parallel->agreement.guessing) {
+        batch->first_row = last->first_row;
+        batch->total_rows = last->total_rows;
+    }
+    return parallel->agreement.guessing;
+}
+
+/* To a process that has made no guess, this is the first exchange. */
+static dp_status check_guess(dp_parallel *parallel, uint64_t fingerprint) {
+    dp_agreement *agreement = &parallel->agreement;
+    dp_proposal own = propose_batch(parallel);
+    const dp_proposal *all = NULL;
+    own.guessed = true;
+    own.fingerprint = fingerprint;
+    agreement->guessing = false;
+    DP_TRY(dp_agreement_exchange(agreement, own, &all));
+    for (int32_t rank = 0; rank < dp_cluster_process_count(parallel->topology.cluster); rank++) {
+        const dp_proposal *other = &all[rank];
+        if (!other->guessed || brings_news(other) || other->fingerprint != fingerprint ||
+            other->seed != own.seed || other->draws != own.draws) {
+            agreement->guess_failed = true;
+            agreement->unread = all;
+            return DP_ERROR_STATE;
+        }
+    }
+    agreement->call_kind = DP_CALL_NONE;
     return DP_OK;
 }
 
@@ -97,10 +147,10 @@ dp_status dp_agree_on_run(dp_parallel *parallel, const dp_cached_plan *plan,
     }
     const dp_module *module = parallel->module;
     const dp_loss *loss = plan->loss.loss;
-    uint64_t hash =
-        DP_HASH_NUMBERS(parallel->call.fingerprint, plan->options.training,
-                        plan->options.accumulates, plan->options.updates, control->learning_rate,
-                        (double)control->starts_gathering, plan->options.micro_batches > 1);
+    uint64_t hash = DP_HASH_NUMBERS(
+        parallel->call.fingerprint ^ hash_exchanged_sizes(module, &plan->batch),
+        plan->options.training, plan->options.accumulates, plan->options.updates,
+        control->learning_rate, (double)control->starts_gathering, plan->options.micro_batches > 1);
     for (int32_t i = 0; i < module->parameter_count; i++) {
         hash = DP_HASH_NUMBERS(hash, module->parameters[i].frozen,
                                plan->options.with_backward && parallel->holdings.has_gradient[i]);
@@ -108,8 +158,11 @@ dp_status dp_agree_on_run(dp_parallel *parallel, const dp_cached_plan *plan,
     if (loss != NULL) {
         hash = DP_HASH_NUMBERS(dp_hash_text(hash, loss->node.name), loss->node.inputs[0]);
     }
-    return dp_agree_on(&parallel->agreement,
-                       plan->options.updates ? hash_optimizer(hash, parallel) : hash,
+    hash = plan->options.updates ? hash_optimizer(hash, parallel) : hash;
+    if (parallel->agreement.guessing) {
+        return check_guess(parallel, hash);
+    }
+    return dp_agree_on(&parallel->agreement, hash,
                        module->length_count > 0
                            ? "the lengths that BatchNorm or dp_all_gather takes, or in " SETTINGS
                            : SETTINGS,

@@ -119,8 +119,7 @@ dp_status dp_take_step_tensors(dp_trainer *trainer, dp_tensor *const *inputs,
                                dp_tensor *const *targets) {
     dp_parallel *parallel = trainer->optimizer->parallel;
     DP_TRY(dp_call_take_inputs(&parallel->call, inputs));
-    DP_TRY(take_targets(trainer, targets));
-    return dp_place_batch(parallel);
+    return take_targets(trainer, targets);
 }
 
 static dp_status find_plan(const dp_trainer *trainer, const dp_graph_value *targets, bool updates,
@@ -161,11 +160,8 @@ static dp_status queue(dp_trainer *trainer, dp_cached_plan *plan, int64_t step) 
     return DP_OK;
 }
 
-static dp_status train_step(dp_trainer *trainer, dp_tensor *const *inputs,
-                            dp_tensor *const *targets) {
+static dp_status step_placed_batch(dp_trainer *trainer) {
     dp_parallel *parallel = trainer->optimizer->parallel;
-    dp_agreement_begin(&parallel->agreement, DP_CALL_TRAIN_STEP);
-    DP_TRY(dp_take_step_tensors(trainer, inputs, targets));
     if (parallel->gradients.state == DP_GRADIENTS_GATHERED) {
         return DP_FAIL(DP_ERROR_STATE,
                        "gradients from dp_backward or dp_set_gradient are waiting; call "
@@ -186,6 +182,21 @@ static dp_status train_step(dp_trainer *trainer, dp_tensor *const *inputs,
     parallel->steps++;
     parallel->module->draws++;
     return DP_OK;
+}
+
+static dp_status train_step(dp_trainer *trainer, dp_tensor *const *inputs,
+                            dp_tensor *const *targets) {
+    dp_parallel *parallel = trainer->optimizer->parallel;
+    dp_agreement_begin(&parallel->agreement, DP_CALL_TRAIN_STEP);
+    DP_TRY(dp_take_step_tensors(trainer, inputs, targets));
+    if (dp_guess_batch(parallel)) {
+        dp_status status = step_placed_batch(trainer);
+        if (!parallel->agreement.guess_failed) {
+            return status;
+        }
+    }
+    DP_TRY(dp_place_batch(parallel));
+    return step_placed_batch(trainer);
 }
 
 /* A step with no rows on any replica. */

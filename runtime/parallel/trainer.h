@@ -26,7 +26,7 @@ struct dp_trainer {
 /* dp_parallel_enter for the trainer's handle, which also begins a call. */
 dp_status dp_trainer_enter(dp_trainer *trainer);
 
-/* Checks a step's tensors, and finds where its rows lie in the batch. */
+/* Checks a step's tensors. */
 dp_status dp_take_step_tensors(dp_trainer *trainer, dp_tensor *const *inputs,
                                dp_tensor *const *targets);
 

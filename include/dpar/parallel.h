@@ -53,6 +53,10 @@ typedef struct dp_parallel_options {
      * their traffic. Results then depend on the device list by that rounding. The replicas still
      * hold the same bits, and the loss, its denominator and the metrics travel in fp32. */
     int64_t bf16_gradients;
+    /* In training, BatchNorm uses the statistics of each replica's own rows, as under PyTorch's
+     * DDP, so no layer waits for the other replicas. Results then depend on the device list. The
+     * running statistics follow the replicas' average, weighted by their rows. */
+    int64_t local_batch_norm;
 } dp_parallel_options;
 #define DP_PARALLEL_OPTIONS(...) DP_OPTIONS(dp_parallel_options, __VA_ARGS__)
 

@@ -213,6 +213,14 @@ dp_status dp_cpu_batch_norm_moments(const dp_queue *queue, const dp_batch_norm_a
     return DP_OK;
 }
 
+dp_status dp_cpu_moments_terms(const dp_queue *queue, const dp_moments_terms_args *args) {
+    (void)queue;
+    for (int64_t channel = 0; channel < args->channels; channel++) {
+        args->terms[channel] = dp_moments_term(args, channel);
+    }
+    return DP_OK;
+}
+
 dp_status dp_cpu_batch_norm_forward(const dp_queue *queue, const dp_batch_norm_args *args) {
     for (int64_t channel = 0; channel < args->channels; channel++) {
         dp_find_map(args, channel);
@@ -237,19 +245,9 @@ dp_status dp_cpu_batch_norm_sums(const dp_queue *queue, const dp_batch_norm_args
         run_pass(queue, args, sum_parts);
     }
     for (int64_t channel = 0; channel < args->channels; channel++) {
-        args->sums[args->replica * args->channels + channel] = own_sums(args, channel);
+        args->sums[channel] = own_sums(args, channel);
     }
     return DP_OK;
-}
-
-static void use_exchanged_sums(const dp_batch_norm_args *args, int64_t channel) {
-    const dp_gradient_sums *slots = args->sums + channel;
-    dp_gradient_sums whole = {0, 0};
-    for (int32_t replica = 0; replica < args->replicas; replica++) {
-        whole.plain += slots[replica * args->channels].plain;
-        whole.centered += slots[replica * args->channels].centered;
-    }
-    dp_use_sums(args, channel, slots[args->replica * args->channels], whole);
 }
 
 dp_status dp_cpu_batch_norm_backward(const dp_queue *queue, const dp_batch_norm_args *args) {
@@ -259,10 +257,9 @@ dp_status dp_cpu_batch_norm_backward(const dp_queue *queue, const dp_batch_norm_
     }
     for (int64_t channel = 0; channel < args->channels; channel++) {
         if (args->sums != NULL) {
-            use_exchanged_sums(args, channel);
+            dp_use_sums(args, channel, args->sums[channel]);
         } else {
-            dp_gradient_sums own = sums_here ? own_sums(args, channel) : (dp_gradient_sums){0};
-            dp_use_sums(args, channel, own, own);
+            dp_use_sums(args, channel, sums_here ? own_sums(args, channel) : (dp_gradient_sums){0});
         }
     }
     if (args->dx != NULL || args->dresidual != NULL) {

@@ -65,6 +65,13 @@ __global__ void combine_moments(const __grid_constant__ dp_batch_norm_args args,
     }
 }
 
+__global__ void find_terms(const __grid_constant__ dp_moments_terms_args args) {
+    dp_await_inputs();
+    DP_GRID_LOOP (channel, args.channels) {
+        args.terms[channel] = dp_moments_term(&args, channel);
+    }
+}
+
 __global__ void find_maps(const __grid_constant__ dp_batch_norm_args args) {
     dp_await_inputs();
     DP_GRID_LOOP (channel, args.channels) {
@@ -165,8 +172,12 @@ dp_status dp_cuda_batch_norm_moments(const dp_queue *queue, const dp_batch_norm_
                      parts_of<dp_moments>(*args, walk));
 }
 
+dp_status dp_cuda_moments_terms(const dp_queue *queue, const dp_moments_terms_args *args) {
+    return dp_launch(queue, find_terms, dp_loop_grid(queue, args->channels), *args);
+}
+
 dp_status dp_cuda_batch_norm_forward(const dp_queue *queue, const dp_batch_norm_args *args) {
-    if (!args->uses_batch || args->replicas > 1) {
+    if (!args->uses_batch || args->replicas > 1 || args->summed) {
         DP_TRY(dp_launch(queue, find_maps, dp_loop_grid(queue, args->channels), *args));
     }
     if (args->y == nullptr) {

@@ -82,8 +82,7 @@ __global__ void combine_sums(const __grid_constant__ dp_batch_norm_args args,
     if (own.leads && slot != nullptr) {
         slot[own.channel] = whole;
     } else if (own.leads) {
-        const int64_t place = args.replica * args.channels + own.channel;
-        dp_use_sums(&args, own.channel, args.sums != nullptr ? args.sums[place] : whole, whole);
+        dp_use_sums(&args, own.channel, whole);
     }
 }
 
@@ -133,16 +132,15 @@ dp_status sum_own_rows(const dp_queue *queue, const dp_batch_norm_args &args,
 } // namespace
 
 dp_status dp_cuda_batch_norm_sums(const dp_queue *queue, const dp_batch_norm_args *args) {
-    return sum_own_rows(queue, *args, args->sums + args->replica * args->channels);
+    return sum_own_rows(queue, *args, args->sums);
 }
 
 dp_status dp_cuda_batch_norm_backward(const dp_queue *queue, const dp_batch_norm_args *args) {
     if (args->sums == nullptr && dp_batch_norm_needs_sums(args)) {
         DP_TRY(sum_own_rows(queue, *args, nullptr));
     } else {
-        const parts<dp_gradient_sums> slots = {args->sums,
-                                               args->sums != nullptr ? args->replicas : 0, 1};
-        DP_TRY(dp_launch(queue, combine_sums, combining_grid(*args), *args, slots,
+        const parts<dp_gradient_sums> whole = {args->sums, args->sums != nullptr ? 1 : 0, 1};
+        DP_TRY(dp_launch(queue, combine_sums, combining_grid(*args), *args, whole,
                          static_cast<dp_gradient_sums *>(nullptr)));
     }
     if (args->dx == nullptr && args->dresidual == nullptr) {

@@ -1,5 +1,5 @@
-/* Collectives among threads, each bound to its device. Every member makes the same calls in the
- * same order. A call queues its work on the member's stream, and may wait for the others. */
+/* Collectives among threads, each bound to its device. Those who take part in calls make them in
+ * the same order. A call queues its work on the member's stream, and may wait for the others. */
 #ifndef DP_BACKEND_GROUP_H
 #define DP_BACKEND_GROUP_H
 
@@ -14,6 +14,8 @@ typedef struct dp_member {
     const dp_backend *backend;
     dp_queue queue;
     const dp_deadline *deadline;
+    /* Its calls go on another stream than the joined one, and are not to wait for that stream's. */
+    bool urgent;
 } dp_member;
 
 /* From the member's device to the host, and the other way. Complete on return. */
@@ -39,8 +41,10 @@ typedef struct dp_group_methods {
      * own to all. Both are NULL in a group that would do no better than an all-reduce. */
     dp_status (*reduce_scatter)(const dp_member *member, void *values, dp_dtype type, int64_t part);
     dp_status (*all_gather)(const dp_member *member, float *values, int64_t part);
-    /* `root` is a rank. In a group of copies, a member that wants nothing may pass NULL. */
+    /* `root` is a rank. */
     dp_status (*broadcast)(const dp_member *member, void *data, size_t bytes, int32_t root);
+    /* Only the two members call it. It is NULL but in a group of copies. */
+    dp_status (*send)(const dp_member *member, void *data, size_t bytes, int32_t from, int32_t to);
     /* Reports a failure that came about in the background. NULL, as is `abort`, if a stream never
      * waits for work that is not yet queued. */
     dp_status (*check)(const dp_member *member);

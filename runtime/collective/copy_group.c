@@ -17,11 +17,18 @@ typedef struct seat {
     void *staging;
 } seat;
 
+/* For the sends from one member to another. The receiver makes the event. */
+typedef struct route {
+    dp_barrier barrier;
+    void *received;
+} route;
+
 typedef struct copy_group {
     dp_group base;
     dp_copy_path path;
     dp_barrier barrier;
     seat seats[DP_MAX_DEVICES];
+    route *routes; /* [from, to]; NULL in a group that does not send */
 } copy_group;
 
 static copy_group *group_of(const dp_member *member) {
@@ -105,37 +112,75 @@ static dp_status broadcast_directly(const dp_member *member, void *data, size_t 
     const seat *source = &group_of(member)->seats[root];
     seat_of(member)->data = data;
     DP_TRY(barrier_on_streams(member, true));
-    if (member->index != root && data != NULL) {
+    if (member->index != root) {
         DP_TRY(member->backend->copy(data, member->queue.device, source->data, source->device,
                                      bytes, member->queue.stream));
     }
     return barrier_on_streams(member, false);
 }
 
-static dp_status broadcast_through_host(const dp_member *member, void *data, size_t bytes,
-                                        int32_t root) {
+/* From `root` to the others who meet at the barrier. */
+static dp_status copy_through_host(const dp_member *member, dp_barrier *meeting, void *data,
+                                   size_t bytes, int32_t root) {
     const seat *source = &group_of(member)->seats[root];
     for (size_t start = 0; start < bytes; start += STAGING_BYTES) {
         size_t length = (size_t)dp_min(STAGING_BYTES, (int64_t)(bytes - start));
         if (member->index == root) {
             DP_TRY(dp_member_download(member, source->staging, (char *)data + start, length));
         }
-        DP_TRY(barrier(member));
-        if (member->index != root && data != NULL) {
+        DP_TRY(dp_barrier_wait(meeting, member->deadline));
+        if (member->index != root) {
             DP_TRY(dp_member_upload(member, (char *)data + start, source->staging, length));
         }
-        DP_TRY(barrier(member));
+        DP_TRY(dp_barrier_wait(meeting, member->deadline));
     }
     return DP_OK;
 }
 
 static dp_status broadcast(const dp_member *member, void *data, size_t bytes, int32_t root) {
-    bool direct = group_of(member)->path != DP_PATH_HOST;
-    return (direct ? broadcast_directly : broadcast_through_host)(member, data, bytes, root);
+    copy_group *group = group_of(member);
+    return group->path != DP_PATH_HOST
+               ? broadcast_directly(member, data, bytes, root)
+               : copy_through_host(member, &group->barrier, data, bytes, root);
+}
+
+static route *route_of(const dp_member *member, int32_t from, int32_t to) {
+    return &group_of(member)->routes[from * member->group->size + to];
+}
+
+static dp_status send_directly(const dp_member *member, void *data, size_t bytes, int32_t from,
+                               int32_t to) {
+    const dp_backend *backend = member->backend;
+    seat *source = &group_of(member)->seats[from];
+    route *pair = route_of(member, from, to);
+    void *stream = member->queue.stream;
+    if (member->index == from) {
+        source->data = data;
+        DP_TRY(backend->record(source->ready, stream));
+    }
+    DP_TRY(dp_barrier_wait(&pair->barrier, member->deadline));
+    if (member->index == to) {
+        DP_TRY(backend->await(stream, source->ready));
+        DP_TRY(
+            backend->copy(data, member->queue.device, source->data, source->device, bytes, stream));
+        DP_TRY(backend->record(pair->received, stream));
+    }
+    DP_TRY(dp_barrier_wait(&pair->barrier, member->deadline));
+    return member->index == from ? backend->await(stream, pair->received) : DP_OK;
+}
+
+static dp_status send(const dp_member *member, void *data, size_t bytes, int32_t from, int32_t to) {
+    if (group_of(member)->path != DP_PATH_HOST) {
+        return send_directly(member, data, bytes, from, to);
+    }
+    return copy_through_host(member, &route_of(member, from, to)->barrier, data, bytes, from);
 }
 
 static dp_status join(const dp_member *member) {
     seat *own = seat_of(member);
+    for (int32_t i = 0; group_of(member)->routes != NULL && i < member->group->size; i++) {
+        DP_TRY(member->backend->create_event(false, &route_of(member, i, member->index)->received));
+    }
     own->device = member->queue.device;
     DP_TRY(member->backend->create_event(false, &own->ready));
     DP_TRY(member->backend->create_event(false, &own->done));
@@ -147,6 +192,9 @@ static dp_status join(const dp_member *member) {
 
 static void leave(const dp_member *member) {
     seat *own = seat_of(member);
+    for (int32_t i = 0; group_of(member)->routes != NULL && i < member->group->size; i++) {
+        member->backend->destroy_event(route_of(member, i, member->index)->received);
+    }
     member->backend->destroy_event(own->ready);
     member->backend->destroy_event(own->done);
     member->backend->release_pinned(own->staging);
@@ -154,13 +202,15 @@ static void leave(const dp_member *member) {
 }
 
 static void destroy(dp_group *group) {
+    free(((copy_group *)group)->routes);
     free(group);
 }
 
-dp_status dp_copy_group_create(int32_t size, dp_copy_path path, dp_group **group) {
+dp_status dp_copy_group_create(int32_t size, dp_copy_path path, bool sends, dp_group **group) {
     static const dp_group_methods methods = {.join = join,
                                              .all_reduce = all_reduce,
                                              .broadcast = broadcast,
+                                             .send = send,
                                              .leave = leave,
                                              .destroy = destroy};
     copy_group *made = NULL;
@@ -168,6 +218,14 @@ dp_status dp_copy_group_create(int32_t size, dp_copy_path path, dp_group **group
     made->base = (dp_group){&methods, size, 0};
     made->path = path;
     made->barrier.parties = size;
+    made->routes = sends ? dp_allocate((size_t)size * (size_t)size, sizeof(route)) : NULL;
+    if (sends && made->routes == NULL) {
+        free(made);
+        return DP_ERROR_OUT_OF_MEMORY;
+    }
+    for (int32_t i = 0; sends && i < size * size; i++) {
+        made->routes[i].barrier.parties = 2;
+    }
     *group = &made->base;
     return DP_OK;
 }

@@ -11,6 +11,7 @@ typedef enum dp_copy_path {
     DP_PATH_HOST
 } dp_copy_path;
 
-dp_status dp_copy_group_create(int32_t size, dp_copy_path path, dp_group **group);
+/* Only a group made with `sends` may use that method, which takes an event for each pair. */
+dp_status dp_copy_group_create(int32_t size, dp_copy_path path, bool sends, dp_group **group);
 
 #endif

@@ -12,20 +12,42 @@
 _Static_assert(ncclSum == 0, "a new group's sums are plain ones");
 _Static_assert(sizeof(dp_nccl_id) == sizeof(ncclUniqueId), "an id must fit in dp_nccl_id");
 
+/* Urgent messages are small, and every block that a communicator may use costs it buffers. */
+enum { URGENT_BLOCKS = 4 };
+
+typedef struct nccl_rank {
+    ncclComm_t communicator;
+    ncclRedOp_t sum;      /* each ends with its communicator */
+    ncclRedOp_t bf16_sum; /* made on first use; ncclSum until then */
+} nccl_rank;
+
 typedef struct nccl_group {
     dp_group base;
-    ncclUniqueId id;
+    ncclUniqueId ids[DP_MAX_COMMUNICATORS];
+    bool has_urgent;
     bool plain_sums;
-    ncclComm_t communicators[DP_MAX_DEVICES];
-    ncclRedOp_t sums[DP_MAX_DEVICES];      /* each ends with its communicator */
-    ncclRedOp_t bf16_sums[DP_MAX_DEVICES]; /* made on first use; ncclSum until then */
+    nccl_rank ranks[DP_MAX_DEVICES][DP_MAX_COMMUNICATORS];
 } nccl_group;
 
 static const char *const start_advice =
     "a /dev/shm that is too small, as in a container, is a common cause; NCCL_DEBUG=INFO says more";
 
+static nccl_rank *rank_of(const dp_member *member) {
+    nccl_group *group = (nccl_group *)member->group;
+    return &group->ranks[member->index][member->urgent && group->has_urgent];
+}
+
 static ncclComm_t *communicator_of(const dp_member *member) {
-    return &((nccl_group *)member->group)->communicators[member->index];
+    return &rank_of(member)->communicator;
+}
+
+/* Makes a call for each of the member's communicators. */
+static dp_status for_each(const dp_member *member, dp_status (*call)(const dp_member *member)) {
+    dp_member each = *member;
+    each.urgent = false;
+    DP_TRY(call(&each));
+    each.urgent = true;
+    return ((const nccl_group *)member->group)->has_urgent ? call(&each) : DP_OK;
 }
 
 static dp_status nccl_status(const char *call, ncclResult_t result) {
@@ -66,8 +88,8 @@ static ncclDataType_t nccl_type(dp_dtype type) {
 /* NCCL has no setting that keeps one communicator from NVLS, whose sums need not repeat. But NVLS
  * cannot scale its terms, so a sum that first multiplies them by 1 goes by ring or tree. */
 static dp_status choose_sum(const dp_member *member, dp_dtype type, ncclRedOp_t *sum) {
-    nccl_group *group = (nccl_group *)member->group;
-    ncclRedOp_t *kept = &(type == DP_BF16 ? group->bf16_sums : group->sums)[member->index];
+    const nccl_group *group = (const nccl_group *)member->group;
+    ncclRedOp_t *kept = type == DP_BF16 ? &rank_of(member)->bf16_sum : &rank_of(member)->sum;
     float one = 1;
     uint16_t bf16_one = 0x3F80;
     if (!group->plain_sums && *kept == ncclSum) {
@@ -80,18 +102,23 @@ static dp_status choose_sum(const dp_member *member, dp_dtype type, ncclRedOp_t 
     return DP_OK;
 }
 
-static dp_status join(const dp_member *member) {
+static dp_status start(const dp_member *member) {
     const nccl_group *group = (const nccl_group *)member->group;
     ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
     config.blocking = 0;
-    ncclResult_t result =
-        ncclCommInitRankConfig(communicator_of(member), group->base.size, group->id,
-                               group->base.first_rank + member->index, &config);
+    config.maxCTAs = member->urgent ? URGENT_BLOCKS : config.maxCTAs;
+    ncclResult_t result = ncclCommInitRankConfig(communicator_of(member), group->base.size,
+                                                 group->ids[member->urgent],
+                                                 group->base.first_rank + member->index, &config);
     /* Start-up can go on in the background after a call that reports success. */
     DP_TRY(advise(
         finish(member, "ncclCommInitRankConfig", result == ncclSuccess ? ncclInProgress : result)));
     ncclRedOp_t sum = ncclSum;
     return choose_sum(member, DP_F32, &sum);
+}
+
+static dp_status join(const dp_member *member) {
+    return for_each(member, start);
 }
 
 static dp_status all_reduce(const dp_member *member, void *values, dp_dtype type, int64_t count) {
@@ -130,27 +157,50 @@ static dp_status broadcast(const dp_member *member, void *data, size_t bytes, in
                                 member->queue.stream));
 }
 
-static dp_status check(const dp_member *member) {
+static dp_status check_one(const dp_member *member) {
     bool done = false;
     ncclComm_t communicator = *communicator_of(member);
     return communicator != NULL ? poll_communicator(communicator, &done) : DP_OK;
 }
 
-static void abort_member(const dp_member *member) {
+static dp_status check(const dp_member *member) {
+    return for_each(member, check_one);
+}
+
+static dp_status abort_one(const dp_member *member) {
     ncclComm_t *communicator = communicator_of(member);
     if (*communicator != NULL) {
         (void)ncclCommAbort(*communicator);
         *communicator = NULL;
     }
+    return DP_OK;
 }
 
-static void leave(const dp_member *member) {
+/* An abort frees memory, which waits for the other communicator's kernels. In a group, both are
+ * told to stop before either is freed. */
+static void abort_member(const dp_member *member) {
+    const nccl_rank *ranks = ((const nccl_group *)member->group)->ranks[member->index];
+    bool grouped = ranks[0].communicator != NULL && ranks[1].communicator != NULL &&
+                   ncclGroupStart() == ncclSuccess;
+    (void)for_each(member, abort_one);
+    if (grouped) {
+        (void)ncclGroupEnd();
+    }
+}
+
+static dp_status finalize(const dp_member *member) {
     ncclComm_t *communicator = communicator_of(member);
-    if (*communicator != NULL && dp_deadline_check(member->deadline, "NCCL") == DP_OK &&
-        finish(member, "ncclCommFinalize", ncclCommFinalize(*communicator)) == DP_OK) {
+    if (*communicator != NULL) {
+        DP_TRY(dp_deadline_check(member->deadline, "NCCL"));
+        DP_TRY(finish(member, "ncclCommFinalize", ncclCommFinalize(*communicator)));
         (void)ncclCommDestroy(*communicator);
         *communicator = NULL;
     }
+    return DP_OK;
+}
+
+static void leave(const dp_member *member) {
+    (void)for_each(member, finalize);
     abort_member(member);
 }
 
@@ -170,17 +220,24 @@ dp_status dp_nccl_make_id(dp_nccl_id *id) {
     return DP_OK;
 }
 
-dp_status dp_nccl_group_create(const dp_nccl_id *id, int32_t size, int32_t first_rank,
-                               bool allow_nvls, dp_group **group) {
-    static const dp_group_methods methods = {join,         all_reduce, reduce_scatter,
-                                             all_gather,   broadcast,  check,
-                                             abort_member, leave,      destroy};
+dp_status dp_nccl_group_create(const dp_nccl_id *ids, int32_t id_count, int32_t size,
+                               int32_t first_rank, bool allow_nvls, dp_group **group) {
+    static const dp_group_methods methods = {.join = join,
+                                             .all_reduce = all_reduce,
+                                             .reduce_scatter = reduce_scatter,
+                                             .all_gather = all_gather,
+                                             .broadcast = broadcast,
+                                             .check = check,
+                                             .abort = abort_member,
+                                             .leave = leave,
+                                             .destroy = destroy};
     nccl_group *made = NULL;
     DP_NEW(made, 1);
     made->base = (dp_group){&methods, size, first_rank};
     /* The algorithms that the user has named may have no other kind. */
     made->plain_sums = allow_nvls || secure_getenv("NCCL_ALGO") != NULL;
-    memcpy(&made->id, id, sizeof made->id);
+    made->has_urgent = id_count > 1;
+    memcpy(made->ids, ids, (size_t)id_count * sizeof *ids);
     *group = &made->base;
     return DP_OK;
 }

@@ -18,9 +18,26 @@ static bool uses_batch(const dp_op *op) {
     return op->training && !(op->inputs[MEAN].frozen && op->inputs[VARIANCE].frozen);
 }
 
+/* A slot for each replica takes one round, but grows with their number. Past this size, sending it
+ * costs a slow link about as much as a second round. */
+enum { MOST_SLOT_BYTES = 256 << 10 };
+
+static dp_exchange_style style_of(const dp_op *op) {
+    int64_t slots = op->inputs[X].shape.dims[1] * op->shard.replica_count;
+    if (!uses_batch(op) || op->shard.replica_count == 1) {
+        return DP_EXCHANGE_ONCE;
+    }
+    if (op->local_batch_norm) {
+        return DP_EXCHANGE_DEFERRED;
+    }
+    return slots > MOST_SLOT_BYTES / (int64_t)sizeof(dp_moments) ? DP_EXCHANGE_TWICE
+                                                                 : DP_EXCHANGE_ONCE;
+}
+
 /* Only the input's gradient depends on other replicas' rows. */
 static bool shares_sums(const dp_op *op) {
-    return uses_batch(op) && op->inputs[X].wants_gradient && op->shard.replica_count > 1;
+    return uses_batch(op) && op->inputs[X].wants_gradient && op->shard.replica_count > 1 &&
+           !op->local_batch_norm;
 }
 
 static bool pools(const dp_op *op) {
@@ -29,6 +46,17 @@ static bool pools(const dp_op *op) {
 
 static int64_t pixels_of(const dp_slot *slot) {
     return dp_shape_elements(dp_make_shape(slot->shape.rank - 2, slot->shape.dims + 2));
+}
+
+/* Unless they have a slot in the exchange, the replica's own moments are saved after the maps. */
+static size_t maps_bytes(const dp_op *op) {
+    return dp_align((size_t)op->inputs[X].shape.dims[1] * sizeof(dp_channel_map));
+}
+
+static void use_own_moments(const dp_op *op, dp_batch_norm_args *args) {
+    args->moments = op->saved != NULL ? (dp_moments *)((char *)op->saved + maps_bytes(op)) : NULL;
+    args->total = op->shard.rows * pixels_of(&op->inputs[X]);
+    args->summed = false;
 }
 
 /* The scratch starts with the slopes. */
@@ -60,14 +88,17 @@ static void add_fused(const dp_op *op, dp_batch_norm_args *args) {
 static dp_batch_norm_args args_of(const dp_op *op) {
     const dp_slot *x = op->backward && pools(op) ? &op->extras[DP_FUSED_CHOSEN] : &op->inputs[X];
     const dp_shard *shard = &op->shard;
+    const bool summed = style_of(op) != DP_EXCHANGE_ONCE;
     char *scratch = op->scratch;
     dp_batch_norm_args args = {.type = x->dtype,
                                .rows = shard->rows * (x->channels_last ? pixels_of(x) : 1),
                                .channels = x->shape.dims[1],
                                .inner = x->channels_last ? 1 : pixels_of(x),
                                .total = shard->total_rows * pixels_of(&op->inputs[X]),
-                               .replica = shard->replica,
-                               .replicas = shard->replica_count,
+                               .replica = summed ? 0 : shard->replica,
+                               .replicas = summed ? 1 : shard->replica_count,
+                               .summed = summed,
+                               .leads = shard->first_row == 0,
                                .epsilon = (float)settings_of(op)->epsilon,
                                .uses_batch = uses_batch(op),
                                .weight = op->inputs[WEIGHT].data,
@@ -88,6 +119,9 @@ static dp_batch_norm_args args_of(const dp_op *op) {
                                .accumulate_dbias = op->inputs[BIAS].accumulate,
                                .scratch = scratch != NULL ? scratch + slopes_bytes(op) : NULL};
     add_fused(op, &args);
+    if (style_of(op) == DP_EXCHANGE_DEFERRED) {
+        use_own_moments(op, &args);
+    }
     return args;
 }
 
@@ -109,16 +143,22 @@ static dp_pool2d_args pooling_of(const dp_op *op, const dp_batch_norm_args *norm
 
 static dp_status prepare(dp_op *op) {
     const dp_batch_norm_args args = args_of(op);
-    DP_REQUIRE(!uses_batch(op) || args.total > 1,
-               "training needs more than one value for each channel, but the batch has one");
+    op->exchange_style = style_of(op);
+    DP_REQUIRE(!uses_batch(op) || args.total != 1,
+               "training needs more than one value for each channel, but %s has one",
+               op->exchange_style == DP_EXCHANGE_DEFERRED
+                   ? "with `local_batch_norm` a replica's part of the batch"
+                   : "the batch");
     DP_REQUIRE(args.channels <= INT32_MAX, "there are too many channels");
-    size_t slots = (size_t)(args.channels * args.replicas);
-    dp_op_reserve_saved(op, (size_t)args.channels * sizeof(dp_channel_map));
+    size_t slot_bytes = (size_t)args.channels * sizeof(dp_moments);
+    dp_op_reserve_saved(op,
+                        maps_bytes(op) + (op->exchange_style != DP_EXCHANGE_ONCE ? slot_bytes : 0));
     if (uses_batch(op)) {
-        op->exchange_floats = (int64_t)(slots * sizeof(dp_moments) / sizeof(float));
+        op->exchange_floats = args.replicas * (int64_t)(slot_bytes / sizeof(float));
     }
     if (shares_sums(op)) {
-        op->gradient_exchange_floats = (int64_t)(slots * sizeof(dp_gradient_sums) / sizeof(float));
+        op->gradient_exchange_floats =
+            args.channels * (int64_t)(sizeof(dp_gradient_sums) / sizeof(float));
     }
     return DP_OK;
 }
@@ -144,9 +184,30 @@ static size_t extra_bytes(const dp_op *op, int32_t feature) {
     return feature == DP_FUSED_RELU_MASK ? DP_KERNEL(batch_norm_mask_bytes, op->queue, &args) : 0;
 }
 
+static int64_t whole_total(const dp_op *op) {
+    return op->shard.total_rows * pixels_of(&op->inputs[X]);
+}
+
+static dp_status write_terms(const dp_op *op, bool centres) {
+    dp_batch_norm_args own = args_of(op);
+    use_own_moments(op, &own);
+    const dp_moments_terms_args args = {own.moments,     op->exchange, own.channels, own.total,
+                                        whole_total(op), centres,      own.leads};
+    return DP_KERNEL(moments_terms, op->queue, &args);
+}
+
 static dp_status summarize_forward(dp_op *op) {
-    const dp_batch_norm_args args = args_of(op);
-    return DP_KERNEL(batch_norm_moments, op->queue, &args);
+    dp_batch_norm_args args = args_of(op);
+    if (style_of(op) == DP_EXCHANGE_ONCE) {
+        return DP_KERNEL(batch_norm_moments, op->queue, &args);
+    }
+    use_own_moments(op, &args);
+    DP_TRY(DP_KERNEL(batch_norm_moments, op->queue, &args));
+    return write_terms(op, false);
+}
+
+static dp_status refine_forward(dp_op *op) {
+    return write_terms(op, true);
 }
 
 static dp_status forward(dp_op *op) {
@@ -176,10 +237,11 @@ static float *unless_frozen(const dp_slot *buffer) {
 static dp_status commit(dp_op *op) {
     const dp_batch_norm_args batch = args_of(op);
     const dp_running_statistics_args args = {.progress = op->progress,
-                                             .moments = batch.moments,
+                                             .moments = op->exchange,
                                              .channels = batch.channels,
                                              .replicas = batch.replicas,
-                                             .total = batch.total,
+                                             .summed = style_of(op) != DP_EXCHANGE_ONCE,
+                                             .total = whole_total(op),
                                              .momentum = settings_of(op)->momentum,
                                              .mean = unless_frozen(&op->inputs[MEAN]),
                                              .variance = unless_frozen(&op->inputs[VARIANCE]),
@@ -200,6 +262,7 @@ static const dp_traits traits = {.bf16_inputs = 1 << X,
                                  .scratch_bytes = scratch_bytes,
                                  .extra_bytes = extra_bytes,
                                  .summarize_forward = summarize_forward,
+                                 .refine_forward = refine_forward,
                                  .summarize_backward = summarize_backward,
                                  .commit = commit};
 

@@ -96,9 +96,10 @@ typedef struct dp_traits {
 
     /* For statistics over the whole batch. If `prepare` asks for an exchange, these fill it before
      * forward and before backward, and it is summed over the replicas in between. With several
-     * replicas it starts as zeros. Forward's may write to the saved memory. `prepare` and `commit`
-     * run on idle replicas too. */
+     * replicas forward's starts as zeros; backward's must be filled whole. Forward's may write to
+     * the saved memory. `prepare` and `commit` run on idle replicas too. */
     dp_op_callback summarize_forward;
+    dp_op_callback refine_forward; /* replaces the first sum with its terms for the second */
     dp_op_callback summarize_backward;
     /* Runs after the gate in training, to change buffers if progress->open. */
     dp_op_callback commit;

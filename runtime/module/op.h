@@ -73,6 +73,13 @@ typedef struct dp_slot {
     dp_update_target update;
 } dp_slot;
 
+/* When forward's exchange is summed over the replicas; see dp_traits. */
+typedef enum dp_exchange_style {
+    DP_EXCHANGE_ONCE,    /* before forward */
+    DP_EXCHANGE_TWICE,   /* before `refine_forward` too */
+    DP_EXCHANGE_DEFERRED /* only before `commit`, together with all others of this style */
+} dp_exchange_style;
+
 struct dp_op {
     const dp_node *node;
     int32_t node_index;
@@ -86,6 +93,7 @@ struct dp_op {
     dp_shard shard;
     int32_t device_index;
     bool training;
+    bool local_batch_norm;
     bool recomputes; /* backward may write forward's values anew, just before it reads them */
     bool backward;
     dp_fused fused;
@@ -97,6 +105,7 @@ struct dp_op {
     size_t scratch_bytes;
     int64_t exchange_floats;
     int64_t gradient_exchange_floats;
+    dp_exchange_style exchange_style;
 
     void *saved;
     void *scratch;

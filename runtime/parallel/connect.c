@@ -3,6 +3,7 @@
 #include "runtime/base/hash.h"
 #include "runtime/collective/copy_group.h"
 #include "runtime/device/peer.h"
+#include "runtime/layers/batch_norm.h"
 #include "runtime/parallel/processes.h"
 #include "runtime/replica/groups.h"
 
@@ -147,25 +148,39 @@ static dp_status choose_collective(dp_topology *topology, dp_agreement *agreemen
 /* The argument of this file's jobs. */
 typedef struct connect_job {
     dp_groups *groups;
+    int32_t id_count;
 } connect_job;
 
+static bool has_urgent_exchanges(const dp_config *config, int32_t stage) {
+    const dp_module *module = config->module;
+    bool any = false;
+    for (const dp_node *node = module->nodes; node < module->nodes + module->node_count; node++) {
+        any |= node->stage == stage && node->traits->summarize_forward != NULL &&
+               !(config->options.local_batch_norm && dp_is_batch_norm(node));
+    }
+    return any;
+}
+
 #if DP_WITH_NCCL
-static dp_status make_nccl_id(dp_worker *worker, const void *arguments) {
+static dp_status make_nccl_ids(dp_worker *worker, const void *arguments) {
     const connect_job *job = arguments;
     bool first = worker->replica.index == 0 && worker->all->topology->first_replica == 0;
-    return first ? dp_nccl_make_id(&job->groups->nccl_id) : DP_OK;
+    for (int32_t i = 0; first && i < job->id_count; i++) {
+        DP_TRY(dp_nccl_make_id(&job->groups->nccl_ids[i]));
+    }
+    return DP_OK;
 }
 
 static dp_status create_nccl_group(dp_groups *groups, dp_agreement *agreement, int32_t stage) {
     const dp_topology *topology = agreement->workers->topology;
-    const connect_job job = {groups};
-    const void *id = &groups->nccl_id;
-    DP_TRY(dp_dispatch(agreement->workers, DP_JOB_WITH(make_nccl_id, DP_JOB_SETUP, job)));
+    const connect_job job = {groups, 1 + has_urgent_exchanges(agreement->workers->config, stage)};
+    const void *ids = groups->nccl_ids;
+    DP_TRY(dp_dispatch(agreement->workers, DP_JOB_WITH(make_nccl_ids, DP_JOB_SETUP, job)));
     if (topology->cluster != NULL) {
         DP_TRY(dp_agree_ready(agreement, false));
-        DP_TRY(dp_agreement_gather(agreement, &groups->nccl_id, sizeof groups->nccl_id, &id));
+        DP_TRY(dp_agreement_gather(agreement, groups->nccl_ids, sizeof groups->nccl_ids, &ids));
     }
-    return dp_nccl_group_create(id, topology->replica_count, topology->first_replica,
+    return dp_nccl_group_create(ids, job.id_count, topology->replica_count, topology->first_replica,
                                 agreement->workers->config->options.allow_nvls != 0,
                                 &groups->of_stages[stage]);
 }
@@ -181,11 +196,11 @@ static dp_status create_stage_group(dp_groups *groups, dp_agreement *agreement, 
 #endif
     dp_copy_path path = path_among(workers, stage_of(workers, stage));
     if (topology->collective == DP_COLLECTIVE_COPIES) {
-        return dp_copy_group_create(workers->config->replica_count, path,
+        return dp_copy_group_create(workers->config->replica_count, path, false,
                                     &groups->of_stages[stage]);
     }
     dp_group *local = NULL;
-    DP_TRY(dp_copy_group_create(workers->config->replica_count, path, &local));
+    DP_TRY(dp_copy_group_create(workers->config->replica_count, path, false, &local));
     return dp_cluster_group_create(topology->cluster, topology->first_ranks, local,
                                    &groups->of_stages[stage]);
 }
@@ -195,7 +210,7 @@ static dp_status create_groups(dp_groups *groups, dp_agreement *agreement) {
     int32_t stages = workers->config->module->stage_count;
     for (int32_t i = 0; stages > 1 && i < workers->config->replica_count; i++) {
         dp_copy_path path = path_among(workers, (selection){i * stages, 1, stages});
-        DP_TRY(dp_copy_group_create(stages, path, &groups->of_replicas[i]));
+        DP_TRY(dp_copy_group_create(stages, path, true, &groups->of_replicas[i]));
     }
     for (int32_t i = 0; workers->topology->collective != DP_COLLECTIVE_NONE && i < stages; i++) {
         DP_TRY(create_stage_group(groups, agreement, i));
@@ -244,13 +259,18 @@ static dp_status test_replica_group(dp_worker *worker, const void *arguments) {
 
 static dp_status test_stage_group(dp_worker *worker, const void *arguments) {
     (void)arguments;
-    return dp_replica_test_group(&worker->replica, &worker->replica.peers);
+    dp_replica *replica = &worker->replica;
+    const dp_member urgent = dp_urgent_member(replica);
+    DP_TRY(dp_replica_test_group(replica, &replica->peers));
+    return has_urgent_exchanges(worker->all->config, replica->stage)
+               ? dp_replica_test_group(replica, &urgent)
+               : DP_OK;
 }
 
 dp_status dp_connect(dp_groups *groups, dp_topology *topology, dp_agreement *agreement) {
     dp_workers *workers = agreement->workers;
     const dp_config *config = workers->config;
-    const connect_job job = {groups};
+    const connect_job job = {.groups = groups};
     DP_TRY(check_peers(config, topology));
     DP_TRY(choose_collective(topology, agreement));
     for (int32_t stage = 0; stage < config->module->stage_count; stage++) {

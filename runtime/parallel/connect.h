@@ -9,7 +9,7 @@
 typedef struct dp_groups {
     dp_group *of_stages[DP_MAX_STAGES];    /* each over one stage's replicas */
     dp_group *of_replicas[DP_MAX_DEVICES]; /* each over one replica's stages */
-    dp_nccl_id nccl_id;
+    dp_nccl_id nccl_ids[DP_MAX_COMMUNICATORS];
     dp_barrier barriers[DP_MAX_STAGES]; /* these two are for warm-ups; see dp_warm_up */
     dp_lock launch_lock;
 } dp_groups;

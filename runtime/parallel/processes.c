@@ -106,12 +106,14 @@ dp_status dp_number_replicas(dp_topology *topology, dp_agreement *agreement, boo
     DP_TRY(dp_agree_on(
         agreement, dp_module_fingerprint(config->module),
         "their modules: the layers, their settings, or the parameters' names or shapes", false));
-    DP_TRY(dp_agree_on(
-        agreement,
-        DP_HASH_NUMBERS(DP_HASH_START, options->precision, options->collective,
-                        (double)options->bucket_bytes, options->allow_nvls != 0,
-                        options->bf16_gradients != 0),
-        "`precision`, `collective`, `bucket_bytes`, `allow_nvls` or `bf16_gradients`", false));
+    DP_TRY(
+        dp_agree_on(agreement,
+                    DP_HASH_NUMBERS(DP_HASH_START, options->precision, options->collective,
+                                    (double)options->bucket_bytes, options->allow_nvls != 0,
+                                    options->bf16_gradients != 0, options->local_batch_norm != 0),
+                    "`precision`, `collective`, `bucket_bytes`, `allow_nvls`, `bf16_gradients` or "
+                    "`local_batch_norm`",
+                    false));
     const process_info own = {.replica_count = config->replica_count,
                               .has_cpu = config->has_cpu,
                               .has_gpu = config->has_gpu,

@@ -86,6 +86,7 @@ static dp_replica describe_replica(dp_workers *workers, int32_t index, dp_time s
         .stage = index % config->module->stage_count,
         .precision = (dp_precision)config->options.precision,
         .bf16_gradients = config->options.bf16_gradients != 0,
+        .local_batch_norm = config->options.local_batch_norm != 0,
         .eager = config->options.eager != 0,
         .queue = {.device = config->devices.devices[index], .processors = processors},
         .deadline = {.spin = spin, .alarm = &workers->alarm},

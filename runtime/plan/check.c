@@ -37,7 +37,8 @@ static dp_status check_access(const dp_plan *plan, const dp_task *task, const dp
     }
     /* An idle replica's clearing stands in for a task that is pruned, and a second gate seals anew.
      */
-    bool rewrites = task->runs_when_idle || task->kind == DP_TASK_VIEW || base->pieces_of != 0;
+    bool in_pieces = base->pieces_of != 0 || base->base == plan->deferred;
+    bool rewrites = task->runs_when_idle || task->kind == DP_TASK_VIEW || in_pieces;
     EXPECT(operand->access != DP_WRITES || !ready || in_place || rewrites, "t%d is written twice",
            id);
     return DP_OK;

@@ -122,17 +122,17 @@ static void print_call(const printer *to, const dp_task *task) {
     static const char *const phases[] = {[DP_PHASE_FORWARD] = "",
                                          [DP_PHASE_BACKWARD] = " backward",
                                          [DP_PHASE_SUMMARIZE_FORWARD] = " statistics",
+                                         [DP_PHASE_REFINE_FORWARD] = " centred statistics",
                                          [DP_PHASE_SUMMARIZE_BACKWARD] = " backward statistics",
                                          [DP_PHASE_COMMIT] = " commit"};
     fprintf(to->out, "\"%s\"%s", dp_task_node(to->plan, task)->name, phases[task->phase]);
 }
 
 static void print_communication(const printer *to, const dp_communication *communication) {
-    static const char *const kinds[] = {[DP_ALL_REDUCE] = "all-reduce",
-                                        [DP_BROADCAST] = "broadcast",
-                                        [DP_BARRIER] = "barrier",
-                                        [DP_REDUCE_SCATTER] = "reduce-scatter",
-                                        [DP_ALL_GATHER] = "all-gather"};
+    static const char *const kinds[] = {
+        [DP_ALL_REDUCE] = "all-reduce", [DP_BROADCAST] = "broadcast",
+        [DP_BARRIER] = "barrier",       [DP_REDUCE_SCATTER] = "reduce-scatter",
+        [DP_ALL_GATHER] = "all-gather", [DP_SEND] = "send"};
     fprintf(to->out, "%s%s of %zu bytes%s over %s", communication->overlapped ? "overlapped " : "",
             kinds[communication->kind], communication->bytes,
             communication->in_bf16 ? " in bf16" : "",

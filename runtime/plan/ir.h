@@ -89,7 +89,7 @@ typedef enum dp_task_kind {
     DP_TASK_UPDATE,      /* inputs: gradients. If it is sharded, an output for its new weights */
     DP_TASK_ADOPT,       /* inputs as for an update. Takes the gathered weights from its extra */
     DP_TASK_AVERAGE,     /* moves the averages towards the weights, if the gate is open */
-    DP_TASK_MOVE,        /* from its input's stage to its output's; the other stages stand by */
+    DP_TASK_MOVE,        /* from its input's stage to its output's; no other stage takes part */
     DP_TASK_COLLECTIVE   /* on its output, in place */
 } dp_task_kind;
 
@@ -97,6 +97,7 @@ typedef enum dp_phase {
     DP_PHASE_FORWARD,
     DP_PHASE_BACKWARD,
     DP_PHASE_SUMMARIZE_FORWARD,
+    DP_PHASE_REFINE_FORWARD,
     DP_PHASE_SUMMARIZE_BACKWARD,
     DP_PHASE_COMMIT
 } dp_phase;
@@ -106,7 +107,8 @@ typedef enum dp_collective_kind {
     DP_BROADCAST,
     DP_BARRIER,
     DP_REDUCE_SCATTER,
-    DP_ALL_GATHER
+    DP_ALL_GATHER,
+    DP_SEND
 } dp_collective_kind;
 
 /* Who takes part: one stage of every replica, or every stage of one replica. */
@@ -116,8 +118,10 @@ typedef struct dp_communication {
     dp_collective_kind kind;
     dp_channel channel;
     int32_t root;
+    int32_t receiver; /* of a send */
     size_t bytes;
     bool overlapped; /* the compute stream does not wait for it, but for the next that is not */
+    bool urgent;     /* the compute stream waits for it alone, and not for earlier ones */
     bool is_bucket;  /* it holds parameters' gradients */
     bool in_bf16;    /* its fp32 tensor is rounded for the trip, which `bytes` allows for */
 } dp_communication;
@@ -213,6 +217,7 @@ typedef struct dp_plan {
     bool commits;         /* some stage changes buffers */
     bool may_fault;       /* some stage checks indices */
     bool has_callbacks;   /* some stage runs an operation of the caller's */
+    int32_t deferred;     /* the tensor that holds every DP_EXCHANGE_DEFERRED, or none */
     int32_t metric_count; /* whose sums it takes */
     int32_t turn_count;   /* of a micro-batch */
     size_t activation_bytes;

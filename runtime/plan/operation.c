@@ -23,6 +23,7 @@ void dp_instance_op(const dp_plan *plan, int32_t node, dp_op *op) {
                   .shard = request->shard,
                   .device_index = request->device_index,
                   .training = request->options.training,
+                  .local_batch_norm = request->local_batch_norm,
                   .queue = request->queue,
                   .scratch_bytes = instance->scratch_bytes};
     for (int32_t i = 0; i < instance->node->input_count; i++) {
@@ -136,6 +137,8 @@ dp_op_callback dp_task_callback(const dp_plan *plan, const dp_task *task) {
         return node->operation.backward;
     case DP_PHASE_SUMMARIZE_FORWARD:
         return node->traits->summarize_forward;
+    case DP_PHASE_REFINE_FORWARD:
+        return node->traits->refine_forward;
     case DP_PHASE_SUMMARIZE_BACKWARD:
         return node->traits->summarize_backward;
     case DP_PHASE_COMMIT:

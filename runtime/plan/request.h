@@ -54,6 +54,7 @@ typedef struct dp_plan_request {
     int32_t stage;
     bool bf16;
     bool bf16_gradients;
+    bool local_batch_norm;
     bool averages;      /* a moving average of the weights follows each update */
     bool shares_memory; /* the stage's replicas can reach each other's arenas */
     bool mixed_devices; /* they may round a norm differently */

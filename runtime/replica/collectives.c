@@ -43,15 +43,17 @@ static dp_status gather(const dp_member *member, float *values, int64_t count) {
 
 dp_status dp_call_collective(dp_replica *replica, const dp_program *program, const dp_task *task) {
     const dp_communication *communication = &task->communication;
-    /* A stage that stands by in a move has no operand. */
-    int32_t tensor = task->operand_count > 0 ? dp_operands(program->plan, task)->tensor : 0;
-    void *data = dp_program_address(replica, program, tensor);
-    const dp_member *member =
-        communication->channel == DP_CHANNEL_PEERS ? &replica->peers : &replica->stages;
+    void *data = dp_program_address(replica, program, dp_operands(program->plan, task)->tensor);
+    const dp_member urgent = dp_urgent_member(replica);
+    const dp_member *peers = communication->urgent ? &urgent : &replica->peers;
+    const dp_member *member = communication->channel == DP_CHANNEL_PEERS ? peers : &replica->stages;
     const dp_group_methods *methods = member->group->methods;
     switch (communication->kind) {
     case DP_BROADCAST:
         return methods->broadcast(member, data, communication->bytes, communication->root);
+    case DP_SEND:
+        return methods->send(member, data, communication->bytes, communication->root,
+                             communication->receiver);
     case DP_BARRIER:
         return methods->all_reduce(member, data, DP_F32, 0);
     case DP_ALL_GATHER:

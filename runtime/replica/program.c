@@ -55,6 +55,7 @@ dp_status dp_program_plan(dp_replica *replica, dp_program *program, dp_plan_requ
     request.gradients = &replica->maps[DP_ARENA_GRADIENTS];
     request.averages = replica->policy.average_decay > 0;
     request.bf16_gradients = replica->bf16_gradients;
+    request.local_batch_norm = replica->local_batch_norm;
     request.sharding = replica->sharding;
     request.shares_memory = replica->siblings[0] != NULL;
     return request.options.micro_batches > 1 && request.shard.total_rows > 0

@@ -72,6 +72,7 @@ struct dp_replica {
     dp_precision precision;
     bool eager;
     bool bf16_gradients;
+    bool local_batch_norm;
     dp_queue queue; /* its device, and for the CPU its threads */
     dp_deadline deadline;
     dp_alarm *alarm;
@@ -125,6 +126,14 @@ static inline float *dp_replica_floats(const dp_replica *replica, dp_arena arena
 
 static inline const dp_stage_layout *dp_replica_layout(const dp_replica *replica) {
     return &replica->module->layouts[replica->stage];
+}
+
+/* The replica's place among its peers, for what the compute stream runs itself. */
+static inline dp_member dp_urgent_member(const dp_replica *replica) {
+    dp_member member = replica->peers;
+    member.queue = replica->queue;
+    member.urgent = true;
+    return member;
 }
 
 /* A sharded update confirms its gather in any group: a replica that was halted just before its gate

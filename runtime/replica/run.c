@@ -56,10 +56,20 @@ static const char *span_name(const dp_task *task) {
     return task->communication.kind == DP_ALL_GATHER ? "all-gather" : "all-reduce";
 }
 
+/* One that is not urgent follows in the same section, and is confirmed for both. */
+static dp_status queue_urgent(const runner *state, const dp_task *task) {
+    dp_span_begin(state->replica, DP_TRACK_COMPUTE, span_name(task), state->run->control.step,
+                  task->communication.bytes);
+    return dp_span_end(state->replica, dp_call_collective(state->replica, state->program, task));
+}
+
 static dp_status queue_collective(const runner *state, const dp_task *task) {
     dp_replica *replica = state->replica;
     const dp_backend *backend = replica->backend;
     DP_TRY(dp_alarm_check(replica->alarm));
+    if (task->communication.urgent) {
+        return queue_urgent(state, task);
+    }
     DP_TRY(
         dp_follow(backend, replica->collective_stream, replica->queue.stream, replica->handover));
     dp_span_begin(replica, DP_TRACK_COLLECTIVE, span_name(task), state->run->control.step,
@@ -188,8 +198,8 @@ static dp_status take_turn(runner *state, int32_t turn, bool moves, int32_t *nex
     return DP_OK;
 }
 
-/* In each round every micro-batch under way takes a turn, the oldest first. A move holds up all the
- * stages, so the round's come together, after its work. */
+/* In each round every micro-batch under way takes a turn, the oldest first. A move holds up both
+ * its stages, so the round's come together, after its work. */
 static dp_status queue_micro_batches(runner *state) {
     const dp_program *whole = state->program;
     int32_t next[DP_MAX_MICRO_BATCHES] = {0};

@@ -143,6 +143,27 @@ TEST(a_handle_that_one_process_cannot_make_is_made_by_none) {
                  DP_ERROR_NO_DEVICE, "cuda:63");
     const dp_parallel_options rounded = {.precision = own_rank() == 1 ? DP_PRECISION_BF16 : 0};
     ASSERT_REFUSED(try_joining(mlp(), rounded, &parallel), "precision");
+    const dp_parallel_options local = {.local_batch_norm = own_rank() == 1};
+    ASSERT_REFUSED(try_joining(mlp(), local, &parallel), "local_batch_norm");
+}
+
+/* The same rows in one process, on as many replicas, are split alike. */
+TEST(local_statistics_are_averaged_over_the_processes) {
+    static const int64_t rows[] = {6, 6, 6};
+    rig run = join(model(1), (dp_parallel_options){.local_batch_norm = 1});
+    const char *list = "cpu";
+    for (int i = 1; i < process_count() * info_of(run).replica_count; i++) {
+        list = text("%s,cpu", list);
+    }
+    rig single = start_with(model(1), DP_PARALLEL_OPTIONS(.devices = list, .local_batch_norm = 1));
+    equip(&run, 1);
+    equip(&single, 1);
+    for (uint64_t step = 0; step < 2; step++) {
+        batch whole = mlp_batch(step, total_of(rows));
+        train_on(run, own_batch(whole, rows));
+        train_on(single, whole);
+    }
+    assert_matches(run, single);
 }
 
 static dp_status gather_by_hand(void *calls, const void *own, void *all, size_t bytes,

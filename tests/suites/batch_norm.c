@@ -103,6 +103,29 @@ TEST_EACH(large_batches_agree_across_devices, by_placement(9, 9, 0)) {
     ASSERT_REPLICAS_AGREE(mixed);
 }
 
+/* With so many channels a slot for each replica is too much to send. One replica is idle at first.
+ */
+TEST_EACH(statistics_in_two_rounds_are_as_exact, 2) {
+    enum { CHANNELS = 9000, INNER = 4 };
+    const int64_t rows = iteration == 0 ? several() - 1 : 2 * several() + 1;
+    rig run = start(norm_model(DP_SHAPE(CHANNELS, INNER)), several());
+    rig single = start(norm_model(DP_SHAPE(CHANNELS, INNER)), 1);
+    const stimulus given = random_stimulus(run.module, 1, rows);
+    ASSERT_OBSERVED(observe(run, given), observe(single, given), ROUNDING);
+    ASSERT_CONTAINS(plan_text_of(run, 0), "centred statistics");
+
+    const dp_shape shape = DP_SHAPE(rows, CHANNELS, INNER);
+    floats x = filled(dp_shape_elements(shape), 0);
+    floats expected = filled(x.count, 0);
+    for (int64_t i = 0; i < x.count; i++) {
+        expected.at[i] = i % 2 == 0 ? -1 : 1;
+        x.at[i] = 1e6F + (float)(i / INNER % CHANNELS) + 4 * expected.at[i];
+    }
+    ASSERT_CLOSE(forward(run, tensor_of(shape, x)), expected, 1e-5);
+    ASSERT_ALL(forward(run, tensor_of(shape, filled(x.count, 1234.567F))), 0);
+    ASSERT_REPLICAS_AGREE(run);
+}
+
 TEST_IF(a_skipped_update_leaves_the_statistics, !on_multi_gpu()) {
     rig run = start(norm_model(DP_SHAPE(1)), 2);
     use_squared_error(&run, DP_OPTIMIZER_OPTIONS(.skip_nonfinite = 1), 1);

@@ -1,15 +1,6 @@
 /* The text of a plan shows what was fused and what is exchanged. */
 #include "tests/support/support.h"
 
-static const char *plan_text(rig run, int32_t index) {
-    int64_t length = -1;
-    ASSERT_OK(dp_get_plan_text(run.parallel, index, NULL, 0, &length));
-    char *whole = allocate((size_t)length + 1);
-    ASSERT_OK(dp_get_plan_text(run.parallel, index, whole, length + 1, NULL));
-    ASSERT_EQUAL(strlen(whole), length);
-    return whole;
-}
-
 static rig after_a_step(int no_fusion) {
     dp_module *net = empty_module(1);
     dp_value x = dp_input(net, "x", DP_F32, DP_SHAPE(4));
@@ -25,19 +16,19 @@ static rig after_a_step(int no_fusion) {
 
 TEST(each_device_shows_its_part_of_the_last_call) {
     rig run = after_a_step(0);
-    ASSERT_CONTAINS(plan_text(run, 0),
+    ASSERT_CONTAINS(plan_text_of(run, 0),
                     "[3,8] = \"fc1\"(t1, fc1.weight, fc1.bias)  # with activation");
-    ASSERT_CONTAINS(plan_text(run, 1), "[2,8] = \"fc1\"");
-    ASSERT_CONTAINS(plan_text(run, 1), "all-reduce");
+    ASSERT_CONTAINS(plan_text_of(run, 1), "[2,8] = \"fc1\"");
+    ASSERT_CONTAINS(plan_text_of(run, 1), "all-reduce");
     rng random = {2};
     ASSERT_OK(dp_set_mode(run.parallel, DP_MODE_EVAL));
     forward(run, random_tensor(&random, DP_SHAPE(1, 4)));
-    ASSERT(strstr(plan_text(run, 0), "backward") == NULL);
-    ck_assert_str_eq(plan_text(run, 1), "enter()\nexit()\n");
+    ASSERT(strstr(plan_text_of(run, 0), "backward") == NULL);
+    ck_assert_str_eq(plan_text_of(run, 1), "enter()\nexit()\n");
 }
 
 TEST(fusion_can_be_switched_off) {
-    const char *whole = plan_text(after_a_step(1), 0);
+    const char *whole = plan_text_of(after_a_step(1), 0);
     ASSERT_CONTAINS(whole, "= relu(");
     ASSERT(strstr(whole, "# with") == NULL);
 }
@@ -48,7 +39,7 @@ TEST(a_short_buffer_gets_the_beginning) {
     int64_t length = 0;
     ASSERT_OK(dp_get_plan_text(run.parallel, 0, start, 4, &length));
     ASSERT(memcmp(start, "t1:\0????", sizeof start) == 0);
-    ASSERT_EQUAL(length, strlen(plan_text(run, 0)));
+    ASSERT_EQUAL(length, strlen(plan_text_of(run, 0)));
     ASSERT_REFUSED(dp_get_plan_text(run.parallel, 2, start, 4, NULL), "index 2", "2 devices");
     ASSERT_REFUSED(dp_get_plan_text(run.parallel, 0, NULL, 4, NULL), "text");
     ASSERT_REFUSED(dp_get_plan_text(run.parallel, 0, start, -1, NULL), "capacity");

@@ -4,6 +4,7 @@
 #include "tests/support/placement.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* A minute, stretched as check stretches a test's own limit, for tools that slow everything. */
 static int64_t deadline_ms(void) {
@@ -176,6 +177,15 @@ dp_parallel_info info_of(rig run) {
     dp_parallel_info info = DP_SIZED(dp_parallel_info);
     ASSERT_OK(dp_get_parallel_info(run.parallel, &info));
     return info;
+}
+
+const char *plan_text_of(rig run, int32_t index) {
+    int64_t length = -1;
+    ASSERT_OK(dp_get_plan_text(run.parallel, index, NULL, 0, &length));
+    char *whole = allocate((size_t)length + 1);
+    ASSERT_OK(dp_get_plan_text(run.parallel, index, whole, length + 1, NULL));
+    ASSERT_EQUAL(strlen(whole), length);
+    return whole;
 }
 
 dp_device_usage usage_of(rig run, int32_t index) {

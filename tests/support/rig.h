@@ -50,6 +50,7 @@ floats all_gradients(rig run); /* of the weights, joined in declaration order */
 dp_metrics metrics_of(rig run);
 dp_parallel_info info_of(rig run);
 dp_device_usage usage_of(rig run, int32_t index);
+const char *plan_text_of(rig run, int32_t index);
 
 /* Every replica holds the module's bits in every parameter; or the same bits in every gradient. */
 #define ASSERT_REPLICAS_AGREE(run) assert_replicas_agree(SITE(#run), run)

@@ -37,14 +37,14 @@ static void *take_part(void *argument) {
 static void run_on_all(dp_copy_path path, dp_status (*collective)(const dp_member *, float *),
                        floats results[MEMBERS]) {
     dp_group *group = NULL;
-    ASSERT_OK(dp_copy_group_create(MEMBERS, path, &group));
+    ASSERT_OK(dp_copy_group_create(MEMBERS, path, true, &group));
     dp_deadline deadline = {0};
     dp_deadline_restart(&deadline, 60 * DP_SECOND);
     participant all[MEMBERS];
     for (int i = 0; i < MEMBERS; i++) {
         results[i] = pattern_times(i + 1);
         const dp_member member = {
-            group, i, &dp_cpu_backend, {dp_cpu(), .processors = 1}, &deadline};
+            group, i, &dp_cpu_backend, {dp_cpu(), .processors = 1}, .deadline = &deadline};
         all[i] = (participant){member, collective, results[i], DP_OK};
         ASSERT_OK(group->methods->join(&member));
     }
@@ -76,14 +76,28 @@ TEST_EACH(every_member_gets_the_sum, COUNT_OF(paths)) {
 }
 
 static dp_status broadcast(const dp_member *member, float *values) {
-    return member->group->methods->broadcast(member, member->index == BYSTANDER ? NULL : values,
-                                             COUNT * sizeof(float), ROOT);
+    return member->group->methods->broadcast(member, values, COUNT * sizeof(float), ROOT);
 }
 
-TEST_EACH(a_broadcast_reaches_those_who_want_it, COUNT_OF(paths)) {
+TEST_EACH(a_broadcast_reaches_all, COUNT_OF(paths)) {
     floats results[MEMBERS];
     run_on_all(paths[iteration], broadcast, results);
     floats sent = pattern_times(ROOT + 1);
-    ASSERT_SAME_BITS(results[0], sent);
-    ASSERT_SAME_BITS(results[ROOT], sent);
+    for (int i = 0; i < MEMBERS; i++) {
+        ASSERT_SAME_BITS(results[i], sent);
+    }
+}
+
+static dp_status send(const dp_member *member, float *values) {
+    return member->index == BYSTANDER
+               ? DP_OK
+               : member->group->methods->send(member, values, COUNT * sizeof(float), ROOT, 0);
+}
+
+TEST_EACH(a_send_needs_only_its_two_members, COUNT_OF(paths)) {
+    floats results[MEMBERS];
+    run_on_all(paths[iteration], send, results);
+    ASSERT_SAME_BITS(results[0], pattern_times(ROOT + 1));
+    ASSERT_SAME_BITS(results[ROOT], pattern_times(ROOT + 1));
+    ASSERT_SAME_BITS(results[BYSTANDER], pattern_times(BYSTANDER + 1));
 }

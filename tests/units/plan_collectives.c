@@ -17,7 +17,9 @@ static const char *collectives_of(dp_plan_request request, dp_shard shard) {
                 all = text("%s %d:%zu@%zu%s", all, task->communication.kind,
                            task->communication.bytes,
                            base->space == DP_SPACE_GRADIENTS ? base->offset : 0,
-                           task->communication.overlapped ? "&" : "");
+                           task->communication.overlapped ? "&"
+                           : task->communication.urgent   ? "!"
+                                                          : "");
             }
         }
         all = text("%s;", all);
@@ -124,4 +126,79 @@ TEST(a_full_bucket_leaves_while_backward_goes_on) {
     ck_assert_str_eq(outline(request), "cccr");
     request.bucket_bytes = 1;
     ck_assert_str_eq(outline(request), "ccRcr");
+}
+
+static dp_module *chain(const int64_t *widths, int count, bool normalizes) {
+    dp_module *net = empty_module(1);
+    dp_value x = dp_input(net, "x", DP_F32, DP_SHAPE(widths[0]));
+    for (int i = 1; i < count; i++) {
+        x = dp_linear(net, text("fc%d", i), x, widths[i]);
+        x = normalizes ? dp_batch_norm(net, text("bn%d", i), x, NULL) : x;
+    }
+    dp_output(net, "logits", x);
+    return net;
+}
+
+/* The layers have 1/16, 1/8, 1, 2 and 2 MiB of weights. */
+TEST(buckets_shrink_towards_the_end) {
+    static const int64_t widths[] = {64, 256, 128, 2048, 256, 2048};
+    dp_plan_request request = forward_request(chain(widths, COUNT_OF(widths), false));
+    request.shard.replica_count = 2;
+    ck_assert_str_eq(outline(request), "ccccRccRcccr");
+}
+
+typedef struct traffic {
+    int urgent;
+    int others;
+    size_t largest; /* of those that hold no gradients */
+} traffic;
+
+static traffic traffic_of(dp_plan_request request, int32_t replicas) {
+    request.shard = (dp_shard){8, 0, 8 * (int64_t)replicas, 0, replicas};
+    dp_plan *plan = plan_for(request);
+    traffic seen = {0};
+    for (const dp_task *task = plan->tasks; task < plan->tasks + plan->task_count; task++) {
+        const dp_communication *sent = &task->communication;
+        if (dp_task_communicates(task) && !sent->is_bucket) {
+            *(sent->urgent ? &seen.urgent : &seen.others) += 1;
+            seen.largest = sent->bytes > seen.largest ? sent->bytes : seen.largest;
+        }
+    }
+    dp_plan_destroy(plan);
+    return seen;
+}
+
+TEST(batch_norm_s_exchanges_pass_the_buckets_and_stay_small) {
+    static const int64_t widths[] = {4, 512, 512, 512};
+    dp_plan_request request = training_request(chain(widths, COUNT_OF(widths), true));
+    ASSERT_EQUAL(traffic_of(request, 8).urgent, 3 * 2);
+    ASSERT_EQUAL(traffic_of(request, 8).others, 0);
+    for (int32_t replicas = 64; replicas <= 4096; replicas *= 8) {
+        ASSERT_EQUAL(traffic_of(request, replicas).urgent, 3 * 3);
+        ASSERT_EQUAL(traffic_of(request, replicas).largest, 512 * 16);
+    }
+    request.local_batch_norm = true;
+    ASSERT_EQUAL(traffic_of(request, 64).urgent, 0);
+    ASSERT_EQUAL(traffic_of(request, 64).others, 1);
+    ASSERT_EQUAL(traffic_of(request, 64).largest, 3 * 512 * 16);
+}
+
+TEST(a_stage_has_only_its_own_moves) {
+    dp_module *net = empty_module(1);
+    dp_value x = dp_input(net, "x", DP_F32, DP_SHAPE(4));
+    for (int32_t stage = 0; stage < 4; stage++) {
+        dp_set_stage(net, stage);
+        x = dp_linear(net, text("fc%d", stage), x, 4);
+    }
+    dp_output(net, "logits", x);
+    dp_plan_request request = training_request(net);
+    for (request.stage = 0; request.stage < 4; request.stage++) {
+        dp_plan *plan = plan_for(request);
+        int moves = 0;
+        for (const dp_task *task = plan->tasks; task < plan->tasks + plan->task_count; task++) {
+            moves += task->kind == DP_TASK_MOVE;
+        }
+        ASSERT_EQUAL(moves, request.stage % 3 == 0 ? 2 : 4);
+        dp_plan_destroy(plan);
+    }
 }

@@ -48,10 +48,10 @@ TEST(a_convolution_adds_to_the_residual_s_gradient_in_place) {
     dp_plan_destroy(plan);
 }
 
-TEST(a_replica_exchanges_one_slot_for_each_channel) {
+TEST(forward_exchanges_a_slot_for_each_replica_and_backward_one_sum) {
     dp_plan_request request = training_request(small_resnet());
     request.shard.replica_count = 4;
     const char *dump = dump_after("fuse", request);
     ASSERT_CONTAINS(dump, text("all-reduce of %d bytes", 4 * 8 * 16));
-    ASSERT_CONTAINS(dump, text("all-reduce of %d bytes", 4 * 8 * 8));
+    ASSERT_CONTAINS(dump, text("all-reduce of %d bytes", 8 * 8));
 }

@@ -52,6 +52,7 @@ static inline dp_plan_request random_request(dp_module *module, rng *random) {
     request.options.keeps_gradients = trains && random_between(random, 0, 3) == 0;
     request.skipped_rules =
         random_between(random, 0, 1) ? (uint32_t)random_between(random, 0, 1 << 24) : 0;
+    request.local_batch_norm = random_between(random, 0, 3) == 0;
     return request;
 }
 

@@ -1,8 +1,8 @@
 /* Batch normalisation of [rows, channels, inner]. Channels-last images have a row for each pixel.
  *
- * Each replica describes its share of the batch in a slot of its own. Summing the slots over the
- * replicas only copies them, since the others hold zeros there, and whoever needs the whole batch's
- * statistics combines the slots itself. */
+ * The batch's moments come in one of two forms. In slots, each replica has its own: summing them
+ * over the replicas only copies them, since the others hold zeros there, and the reader combines
+ * them. Summed, one slot holds the sum of every replica's dp_moments_term. */
 #ifndef DP_BACKEND_KERNELS_BATCH_NORM_H
 #define DP_BACKEND_KERNELS_BATCH_NORM_H
 
@@ -20,6 +20,8 @@ typedef struct dp_batch_norm_args {
     int64_t total; /* values in a channel, over the whole batch */
     int32_t replica;
     int32_t replicas;
+    bool summed;
+    bool leads; /* it has the batch's first row, and so brings what all replicas know to a sum */
     float epsilon;
     bool uses_batch; /* and not the running statistics */
     bool relu;
@@ -39,7 +41,7 @@ typedef struct dp_batch_norm_args {
     uint8_t *mask;
 
     const void *dy;
-    dp_gradient_sums *sums;   /* [replicas, channels]; NULL if backward is to find its own */
+    dp_gradient_sums *sums;   /* [channels]; NULL if backward is to find its own */
     dp_channel_slope *slopes; /* [channels], which backward writes; NULL if x has no gradient */
     void *dx;                 /* these four may be NULL */
     void *dresidual;
@@ -64,15 +66,28 @@ DP_DECLARE_KERNEL(size_t, batch_norm_mask_bytes, dp_batch_norm_args)
 DP_DECLARE_KERNEL(dp_status, batch_norm_moments, dp_batch_norm_args)
 DP_DECLARE_KERNEL(dp_status, batch_norm_forward, dp_batch_norm_args)
 
-/* Fills this replica's slot of the sums. */
+/* Fills the sums with this replica's, for backward to read once they are the whole batch's. */
 DP_DECLARE_KERNEL(dp_status, batch_norm_sums, dp_batch_norm_args)
 DP_DECLARE_KERNEL(dp_status, batch_norm_backward, dp_batch_norm_args)
+
+typedef struct dp_moments_terms_args {
+    const dp_moments *own;
+    dp_moments *terms;
+    int64_t channels;
+    int64_t count; /* of this replica's values in a channel */
+    int64_t total;
+    bool centres; /* `terms` holds a first sum, around whose mean the second is taken */
+    bool leads;
+} dp_moments_terms_args;
+
+DP_DECLARE_KERNEL(dp_status, moments_terms, dp_moments_terms_args)
 
 typedef struct dp_running_statistics_args {
     const dp_progress *progress;
     const dp_moments *moments;
     int64_t channels;
     int32_t replicas;
+    bool summed;
     int64_t total;
     double momentum;
     float *mean; /* each of these is NULL if it is frozen */
@@ -82,10 +97,37 @@ typedef struct dp_running_statistics_args {
 
 DP_DECLARE_KERNEL(dp_status, track_statistics, dp_running_statistics_args)
 
+/* A first sum gives the replicas' average mean and unbiased variance. A second gives the whole
+ * batch's: near its mean, fp32 sums cancel no bits. */
+DP_SHARED_MATH dp_moments dp_moments_term(const dp_moments_terms_args *args, int64_t channel) {
+    const dp_moments *own = &args->own[channel];
+    const double count = (double)args->count;
+    const double share = count / (double)args->total;
+    dp_moments term = {own->count, 0, 0, 0};
+    if (args->centres) {
+        const float pivot = args->terms[channel].mean;
+        const double distance = dp_exact_mean(own) - pivot;
+        term.mean = args->leads ? pivot : 0;
+        term.remainder = (float)(share * distance);
+        term.squares = (float)(own->squares + count * distance * distance);
+    } else {
+        const double unbiased = count > 1 ? own->squares / (count - 1) : 0;
+        term.mean = (float)(share * dp_exact_mean(own));
+        term.squares = (float)(share * unbiased * (double)(args->total - 1));
+    }
+    return term;
+}
+
 /* One channel's slots, which lie `stride` apart. In order and in double, so that every device gets
  * the same bits. */
 DP_SHARED_MATH void dp_combine_moments(const dp_moments *slots, int32_t count, int64_t stride,
-                                       int64_t total, double *mean, double *squares) {
+                                       bool summed, int64_t total, double *mean, double *squares) {
+    if (summed) {
+        double excess = (double)total * slots->remainder * slots->remainder;
+        *mean = dp_exact_mean(slots);
+        *squares = slots->squares < excess ? 0 : slots->squares - excess;
+        return;
+    }
     double sum = 0;
     for (int32_t i = 0; i < count; i++) {
         sum += slots[i * stride].count * dp_exact_mean(&slots[i * stride]);
@@ -115,8 +157,8 @@ DP_SHARED_MATH void dp_find_map(const dp_batch_norm_args *args, int64_t channel)
     }
     double mean = 0;
     double squares = 0;
-    dp_combine_moments(args->moments + channel, args->replicas, args->channels, args->total, &mean,
-                       &squares);
+    dp_combine_moments(args->moments + channel, args->replicas, args->channels, args->summed,
+                       args->total, &mean, &squares);
     dp_store_map(args, channel, (float)mean, (float)(squares / (double)args->total));
 }
 
@@ -125,10 +167,15 @@ DP_SHARED_MATH bool dp_batch_norm_needs_sums(const dp_batch_norm_args *args) {
            (args->uses_batch && args->slopes != NULL);
 }
 
-/* The parameters' gradients come from this replica's sums, and the slope from the whole batch's. */
+/* The parameters' gradients are summed over the replicas later, so of the whole batch's sums only
+ * one replica makes them. */
 DP_SHARED_MATH void dp_use_sums(const dp_batch_norm_args *args, int64_t channel,
-                                dp_gradient_sums own, dp_gradient_sums whole) {
+                                dp_gradient_sums whole) {
     dp_channel_map map = args->maps[channel];
+    dp_gradient_sums own = {0, 0};
+    if (args->sums == NULL || args->leads) {
+        own = whole;
+    }
     if (args->dweight != NULL) {
         float gradient = own.centered * map.inverse_deviation;
         args->dweight[channel] = gradient + (args->accumulate_dweight ? args->dweight[channel] : 0);
@@ -153,8 +200,8 @@ DP_SHARED_MATH void dp_track_channel(const dp_running_statistics_args *args, int
     double mean = 0;
     double squares = 0;
     double kept = 1 - args->momentum;
-    dp_combine_moments(args->moments + channel, args->replicas, args->channels, args->total, &mean,
-                       &squares);
+    dp_combine_moments(args->moments + channel, args->replicas, args->channels, args->summed,
+                       args->total, &mean, &squares);
     bool finite = isfinite((float)squares);
     if (finite && args->mean != NULL) {
         args->mean[channel] = (float)(kept * args->mean[channel] + args->momentum * mean);

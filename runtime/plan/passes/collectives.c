@@ -6,12 +6,16 @@
 #include "runtime/backend/kernels/gate.h"
 #include "runtime/plan/metrics.h"
 
+/* A smaller one takes about as long, whatever its size. */
+enum { SMALLEST_BUCKET_BYTES = 1 << 20 };
+
 typedef struct sharing {
     int32_t position;      /* in the old list */
     int32_t previous_node; /* of the task before */
     int32_t *last_writers; /* the position that finishes each parameter's gradient, or 0 */
     dp_task exit;          /* the plan's last task */
     bool in_backward;
+    bool has_deferred; /* exchanges that are yet to be summed */
 
     /* The finished gradients that wait to be reduced, as a range of the arena in elements. */
     int32_t swept; /* into the module's arena_order */
@@ -127,21 +131,38 @@ static void sum_input_gradients(dp_plan *plan, const dp_task *exit) {
     }
 }
 
-/* A replica fills only its own part of an exchange, so the sum gathers them. */
-static void append_exchange(dp_plan *plan, dp_task task, dp_role role) {
-    int32_t exchange = dp_operand_tensor(plan, &task, role, 0);
-    if (dp_has_peers(&plan->request)) {
+/* In forward's first round a replica may fill only its own part, so that the sum gathers them. */
+static void append_exchange(dp_plan *plan, sharing *state, dp_task task, dp_role role) {
+    if (!dp_has_peers(&plan->request)) {
+        dp_append(plan, task);
+        return;
+    }
+    int32_t exchange = plan->tensors[dp_operand_tensor(plan, &task, role, 0)].base;
+    bool deferred = exchange == plan->deferred;
+    bool in_part = task.phase == DP_PHASE_SUMMARIZE_FORWARD;
+    if (deferred ? !state->has_deferred : in_part || dp_is_idle(&plan->request)) {
         dp_append_clear(plan, exchange);
+    }
+    state->has_deferred |= deferred;
+    if (in_part || dp_is_idle(&plan->request)) {
         dp_find_operand(plan, &task, role, 0)->access = DP_MODIFIES;
     }
     dp_append(plan, task);
-    sum_over_peers(plan, exchange);
+    if (!deferred) {
+        dp_append_collective(plan, (dp_communication){.kind = DP_ALL_REDUCE, .urgent = true},
+                             exchange);
+    }
 }
 
 static void append_gate(dp_plan *plan, sharing *state, dp_task task) {
     int32_t summary = dp_task_output(plan, &task, 0);
     if (task.gate.seals && state->in_backward) {
         sum_input_gradients(plan, &state->exit);
+    }
+    if (task.gate.shares && state->has_deferred) {
+        state->has_deferred = false;
+        dp_append_collective(plan, (dp_communication){.kind = DP_ALL_REDUCE, .overlapped = true},
+                             plan->deferred);
     }
     if (task.gate.decides && plan->request.module->stage_count > 1) {
         dp_append_collective(
@@ -168,15 +189,17 @@ static void sum_metrics(dp_plan *plan) {
 
 static void append_with_collectives(dp_plan *plan, sharing *state, dp_task task) {
     bool is_call = task.kind == DP_TASK_CALL;
-    if (is_call && task.phase == DP_PHASE_SUMMARIZE_FORWARD) {
-        append_exchange(plan, task, DP_ROLE_EXCHANGE);
+    if (is_call &&
+        (task.phase == DP_PHASE_SUMMARIZE_FORWARD || task.phase == DP_PHASE_REFINE_FORWARD)) {
+        append_exchange(plan, state, task, DP_ROLE_EXCHANGE);
     } else if (is_call && task.phase == DP_PHASE_SUMMARIZE_BACKWARD) {
-        append_exchange(plan, task, DP_ROLE_GRADIENT_EXCHANGE);
+        append_exchange(plan, state, task, DP_ROLE_GRADIENT_EXCHANGE);
     } else if (task.kind == DP_TASK_GATE) {
         append_gate(plan, state, task);
     } else if (task.kind == DP_TASK_MOVE) {
         const dp_ir_tensor *source = &plan->tensors[dp_task_input(plan, &task, 0)];
-        task.communication = (dp_communication){DP_BROADCAST, DP_CHANNEL_STAGES, source->stage,
+        task.communication = (dp_communication){DP_SEND, DP_CHANNEL_STAGES, source->stage,
+                                                plan->tensors[dp_task_output(plan, &task, 0)].stage,
                                                 .bytes = dp_ir_bytes(source)};
         dp_append(plan, task);
     } else {
@@ -193,16 +216,38 @@ static void append_with_collectives(dp_plan *plan, sharing *state, dp_task task)
     }
 }
 
+/* Nothing hides the last bucket, so towards the end one leaves once it outweighs what is to come.
+ */
+static bool bucket_is_full(const dp_plan *plan, const sharing *state) {
+    const int64_t size = sizeof(float);
+    int64_t waiting = (state->end - state->begin) * size;
+    int64_t to_come = (dp_gradients_end(&plan->request) - state->end) * size;
+    return waiting >= plan->request.bucket_bytes ||
+           (to_come > 0 && waiting >= dp_max(to_come, SMALLEST_BUCKET_BYTES));
+}
+
+/* A section's last collective is confirmed, and so must come after all the others. */
+static void join_streams(dp_plan *plan) {
+    for (int32_t i = plan->task_count - 1; i >= 0 && plan->tasks[i].kind != DP_TASK_ENTER; i--) {
+        dp_task *task = &plan->tasks[i];
+        if (task->kind == DP_TASK_COLLECTIVE && task->communication.channel == DP_CHANNEL_PEERS) {
+            task->communication.urgent = false;
+            return;
+        }
+    }
+}
+
 static void share(dp_plan *plan, dp_task task, void *context) {
     sharing *state = context;
-    int64_t waiting = (state->end - state->begin) * (int64_t)sizeof(float);
-    if (task.node >= 0 && task.node != state->previous_node &&
-        waiting >= plan->request.bucket_bytes) {
+    if (task.node >= 0 && task.node != state->previous_node && bucket_is_full(plan, state)) {
         close_bucket(plan, state, false);
     }
     state->in_backward |= task.kind == DP_TASK_ENTER && state->position > 0;
     if (task.kind == DP_TASK_EXIT && plan->metric_count > 0) {
         sum_metrics(plan);
+    }
+    if (task.kind == DP_TASK_EXIT) {
+        join_streams(plan);
     }
     append_with_collectives(plan, state, task);
     sweep(plan, state);

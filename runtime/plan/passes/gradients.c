@@ -76,7 +76,6 @@ static dp_task backward_call(dp_adjoints *adjoints, dp_phase phase, uint32_t rea
     /* A caller's backward may use its saved memory as it likes. */
     dp_add_operand(plan, &task, DP_ROLE_SAVED, 0, node->built_in ? DP_READS : DP_MODIFIES,
                    instance->saved);
-    dp_add_operand(plan, &task, DP_ROLE_EXCHANGE, 0, DP_READS, instance->exchange);
     dp_add_operand(plan, &task, DP_ROLE_GRADIENT_EXCHANGE, 0,
                    phase == DP_PHASE_BACKWARD ? DP_READS : DP_WRITES, instance->gradient_exchange);
     return task;

@@ -91,7 +91,24 @@ static int32_t add_exchange(dp_plan *plan, int64_t floats) {
                : 0;
 }
 
-static dp_status ask_operation(dp_plan *plan, int32_t node) {
+/* Deferred exchanges lie side by side, so that one collective sums them all. */
+static int32_t add_deferred_exchange(dp_plan *plan, int64_t floats) {
+    int32_t part = add_exchange(plan, floats);
+    int64_t start = 0;
+    if (plan->deferred == 0) {
+        plan->deferred = add_exchange(plan, floats);
+    } else {
+        start = (int64_t)(dp_align(dp_ir_bytes(&plan->tensors[plan->deferred])) / sizeof(float));
+    }
+    if (plan->status == DP_OK) {
+        plan->tensors[plan->deferred].shape.dims[0] = start + floats;
+        dp_make_view(plan, part, plan->deferred);
+        plan->tensors[part].first_element = start;
+    }
+    return part;
+}
+
+static dp_status ask_operation(dp_plan *plan, int32_t node, dp_exchange_style *style) {
     dp_instance *instance = &plan->instances[node];
     dp_op op;
     dp_instance_op(plan, node, &op);
@@ -102,7 +119,10 @@ static dp_status ask_operation(dp_plan *plan, int32_t node) {
                instance->node->name);
     instance->scratch_bytes = op.scratch_bytes;
     instance->saved = dp_add_workspace(plan, op.saved_bytes);
-    instance->exchange = add_exchange(plan, op.exchange_floats);
+    *style = op.exchange_style;
+    instance->exchange = *style == DP_EXCHANGE_DEFERRED
+                             ? add_deferred_exchange(plan, op.exchange_floats)
+                             : add_exchange(plan, op.exchange_floats);
     instance->gradient_exchange = add_exchange(plan, op.gradient_exchange_floats);
     return plan->status;
 }
@@ -111,6 +131,19 @@ static dp_status ask_operation(dp_plan *plan, int32_t node) {
 static bool takes_part(const dp_plan_request *request, const dp_node *node) {
     bool exchanges = node->traits->summarize_forward != NULL && request->shard.total_rows > 0;
     return node->stage == request->stage && (!dp_is_idle(request) || exchanges);
+}
+
+static void append_summary(dp_plan *plan, const dp_task *call, dp_phase phase) {
+    const dp_instance *instance = &plan->instances[call->node];
+    const bool first = phase == DP_PHASE_SUMMARIZE_FORWARD;
+    dp_task task = {.kind = DP_TASK_CALL, .node = call->node, .stage = call->stage, .phase = phase};
+    for (int32_t i = 0; first && i < instance->node->input_count; i++) {
+        dp_add_operand(plan, &task, DP_ROLE_INPUT, i, DP_READS, instance->inputs[i]);
+    }
+    dp_add_operand(plan, &task, DP_ROLE_EXCHANGE, 0, first ? DP_WRITES : DP_MODIFIES,
+                   instance->exchange);
+    dp_add_operand(plan, &task, DP_ROLE_SAVED, 0, first ? DP_WRITES : DP_READS, instance->saved);
+    dp_append(plan, task);
 }
 
 static void prepare_call(dp_plan *plan, dp_task task, void *context) {
@@ -127,22 +160,19 @@ static void prepare_call(dp_plan *plan, dp_task task, void *context) {
     for (int32_t i = 0; i < node->output_count; i++) {
         instance->outputs[i] = dp_task_output(plan, &task, i);
     }
+    dp_exchange_style style = DP_EXCHANGE_ONCE;
     if (node->operation.prepare != NULL && takes_part(&plan->request, node)) {
-        plan->status = ask_operation(plan, task.node);
+        plan->status = ask_operation(plan, task.node, &style);
     }
     if (instance->exchange != 0) {
-        dp_task summary = {.kind = DP_TASK_CALL,
-                           .node = task.node,
-                           .stage = task.stage,
-                           .phase = DP_PHASE_SUMMARIZE_FORWARD};
-        for (int32_t i = 0; i < node->input_count; i++) {
-            dp_add_operand(plan, &summary, DP_ROLE_INPUT, i, DP_READS, instance->inputs[i]);
-        }
-        dp_add_operand(plan, &summary, DP_ROLE_EXCHANGE, 0, DP_WRITES, instance->exchange);
-        dp_add_operand(plan, &summary, DP_ROLE_SAVED, 0, DP_WRITES, instance->saved);
-        dp_append(plan, summary);
+        append_summary(plan, &task, DP_PHASE_SUMMARIZE_FORWARD);
     }
-    dp_add_operand(plan, &task, DP_ROLE_EXCHANGE, 0, DP_READS, instance->exchange);
+    if (style == DP_EXCHANGE_TWICE) {
+        append_summary(plan, &task, DP_PHASE_REFINE_FORWARD);
+    }
+    if (style != DP_EXCHANGE_DEFERRED) {
+        dp_add_operand(plan, &task, DP_ROLE_EXCHANGE, 0, DP_READS, instance->exchange);
+    }
     dp_add_operand(plan, &task, DP_ROLE_SAVED, 0, instance->exchange != 0 ? DP_MODIFIES : DP_WRITES,
                    instance->saved);
     dp_append(plan, task);

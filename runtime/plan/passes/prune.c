@@ -4,7 +4,10 @@ static bool runs_here(const dp_plan_request *request, const dp_task *task) {
     if (task->kind == DP_TASK_ENTER || task->kind == DP_TASK_EXIT) {
         return true;
     }
-    bool on_stage = task->kind == DP_TASK_MOVE || task->stage == request->stage;
+    const dp_communication *move = &task->communication;
+    bool on_stage = task->kind == DP_TASK_MOVE
+                        ? move->root == request->stage || move->receiver == request->stage
+                        : task->stage == request->stage;
     return task->kind != DP_TASK_VIEW && on_stage && (task->runs_when_idle || !dp_is_idle(request));
 }
 

@@ -54,6 +54,16 @@ EXPORT ncclResult_t ncclGetUniqueId(ncclUniqueId *uniqueId) {
     return ON(current_device(), ncclGetUniqueId)(uniqueId);
 }
 
+EXPORT ncclResult_t ncclGroupStart(void) {
+    count_call();
+    return ON(current_device(), ncclGroupStart)();
+}
+
+EXPORT ncclResult_t ncclGroupEnd(void) {
+    count_call();
+    return ON(current_device(), ncclGroupEnd)();
+}
+
 EXPORT ncclResult_t ncclCommInitRankConfig(ncclComm_t *comm, int nranks, ncclUniqueId commId,
                                            int rank, ncclConfig_t *config) {
     const int device = enter_context();

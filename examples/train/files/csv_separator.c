@@ -19,6 +19,7 @@ char usual_decimal_mark(char separator) {
     return separator == ';' ? ',' : '.';
 }
 
+/* Empty cells do not count against a fit, or spaces, which swallow them, would win over tabs. */
 static void look_for_header(csv_clues clues, candidate *trial) {
     csv_cursor cursor = trial->cursor;
     record row = {0};
@@ -30,7 +31,7 @@ static void look_for_header(csv_clues clues, candidate *trial) {
             trial->merits[NAMES_FOUND] = names;
             trial->merits[FITS_MODEL] =
                 clues.expected->widths[0] > 0 &&
-                (trial->sample.usual_count <= row.count || has_unheaded_row_names(&row, cursor));
+                (trial->sample.usual_filled <= row.count || has_unheaded_row_names(&row, cursor));
         }
     }
     free(row.cells);

@@ -30,6 +30,7 @@ static const char *const later_files[][4] = {
     {"plain", "", "0.1,,low\\n0.9,,low\\n", "low high\n"},
     {"plain", "", "A title,\\n,\\n0.1,0.5\\n0.9,0.5\\n", "low high\n"},
     {"plain", "", "0,1;0,9\\n0,9;0,1\\n", "low high\n"},
+    {"plain", "", "\\ta\\tnote\\tb\\n0\\t0.9\\t\\t0.1\\t\\n1\\t0.1\\t\\t0.9\\t\\n", "high low\n"},
     {"plain", "", "0.9,\\n", "high\n"},
     {"visits", "", "V1,red,True,,2025-01-01\\nV2,red,False,,2025-01-01\\n", "stay go\n"},
     {"visits", "", "red,True,NA,2025-01-01\\nred,False,NA,2025-01-01\\n", "stay go\n"},

@@ -35,6 +35,10 @@ typedef struct dp_optimizer_options {
      * sends it to the others. A replica that is lost then takes its moments with it. In a cluster,
      * all the processes must save a checkpoint with this optimizer together. */
     int64_t sharded;
+
+    /* Each update rounds the new weights to bf16, and the optimizer keeps their fp32 master copy
+     * for the next. A sharded optimizer then sends half the bytes. */
+    int64_t bf16_weights;
 } dp_optimizer_options;
 #define DP_OPTIMIZER_OPTIONS(...) DP_OPTIONS(dp_optimizer_options, __VA_ARGS__)
 

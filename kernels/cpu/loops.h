@@ -2,7 +2,7 @@
 #ifndef DP_KERNELS_CPU_LOOPS_H
 #define DP_KERNELS_CPU_LOOPS_H
 
-#include "runtime/backend/queue.h"
+#include "runtime/backend/kernels/bf16.h"
 #include "runtime/base/memory.h"
 
 #include <string.h>
@@ -27,21 +27,6 @@ void dp_share_loop(const dp_queue *queue, int64_t count, int64_t grain, dp_range
 /* The grain for a loop over rows. */
 static inline int64_t dp_row_grain(int64_t columns) {
     return dp_divide_up(DP_GRAIN, columns);
-}
-
-DP_SHARED_MATH float dp_widen(uint16_t rounded) {
-    uint32_t bits = (uint32_t)rounded << 16;
-    float value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
-/* To the nearest bf16, ties to even, as GPUs round. */
-DP_SHARED_MATH uint16_t dp_round(float value) {
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    bool nan = (bits & 0x7FFFFFFFU) > 0x7F800000U;
-    return nan ? 0x7FFF : (uint16_t)((bits + 0x7FFF + (bits >> 16 & 1)) >> 16);
 }
 
 /* The compiler moves the test of the type out of loops. */

@@ -64,6 +64,24 @@ static dp_update_target target_of(const item_job *job, int32_t copy) {
                                                            : NULL};
 }
 
+/* `target` has the weights, and the update goes to their masters. */
+DP_SHARED_MATH void update_masters(const dp_update_target *target, float *masters, int64_t offset,
+                                   const float *gradients, int64_t count) {
+    dp_update_target exact = *target;
+    exact.weights = masters;
+    exact.bf16_weights = NULL;
+    for (int64_t i = offset; i < offset + count; i++) {
+        masters[i] = dp_current_master(masters[i], target->weights[i]);
+    }
+    update_run(&exact, offset, gradients, count);
+    for (int64_t i = offset; i < offset + count; i++) {
+        target->weights[i] = dp_weight_of_master(masters[i]);
+    }
+    for (int64_t i = offset; target->bf16_weights != NULL && i < offset + count; i++) {
+        target->bf16_weights[i] = dp_round(masters[i]);
+    }
+}
+
 DP_VECTORISED static void update_range(const void *context, int64_t begin, int64_t end) {
     const item_job *job = context;
     const dp_update_args *args = job->args;
@@ -87,7 +105,12 @@ DP_VECTORISED static void update_range(const void *context, int64_t begin, int64
         if (args->staged != NULL) {
             mirror(own.weights, old_weights, sizeof(float), start, count);
         }
-        update_run(&own, start, sums, count);
+        if (args->copies[0].masters != NULL) {
+            update_masters(&own, args->copies[0].masters + job->item->moment_offset, start, sums,
+                           count);
+        } else {
+            update_run(&own, start, sums, count);
+        }
         for (int32_t copy = 1; copy < args->copy_count; copy++) {
             const dp_update_target other = target_of(job, copy);
             mirror(other.weights, own.weights, sizeof(float), start, count);

@@ -21,7 +21,7 @@ __device__ __forceinline__ int locate(const block_ranges &ranges, int64_t &withi
     return index;
 }
 
-template <dp_update_kind Kind, bool Staged>
+template <dp_update_kind Kind, bool Staged, bool Masters>
 __global__ void update(const __grid_constant__ dp_update_args args,
                        const __grid_constant__ block_ranges ranges) {
     int64_t within = 0;
@@ -46,10 +46,17 @@ __global__ void update(const __grid_constant__ dp_update_args args,
         const float *gradients = args.copies[copy].gradients + item.gradient_offset;
         dp_add_quad(sums, dp_load_quad(gradients, DP_F32, within, item.count));
     }
+    dp_quad masters = Masters ? dp_load_quad(own.masters, DP_F32, m, m_end) : dp_quad{};
 #pragma unroll
     for (int lane = 0; lane < 4; lane++) {
-        weights.at[lane] = dp_update_element(Kind, &args.rule, &factors, weights.at[lane],
-                                             sums.at[lane], &first.at[lane], &second.at[lane]);
+        const float old =
+            Masters ? dp_current_master(masters.at[lane], weights.at[lane]) : weights.at[lane];
+        masters.at[lane] = dp_update_element(Kind, &args.rule, &factors, old, sums.at[lane],
+                                             &first.at[lane], &second.at[lane]);
+        weights.at[lane] = Masters ? dp_weight_of_master(masters.at[lane]) : masters.at[lane];
+    }
+    if (Masters) {
+        dp_store_quad(own.masters, DP_F32, m, m_end, masters);
     }
     for (int copy = 0; copy < args.copy_count; copy++) {
         const dp_update_arenas &arenas = args.copies[copy];
@@ -107,10 +114,15 @@ dp_status launch_over_items(const dp_queue *queue, void (*kernel)(Arguments, blo
                : DP_OK;
 }
 
+template <bool Staged, bool Masters> auto *update_of(dp_update_kind kind) {
+    return kind == DP_UPDATE_ADAMW      ? update<DP_UPDATE_ADAMW, Staged, Masters>
+           : kind == DP_UPDATE_MOMENTUM ? update<DP_UPDATE_MOMENTUM, Staged, Masters>
+                                        : update<DP_UPDATE_PLAIN, Staged, Masters>;
+}
+
 template <bool Staged> dp_status launch_update(const dp_queue *queue, const dp_update_args &args) {
-    auto *kernel = args.rule.kind == DP_UPDATE_ADAMW      ? update<DP_UPDATE_ADAMW, Staged>
-                   : args.rule.kind == DP_UPDATE_MOMENTUM ? update<DP_UPDATE_MOMENTUM, Staged>
-                                                          : update<DP_UPDATE_PLAIN, Staged>;
+    auto *kernel = args.copies[0].masters != nullptr ? update_of<Staged, true>(args.rule.kind)
+                                                     : update_of<Staged, false>(args.rule.kind);
     return launch_over_items(queue, kernel, args, args);
 }
 

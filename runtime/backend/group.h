@@ -40,7 +40,7 @@ typedef struct dp_group_methods {
     /* In place, on `part` elements for each rank: a member gets the sums of its own, or gives its
      * own to all. Both are NULL in a group that would do no better than an all-reduce. */
     dp_status (*reduce_scatter)(const dp_member *member, void *values, dp_dtype type, int64_t part);
-    dp_status (*all_gather)(const dp_member *member, float *values, int64_t part);
+    dp_status (*all_gather)(const dp_member *member, void *values, dp_dtype type, int64_t part);
     /* `root` is a rank. */
     dp_status (*broadcast)(const dp_member *member, void *data, size_t bytes, int32_t root);
     /* Only the two members call it. It is NULL but in a group of copies. */

@@ -145,10 +145,10 @@ static dp_status reduce_scatter(const dp_member *member, void *values, dp_dtype 
                                     member->queue.stream));
 }
 
-static dp_status all_gather(const dp_member *member, float *values, int64_t part) {
+static dp_status all_gather(const dp_member *member, void *values, dp_dtype type, int64_t part) {
     return finish(member, "ncclAllGather",
-                  ncclAllGather(own_part(member, values, DP_F32, part), values, (size_t)part,
-                                ncclFloat32, *communicator_of(member), member->queue.stream));
+                  ncclAllGather(own_part(member, values, type, part), values, (size_t)part,
+                                nccl_type(type), *communicator_of(member), member->queue.stream));
 }
 
 static dp_status broadcast(const dp_member *member, void *data, size_t bytes, int32_t root) {

@@ -28,7 +28,8 @@ dp_status dp_check_participants(const dp_module *module, const dp_optimizer *opt
 }
 
 static const char *const state_prefixes[DP_STATE_ARENAS] = {
-    DP_OWN_PREFIX "first_moment.", DP_OWN_PREFIX "second_moment.", DP_OWN_PREFIX "average."};
+    DP_OWN_PREFIX "first_moment.", DP_OWN_PREFIX "second_moment.", DP_OWN_PREFIX "master.",
+    DP_OWN_PREFIX "average."};
 
 static dp_status join_name(const char *prefix, const char *name, char **joined) {
     size_t bytes = strlen(prefix) + strlen(name) + 1;
@@ -74,7 +75,7 @@ static dp_status add_parameter_state(dp_contents *contents, const dp_optimizer *
     const dp_named_array weights = contents->arrays[index];
     for (int32_t i = 0; i < DP_STATE_ARENAS; i++) {
         float *values = state->parameters[index].arrays[i];
-        bool in_version_1 = i != DP_AVERAGE_STATE && dp_has_array(&optimizer->policy, parameter, i);
+        bool in_version_1 = i < DP_MASTER_STATE && dp_has_array(&optimizer->policy, parameter, i);
         contents->needs_version_2 |= in_version_1 != (values != NULL);
         if (values != NULL) {
             DP_TRY(add(

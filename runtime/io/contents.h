@@ -26,7 +26,7 @@ typedef struct dp_contents {
     int32_t count;
     int32_t parameter_count;
     dp_training_state *state;
-    bool needs_version_2; /* it has averages, or lacks a frozen parameter's moments */
+    bool needs_version_2; /* it has masters or averages, or lacks a frozen parameter's moments */
     dp_loader_record loader;
 } dp_contents;
 

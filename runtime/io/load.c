@@ -90,7 +90,7 @@ static dp_status check_numbers(loading *load) {
     DP_TRY(dp_check_range("skipped_updates", state->stats.skipped_updates, LARGEST_COUNT));
     for (int32_t i = 0; i < load->module->parameter_count; i++) {
         DP_TRY(dp_check_range("steps", state->steps[i], LARGEST_COUNT));
-        for (int32_t moment = 0; state->steps[i] > 0 && moment < DP_AVERAGE_STATE; moment++) {
+        for (int32_t moment = 0; state->steps[i] > 0 && moment < DP_MASTER_STATE; moment++) {
             DP_REQUIRE(state->parameters[i].arrays[moment] != NULL ||
                            !dp_policy_keeps(&load->options.optimizer->policy, moment),
                        "\"%s\" has been updated, but lacks a moment",
@@ -118,7 +118,7 @@ static dp_status add_state_arrays(loading *load, int32_t index) {
     for (int32_t array = 0; array < DP_STATE_ARENAS; array++) {
         char *name = NULL;
         DP_TRY(dp_state_name(&load->contents, index, array, &name));
-        bool required = array != DP_AVERAGE_STATE && load->checkpoint->version < 2;
+        bool required = array < DP_MASTER_STATE && load->checkpoint->version < 2;
         bool reads = required || dp_find_exactly(load->checkpoint, name) != NULL;
         free(name);
         if (reads && dp_has_array(&load->options.optimizer->policy, parameter, array)) {

@@ -56,6 +56,7 @@ dp_status dp_make_policy(const dp_optimizer_options *options, dp_update_policy *
                                  .average_decay = options->average_decay,
                                  .averages_buffers = options->average_buffers != 0,
                                  .sharded = options->sharded != 0,
+                                 .keeps_masters = options->bf16_weights != 0,
                                  .skip_nonfinite = options->skip_nonfinite != 0};
     if (options->kind == DP_OPTIMIZER_ADAMW) {
         return make_adamw(options, policy);

@@ -16,14 +16,24 @@ static inline bool dp_policy_needs_norm(const dp_update_policy *policy) {
     return policy->clip_norm > 0 || policy->skip_nonfinite;
 }
 
-/* The arrays that an optimizer may keep for a parameter: two moments, and then the average. */
-#define DP_STATE_ARENAS 3
-#define DP_AVERAGE_STATE 2
+/* The arrays that an optimizer may keep for a parameter: two moments, the master copy, and the
+ * average. All but the last can be sharded. */
+#define DP_STATE_ARENAS 4
+#define DP_MASTER_STATE 2
+#define DP_AVERAGE_STATE 3
 
 static inline bool dp_policy_keeps(const dp_update_policy *policy, int32_t array) {
     int32_t moments =
         policy->rule.kind == DP_UPDATE_ADAMW ? 2 : policy->rule.kind == DP_UPDATE_MOMENTUM;
+    if (array == DP_MASTER_STATE) {
+        return policy->keeps_masters;
+    }
     return array == DP_AVERAGE_STATE ? policy->average_decay > 0 : array < moments;
+}
+
+/* The arrays that can be sharded all lie alike. If the optimizer keeps any, it keeps this one. */
+static inline int32_t dp_leading_state(const dp_update_policy *policy) {
+    return policy->keeps_masters ? DP_MASTER_STATE : 0;
 }
 
 #endif

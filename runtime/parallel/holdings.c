@@ -76,8 +76,9 @@ static bool shards_move(const dp_holdings *holdings) {
         const dp_graph_parameter *parameter = &module->parameters[i];
         const dp_replica *first =
             &dp_worker_at(holdings->weights->workers, 0, parameter->stage)->replica;
-        bool held = dp_mapped_offset(&first->maps[DP_ARENA_FIRST_MOMENTS], i) != DP_ABSENT;
-        moves |= dp_has_array(&first->policy, parameter, 0) && held != holdings->has_state[i];
+        int32_t array = dp_leading_state(&first->policy);
+        bool held = dp_mapped_offset(&first->maps[dp_state_arena(array)], i) != DP_ABSENT;
+        moves |= dp_has_array(&first->policy, parameter, array) && held != holdings->has_state[i];
     }
     return moves;
 }

@@ -117,7 +117,8 @@ static dp_status join_shards(dp_agreement *agreement, const dp_training_state *s
     uint64_t hash = DP_HASH_START;
     for (int32_t i = 0; i < state->parameter_count; i++) {
         hash = DP_HASH_NUMBERS(hash, state->parameters[i].arrays[0] != NULL,
-                               state->parameters[i].arrays[1] != NULL);
+                               state->parameters[i].arrays[1] != NULL,
+                               state->parameters[i].arrays[DP_MASTER_STATE] != NULL);
     }
     DP_TRY(dp_agree_on(agreement, hash, "their frozen parameters", false));
     for (int32_t i = 0; i < state->parameter_count; i++) {

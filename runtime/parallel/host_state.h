@@ -6,7 +6,8 @@
 #include "runtime/optim/policy.h"
 #include "runtime/parallel/agreement.h"
 
-/* An array that is NULL is as a new optimizer has it: zeros, or as an average the weights. */
+/* An array that is NULL is as a new optimizer has it: zeros, which as a master copy stand for the
+ * weights, or as an average the weights. */
 typedef struct dp_parameter_state {
     float *arrays[DP_STATE_ARENAS];
     const float *weights; /* borrowed, for dp_training_state_write: those that go with the state */

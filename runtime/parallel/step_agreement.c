@@ -128,10 +128,10 @@ static dp_status check_guess(dp_parallel *parallel, uint64_t fingerprint) {
 static uint64_t hash_optimizer(uint64_t hash, const dp_parallel *parallel) {
     const dp_update_policy *policy = &parallel->workers.at[0].replica.policy;
     const dp_update_rule *rule = &policy->rule;
-    hash =
-        DP_HASH_NUMBERS(hash, rule->kind, rule->beta1, rule->beta2, rule->epsilon, rule->nesterov,
-                        policy->dampening, policy->clip_norm, policy->skip_nonfinite,
-                        policy->average_decay, policy->averages_buffers, policy->sharded);
+    hash = DP_HASH_NUMBERS(hash, rule->kind, rule->beta1, rule->beta2, rule->epsilon,
+                           rule->nesterov, policy->dampening, policy->clip_norm,
+                           policy->skip_nonfinite, policy->average_decay, policy->averages_buffers,
+                           policy->sharded, policy->keeps_masters);
     return dp_hash_bytes(hash, parallel->settings.values,
                          (size_t)parallel->module->parameter_count * sizeof(dp_parameter_settings));
 }

@@ -56,6 +56,7 @@ typedef struct dp_plan_request {
     bool bf16_gradients;
     bool local_batch_norm;
     bool averages;      /* a moving average of the weights follows each update */
+    bool keeps_masters; /* and so the weights are whole in bf16 */
     bool shares_memory; /* the stage's replicas can reach each other's arenas */
     bool mixed_devices; /* they may round a norm differently */
     int64_t bucket_bytes;

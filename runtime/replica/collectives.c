@@ -26,19 +26,34 @@ static dp_status sum(dp_replica *replica, const dp_member *member,
 }
 
 /* A group with no gather of its own sums each replica's part with the others' zeros. */
-static dp_status gather(const dp_member *member, float *values, int64_t count) {
+static dp_status gather_parts(const dp_member *member, char *values, dp_dtype type, int64_t part) {
     const dp_group *group = member->group;
-    const int64_t part = count / group->size;
-    const int64_t own = (group->first_rank + member->index) * part;
     if (group->methods->all_gather != NULL) {
-        return group->methods->all_gather(member, values, part);
+        return group->methods->all_gather(member, values, type, part);
     }
-    const dp_convert_args zeros = {
-        .item_count = 2,
-        .items = {{NULL, values, own, DP_F32, DP_F32, false},
-                  {NULL, values + own + part, count - own - part, DP_F32, DP_F32, false}}};
+    const int64_t own = (group->first_rank + member->index) * part;
+    const int64_t count = group->size * part;
+    char *after = values + (size_t)(own + part) * dp_dtype_size(type);
+    const dp_convert_args zeros = {.item_count = 2,
+                                   .items = {{NULL, values, own, type, type, false},
+                                             {NULL, after, count - own - part, type, type, false}}};
     DP_TRY(DP_KERNEL(convert, &member->queue, &zeros));
-    return group->methods->all_reduce(member, values, DP_F32, count);
+    return group->methods->all_reduce(member, values, type, count);
+}
+
+static dp_status gather(dp_replica *replica, const dp_member *member,
+                        const dp_communication *communication, float *values) {
+    const dp_dtype type = communication->in_bf16 ? DP_BF16 : DP_F32;
+    const int64_t count = (int64_t)(communication->bytes / dp_dtype_size(type));
+    const int64_t part = count / member->group->size;
+    const int64_t own = (member->group->first_rank + member->index) * part;
+    if (!communication->in_bf16) {
+        return gather_parts(member, (char *)values, type, part);
+    }
+    uint16_t *sent = (uint16_t *)replica->arenas[DP_ARENA_BF16_BUCKET].data;
+    DP_TRY(convert(member, (dp_conversion){values + own, sent + own, part, DP_F32, type, false}));
+    DP_TRY(gather_parts(member, (char *)sent, type, part));
+    return convert(member, (dp_conversion){sent, values, count, type, DP_F32, false});
 }
 
 dp_status dp_call_collective(dp_replica *replica, const dp_program *program, const dp_task *task) {
@@ -57,7 +72,7 @@ dp_status dp_call_collective(dp_replica *replica, const dp_program *program, con
     case DP_BARRIER:
         return methods->all_reduce(member, data, DP_F32, 0);
     case DP_ALL_GATHER:
-        return gather(member, data, (int64_t)(communication->bytes / sizeof(float)));
+        return gather(replica, member, communication, data);
     case DP_ALL_REDUCE:
     case DP_REDUCE_SCATTER:
         break;

@@ -54,6 +54,7 @@ dp_status dp_program_plan(dp_replica *replica, dp_program *program, dp_plan_requ
     request.bf16 = replica->precision == DP_PRECISION_BF16;
     request.gradients = &replica->maps[DP_ARENA_GRADIENTS];
     request.averages = replica->policy.average_decay > 0;
+    request.keeps_masters = replica->policy.keeps_masters;
     request.bf16_gradients = replica->bf16_gradients;
     request.local_batch_norm = replica->local_batch_norm;
     request.sharding = replica->sharding;

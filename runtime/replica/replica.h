@@ -11,6 +11,7 @@
 #include "runtime/device/fence.h"
 #include "runtime/module/arena_map.h"
 #include "runtime/module/graph.h"
+#include "runtime/optim/policy.h"
 #include "runtime/plan/sharding.h"
 #include "runtime/replica/spans.h"
 
@@ -20,16 +21,17 @@ typedef enum dp_arena {
     DP_ARENA_STATE, /* progress, and the optimizer's tables */
     DP_ARENA_WEIGHTS,
     DP_ARENA_BF16_WEIGHTS,
-    DP_ARENA_GRADIENTS, /* these four hold only the parameters in their maps */
+    DP_ARENA_GRADIENTS, /* these five hold only the parameters in their maps */
     DP_ARENA_FIRST_MOMENTS,
     DP_ARENA_SECOND_MOMENTS,
+    DP_ARENA_MASTERS,
     DP_ARENA_AVERAGES,
     DP_ARENA_ROW_MAJOR_WEIGHTS, /* for dp_worker_parameter, of those that are stored otherwise */
     DP_ARENA_BF16_BUCKET,       /* one at a time, on the collectives' stream */
     DP_ARENA_ACTIVATIONS,       /* shared by all plans, since only one runs at a time */
     DP_ARENA_STAGING /* a slot for each step in flight, for tensors that come from elsewhere */
 } dp_arena;
-#define DP_ARENAS 11
+#define DP_ARENAS 12
 
 /* An optimizer's; see DP_STATE_ARENAS. */
 static inline dp_arena dp_state_arena(int32_t index) {
@@ -96,8 +98,8 @@ struct dp_replica {
     dp_pinned_state *pinned;
     dp_update_policy policy;
     dp_sharding sharding;
-    dp_block next_moments[2]; /* see dp_replica_prepare_shards */
-    dp_arena_map next_maps[2];
+    dp_block next_moments[DP_AVERAGE_STATE]; /* see dp_replica_prepare_shards */
+    dp_arena_map next_maps[DP_AVERAGE_STATE];
     bool uses_average; /* the weights and their averages have changed places */
 
     /* In DP_ARENA_STATE. */

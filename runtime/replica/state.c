@@ -124,7 +124,10 @@ dp_status dp_replica_hold_gradients(dp_replica *replica, const bool *held, bool 
 }
 
 dp_status dp_replica_prepare_shards(dp_replica *replica, const bool *held) {
-    for (int32_t i = 0; i < DP_AVERAGE_STATE && dp_policy_keeps(&replica->policy, i); i++) {
+    for (int32_t i = 0; i < DP_AVERAGE_STATE; i++) {
+        if (!dp_policy_keeps(&replica->policy, i)) {
+            continue;
+        }
         DP_TRY(make_map(replica, dp_state_arena(i), held, &replica->next_maps[i]));
         int64_t own = replica->next_maps[i].elements / replica->sharding.parts;
         DP_TRY(dp_replica_reserve(replica, &replica->next_moments[i], (size_t)own * sizeof(float)));

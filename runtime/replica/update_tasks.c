@@ -53,9 +53,9 @@ static int32_t gradient_count(const dp_plan *plan, const dp_task *task) {
     return count;
 }
 
-/* Both moments have the same map. */
 static int64_t moment_offset(const dp_replica *replica, int32_t parameter) {
-    return dp_max(0, dp_mapped_offset(&replica->maps[DP_ARENA_FIRST_MOMENTS], parameter));
+    const dp_arena arena = dp_state_arena(dp_leading_state(&replica->policy));
+    return dp_max(0, dp_mapped_offset(&replica->maps[arena], parameter));
 }
 
 /* Goes through a task's gradients, or through the replica's own pieces of them. */
@@ -143,7 +143,8 @@ static dp_update_arenas arenas_of(const dp_replica *replica, const dp_plan *plan
                               dp_replica_floats(replica, DP_ARENA_WEIGHTS),
                               dp_replica_floats(replica, DP_ARENA_FIRST_MOMENTS),
                               dp_replica_floats(replica, DP_ARENA_SECOND_MOMENTS),
-                              (uint16_t *)replica->arenas[DP_ARENA_BF16_WEIGHTS].data};
+                              (uint16_t *)replica->arenas[DP_ARENA_BF16_WEIGHTS].data,
+                              dp_replica_floats(replica, DP_ARENA_MASTERS)};
 }
 
 /* Cuts the item down to one replica's part, on cache lines. */

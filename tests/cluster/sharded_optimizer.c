@@ -65,3 +65,32 @@ TEST(all_processes_shard_or_none) {
     const batch own = own_batch(mlp_batch(1, total_of(rows)), rows);
     ASSERT_REFUSED(dp_train_step(run.trainer, &own.x, &own.labels), "optimizer settings");
 }
+
+/* A run that has lost its master copies on the way would round other weights than the unbroken. */
+TEST(weights_gathered_in_bf16_resume_to_the_bit) {
+    const char *path = temporary_path("state");
+    const dp_optimizer_options *options =
+        DP_OPTIMIZER_OPTIONS(.learning_rate = 1e-3, .sharded = 1, .bf16_weights = 1);
+    rig run = join(model(), (dp_parallel_options){.bucket_bytes = 2048});
+    rig single = start_alone(model());
+    use_optimizer(&run, options);
+    use_optimizer(&single, options);
+    use_trainer(&run, NULL);
+    use_trainer(&single, NULL);
+    for (uint64_t step = 0; step < 6; step++) {
+        if (step == 3) {
+            ASSERT_OK(
+                dp_checkpoint_save(run.module, path, DP_SAVE_OPTIONS(.optimizer = run.optimizer)));
+        }
+        train_on(run, own_batch(mlp_batch(step, total_of(rows)), rows));
+        train_on(single, mlp_batch(step, total_of(rows)));
+    }
+    const floats unbroken = all_parameters(run.module);
+    ASSERT_CLOSE(unbroken, all_parameters(single.module), 0x1p-7);
+    ASSERT_OK(load_from(path, run.module, DP_LOAD_OPTIONS(.optimizer = run.optimizer)));
+    for (uint64_t step = 3; step < 6; step++) {
+        train_on(run, own_batch(mlp_batch(step, total_of(rows)), rows));
+    }
+    ASSERT_SAME_BITS(all_parameters(run.module), unbroken);
+    assert_processes_agree(run);
+}

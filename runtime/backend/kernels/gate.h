@@ -35,6 +35,7 @@ typedef struct dp_update_policy {
     bool skip_nonfinite;
     bool averages_buffers;
     bool sharded; /* if there are several replicas */
+    bool keeps_masters;
 } dp_update_policy;
 
 /* The kernel seals the step summary, decides from it, or, with no collective between them, does

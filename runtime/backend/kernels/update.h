@@ -2,6 +2,7 @@
 #ifndef DP_BACKEND_KERNELS_UPDATE_H
 #define DP_BACKEND_KERNELS_UPDATE_H
 
+#include "runtime/backend/kernels/bf16.h"
 #include "runtime/backend/kernels/progress.h"
 
 #include <math.h>
@@ -62,6 +63,15 @@ DP_SHARED_MATH float dp_update_element(dp_update_kind kind, const dp_update_rule
     return weight - factors->step_size * gradient;
 }
 
+DP_SHARED_MATH float dp_weight_of_master(float master) {
+    return dp_widen(dp_round(master));
+}
+
+/* A weight that its master copy does not round to has been set since, or has had no update yet. */
+DP_SHARED_MATH float dp_current_master(float master, float weight) {
+    return dp_weight_of_master(master) == weight ? master : weight;
+}
+
 #define DP_UPDATE_ITEMS 48
 #define DP_UPDATE_COPIES 8
 
@@ -80,6 +90,7 @@ typedef struct dp_update_arenas {
     float *first;
     float *second;
     uint16_t *bf16_weights;
+    float *masters; /* NULL, or laid out as the moments are; only with one copy */
 } dp_update_arenas;
 
 /* Updates several parameters in one launch. With more than one copy, which replicas that share a
@@ -127,8 +138,8 @@ DP_DECLARE_KERNEL(dp_status, adopt, dp_adopt_args)
 /* The launch that updates `target` alone from a gradient in memory. */
 static inline void dp_update_of_target(const dp_update_target *target, const float *gradient,
                                        int64_t count, dp_update_args *args) {
-    const dp_update_arenas arenas = {gradient, target->weights, target->first, target->second,
-                                     target->bf16_weights};
+    const dp_update_arenas arenas = {gradient,       target->weights,      target->first,
+                                     target->second, target->bf16_weights, NULL};
     const dp_update_item item = {0, count, 0, 0, 0};
     args->rule = target->rule;
     args->factors = target->factors;

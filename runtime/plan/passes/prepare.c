@@ -71,7 +71,8 @@ static void choose_style(dp_plan *plan) {
         backward_may_fail |= plan->instances[i].runs_backward && !plan->instances[i].node->built_in;
     }
     bool consumes_gradients = options->purpose == DP_PLAN_TRAIN && options->updates &&
-                              !options->needs_norm && !options->keeps_gradients;
+                              !options->needs_norm && !options->keeps_gradients &&
+                              !request->keeps_masters;
     if (consumes_gradients && dp_has_peers(request)) {
         /* A failure at the barrier that ends a shared update would leave the average behind. */
         bool shares = request->shares_memory && !request->averages && !request->bf16_gradients &&

@@ -91,7 +91,9 @@ static void append_update(dp_plan *plan, const scattering *state, dp_task update
     dp_append(plan, update);
     for (int64_t chunk = 0; chunk < end; chunk++) {
         if (state->finished_at[chunk] != NO_GRADIENT) {
-            const dp_communication gather = {.kind = DP_ALL_GATHER, .overlapped = chunk + 1 < end};
+            const dp_communication gather = {.kind = DP_ALL_GATHER,
+                                             .overlapped = chunk + 1 < end,
+                                             .in_bf16 = request->keeps_masters};
             dp_append_collective(plan, gather, add_chunk_of(plan, staged, chunk));
         }
     }

@@ -6,7 +6,7 @@ static void judge_rows(const void *context, int64_t begin, int64_t end) {
     const dp_accuracy_args *args = context;
     for (int64_t row = begin; row < end; row++) {
         int64_t label = args->labels[row];
-        int64_t first = row * args->classes;
+        int64_t first = row * (args->classes + args->padding);
         bool counted = dp_is_counted(args, label);
         bool hit = counted;
         for (int64_t i = 0; hit && i < args->classes; i++) {

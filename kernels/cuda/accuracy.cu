@@ -11,7 +11,7 @@ __global__ void judge(const __grid_constant__ dp_accuracy_args args) {
     DP_GRID_LOOP (thread, args.rows * dp_warp) {
         const int64_t row = thread / dp_warp;
         const int64_t label = args.labels[row];
-        const int64_t first = row * args.classes;
+        const int64_t first = row * (args.classes + args.padding);
         const bool counted = dp_is_counted(&args, label);
         bool hit = counted;
         if (counted) {

@@ -66,9 +66,9 @@ static dp_status score(const dp_op *op, void *losses, void *weights) {
                                         .progress = op->progress,
                                         .node = op->node_index};
     DP_TRY(DP_KERNEL(cross_entropy, op->queue, &args));
-    const dp_accuracy_args accuracy = {args.type,           args.rows,          args.classes,
-                                       args.logits,         args.labels,        args.ignored_label,
-                                       op->outputs[2].data, op->outputs[3].data};
+    const dp_accuracy_args accuracy = {
+        args.type,   args.rows,          args.classes,        args.padding,       args.logits,
+        args.labels, args.ignored_label, op->outputs[2].data, op->outputs[3].data};
     return accuracy.hits != NULL ? DP_KERNEL(accuracy, op->queue, &accuracy) : DP_OK;
 }
 

@@ -56,9 +56,7 @@ static floats train_twice(rig run) {
 }
 
 static bool is_padded(rig run) {
-    char plan[8192];
-    ASSERT_OK(dp_get_plan_text(run.parallel, 0, plan, sizeof plan, NULL));
-    return strstr(plan, ",64,1088]") != NULL;
+    return strstr(plan_text_of(run, 0), ",64,1088]") != NULL;
 }
 
 TEST_EACH(padding_changes_no_result, COUNT_OF(variants)) {
@@ -70,6 +68,27 @@ TEST_EACH(padding_changes_no_result, COUNT_OF(variants)) {
     ASSERT_NEAR(metrics_of(padded).loss, metrics_of(plain).loss, tolerance);
     ASSERT(is_padded(padded) && !is_padded(plain));
     ASSERT_REPLICAS_AGREE(padded);
+}
+
+/* Every logit is negative, so a column of padding would win. */
+TEST(an_evaluation_is_padded_too) {
+    floats biases = filled(CLASSES, -20);
+    biases.at[CLASSES - 1] = -10;
+    floats labels = values_of(random_labels(&(rng){1}, (int64_t)ROWS * LENGTH, CLASSES - 1));
+    for (int64_t i = 0; i < labels.count; i += 4) {
+        labels.at[i] = CLASSES - 1;
+    }
+    double losses[2];
+    for (int no_fusion = 0; no_fusion < 2; no_fusion++) {
+        rig run = start_variant(variants[3], no_fusion);
+        double accuracy = 0;
+        set_parameter(run.module, "head.bias", biases);
+        ASSERT_OK(dp_evaluate(run.trainer, TENSORS(tokens_of(labels)), TENSORS(tokens_of(labels))));
+        ASSERT_OK(dp_get_evaluation(run.trainer, "loss", &losses[no_fusion]));
+        ASSERT_OK(dp_get_evaluation(run.trainer, "accuracy", &accuracy));
+        ASSERT(accuracy == 0.25 && is_padded(run) == !no_fusion);
+    }
+    ASSERT_NEAR(losses[0], losses[1], ROUNDING);
 }
 
 TEST(the_padding_is_no_class) {

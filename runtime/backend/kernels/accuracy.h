@@ -8,6 +8,7 @@ typedef struct dp_accuracy_args {
     dp_dtype type;
     int64_t rows;
     int64_t classes;
+    int64_t padding; /* more columns, which are no classes */
     const void *logits;
     const int64_t *labels;
     int64_t ignored_label;

@@ -11,9 +11,9 @@ enum { FEWEST_CLASSES = 1024, FEWEST_ROWS = 256, ALIGNED = 8, PADDED = 64 };
 typedef struct head {
     int32_t node;
     int32_t logits;
-    int32_t gradient;
-    int64_t classes; /* with the padding */
-    int32_t weight;  /* the padded copy */
+    int32_t gradient; /* none in evaluation */
+    int64_t classes;  /* with the padding */
+    int32_t weight;   /* the padded copy */
 } head;
 
 static bool is_linear_call(const dp_plan *plan, const dp_task *task) {
@@ -53,7 +53,7 @@ static bool find_head(const dp_plan *plan, head *found) {
     const dp_ir_tensor *logits = &plan->tensors[found->logits];
     int64_t classes = dp_shape_last(logits->shape);
     found->classes = dp_divide_up(classes, PADDED) * PADDED;
-    return found->gradient != 0 && classes >= FEWEST_CLASSES && classes % ALIGNED != 0 &&
+    return classes >= FEWEST_CLASSES && classes % ALIGNED != 0 &&
            dp_ir_elements(logits) / classes >= FEWEST_ROWS && find_layer(plan, found);
 }
 
@@ -133,6 +133,8 @@ dp_status dp_pass_pad(dp_plan *plan) {
         return DP_OK;
     }
     widen(&plan->tensors[found.logits], found.classes);
-    widen(&plan->tensors[found.gradient], found.classes);
+    if (found.gradient != 0) {
+        widen(&plan->tensors[found.gradient], found.classes);
+    }
     return dp_rewrite(plan, pad_task, &found);
 }

@@ -40,3 +40,16 @@ if(CMAKE_CXX_COMPILER)
 else()
     dpar_add_skipped_test(user_service.cpu cpu "needs a C++ compiler")
 endif()
+
+add_release_program(release_0_2/transformer.c)
+add_release_program(release_0_2/conv_net.c "${CMAKE_CURRENT_BINARY_DIR}/pretrained.safetensors")
+add_release_program(release_0_2/recurrent.c)
+
+if(TARGET dpar_onnx)
+    set(case "${PROJECT_SOURCE_DIR}/tests/fixtures/onnx/cnn")
+    add_release_program(release_0_2/onnx_model.c
+        "${case}.train.onnx" "${case}.safetensors" "${CMAKE_CURRENT_BINARY_DIR}/trained.onnx")
+    target_link_libraries(user_onnx_model PRIVATE dpar::onnx)
+else()
+    dpar_add_skipped_test(user_onnx_model.cpu cpu "needs protobuf-c and ONNX's onnx.proto")
+endif()

@@ -17,8 +17,9 @@ typedef struct dp_attention_options {
     /* Integers [batch]: the keys from there on are padding. One outside 0 to the number of keys is
      * an error, reported as dp_embedding reports a bad index. */
     dp_value key_lengths;
-    /* Of either type, and not zero where a query sees a key. It broadcasts to [batch, heads,
-     * queries, keys], and gets no gradient. */
+    /* Of any type, and not zero where a query sees a key. Unlike PyTorch's floating-point mask, it
+     * is never added to the scores. It broadcasts to [batch, heads, queries, keys], and gets no
+     * gradient. */
     dp_value mask;
 } dp_attention_options;
 #define DP_ATTENTION_OPTIONS(...) DP_OPTIONS(dp_attention_options, __VA_ARGS__)

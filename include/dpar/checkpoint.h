@@ -132,9 +132,8 @@ typedef struct dp_load_options {
 #define DP_LOAD_OPTIONS(...) DP_OPTIONS(dp_load_options, __VA_ARGS__)
 
 /* Sets the module's parameters from F32, F16, BF16 or F64 tensors, with or without the "module."
- * and
- * "_orig_mod." of PyTorch's wrappers anywhere in their names. A BatchNorm's num_batches_tracked may
- * be absent. If the file does not fit, DP_ERROR_ARGUMENT lists the missing, extra and misshapen
+ * and "_orig_mod." of PyTorch's wrappers anywhere in their names. A BatchNorm's num_batches_tracked
+ * may be absent. If the file does not fit, DP_ERROR_ARGUMENT lists the missing, extra and misshapen
  * names. A load that fails changes nothing.
  *
  * To resume, give an optimizer of the saved kind. Its state and learning rate are restored, and

@@ -4,9 +4,9 @@
  *
  * Every process must make these calls together and in the same order: dp_parallel_create,
  * dp_train_step, dp_trainer_flush, dp_evaluate, dp_backward, dp_optimizer_step, dp_use_average,
- * dp_optimizer_take_over, dp_broadcast, dp_all_reduce, and dp_forward unless in DP_MODE_EVAL. If
- * one process's call is refused, all are. A process with no rows passes tensors of 0 rows.
- * dpar/mpi.h makes a cluster from MPI. */
+ * dp_optimizer_take_over, dp_broadcast, dp_all_reduce, dp_forward unless in DP_MODE_EVAL, and
+ * dp_checkpoint_save with a sharded optimizer. If one process's call is refused, all are. A process
+ * with no rows passes tensors of 0 rows. dpar/mpi.h makes a cluster from MPI. */
 #ifndef DPAR_CLUSTER_H
 #define DPAR_CLUSTER_H
 

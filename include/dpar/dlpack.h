@@ -17,10 +17,10 @@
 
 DP_BEGIN_DECLARATIONS
 
-/* Makes a tensor over a contiguous, row-major float32, bfloat16, int32 or int64 array on the host,
- * on a CUDA GPU or in managed memory; any other is DP_ERROR_UNSUPPORTED. The tensor takes `managed`
- * over, and calls its deleter when its last view is destroyed. If the call fails, `managed` is
- * still the caller's. */
+/* Makes a tensor over a contiguous, row-major float32, bfloat16, int32, int64 or uint8 array on the
+ * host, on a CUDA GPU or in managed memory; any other is DP_ERROR_UNSUPPORTED. The tensor takes
+ * `managed` over, and calls its deleter when its last view is destroyed. If the call fails,
+ * `managed` is still the caller's. */
 static inline dp_status dp_tensor_from_dlpack(DLManagedTensor *managed, dp_tensor **tensor);
 
 /* Describes a new view of `tensor`, which may then be destroyed. The consumer owns `managed`, and

@@ -15,12 +15,15 @@ DP_BEGIN_DECLARATIONS
 
 /* Declares the next entry of the `targets` that dp_train_step and dp_evaluate take. `shape` is that
  * of one row. A floating-point target accepts DP_F32 and DP_BF16, and an integer one any integers.
- */
+ * Unlike an input, a DP_U8 target stays an integer. */
 DP_API dp_value dp_target(dp_module *module, const char *name, dp_dtype dtype, dp_shape shape);
 
-/* Declares a metric: the mean of all the elements of `value`, which has rows, over the whole batch.
- * Unless `weights` is dp_no_value(), it is the weighted mean. The weights broadcast to the value
- * and get no gradient, and an element of weight 0 counts for nothing, even if it is not finite. */
+/* Declares a metric: the mean of all the elements of `value`, which is floating-point and has rows,
+ * over the whole batch. Unless `weights` is dp_no_value(), it is the weighted mean. The weights
+ * broadcast to the value and get no gradient, and an element of weight 0 counts for nothing, even
+ * if it is not finite.
+ *
+ * dp_get_step_metric and dp_get_evaluation read it. dp_get_metrics has only the one minimised. */
 DP_API void dp_metric(dp_module *module, const char *name, dp_value value, dp_value weights);
 
 /* Stands for the number of rows on all replicas together, in the shape of a value. */
@@ -34,7 +37,8 @@ DP_API dp_value dp_all_gather(dp_module *module, dp_value x);
 /* Each row's place in the whole batch, as integers of shape [batch]. */
 DP_API dp_value dp_row_numbers(dp_module *module);
 
-/* The place of the first largest element along the last dimension, which is dropped. */
+/* The place, an integer, of the first largest element along the last dimension, which is dropped.
+ * An output may depend on it. */
 DP_API dp_value dp_argmax(dp_module *module, dp_value x);
 
 /* The losses below are not reduced, as with PyTorch's reduction="none". */
@@ -58,7 +62,10 @@ DP_API dp_value dp_cross_entropy(dp_module *module, dp_value logits, dp_value ta
 /* On logits. `positive_weight`, PyTorch's pos_weight, broadcasts; it may be dp_no_value(). */
 DP_API dp_value dp_binary_cross_entropy(dp_module *module, dp_value logits, dp_value targets,
                                         dp_value positive_weight);
+
 DP_API dp_value dp_l1_loss(dp_module *module, dp_value predictions, dp_value targets);
+
+/* `delta` must be positive; PyTorch's default is 1. */
 DP_API dp_value dp_huber_loss(dp_module *module, dp_value predictions, dp_value targets,
                               double delta);
 

@@ -45,8 +45,9 @@ DP_API dp_status dp_module_status(dp_module *module);
 /* A builder function: declares a size that may be anything from 1 to `longest`, at most 2^24, in
  * each call. The result, a negative number, stands for it in the shapes of this module. Give it to
  * dp_input first, since a call's inputs decide it; then also to dp_target, dp_reshape, dp_expand,
- * dp_positions, and dp_slice as a bound. A constant below 2^20 may be added or subtracted. The
- * sizes that dp_value_shape gives serve likewise. After a failure it is 0. */
+ * dp_positions, and dp_slice as a bound. A constant below 2^20 may be added or subtracted, but no
+ * other arithmetic works on it. The sizes that dp_value_shape gives serve likewise. A module has up
+ * to DP_MAX_LENGTHS, and all the rows of a call have the same. After a failure it is 0. */
 DP_API int64_t dp_variable_length(dp_module *module, int64_t longest);
 
 /* `factor` times a size, variable or not, as when heads are merged with a length; or 0, which no
@@ -104,10 +105,10 @@ DP_API dp_value dp_find_parameter(dp_module *module, const char *name);
  * is sent to any other in each step. A buffer may be used in one stage only. */
 DP_API void dp_set_stage(dp_module *module, int32_t stage);
 
-/* The layers built between these two calls are a block whose inner values are not kept for
+/* Builder functions. The layers built between them are a block whose inner values are not kept for
  * backward, which computes them again: the same bits, in less memory and more time. Blocks cannot
- * be nested. The results of BatchNorm in training, dp_all_gather and the caller's operations are
- * kept. */
+ * be nested, and one that is not ended takes in the rest. The results of BatchNorm in training,
+ * dp_all_gather and the caller's operations are kept. */
 DP_API void dp_begin_recomputed_block(dp_module *module);
 DP_API void dp_end_recomputed_block(dp_module *module);
 

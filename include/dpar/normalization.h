@@ -1,5 +1,6 @@
-/* Normalisation within each row, and sharing a normalisation layer. BatchNorm and LayerNorm are in
- * layers.h. These are builder functions: see module.h for how they report errors. */
+/* Normalisation within each row, and sharing a normalisation layer. BatchNorm, LayerNorm and
+ * RMSNorm are in layers.h. These are builder functions: see module.h for how they report errors.
+ */
 #ifndef DPAR_NORMALIZATION_H
 #define DPAR_NORMALIZATION_H
 

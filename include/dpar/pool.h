@@ -25,8 +25,8 @@ typedef struct dp_pool_options {
     /* How long an idle device's thread keeps a core busy before it sleeps. The default is 300 if
      * there are cores to spare, and otherwise none. */
     int64_t awake_us;
-    /* Follow the moving average that the module's optimizer keeps, in place of the weights. While
-     * there is no such optimizer, the last average stays in service. */
+    /* Follow the moving average that the module's optimizer keeps, in place of the weights. That
+     * optimizer must exist first. Whenever there is none, the last average stays in service. */
     int64_t averaged;
 } dp_pool_options;
 #define DP_POOL_OPTIONS(...) DP_OPTIONS(dp_pool_options, __VA_ARGS__)

@@ -33,17 +33,16 @@ typedef struct dp_recurrent_options {
  * is NULL, it receives each row's state at the end of its length, or no values after a failure.
  *
  * Declares NAME.weight_ih_l0 [gates · hidden, features], NAME.weight_hh_l0 [gates · hidden,
- * hidden], NAME.bias_ih_l0 and NAME.bias_hh_l0, and likewise for each layer; the second direction's
- * end in
- * "_reverse". An LSTM has four gates, and a GRU three. */
+ * hidden], NAME.bias_ih_l0 and NAME.bias_hh_l0, and likewise for each layer. The second direction's
+ * names end in "_reverse". An LSTM has four gates, and a GRU three. */
 DP_API dp_value dp_lstm(dp_module *module, const char *name, dp_value x, int64_t hidden,
                         const dp_recurrent_options *options, dp_recurrent_state *last);
 DP_API dp_value dp_gru(dp_module *module, const char *name, dp_value x, int64_t hidden,
                        const dp_recurrent_options *options, dp_recurrent_state *last);
 
 /* The same with `count` values that exist already and have no rows, in the order in which those
- * declare their parameters: by layer, then by direction, then the two weights and any two biases.
- */
+ * declare their parameters: by layer, then by direction, then the two weights and, unless
+ * `no_bias` is set, the two biases. `reuse` has no effect. */
 DP_API dp_value dp_lstm_using(dp_module *module, dp_value x, const dp_value *parameters,
                               int32_t count, const dp_recurrent_options *options,
                               dp_recurrent_state *last);

@@ -23,7 +23,7 @@ typedef struct dp_upsample_options {
 #define DP_UPSAMPLE_OPTIONS(...) DP_OPTIONS(dp_upsample_options, __VA_ARGS__)
 
 /* PyTorch's nn.Upsample. The output may also be smaller than the input; there is no antialiasing.
- */
+ * `options` may not be NULL. */
 DP_API dp_value dp_upsample(dp_module *module, dp_value x, const dp_upsample_options *options);
 
 /* Averages over windows chosen so that the output is `height` by `width`. */

@@ -13,7 +13,10 @@ typedef struct dp_rescue dp_rescue;
 
 /* Reads the state from a replica that is still sound, and gives the module that replica's weights.
  * Steps that came after the last update are dropped. The optimizer's handle need not have failed.
- * In a cluster this call is local. */
+ * In a cluster this call is local.
+ *
+ * It fails if no replica holds the whole of one update, or if a part of a `sharded` optimizer is
+ * lost or lies in another process. */
 DP_API dp_status dp_rescue_create(dp_optimizer *optimizer, dp_rescue **rescue);
 DP_API void dp_rescue_destroy(dp_rescue *rescue);
 
@@ -24,7 +27,8 @@ DP_API const char *dp_rescue_devices(const dp_rescue *rescue);
 /* As dp_optimizer_create, for a handle of the same module, once the old optimizer is destroyed. The
  * new one has the old one's options, learning rate, per-parameter settings, state and metrics, and
  * dropout goes on from its last update. So `updates` plus `skipped_updates` in dp_metrics tells
- * which batch comes next. Every process of a cluster calls it, and all get the state of rank 0. */
+ * which batch comes next. Every process of a cluster calls it, and all get the state of rank 0.
+ * The rescue stays the caller's, and may be destroyed on return. */
 DP_API dp_status dp_optimizer_take_over(dp_parallel *parallel, const dp_rescue *rescue,
                                         dp_optimizer **optimizer);
 

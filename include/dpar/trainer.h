@@ -61,7 +61,8 @@ DP_API dp_status dp_trainer_create(dp_optimizer *optimizer, const dp_trainer_opt
 DP_API void dp_trainer_destroy(dp_trainer *trainer);
 
 /* Queues one step. `inputs` has an entry for each of the module's inputs, and `targets` one for a
- * built-in loss. At most three steps are in flight; the call waits for room.
+ * built-in loss or, with the option `metric`, one for each dp_target. At most three steps are in
+ * flight; the call waits for room.
  *
  * Host tensors may be reused as soon as it returns. GPU tensors are read later: the functions in
  * tensor.h wait for that, but call dp_synchronize before changing their memory by other means.
@@ -73,19 +74,21 @@ DP_API dp_status dp_train_step(dp_trainer *trainer, dp_tensor *const *inputs,
 DP_API dp_status dp_trainer_flush(dp_trainer *trainer);
 
 /* Measures a batch as dp_train_step would, but in eval mode, whatever the handle's mode is, and
- * adds it to the trainer's evaluation. It waits for the result. No output is gathered, and no
- * weight, buffer, gradient or random state changes. Every process of a cluster calls it. A
- * dp_forward before it cannot be followed by dp_backward after it. */
+ * adds it to the trainer's evaluation. It waits for the result, so all the tensors may be reused
+ * on return. No output is gathered, and no weight, buffer, gradient or random state changes. Every
+ * process of a cluster calls it. A dp_forward before it cannot be followed by dp_backward after it.
+ */
 DP_API dp_status dp_evaluate(dp_trainer *trainer, dp_tensor *const *inputs,
                              dp_tensor *const *targets);
 
 /* A mean over all the batches evaluated since dp_reset_evaluation, or 0 if nothing counted. `name`
- * is "loss"; "accuracy", with DP_LOSS_CROSS_ENTROPY; or, with the option `metric`, any metric's. */
+ * is "loss"; "accuracy", with DP_LOSS_CROSS_ENTROPY; or, with the option `metric`, any metric's.
+ * "loss" is then the one minimised, unless another has that name. */
 DP_API dp_status dp_get_evaluation(dp_trainer *trainer, const char *name, double *mean);
 DP_API dp_status dp_reset_evaluation(dp_trainer *trainer);
 
 /* With the option `metric`: waits for queued steps, and gives any metric of the last one's batch.
- */
+ * It is DP_ERROR_STATE unless this trainer made the handle's last step. */
 DP_API dp_status dp_get_step_metric(dp_trainer *trainer, const char *name, double *mean);
 
 DP_END_DECLARATIONS

@@ -1,5 +1,5 @@
-/* Other views of a value's elements, which may be of either type. A view is copied only for a layer
- * that needs its elements side by side; element-wise maths and reductions read it where it lies.
+/* Views of a value's elements, floating-point or integer. A view is copied only for a layer that
+ * needs its elements side by side; element-wise maths and reductions read it where it lies.
  *
  * These are builder functions: see module.h for how they report errors. A `dimension` counts from
  * 0, which is the batch in a value that has rows, or back from -1. The batch stays first and whole.
@@ -33,7 +33,8 @@ DP_API void dp_split(dp_module *module, dp_value x, int32_t dimension, const int
                      int32_t count, dp_value *parts);
 
 /* Broadcasts `x` to `shape`. Unlike dp_reshape's, this is the whole shape, as dp_value_shape gives
- * it. If it starts with DP_BATCH and `x` has no rows, each row gets the same elements. */
+ * it. If it starts with DP_BATCH and `x` has no rows, each row gets the same elements. Give
+ * every size: -1 is DP_BATCH, and does not keep a size as it does in PyTorch. */
 DP_API dp_value dp_expand(dp_module *module, dp_value x, dp_shape shape);
 
 DP_END_DECLARATIONS

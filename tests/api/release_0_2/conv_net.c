@@ -116,7 +116,7 @@ static double fine_tune(const char *path, dp_tensor *x, dp_tensor *labels, int m
     check(dp_checkpoint_load(net, checkpoint,
                              DP_LOAD_OPTIONS(.skip = "head", .renames = &BODY, .rename_count = 1)));
     dp_checkpoint_destroy(checkpoint);
-    check(dp_set_frozen(net, "body.*1", 1));
+    check(dp_set_frozen(net, "body.*1", 1)); /* conv1 and norm1 */
 
     run tuning = start(net);
     if (moves) {

@@ -7,7 +7,6 @@ static dp_cluster *cluster_of(const dp_agreement *agreement) {
 void dp_agreement_begin(dp_agreement *agreement, dp_call_kind call_kind) {
     agreement->call_kind = cluster_of(agreement) != NULL ? call_kind : DP_CALL_NONE;
     agreement->guessing = false;
-    agreement->guess_failed = false;
     agreement->unread = NULL;
 }
 
@@ -116,12 +115,7 @@ dp_status dp_agree_on(dp_agreement *agreement, uint64_t fingerprint, const char 
     if (agreement->call_kind == DP_CALL_NONE) {
         return DP_OK;
     }
-    /* The others may be in the exchange that the guess has put off. */
-    if (agreement->guessing) {
-        agreement->guessing = false;
-        agreement->guess_failed = true;
-        return DP_ERROR_STATE;
-    }
+    DP_TRY(dp_refuse_while_guessing(agreement));
     DP_TRY(dp_agreement_exchange(agreement, (dp_proposal){.fingerprint = fingerprint}, &all));
     for (int32_t rank = 1; rank < dp_cluster_process_count(cluster_of(agreement)); rank++) {
         if (all[rank].fingerprint != all[0].fingerprint) {

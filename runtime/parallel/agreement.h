@@ -44,13 +44,12 @@ typedef struct dp_proposal {
 
 typedef struct dp_agreement {
     dp_workers *workers;
-    dp_call_kind call_kind;  /* the call that this process owes an exchange for */
-    uint64_t agreed_version; /* the module's, when all last held the same weights */
-    bool cleared_fault;      /* since the last exchange */
-    bool dropped_gradients;  /* because of it */
-    bool guessing;           /* the call has put off its first exchange */
-    bool guess_failed;
-    const dp_proposal *unread; /* that exchange's, if it was made in finding that out */
+    dp_call_kind call_kind;    /* the call that this process owes an exchange for */
+    uint64_t agreed_version;   /* the module's, when all last held the same weights */
+    bool cleared_fault;        /* since the last exchange */
+    bool dropped_gradients;    /* because of it */
+    bool guessing;             /* the call has put off its first exchange */
+    const dp_proposal *unread; /* that exchange's, if it has shown the guess to be wrong */
 } dp_agreement;
 
 void dp_agreement_begin(dp_agreement *agreement, dp_call_kind call_kind);
@@ -60,6 +59,11 @@ dp_status dp_agreement_end(dp_agreement *agreement, dp_status status);
 
 static inline bool dp_agreement_is_owed(const dp_agreement *agreement) {
     return agreement->call_kind != DP_CALL_NONE;
+}
+
+/* For what must follow the first exchange. No caller sees the failure: the step starts again. */
+static inline dp_status dp_refuse_while_guessing(const dp_agreement *agreement) {
+    return agreement->guessing ? DP_ERROR_STATE : DP_OK;
 }
 
 /* Fails on every process unless all give the same fingerprint. `subject` says what it covers. */

@@ -218,6 +218,13 @@ static dp_status create_groups(dp_groups *groups, dp_agreement *agreement) {
     return DP_OK;
 }
 
+dp_warm_up dp_warm_up_of(dp_groups *groups, const dp_worker *worker) {
+    const bool has_stages = worker->replica.module->stage_count > 1;
+    return (dp_warm_up){&groups->barriers[worker->replica.stage],
+                        has_stages ? &groups->launch_lock : NULL,
+                        has_stages && dp_replica_of(worker) == 0 ? &groups->stage_order : NULL};
+}
+
 static void assign_groups(dp_groups *groups, dp_worker *worker) {
     const dp_workers *workers = worker->all;
     dp_collective collective = workers->topology->collective;
@@ -229,9 +236,7 @@ static void assign_groups(dp_groups *groups, dp_worker *worker) {
         (dp_member){.group = groups->of_replicas[dp_replica_of(worker)], .index = stage};
     if (collective == DP_COLLECTIVE_NCCL) {
         replica->confirms = workers->topology->cluster != NULL;
-        replica->warm_up.barrier = &groups->barriers[stage];
-        replica->warm_up.launch_lock =
-            replica->module->stage_count > 1 ? &groups->launch_lock : NULL;
+        replica->warm_up = dp_warm_up_of(groups, worker);
     }
     bool shares_memory = collective == DP_COLLECTIVE_COPIES && replica_count <= DP_UPDATE_COPIES &&
                          path_among(workers, stage_of(workers, stage)) == DP_PATH_DIRECT;

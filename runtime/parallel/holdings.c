@@ -137,8 +137,9 @@ static dp_status fit_state(dp_holdings *holdings, bool keeps) {
     if (holdings->state_fits) {
         return DP_OK;
     }
+    /* A new average starts from the weights, which another process may be about to replace. */
+    DP_TRY(dp_refuse_while_guessing(holdings->weights->agreement));
     dp_cache_forget_training(holdings->cache, NULL);
-    /* A new average starts from the weights. */
     if (workers->at[0].replica.policy.average_decay > 0) {
         DP_TRY(dp_replicate_weights(holdings->weights));
     }

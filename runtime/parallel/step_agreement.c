@@ -59,6 +59,7 @@ dp_status dp_agree_on_batch(dp_parallel *parallel) {
     }
     const dp_proposal *all = parallel->agreement.unread;
     parallel->agreement.unread = NULL;
+    parallel->agreement.guessing = false;
     if (all == NULL) {
         DP_TRY(dp_agreement_exchange(&parallel->agreement, propose_batch(parallel), &all));
     }
@@ -116,7 +117,6 @@ static dp_status check_guess(dp_parallel *parallel, uint64_t fingerprint) {
         const dp_proposal *other = &all[rank];
         if (!other->guessed || brings_news(other) || other->fingerprint != fingerprint ||
             other->seed != own.seed || other->draws != own.draws) {
-            agreement->guess_failed = true;
             agreement->unread = all;
             return DP_ERROR_STATE;
         }

@@ -12,8 +12,8 @@ dp_status dp_agree_on_batch(dp_parallel *parallel);
 dp_status dp_place_batch(dp_parallel *parallel);
 
 /* In place of that, a training step may guess that all processes have the rows of the last one, and
- * go on. If they have not, or the step needs some other exchange, it fails with the agreement's
- * `guess_failed` set, and must start again from dp_place_batch. Returns whether it guesses. */
+ * go on. A failure that leaves an exchange owed may then be the guess's, so the step must start
+ * again from dp_place_batch. Returns whether it guesses. */
 bool dp_guess_batch(dp_parallel *parallel);
 
 /* The last exchange before a plan runs. */

@@ -191,7 +191,7 @@ static dp_status train_step(dp_trainer *trainer, dp_tensor *const *inputs,
     DP_TRY(dp_take_step_tensors(trainer, inputs, targets));
     if (dp_guess_batch(parallel)) {
         dp_status status = step_placed_batch(trainer);
-        if (!parallel->agreement.guess_failed) {
+        if (!dp_agreement_is_owed(&parallel->agreement) || dp_status_is_fatal(status)) {
             return status;
         }
     }

@@ -120,10 +120,11 @@ typedef struct dp_communication {
     int32_t root;
     int32_t receiver; /* of a send */
     size_t bytes;
-    bool overlapped; /* the compute stream does not wait for it, but for the next that is not */
-    bool urgent;     /* the compute stream waits for it alone, and not for earlier ones */
-    bool is_bucket;  /* it holds parameters' gradients */
-    bool in_bf16;    /* its fp32 tensor is rounded for the trip, which `bytes` allows for */
+    int32_t meetings; /* moves and collectives among stages before it, on any stage */
+    bool overlapped;  /* the compute stream does not wait for it, but for the next that is not */
+    bool urgent;      /* the compute stream waits for it alone, and not for earlier ones */
+    bool is_bucket;   /* it holds parameters' gradients */
+    bool in_bf16;     /* its fp32 tensor is rounded for the trip, which `bytes` allows for */
 } dp_communication;
 
 typedef struct dp_gate_duties {

@@ -14,6 +14,7 @@
 #include "runtime/optim/policy.h"
 #include "runtime/plan/sharding.h"
 #include "runtime/replica/spans.h"
+#include "runtime/replica/stage_order.h"
 
 #include <dpar/parallel.h>
 
@@ -60,8 +61,9 @@ typedef struct dp_pinned_state {
 
 /* How a stage's replicas take turns in a plan's first run; see run.h. */
 typedef struct dp_warm_up {
-    dp_barrier *barrier;  /* NULL where collectives never spin on a device */
-    dp_lock *launch_lock; /* NULL with one stage */
+    dp_barrier *barrier;   /* NULL where collectives never spin on a device */
+    dp_lock *launch_lock;  /* NULL with one stage */
+    dp_stage_order *order; /* likewise, and for all but the process's first replica */
 } dp_warm_up;
 
 typedef struct dp_replica dp_replica;

@@ -94,10 +94,13 @@ static dp_status queue_between_barriers(const runner *state, const dp_task *task
  * meanwhile. */
 static dp_status warm_up_collective(const runner *state, const dp_task *task) {
     dp_replica *replica = state->replica;
-    dp_lock *launch_lock = replica->peers.index == 0 ? state->warm_up.launch_lock : NULL;
+    dp_lock *launch_lock = state->warm_up.order != NULL ? state->warm_up.launch_lock : NULL;
     DP_TRY(dp_replica_drain(replica));
     DP_TRY(dp_barrier_wait(state->warm_up.barrier, &replica->deadline));
     if (launch_lock != NULL) {
+        DP_TRY(dp_await_earlier_stages(state->warm_up.order, replica->stage,
+                                       replica->module->stage_count, task->communication.meetings,
+                                       &replica->deadline));
         dp_lock_acquire(launch_lock);
     }
     dp_status status = queue_between_barriers(state, task);
@@ -154,6 +157,13 @@ static const char *name_of(const runner *state, const dp_task *tasks, const dp_s
 static dp_status run_segment(runner *state, const dp_task *tasks, const dp_segment *segment) {
     const dp_task *first = &tasks[segment->first_task];
     if (dp_task_communicates(first)) {
+        /* A micro-batch's meetings all come before the collectives of the plan that ends the step.
+         */
+        if (state->warm_up.order != NULL && !is_among_peers(first) &&
+            state->program->plan->request.part != DP_MICRO_BATCH) {
+            dp_note_meeting(state->warm_up.order, state->replica->stage,
+                            first->communication.meetings);
+        }
         bool warming_up = state->warm_up.barrier != NULL &&
                           first->communication.channel == DP_CHANNEL_PEERS &&
                           first->communication.kind != DP_BROADCAST;
@@ -251,6 +261,9 @@ dp_status dp_program_run(dp_replica *replica, const dp_program *program, const d
     state.callback_failure.status = DP_OK;
     state.upload = (dp_upload){0};
     DP_TRY(queue_section(&state));
+    if (state.warm_up.order != NULL) {
+        dp_note_warmed_up(state.warm_up.order, replica->stage);
+    }
     replica->usage.rows += run->section == DP_SECTION_MAIN ? (uint64_t)state.upload.rows : 0;
 
     dp_timeline *timeline = dp_replica_timeline(replica);

@@ -40,6 +40,22 @@ TEST_EACH(a_rank_that_fails_frees_the_others, COUNT_OF(breakdowns)) {
     ASSERT_EQUAL(vgpu_live_objects(), 0);
 }
 
+/* BatchNorm's exchange, which stalls, has a communicator of its own. */
+TEST(both_of_a_rank_s_communicators_are_aborted) {
+    dp_module *net = empty_module(1);
+    dp_value x =
+        dp_linear(net, "fc1", dp_input(net, "x", DP_F32, DP_SHAPE(MLP_INPUTS)), MLP_HIDDEN);
+    dp_output(net, "logits", dp_linear(net, "fc2", dp_batch_norm(net, "bn", x, NULL), MLP_CLASSES));
+    rig run = start_course(net, DP_PARALLEL_OPTIONS(.devices = devices(several())));
+    take_steps(run, 0, GOOD_STEPS);
+    const floats before = all_parameters(net);
+    plant(VGPU_FAIL_COLLECTIVE_LATER, 1);
+    ASSERT_FAILS(try_step(run, GOOD_STEPS), DP_ERROR_COLLECTIVE, VGPU_NCCL_FAILURE_TEXT);
+    ASSERT_SAME_BITS(all_parameters(net), before);
+    stop(&run);
+    ASSERT_EQUAL(vgpu_live_objects(), 0);
+}
+
 TEST(nccl_s_failure_to_start_is_explained) {
     plant(VGPU_FAIL_NCCL_START, 1);
     dp_parallel *parallel = NULL;

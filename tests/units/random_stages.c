@@ -1,5 +1,5 @@
 /* Random modules, dealt out to stages at random and cut into micro-batches, train as on one CPU. */
-#include "runtime/module/graph.h"
+#include "runtime/parallel/handle.h"
 #include "tests/support/observation.h"
 #include "tests/support/random_graph.h"
 #include "tests/support/support.h"
@@ -31,13 +31,22 @@ static int32_t deal_out(dp_module *net, rng *random) {
     return net->stage_count;
 }
 
+/* Only NCCL needs warm-ups, but their order must hold up no stage of any module. */
+static void demand_warm_ups(dp_parallel *parallel) {
+    for (int32_t i = 0; i < parallel->config.worker_count; i++) {
+        dp_worker *worker = &parallel->workers.at[i];
+        worker->replica.warm_up = dp_warm_up_of(&parallel->groups, worker);
+    }
+}
+
 static rig trained(dp_module *net, int count, uint64_t seed, int64_t micro_batches) {
     for (int32_t i = 0; i < net->parameter_count; i++) {
         if (net->parameters[i].kind != DP_PARAMETER_WEIGHT) {
             ASSERT_OK(dp_set_frozen(net, net->parameters[i].name, 1));
         }
     }
-    rig run = start(net, count);
+    rig run = start_with(net, DP_PARALLEL_OPTIONS(.devices = devices(count), .bucket_bytes = 1));
+    demand_warm_ups(run.parallel);
     use_plain_sgd(&run, 0.02);
     use_trainer(&run, DP_TRAINER_OPTIONS(.output = "logits", .micro_batches = micro_batches));
     rng random = {seed};

@@ -149,7 +149,9 @@ static void append_exchange(dp_plan *plan, sharing *state, dp_task task, dp_role
     }
     dp_append(plan, task);
     if (!deferred) {
-        dp_append_collective(plan, (dp_communication){.kind = DP_ALL_REDUCE, .urgent = true},
+        /* A large one needs the whole link, as a bucket does. */
+        bool urgent = dp_ir_bytes(&plan->tensors[exchange]) < SMALLEST_BUCKET_BYTES;
+        dp_append_collective(plan, (dp_communication){.kind = DP_ALL_REDUCE, .urgent = urgent},
                              exchange);
     }
 }

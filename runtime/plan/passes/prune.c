@@ -19,7 +19,11 @@ static bool lies_here(const dp_plan_request *request, const dp_task *task,
 }
 
 static void keep_own(dp_plan *plan, dp_task task, void *context) {
-    (void)context;
+    int32_t *meetings = context;
+    if (dp_task_communicates(&task)) {
+        task.communication.meetings = *meetings;
+        *meetings += task.communication.channel == DP_CHANNEL_STAGES;
+    }
     if (!runs_here(&plan->request, &task)) {
         return;
     }
@@ -36,5 +40,6 @@ static void keep_own(dp_plan *plan, dp_task task, void *context) {
 }
 
 dp_status dp_pass_prune(dp_plan *plan) {
-    return dp_rewrite(plan, keep_own, NULL);
+    int32_t meetings = 0;
+    return dp_rewrite(plan, keep_own, &meetings);
 }

@@ -65,7 +65,8 @@ DP_API dp_status dp_set_weight_decay(dp_optimizer *optimizer, const char *patter
 /* Waits for queued steps, and puts the moving average in the place of the module's weights or, with
  * 0, the weights back. Meanwhile whatever reads or sets the module has the average, and training
  * steps, updates, and checkpoints with the optimizer are refused. If the optimizer is destroyed
- * meanwhile, the module keeps the average. */
+ * meanwhile, the module keeps the average. It needs `average_decay`, and in a cluster every process
+ * calls it. */
 DP_API dp_status dp_use_average(dp_optimizer *optimizer, int32_t use);
 
 typedef struct dp_metrics {

@@ -158,9 +158,9 @@ typedef struct dp_device_usage {
 DP_API dp_status dp_get_parallel_info(dp_parallel *parallel, dp_parallel_info *info);
 DP_API dp_status dp_get_device_usage(dp_parallel *parallel, int32_t index, dp_device_usage *usage);
 
-/* Describes what entry `index` of the device list ran for the last forward, training step or
- * optimizer step: a line for each kernel and collective, with what was fused into it. The text is
- * for people, and its form may change between releases.
+/* Describes what entry `index` of the device list ran for the last forward, or training, evaluation
+ * or optimizer step: a line for each kernel and collective, with what was fused into it. The text
+ * is for people, and its form may change between releases.
  *
  * As snprintf does, it writes at most `capacity` bytes, the final NUL included, and sets `length`,
  * unless that is NULL, to the whole text's. It does not wait for queued work. */

@@ -166,6 +166,13 @@ typedef struct dp_graph_metric {
     int32_t weights; /* a value of the same shape, or -1 */
 } dp_graph_metric;
 
+/* See stored_order.h. */
+typedef enum dp_stored_order {
+    DP_STORED_ROW_MAJOR,
+    DP_STORED_CHANNELS_LAST,
+    DP_STORED_TRANSPOSED
+} dp_stored_order;
+
 typedef struct dp_graph_parameter {
     char *name;
     int32_t value;
@@ -174,7 +181,7 @@ typedef struct dp_graph_parameter {
     float *values;
     uint64_t version; /* the module's, when `values` last changed */
     bool frozen;
-    bool channels_last; /* see stored_order.h */
+    dp_stored_order order;
     int32_t first_node; /* that uses it, or -1 */
     int32_t stage;
     int64_t offset; /* in its stage's arenas, in elements */

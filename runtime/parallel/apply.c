@@ -40,7 +40,7 @@ static dp_status copy_reordered_weights(dp_worker *worker, const void *arguments
     dp_status status = DP_OK;
     for (int32_t i = 0; i < module->parameter_count && status == DP_OK; i++) {
         const dp_graph_parameter *parameter = &module->parameters[i];
-        if (parameter->channels_last && parameter->stage == worker->replica.stage) {
+        if (parameter->order != DP_STORED_ROW_MAJOR && parameter->stage == worker->replica.stage) {
             float *room = NULL;
             DP_NEW(room, parameter->count);
             status = copy_row_major(&worker->replica, i, room);
@@ -53,7 +53,7 @@ static dp_status copy_reordered_weights(dp_worker *worker, const void *arguments
 static bool has_reordered_weights(const dp_module *module) {
     bool found = false;
     for (int32_t i = 0; i < module->parameter_count; i++) {
-        found |= module->parameters[i].channels_last;
+        found |= module->parameters[i].order != DP_STORED_ROW_MAJOR;
     }
     return found;
 }
@@ -93,6 +93,7 @@ const float *dp_worker_parameter(const dp_worker *worker, const char *name) {
         return NULL;
     }
     const dp_graph_parameter *parameter = &module->parameters[index];
-    dp_arena arena = parameter->channels_last ? DP_ARENA_ROW_MAJOR_WEIGHTS : DP_ARENA_WEIGHTS;
+    dp_arena arena =
+        parameter->order != DP_STORED_ROW_MAJOR ? DP_ARENA_ROW_MAJOR_WEIGHTS : DP_ARENA_WEIGHTS;
     return dp_replica_floats(&worker->replica, arena) + parameter->offset;
 }

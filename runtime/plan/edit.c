@@ -56,10 +56,13 @@ int32_t dp_add_parameter_tensor(dp_plan *plan, int32_t parameter, dp_space space
     const dp_graph_parameter *entry = &module->parameters[parameter];
     bool is_gradient = space == DP_SPACE_GRADIENTS || space == DP_SPACE_ACTIVATIONS;
     dp_dtype dtype = space == DP_SPACE_BF16_WEIGHTS ? DP_BF16 : DP_F32;
-    int32_t made = dp_add_tensor(plan, dtype, module->values[entry->value].shape,
-                                 is_gradient ? DP_PARTIAL_SUM : DP_REPLICATED, entry->stage);
+    dp_shape shape = module->values[entry->value].shape;
+    shape = entry->order == DP_STORED_TRANSPOSED ? DP_SHAPE(shape.dims[1], shape.dims[0]) : shape;
+    int32_t made = dp_add_tensor(plan, dtype, shape, is_gradient ? DP_PARTIAL_SUM : DP_REPLICATED,
+                                 entry->stage);
     dp_ir_tensor *tensor = &plan->tensors[made];
-    dp_set_layout(tensor, entry->channels_last ? DP_CHANNELS_LAST : DP_ROW_MAJOR);
+    dp_set_layout(tensor,
+                  entry->order == DP_STORED_CHANNELS_LAST ? DP_CHANNELS_LAST : DP_ROW_MAJOR);
     tensor->parameter = parameter;
     tensor->space = space;
     int64_t first =

@@ -1,3 +1,4 @@
+#include "runtime/module/stored_order.h"
 #include "runtime/plan/metrics.h"
 #include "runtime/plan/passes/passes.h"
 
@@ -171,7 +172,8 @@ static dp_status lower_node(const lowering *state, int32_t index) {
     for (int32_t i = 0; i < node->input_count; i++) {
         inputs[i] = tensor_for(state, node->inputs[i], node->stage);
     }
-    if (node->traits->is_identity_in_eval && !plan->request.options.training) {
+    if ((node->traits->is_identity_in_eval && !plan->request.options.training) ||
+        dp_is_stored_transposition(state->module, node)) {
         outputs[0] = inputs[0];
         return plan->status;
     }

@@ -39,6 +39,8 @@ DP_API dp_value dp_exp(dp_module *module, dp_value x);
 DP_API dp_value dp_log(dp_module *module, dp_value x);
 DP_API dp_value dp_sqrt(dp_module *module, dp_value x);
 DP_API dp_value dp_abs(dp_module *module, dp_value x);
+DP_API dp_value dp_sin(dp_module *module, dp_value x);
+DP_API dp_value dp_cos(dp_module *module, dp_value x);
 
 /* Either bound may be infinite. */
 DP_API dp_value dp_clamp(dp_module *module, dp_value x, double lowest, double highest);

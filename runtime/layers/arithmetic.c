@@ -37,6 +37,8 @@ static const dp_traits *unary_traits(dp_unary_function function) {
     case DP_UNARY_NEGATE:
     case DP_UNARY_ABS:
     case DP_UNARY_HARD_SWISH:
+    case DP_UNARY_SIN:
+    case DP_UNARY_COS:
     case DP_UNARY_SIGN:
     case DP_UNARY_HARD_SWISH_SLOPE:
         break;
@@ -232,6 +234,14 @@ dp_value dp_sqrt(dp_module *module, dp_value x) {
 
 dp_value dp_abs(dp_module *module, dp_value x) {
     return unary(module, __func__, DP_UNARY_ABS, x);
+}
+
+dp_value dp_sin(dp_module *module, dp_value x) {
+    return unary(module, __func__, DP_UNARY_SIN, x);
+}
+
+dp_value dp_cos(dp_module *module, dp_value x) {
+    return unary(module, __func__, DP_UNARY_COS, x);
 }
 
 dp_value dp_softplus(dp_module *module, dp_value x) {

@@ -68,6 +68,8 @@ static const char *const unary_names[] = {[DP_UNARY_NEGATE] = "negate",
                                           [DP_UNARY_ABS] = "abs",
                                           [DP_UNARY_SOFTPLUS] = "softplus",
                                           [DP_UNARY_HARD_SWISH] = "hard_swish",
+                                          [DP_UNARY_SIN] = "sin",
+                                          [DP_UNARY_COS] = "cos",
                                           [DP_UNARY_SIGN] = "sign",
                                           [DP_UNARY_HARD_SWISH_SLOPE] = "hard_swish'"};
 

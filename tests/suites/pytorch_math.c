@@ -31,6 +31,8 @@ BUILDER(gelu_tanh, dp_gelu_tanh(net, times(net, 5, x[0])))
 BUILDER(leaky_relu, dp_leaky_relu(net, x[0], 0.2))
 BUILDER(hard_swish, dp_hard_swish(net, times(net, 5, x[0])))
 BUILDER(softplus, dp_softplus(net, times(net, 5, x[0])))
+BUILDER(sin, dp_sin(net, times(net, 5, x[0])))
+BUILDER(cos, dp_cos(net, times(net, 5, x[0])))
 BUILDER(where, dp_where(net, dp_greater(net, x[0], x[1]), x[0], times(net, 2, x[1])))
 BUILDER(stop_gradient, dp_multiply(net, x[0], dp_stop_gradient(net, x[0])))
 BUILDER(sum, dp_reduce_sum(net, x[0], (int32_t[]){1, 3}, 2, DP_DROP_DIMENSIONS))
@@ -128,6 +130,8 @@ static const fixture_case cases[] = {
     CASE(leaky_relu),
     CASE(hard_swish),
     CASE(softplus),
+    CASE(sin),
+    CASE(cos),
     CASE(comparisons),
     CASE(where),
     CASE(constant),

@@ -16,6 +16,8 @@ typedef enum dp_unary_function {
     DP_UNARY_ABS,
     DP_UNARY_SOFTPLUS,
     DP_UNARY_HARD_SWISH,
+    DP_UNARY_SIN,
+    DP_UNARY_COS,
     /* Only backward has these. */
     DP_UNARY_SIGN,
     DP_UNARY_HARD_SWISH_SLOPE
@@ -66,6 +68,10 @@ DP_SHARED_MATH float dp_unary(dp_unary_function function, float x) {
         return (x < 0 ? 0 : x) + log1pf(expf(-fabsf(x)));
     case DP_UNARY_HARD_SWISH:
         return x * fminf(fmaxf(x + 3, 0), 6) / 6;
+    case DP_UNARY_SIN:
+        return sinf(x);
+    case DP_UNARY_COS:
+        return cosf(x);
     case DP_UNARY_SIGN:
         return (float)((x > 0) - (x < 0));
     case DP_UNARY_HARD_SWISH_SLOPE:

@@ -52,6 +52,10 @@ static int32_t unary_derivative(const derivation *state) {
         return times(state, dy, compute(state, sigmoid, x, 0));
     case DP_UNARY_HARD_SWISH:
         return times(state, dy, unary(state, DP_UNARY_HARD_SWISH_SLOPE, x));
+    case DP_UNARY_SIN:
+        return times(state, dy, unary(state, DP_UNARY_COS, x));
+    case DP_UNARY_COS:
+        return times(state, dy, unary(state, DP_UNARY_NEGATE, unary(state, DP_UNARY_SIN, x)));
     case DP_UNARY_SIGN:
     case DP_UNARY_HARD_SWISH_SLOPE:
         break;

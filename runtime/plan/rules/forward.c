@@ -102,7 +102,9 @@ void dp_fuse_residual(dp_fuser *fuser, int32_t position) {
     }
     const int32_t terms[] = {dp_task_input(plan, dp_task_at(fuser, add), 0),
                              dp_task_input(plan, dp_task_at(fuser, add), 1)};
-    int32_t x = maker_of(fuser, terms[0], DP_OPCODE_DROPOUT) >= 0 ? 0 : 1;
+    bool first_is_dropped =
+        maker_of(fuser, terms[0], DP_OPCODE_DROPOUT) >= 0 && dp_reader_count(fuser, terms[0]) == 1;
+    int32_t x = first_is_dropped ? 0 : 1;
     dp_task draft = dp_draft(fuser, position);
     dp_replace_operand(fuser, &draft, DP_ROLE_INPUT, terms[x]);
     dp_add_feature(fuser, &draft, DP_FUSED_ADDEND, DP_READS, terms[1 - x]);

@@ -52,10 +52,12 @@ dp_term *dp_combine(dp_visit *visit, dp_combination how, dp_term *a, dp_term *b)
     const dp_term *like = dp_common_rows(visit, (dp_term *[]){a, b}, 2);
     dp_value first = dp_aligned(visit, a, &dims);
     dp_value second = dp_aligned(visit, b, &dims);
-    return dp_visit_ok(visit)
-               ? dp_result_of_reals(visit, element, &dims,
-                                    builders[how](visit->module, first, second), like)
-               : NULL;
+    if (!dp_visit_ok(visit)) {
+        return NULL;
+    }
+    dp_value value = builders[how](visit->module, first, second);
+    return dp_with_ramp(dp_result_of_reals(visit, element, &dims, value, like),
+                        dp_combined_ramp(how, a, b, &dims));
 }
 
 dp_term *dp_combine_with(dp_visit *visit, dp_combination how, dp_term *a, int64_t number) {
@@ -122,7 +124,7 @@ dp_term *dp_convert(dp_visit *visit, dp_term *x, dp_element element) {
         result->is_zero = x->is_zero;
         result->numbering = x->numbering != DP_NO_ROW_NUMBERS ? DP_ROW_NUMBERS_LOST : x->numbering;
     }
-    return result;
+    return dp_with_ramp(result, dp_converted_ramp(x, element));
 }
 
 dp_term *dp_count_up(dp_visit *visit, dp_size count) {
@@ -135,7 +137,10 @@ dp_term *dp_count_up(dp_visit *visit, dp_size count) {
         return result;
     }
     int64_t length = dp_length_of(visit, count);
-    return dp_may_make(visit, length > 0 ? length : 0)
-               ? dp_result(visit, DP_WHOLE, &dims, dp_positions(visit->module, length), NULL)
-               : NULL;
+    if (!dp_may_make(visit, length > 0 ? length : 0)) {
+        return NULL;
+    }
+    return dp_with_ramp(
+        dp_result(visit, DP_WHOLE, &dims, dp_positions(visit->module, length), NULL),
+        (dp_ramp){.holds = true, .step = 1});
 }

@@ -4,6 +4,10 @@
 #include <inttypes.h>
 
 static bool are_plainly_positive(const dp_term *indices) {
+    const dp_ramp ramp = dp_ramp_of(indices);
+    if (!dp_is_known(indices)) {
+        return ramp.holds && ramp.start >= 0 && ramp.step >= 0;
+    }
     bool are = true;
     for (int64_t i = 0; are && i < dp_fixed_count(&indices->dims); i++) {
         are = indices->numbers[i].whole.factor >= 0;
@@ -16,8 +20,7 @@ dp_term *dp_wrap_indices(dp_visit *visit, dp_term *indices, dp_size size) {
     if (indices == NULL || !DP_NEED(visit, indices->element == DP_WHOLE, "indices of this type")) {
         return NULL;
     }
-    if (dp_has_batch(size) || size.factor > 1 << 24 ||
-        (dp_is_known(indices) && are_plainly_positive(indices))) {
+    if (dp_has_batch(size) || size.factor > 1 << 24 || are_plainly_positive(indices)) {
         return indices;
     }
     dp_term *negative = dp_combine_with(visit, DP_LESS, indices, 0);
@@ -45,6 +48,19 @@ static dp_term *take_known(dp_visit *visit, const dp_term *x, const dp_term *ind
     return result;
 }
 
+/* Indices that count up take the axis's start. Where their number varies, each plan checks it. */
+static bool takes_start(const dp_term *x, const dp_term *indices, int32_t axis,
+                        const dp_dims *dims) {
+    const dp_size size = x->dims.sizes[axis];
+    const dp_size count = dims->sizes[axis];
+    bool may_fit =
+        dp_sizes_equal(count, size) ||
+        (dp_is_fixed(size) &&
+         (dp_is_fixed(count) ? count.factor < size.factor : count.factor == 1 && size.factor > 1));
+    return may_fit && dp_counts_along(indices, dims, axis) && x->numbering == DP_NO_ROW_NUMBERS &&
+           (x->has_rows || !indices->has_rows);
+}
+
 dp_term *dp_take_term(dp_visit *visit, dp_term *x, dp_term *indices, int32_t axis) {
     if (x == NULL || indices == NULL || !dp_keeps_rows_apart(visit, x, 1U << axis)) {
         return NULL;
@@ -56,6 +72,10 @@ dp_term *dp_take_term(dp_visit *visit, dp_term *x, dp_term *indices, int32_t axi
         return take_known(visit, x, indices, axis, &dims);
     }
     const dp_term *like = dp_common_rows(visit, (dp_term *[]){x, indices}, 2);
+    if (takes_start(x, indices, axis, &dims)) {
+        dp_term *start = dp_slice_term(visit, x, axis, dp_fixed(0), dims.sizes[axis], 1);
+        return dp_expand_term(visit, start, &dims);
+    }
     int32_t wide = like != NULL && (axis == 0 || !dp_is_compact(&dims));
     dp_value source =
         dp_in_form(visit, x, dp_reals_of(visit, x), dims.rank + (wide && !x->has_rows), wide);
@@ -118,7 +138,7 @@ static dp_term *join_integers(dp_visit *visit, dp_term *const *parts, int32_t co
         whole = whole == NULL ? part : dp_choose(visit, reached, part, whole);
         start = dp_plus(visit, start, size);
     }
-    return whole;
+    return dp_with_ramp(whole, dp_joined_ramp(parts, count, axis));
 }
 
 static dp_term *join_reals(dp_visit *visit, dp_term *const *parts, int32_t count, int32_t axis,
@@ -154,6 +174,7 @@ dp_term *dp_join_terms(dp_visit *visit, dp_term *const *parts, int32_t count, in
     dp_term *only = parts[0];
     int32_t filled = 0;
     bool are_known = true;
+    bool are_same = true;
     for (int32_t i = 0; i < count; i++) {
         dims.sizes[axis] = parts[i]->dims.sizes[axis];
         if (!DP_NEED(
@@ -162,6 +183,7 @@ dp_term *dp_join_terms(dp_visit *visit, dp_term *const *parts, int32_t count, in
                 dp_dims_label(&parts[0]->dims).text, dp_dims_label(&parts[i]->dims).text, axis)) {
             return NULL;
         }
+        are_same &= parts[i] == parts[0];
         if (!is_empty(parts[i], axis)) {
             total = dp_plus(visit, total, dims.sizes[axis]);
             are_known &= dp_is_known(parts[i]);
@@ -179,6 +201,10 @@ dp_term *dp_join_terms(dp_visit *visit, dp_term *const *parts, int32_t count, in
     }
     if (are_known && dp_is_small(&dims)) {
         return join_known(visit, parts, count, axis, &dims);
+    }
+    /* Rotary models double their angles so, and dp_concat would round them at bf16 precision. */
+    if (are_same && dp_is_fixed(total) && dims.rank < DP_MAX_RANK - 1) {
+        return dp_repeat_term(visit, only, axis, dp_fixed(count));
     }
     return (only->element == DP_WHOLE ? join_integers : join_reals)(visit, parts, count, axis,
                                                                     &dims);

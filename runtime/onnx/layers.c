@@ -23,6 +23,10 @@ static dp_term *multiply_stacks(dp_visit *visit, dp_term *a, dp_term *b) {
         !dp_keeps_rows_apart(visit, a, 1U << (left.rank - 1))) {
         return NULL;
     }
+    /* An outer product sums nothing. As element-wise work, a rotary model's angles stay fp32. */
+    if (dp_size_is(left.sizes[left.rank - 1], 1)) {
+        return dp_combine(visit, DP_MULTIPLY, a, b);
+    }
     left.sizes[left.rank - 1] = right.sizes[right.rank - 2] = dp_fixed(1);
     const dp_dims dims = dp_broadcast_dims(visit, &left, &right);
     const dp_term *like = dp_common_rows(visit, (dp_term *[]){a, b}, 2);

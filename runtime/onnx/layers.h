@@ -10,6 +10,12 @@ dp_term *dp_multiply_matrices(dp_visit *visit, dp_term *a, dp_term *b);
 /* x·weightᵀ + bias, where the weight is a matrix. With no bias, `bias` is NULL. */
 dp_term *dp_linear_term(dp_visit *visit, dp_term *x, dp_term *weight, dp_term *bias);
 
+/* Whether a product with it on the right is a linear layer. The module then stores it transposed.
+ */
+static inline bool dp_is_weight_matrix(const dp_term *term) {
+    return term != NULL && term->is_parameter && term->dims.rank == 2;
+}
+
 /* x·scale + bias, where either may be NULL. */
 dp_term *dp_scale_and_shift(dp_visit *visit, dp_term *x, dp_term *scale, dp_term *bias);
 

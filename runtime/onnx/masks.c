@@ -5,32 +5,6 @@
 
 enum { QUERIES = 2, KEYS = 3, MOST_STEPS = 16 };
 
-/* Whether it is 0, 1, 2, ... in some shape. */
-static bool counts_up(const dp_term *term) {
-    for (int32_t i = 0; term != NULL && i < MOST_STEPS; i++) {
-        const dp_term *step = dp_source(term, "Range", 2);
-        if (step != NULL) {
-            return term->element == DP_WHOLE && term->numbering == DP_NO_ROW_NUMBERS &&
-                   term->sources[0]->is_zero && dp_size_is(step->numbers[0].whole, 1);
-        }
-        const dp_term *addend = dp_source(term, "Add", 1);
-        bool adds_nothing = addend != NULL && addend->is_zero &&
-                            dp_dims_equal(&term->dims, &term->sources[0]->dims);
-        bool is_view =
-            dp_source(term, "Unsqueeze", 0) != NULL || dp_source(term, "Reshape", 0) != NULL;
-        term = adds_nothing || is_view ? term->sources[0] : NULL;
-    }
-    return false;
-}
-
-/* Whether it broadcasts to the scores as each element's place along one axis. */
-static bool is_position(const dp_term *term, const dp_dims *scores, int32_t axis) {
-    int32_t own = term != NULL ? term->dims.rank - scores->rank + axis : -1;
-    return own >= 0 && counts_up(term) &&
-           dp_sizes_equal(term->dims.sizes[own], scores->sizes[axis]) &&
-           dp_sizes_equal(dp_span(&term->dims, 0, term->dims.rank), scores->sizes[axis]);
-}
-
 /* For a constant: whether it is true just on and below the diagonal of each such matrix. */
 static bool is_triangle(const dp_term *part, int64_t queries, int64_t keys) {
     bool is = part->stored != NULL || dp_is_known(part);
@@ -43,17 +17,11 @@ static bool is_triangle(const dp_term *part, int64_t queries, int64_t keys) {
     return is;
 }
 
-static bool hides_nothing(const dp_term *part) {
-    const dp_term *bound = dp_source(part, "GreaterOrEqual", 1);
-    return (bound != NULL && bound->is_zero && counts_up(part->sources[0])) ||
-           is_triangle(part, 1, 1);
-}
-
 static bool is_causal(const dp_term *part, const dp_dims *scores) {
     const dp_size *sizes = scores->sizes;
     int32_t rank = part->dims.rank;
-    if (is_position(dp_source(part, "LessOrEqual", 0), scores, KEYS)) {
-        return is_position(part->sources[1], scores, QUERIES);
+    if (dp_counts_along(dp_source(part, "LessOrEqual", 0), scores, KEYS)) {
+        return dp_counts_along(part->sources[1], scores, QUERIES);
     }
     return rank >= 2 && dp_fixed_count(&part->dims) > 0 &&
            dp_sizes_equal(part->dims.sizes[rank - 2], sizes[QUERIES]) &&
@@ -73,7 +41,7 @@ dp_term *dp_simplify_mask(dp_visit *visit, dp_term *mask, const dp_dims *scores,
             pending[count++] = part->sources[0];
         } else if (is_causal(part, scores)) {
             *causal = true;
-        } else if (!hides_nothing(part)) {
+        } else if (!dp_is_filled_with(part, 1)) {
             rest = rest != NULL ? dp_combine(visit, DP_MINIMUM, rest, part) : part;
         }
     }

@@ -12,12 +12,17 @@
  */
 typedef dp_term *(*pattern)(dp_visit *visit, dp_term *result, int32_t side);
 
-/* x·Wᵀ, with or without a bias. */
+/* x·Wᵀ or x·W, with or without a bias. */
 static dp_term *linear(dp_visit *visit, dp_term *result, int32_t side) {
     dp_term *bias = dp_source(result, "Add", 1 - side);
     dp_term *product = bias != NULL ? dp_source(result, "Add", side) : result;
-    dp_term *weight = dp_untransposed(dp_source(product, "MatMul", 1), (int64_t[]){1, 0}, 2);
-    return weight != NULL && !weight->has_rows && (bias == NULL || bias->is_parameter)
+    dp_term *matrix = dp_source(product, "MatMul", 1);
+    if (bias != NULL && !bias->is_parameter) {
+        return NULL;
+    }
+    dp_term *weight = dp_is_weight_matrix(matrix) ? dp_swap_axes(visit, matrix, 0, 1)
+                                                  : dp_untransposed(matrix, (int64_t[]){1, 0}, 2);
+    return weight != NULL && !weight->has_rows
                ? dp_linear_term(visit, product->sources[0], weight, bias)
                : NULL;
 }

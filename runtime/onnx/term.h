@@ -22,6 +22,26 @@ typedef struct dp_number {
     dp_size whole;
 } dp_number;
 
+typedef enum dp_combination {
+    DP_ADD,
+    DP_SUBTRACT,
+    DP_MULTIPLY,
+    DP_DIVIDE, /* integers, towards zero */
+    DP_POWER,
+    DP_MAXIMUM,
+    DP_MINIMUM,
+    DP_EQUAL, /* from here on the result is a truth */
+    DP_UNEQUAL,
+    DP_LESS,
+    DP_AT_MOST,
+    DP_GREATER,
+    DP_AT_LEAST
+} dp_combination;
+
+static inline bool dp_compares(dp_combination how) {
+    return how >= DP_EQUAL;
+}
+
 /* Range(0, batch) numbers the rows, which a replica cannot do. Its value is 0 in each row, which is
  * right for as long as it serves only to index that row. */
 typedef enum dp_numbering {
@@ -31,6 +51,18 @@ typedef enum dp_numbering {
     DP_ROW_OFFSETS,       /* the value plus the row's number times `row_step` */
     DP_ROW_NUMBERS_LOST   /* only the shape is right */
 } dp_numbering;
+
+/* Integers or truths that are `start` plus `step` times the place along one axis; see ramps.h. */
+typedef struct dp_ramp {
+    bool holds; /* if not, the rest is zeros */
+    int32_t axis;
+    int64_t start;
+    int64_t step;
+} dp_ramp;
+
+static inline bool dp_is_uniform(dp_ramp ramp) {
+    return ramp.holds && ramp.step == 0;
+}
 
 typedef struct dp_term {
     dp_element element;
@@ -44,6 +76,7 @@ typedef struct dp_term {
     bool is_parameter;
     bool is_buffer;
     bool is_zero; /* a constant of nothing but zeros */
+    dp_ramp ramp; /* read it with dp_ramp_of */
 
     bool has_rows;
     dp_size outer; /* the batch's axis is [outer, batch, the rest], flattened */

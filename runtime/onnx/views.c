@@ -88,7 +88,7 @@ dp_term *dp_reshape_term(dp_visit *visit, dp_term *x, const dp_dims *dims) {
     if (view != NULL) {
         view->outer = outer;
     }
-    return inherit(view, x);
+    return dp_with_ramp(inherit(view, x), dp_reshaped_ramp(x, dims));
 }
 
 dp_term *dp_add_axes(dp_visit *visit, dp_term *x, int32_t before, int32_t after) {
@@ -140,7 +140,8 @@ dp_term *dp_permute_term(dp_visit *visit, dp_term *x, const int32_t *order) {
         value = dp_in_form(visit, x, value, dims.rank, wide);
         value = dp_permute(visit->module, value, shifted, dims.rank + wide);
     }
-    return inherit(dp_result(visit, x->element, &dims, value, x), x);
+    return dp_with_ramp(inherit(dp_result(visit, x->element, &dims, value, x), x),
+                        dp_permuted_ramp(x, order));
 }
 
 dp_term *dp_swap_axes(dp_visit *visit, dp_term *x, int32_t first, int32_t second) {
@@ -169,7 +170,8 @@ static dp_term *slice_value(dp_visit *visit, dp_term *x, int32_t axis, dp_size b
     dp_dims dims = x->dims;
     dims.sizes[axis] =
         dp_size_of(visit, dp_value_shape(visit->module, value).dims[axis + frame.shift]);
-    return inherit(dp_result(visit, x->element, &dims, value, x), x);
+    return dp_with_ramp(inherit(dp_result(visit, x->element, &dims, value, x), x),
+                        dp_sliced_ramp(x, axis, begin, step));
 }
 
 /* A builder takes numbers far below zero for lengths, and exporters write them for the start. */
@@ -226,5 +228,25 @@ dp_term *dp_expand_term(dp_visit *visit, dp_term *x, const dp_dims *dims) {
         return known_view(visit, x, &whole, &map);
     }
     dp_value value = dp_expanded(visit, x, &whole, false);
-    return inherit(dp_result(visit, x->element, &whole, value, x), x);
+    return dp_with_ramp(inherit(dp_result(visit, x->element, &whole, value, x), x),
+                        dp_broadcast_ramp(x, &whole));
+}
+
+dp_term *dp_repeat_term(dp_visit *visit, dp_term *x, int32_t axis, dp_size times) {
+    dp_dims dims = x->dims;
+    dims.sizes[axis] = dp_times(dims.sizes[axis], times);
+    if (dp_size_is(times, 1) || dp_size_is(x->dims.sizes[axis], 1)) {
+        return dp_expand_term(visit, x, &dims);
+    }
+    if (!dp_keeps_rows_apart(visit, x, 1U << axis) ||
+        !DP_NEED(visit, dims.rank < DP_MAX_RANK, "more than %d dimensions", DP_MAX_RANK)) {
+        return NULL;
+    }
+    dp_dims apart = {.rank = dims.rank + 1};
+    for (int32_t i = 0; i < apart.rank; i++) {
+        apart.sizes[i] = i == axis ? dp_fixed(1) : x->dims.sizes[i - (i > axis)];
+    }
+    x = dp_reshape_term(visit, x, &apart);
+    apart.sizes[axis] = times;
+    return dp_reshape_term(visit, dp_expand_term(visit, x, &apart), &dims);
 }

@@ -3,6 +3,7 @@
 #ifndef DP_ONNX_VIEWS_H
 #define DP_ONNX_VIEWS_H
 
+#include "runtime/onnx/ramps.h"
 #include "runtime/onnx/rows.h"
 
 #define DP_DIMS(...)                                                                               \
@@ -23,6 +24,9 @@ dp_term *dp_slice_term(dp_visit *visit, dp_term *x, int32_t axis, dp_size begin,
 
 /* Broadcasts `x` and the shape with each other. */
 dp_term *dp_expand_term(dp_visit *visit, dp_term *x, const dp_dims *dims);
+
+/* Lays copies of `x`, which is not NULL, end to end along an axis. */
+dp_term *dp_repeat_term(dp_visit *visit, dp_term *x, int32_t axis, dp_size times);
 
 /* Where element `index` of a small tensor of shape `dims` lies in a known one that broadcasts to
  * it.

@@ -1,6 +1,7 @@
 #include "runtime/onnx/visit.h"
 
 #include "runtime/base/memory.h"
+#include "runtime/onnx/ramps.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -130,7 +131,7 @@ dp_term *dp_stored_term(dp_visit *visit, const Onnx__TensorProto *tensor, bool i
     for (int64_t i = 0; term->is_zero && i < count; i++) {
         term->is_zero = dp_stored_real(tensor, i) == 0;
     }
-    return term;
+    return dp_with_ramp(term, dp_constant_ramp(term));
 }
 
 void dp_free_terms(dp_importer *importer) {

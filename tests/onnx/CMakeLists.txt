@@ -11,13 +11,14 @@ target_compile_definitions(dpar_onnx_support PUBLIC
     ONNX_FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures/onnx")
 target_link_libraries(dpar_onnx_support PUBLIC dpar_test_support dpar_onnx dpar_onnx_proto)
 
-foreach(name exports files graphs saving)
+foreach(name exports files graphs ramps saving)
     dpar_add_suite(onnx_${name} SOURCES ${name}.c LIBRARIES dpar_onnx_support)
 endforeach()
 
 if(DPAR_BUILD_EXAMPLES)
     dpar_add_suite(onnx_programs SOURCES programs.c LIBRARIES dpar_onnx_support dpar_test_commands
         LABELS programs)
+    dpar_add_suite(onnx_plans SOURCES plans.c LIBRARIES dpar_onnx_support dpar_program_common)
 endif()
 
 find_path(DPAR_ONNX_NODE_TESTS test_relu/model.onnx PATHS /usr/share/libonnx-testdata/data/node

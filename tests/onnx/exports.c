@@ -86,11 +86,7 @@ static floats first_output(rig run, const export_case *given) {
 
 /* The case lists the layers that must have been recognised, and the pieces that must be gone. */
 static void check_plan(rig run, const export_case *given) {
-    int64_t length = 0;
-    ASSERT_OK(dp_get_plan_text(run.parallel, 0, NULL, 0, &length));
-    char *plan = allocate((size_t)length + 1);
-    ASSERT_OK(dp_get_plan_text(run.parallel, 0, plan, length + 1, NULL));
-
+    const char *plan = latest_plan(run);
     char *words = (char *)text("%s", dp_checkpoint_metadata(given->data, "plan"));
     for (char *word = strsep(&words, ","); word != NULL; word = strsep(&words, ",")) {
         set_context("%s and %s in:\n%.1500s", given->path, word, plan);
@@ -170,6 +166,10 @@ TEST_EACH(losses_are_pytorchs, 2 * count_of("*.train.onnx")) {
     dp_tensor *labels = tensor_named(&given, "labels");
     rig run =
         iteration % 2 ? start(imported(given.path), several()) : start(import_fixed(&given), 1);
+    const char *buffer = dp_checkpoint_metadata(given.data, "buffer");
+    if (buffer != NULL && buffer[0] != '\0') {
+        ASSERT_OK(dp_set_frozen(run.module, buffer, 1));
+    }
     use_plain_sgd(&run, values_of(tensor_named(&given, "learning_rate")).at[0]);
     use_trainer(&run, NULL);
     for (int64_t step = 0; step < losses.count; step++) {

@@ -13,14 +13,14 @@ static floats result_of(const char *script, dp_shape shape, floats values) {
 }
 
 TEST(one_message_lists_all_that_is_in_the_way) {
-    ASSERT_UNSUPPORTED("input x float batch,1,4,4; mixed = Softmax x axis=0; a = Sin x; b = Sin a;"
+    ASSERT_UNSUPPORTED("input x float batch,1,4,4; mixed = Softmax x axis=0; a = Tan x; b = Tan a;"
                        "c = MaxPool b kernel_shape=2,2 dilations=1,2 colour=red; d = my.own:Relu c;"
-                       "e = Resize d mode=cubic; y = Add e mixed; unused = Cos x; output y",
+                       "e = Resize d mode=cubic; y = Add e mixed; unused = Cosh x; output y",
                        "model.onnx", "Softmax \"mixed\": it works along axis 0 of [batch, 1, 4, 4]",
-                       "Sin \"a\" and 1 more\n", "MaxPool \"c\": `dilations` = 2",
+                       "Tan \"a\" and 1 more\n", "MaxPool \"c\": `dilations` = 2",
                        "MaxPool \"c\": the attribute `colour`", "my.own.Relu \"d\"",
                        "Resize \"e\": `mode` = cubic");
-    ASSERT(strstr(dp_last_error(), "Cos") == NULL);
+    ASSERT(strstr(dp_last_error(), "Cosh") == NULL);
 }
 
 TEST(a_list_too_long_for_a_message_counts_the_rest) {
@@ -139,6 +139,17 @@ TEST(integers_stay_exact_at_bf16) {
         module, DP_PARALLEL_OPTIONS(.devices = devices(1), .precision = DP_PRECISION_BF16));
     ASSERT_SAME_BITS(forward(run, tensor_on(dp_cpu(), DP_I64, DP_SHAPE(1, 2), FLOATS(257, 50001))),
                      FLOATS(257, 50001, 1258, 51002));
+}
+
+TEST(rotary_angles_stay_fp32_at_bf16) {
+    dp_module *module =
+        imported(file_from("input x int64 batch,1,2; weight rates float 2,1 1,0.5; p = Cast x to=1;"
+                           "a = MatMul rates p; both = Concat a a axis=1; y = Sin both; output y"));
+    const rig run = start_with(
+        module, DP_PARALLEL_OPTIONS(.devices = devices(1), .precision = DP_PRECISION_BF16));
+    const floats once = FLOATS(sinf(1001), sinf(4003), sinf(500.5F), sinf(2001.5F));
+    ASSERT_CLOSE(forward(run, tensor_on(dp_cpu(), DP_I64, DP_SHAPE(1, 1, 2), FLOATS(1001, 4003))),
+                 joined(once, once), ROUNDING);
 }
 
 TEST(a_small_file_cannot_ask_for_a_huge_constant) {

@@ -103,8 +103,8 @@ TEST(what_does_not_fit_is_refused) {
     assert_refused(shell(ON_ROWS "--init m.onnx"), 2, "--model takes");
     put_model("input x float batch,7; weight w float 2,7; y = Gemm x w transB=1; output y");
     assert_refused(shell(ON_ROWS "--model m.onnx"), 1, "2 values for a row, but there are 3");
-    put_model("input x float batch,7; y = Sin x; output y");
-    assert_refused(shell(ON_ROWS "--model m.onnx"), 1, "Sin \"y\"");
+    put_model("input x float batch,7; y = Tan x; output y");
+    assert_refused(shell(ON_ROWS "--model m.onnx"), 1, "Tan \"y\"");
     put_model(LINEAR "; input mask int64 batch,7");
     assert_refused(shell(ON_ROWS "--model m.onnx"), 1, "2 inputs");
     put_images();

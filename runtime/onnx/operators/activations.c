@@ -6,6 +6,7 @@
 
 typedef enum function {
     CELU,
+    COS,
     ELU,
     ERF,
     EXP,
@@ -18,6 +19,7 @@ typedef enum function {
     RELU,
     SELU,
     SIGMOID,
+    SIN,
     SOFTPLUS,
     SOFTSIGN,
     TANH,
@@ -68,6 +70,8 @@ static dp_value apply(const dp_visit *visit, dp_value x) {
     switch ((function)visit->variant) {
     case CELU:
         return exponential_unit(module, x, alpha, 1 / alpha);
+    case COS:
+        return dp_cos(module, x);
     case ELU:
         return exponential_unit(module, x, alpha, 1);
     case ERF:
@@ -94,6 +98,8 @@ static dp_value apply(const dp_visit *visit, dp_value x) {
         return times(module, x, dp_real_attribute(node, "gamma", 1.0507009873554805));
     case SIGMOID:
         return dp_sigmoid(module, x);
+    case SIN:
+        return dp_sin(module, x);
     case SOFTPLUS:
         return dp_softplus(module, x);
     case SOFTSIGN:
@@ -154,6 +160,7 @@ static dp_term *softmax(dp_visit *visit) {
 
 const dp_operator dp_activation_operators[] = {
     {"Celu", activate, 1, 1, "alpha", CELU},
+    {"Cos", activate, 1, 1, "", COS},
     {"Dropout", dropout, 1, 3, "seed", 0},
     {"Elu", activate, 1, 1, "alpha", ELU},
     {"Erf", activate, 1, 1, "", ERF},
@@ -169,6 +176,7 @@ const dp_operator dp_activation_operators[] = {
     {"Relu", activate, 1, 1, "", RELU},
     {"Selu", activate, 1, 1, "alpha gamma", SELU},
     {"Sigmoid", activate, 1, 1, "", SIGMOID},
+    {"Sin", activate, 1, 1, "", SIN},
     {"Softmax", softmax, 1, 1, "axis", EXP},
     {"Softplus", activate, 1, 1, "", SOFTPLUS},
     {"Softsign", activate, 1, 1, "", SOFTSIGN},

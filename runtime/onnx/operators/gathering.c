@@ -1,5 +1,6 @@
 /* Operators that pick elements by their indices. */
 #include "runtime/onnx/operator.h"
+#include "runtime/onnx/origins.h"
 
 /* Appends the sizes from `begin` to before `end`. */
 static void append(dp_visit *visit, dp_dims *to, const dp_dims *from, int32_t begin, int32_t end) {
@@ -46,6 +47,13 @@ static dp_term *gather_within_rows(dp_visit *visit, dp_term *x, dp_term *indices
     return dp_reshape_term(visit, dp_take_term(visit, x, indices, 1), dims);
 }
 
+/* One entry serves all places, as with BERT's token types when none are given. */
+static dp_term *look_up_once(dp_visit *visit, dp_term *table, int64_t index, const dp_dims *dims) {
+    dp_term *one = dp_known_whole(visit, dp_fixed(index));
+    one = one != NULL ? look_up(visit, table, one, DP_DIMS(table->dims.sizes[1])) : NULL;
+    return dp_expand_term(visit, one, dims);
+}
+
 static dp_term *gather(dp_visit *visit) {
     dp_term *x = visit->inputs[0];
     dp_term *indices = visit->inputs[1];
@@ -66,7 +74,11 @@ static dp_term *gather(dp_visit *visit) {
     }
     if (x->element == DP_REAL && !x->has_rows && x->dims.rank == 2 && axis == 0 &&
         !dp_is_known(indices)) {
-        return look_up(visit, x, indices, &dims);
+        const dp_ramp ramp = dp_ramp_of(indices);
+        bool keeps_rows =
+            dp_batch_axis(&dims) >= 0 ? dp_size_is(indices->outer, 1) : !indices->has_rows;
+        return dp_is_uniform(ramp) && keeps_rows ? look_up_once(visit, x, ramp.start, &dims)
+                                                 : look_up(visit, x, indices, &dims);
     }
     dp_term *list =
         dp_reshape_term(visit, indices, DP_DIMS(dp_span(&indices->dims, 0, indices->dims.rank)));
@@ -89,13 +101,29 @@ static dp_term *gather_elements(dp_visit *visit) {
     return dp_take_term(visit, x, wrapped, axis);
 }
 
-/* Turns entries `first` to before `end` of each tuple of [groups, tuples, entries] into one index
- * into those axes of the data, flattened. */
+/* One entry of each tuple. Exporters join the entries just before, and more is known of each. */
+static dp_term *entry_of(dp_visit *visit, dp_term *tuples, int32_t index) {
+    int32_t last = tuples->dims.rank - 1;
+    dp_dims dims = tuples->dims;
+    dims.sizes[last] = dp_fixed(1);
+    int64_t entries = tuples->dims.sizes[last].factor;
+    bool is_joined = entries > 1 && entries <= DP_MAX_SOURCES;
+    for (int32_t i = 0; is_joined && i < entries; i++) {
+        const dp_term *part = dp_source(tuples, "Concat", i);
+        is_joined = part != NULL && dp_dims_equal(&part->dims, &dims);
+    }
+    return is_joined && tuples->sources[index]->numbering == DP_NO_ROW_NUMBERS
+               ? tuples->sources[index]
+               : dp_slice_term(visit, tuples, last, dp_fixed(index), dp_fixed(index + 1), 1);
+}
+
+/* Turns entries `first` to before `end` of each tuple into one index into those axes of the data,
+ * flattened. The indices get the shape `dims`. */
 static dp_term *flat_indices(dp_visit *visit, dp_term *tuples, const dp_size *sizes, int32_t first,
-                             int32_t end) {
+                             int32_t end, const dp_dims *dims) {
     dp_term *flat = NULL;
     for (int32_t i = first; i < end; i++) {
-        dp_term *entry = dp_slice_term(visit, tuples, 2, dp_fixed(i), dp_fixed(i + 1), 1);
+        dp_term *entry = dp_reshape_term(visit, entry_of(visit, tuples, i), dims);
         entry = dp_wrap_indices(visit, entry, sizes[i]);
         if (flat != NULL) {
             flat = dp_combine(visit, DP_MULTIPLY, flat, dp_known_whole(visit, sizes[i]));
@@ -135,8 +163,8 @@ static dp_term *gather_nd(dp_visit *visit) {
     visit->used_row_numbers = skipped && names_own_row;
     const dp_size groups = dp_span(&x->dims, 0, shared + skipped);
     const dp_size tuples = dp_over(dp_span(&indices->dims, 0, last), groups);
-    dp_term *flat = dp_reshape_term(visit, indices, DP_DIMS(groups, tuples, dp_fixed(entries)));
-    flat = flat_indices(visit, flat, x->dims.sizes + shared, skipped, entries);
+    dp_term *flat = flat_indices(visit, indices, x->dims.sizes + shared, skipped, entries,
+                                 DP_DIMS(groups, tuples, dp_fixed(1)));
     dp_term *data = dp_reshape_term(visit, x,
                                     DP_DIMS(groups, dp_span(&x->dims, shared + skipped, end),
                                             dp_span(&x->dims, end, x->dims.rank)));

@@ -4,7 +4,11 @@
 #include "runtime/onnx/patterns.h"
 
 static dp_term *matmul(dp_visit *visit) {
-    return dp_recognise(visit, dp_multiply_matrices(visit, visit->inputs[0], visit->inputs[1]));
+    dp_term *a = visit->inputs[0];
+    dp_term *b = visit->inputs[1];
+    return a->has_rows && dp_is_weight_matrix(b)
+               ? dp_linear_term(visit, a, dp_swap_axes(visit, b, 0, 1), NULL)
+               : dp_recognise(visit, dp_multiply_matrices(visit, a, b));
 }
 
 static dp_term *gemm(dp_visit *visit) {
@@ -22,6 +26,10 @@ static dp_term *gemm(dp_visit *visit) {
                        dp_known_real(visit, dp_real_attribute(node, "beta", 1)));
     }
     bool is_linear = dp_integer_attribute(node, "transB", 0) != 0;
+    if (!is_linear && a != NULL && a->has_rows && dp_is_weight_matrix(b)) {
+        b = dp_swap_axes(visit, b, 0, 1);
+        is_linear = true;
+    }
     if (is_linear && alpha == 1) {
         return dp_linear_term(visit, a, b, c);
     }

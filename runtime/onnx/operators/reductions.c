@@ -123,6 +123,9 @@ static dp_term *running_sum(dp_visit *visit) {
     if (!dp_keeps_rows_apart(visit, x, 1U << axis)) {
         return NULL;
     }
+    if (dp_is_filled_with(x, 0)) {
+        return x;
+    }
     dp_term *places = dp_count_up(visit, x->dims.sizes[axis]);
     dp_term *counted = dp_combine(visit,
                                   counts[dp_integer_attribute(visit->node, "reverse", 0) != 0]

@@ -89,25 +89,6 @@ static dp_term *expand(dp_visit *visit) {
     return dp_expand_term(visit, viewed(visit), &dims);
 }
 
-static dp_term *repeat_axis(dp_visit *visit, dp_term *x, int32_t axis, dp_size times) {
-    dp_dims dims = x->dims;
-    dims.sizes[axis] = dp_times(dims.sizes[axis], times);
-    if (dp_size_is(times, 1) || dp_size_is(x->dims.sizes[axis], 1)) {
-        return dp_expand_term(visit, x, &dims);
-    }
-    if (!dp_keeps_rows_apart(visit, x, 1U << axis) ||
-        !DP_NEED(visit, dims.rank < DP_MAX_RANK, "more than %d dimensions", DP_MAX_RANK)) {
-        return NULL;
-    }
-    dp_dims apart = {.rank = dims.rank + 1};
-    for (int32_t i = 0; i < apart.rank; i++) {
-        apart.sizes[i] = i == axis ? dp_fixed(1) : x->dims.sizes[i - (i > axis)];
-    }
-    x = dp_reshape_term(visit, x, &apart);
-    apart.sizes[axis] = times;
-    return dp_reshape_term(visit, dp_expand_term(visit, x, &apart), &dims);
-}
-
 static dp_term *tile(dp_visit *visit) {
     dp_term *x = visit->inputs[0];
     const dp_dims repeats = dp_dims_input(visit, 1);
@@ -115,7 +96,7 @@ static dp_term *tile(dp_visit *visit) {
         return NULL;
     }
     for (int32_t i = 0; x != NULL && i < repeats.rank; i++) {
-        x = repeat_axis(visit, x, i, repeats.sizes[i]);
+        x = dp_repeat_term(visit, x, i, repeats.sizes[i]);
     }
     return x;
 }

@@ -38,6 +38,14 @@ rig start_evaluating(dp_module *module, int replicas) {
     return run;
 }
 
+const char *latest_plan(rig run) {
+    int64_t length = 0;
+    ASSERT_OK(dp_get_plan_text(run.parallel, 0, NULL, 0, &length));
+    char *plan = allocate((size_t)length + 1);
+    ASSERT_OK(dp_get_plan_text(run.parallel, 0, plan, length + 1, NULL));
+    return plan;
+}
+
 static void free_message(void *message) {
     protobuf_c_message_free_unpacked(message, NULL);
 }

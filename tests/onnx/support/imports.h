@@ -16,6 +16,8 @@ dp_status try_import(const char *path, dp_module **module);
 /* In eval mode. */
 rig start_evaluating(dp_module *module, int replicas);
 
+const char *latest_plan(rig run);
+
 Onnx__ModelProto *parse_model(const char *path);
 
 /* Writes a temporary file, and returns its path. */

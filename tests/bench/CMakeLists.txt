@@ -5,11 +5,11 @@ endif()
 
 file(GLOB bench_sources CONFIGURE_DEPENDS *.c)
 dpar_add_program(dpar-bench ${bench_sources})
-target_link_libraries(dpar-bench PRIVATE dpar_train_parts Threads::Threads)
+target_link_libraries(dpar-bench PRIVATE dpar_train_parts dpar_program_onnx Threads::Threads)
 
 list(FILTER bench_sources EXCLUDE REGEX "/main\\.c$")
 dpar_add_program(dpar-timeline scaling/timeline.c ${bench_sources})
-target_link_libraries(dpar-timeline PRIVATE dpar_train_parts Threads::Threads)
+target_link_libraries(dpar-timeline PRIVATE dpar_train_parts dpar_program_onnx Threads::Threads)
 
 dpar_add_program(dpar-deep-modules parts/deep_modules.c)
 

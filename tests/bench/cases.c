@@ -161,6 +161,27 @@ static const bench_workload resnet50 = {
     .precision = DP_PRECISION_BF16,
     .needs_gpu = true,
 };
+static const bench_workload resnet50_onnx = {
+    .name = "resnet50-onnx",
+    .model = &resnet50_model,
+    .side = 224,
+    .widths = {1000},
+    .batch = 256,
+    .precision = DP_PRECISION_BF16,
+    .imported = true,
+    .needs_gpu = true,
+};
+static const bench_workload resnet18_row = {
+    .name = "resnet18-row-onnx",
+    .model = &resnet18_model,
+    .side = 224,
+    .widths = {1000},
+    .batch = 1,
+    .precision = DP_PRECISION_FP32,
+    .serves = true,
+    .imported = true,
+    .needs_gpu = true,
+};
 
 /* compare.py times in this order. The largest come last, when the others have freed the card. */
 const bench_case bench_cases[] = {
@@ -187,6 +208,8 @@ const bench_case bench_cases[] = {
     {"pool-paced", &one_row_paced, .route = &pool_route, .with_pool = true},
     {"awake-paced", &one_row_paced, .route = &pool_route, .with_pool = true, .awake_us = 5000},
     {"forward-paced", &one_row_paced, .route = &forward_route},
+    {"pool-resnet18-onnx", &resnet18_row, .route = &pool_route, .with_pool = true},
+    {"pool-minilm-onnx", &minilm_row_workload, .route = &pool_route, .with_pool = true},
     {"small-cpu", &small_fp32, .route = &fused_route, .on_cpu = true},
     {"residual-mlp", &residual_mlp, .route = &fused_route},
     {"residual-mlp-no-dropout", &residual_mlp_no_dropout, .route = &fused_route},
@@ -197,9 +220,11 @@ const bench_case bench_cases[] = {
     {"vgg", &vgg, .route = &fused_route},
     {"resnet50", &resnet50, .route = &fused_route},
     {"resnet50-mapped", &resnet50, .route = &mapped_route, .takes_bytes = true},
+    {"resnet50-onnx", &resnet50_onnx, .route = &fused_route},
     {"bert", &bert_workload, .route = &lengths_route},
     {"vit-small", &vit_small_workload, .route = &fused_route},
     {"smollm2", &smollm2_workload, .route = &fused_route},
+    {"gpt2-onnx", &gpt2_onnx_workload, .route = &fused_route},
     {"gpt2-50257", &gpt2_50257_workload, .route = &fused_route},
     {"gpt2", &gpt2_workload, .route = &fused_route},
 };

@@ -1,7 +1,7 @@
 #include "tests/bench/job.h"
 
 #include "examples/common/program.h"
-#include "tests/bench/start.h"
+#include "tests/bench/imported.h"
 
 dp_device_list devices_of(const bench_case *definition, const dp_device_list *listed) {
     if (definition->on_cpu) {
@@ -52,6 +52,7 @@ bool job_create(const bench_case *definition, const job_settings *settings, benc
     bench_start start;
     bool placed =
         start_create(workload, job->rows, definition->takes_bytes ? DP_U8 : DP_F32, &start) &&
+        import_start(workload, &start) &&
         place(definition, devices.devices[0], start.features, &job->features) &&
         place(definition, devices.devices[0], start.labels, &job->labels);
     job->model.module = start.module;

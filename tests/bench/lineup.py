@@ -10,8 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from contest import COMPILED, FLOOR, REFERENCE, Contender, Contest
-from worker import Worker
-from workload import Workload
+from worker import Worker, WorkerError
+from workload import NETWORK_SERVING, ONNX_FOLDER_VARIABLE, Workload
 
 TORCH_SERVING = (REFERENCE, "graph", "graph+mapped", "compile+graph+mapped")
 TORCH_ON_CPU = (REFERENCE, "eager-half-threads")
@@ -26,10 +26,12 @@ def torch_processes(workload: Workload) -> list[Sequence[str]]:
     get ready meanwhile.
     """
     if workload.serves:
-        return [TORCH_SERVING if workload.on_gpu else (REFERENCE,)]
+        peers = NETWORK_SERVING.get(workload.model, TORCH_SERVING)
+        return [peers if workload.on_gpu else (REFERENCE,)]
     if not workload.on_gpu:
         return [(*TORCH_ON_CPU, FLOOR) if workload.model == "mlp" else TORCH_ON_CPU]
-    if workload.name == "gpt2-50257":  # Its bar is gpt2's time, so only its loss needs a peer.
+    # Their bars are the times of other cases of ours, so only the loss needs a peer.
+    if workload.name == "gpt2-50257" or workload.is_imported:
         return [(REFERENCE,)]
     if workload.model == "mlp":
         return [(REFERENCE, "DataParallel", "graph", FLOOR, COMPILED)]
@@ -48,6 +50,11 @@ def jax_peers(workload: Workload) -> list[str]:
     if workload.serves or workload.name == "small-cpu" or workload.model not in JAX_MODELS:
         return []
     return ["jax.jit", "jax.jit+rbg"] if workload.dropout else ["jax.jit"]
+
+
+def missing_package(needed: Sequence[str]) -> str:
+    missing = [name for name in needed if not importlib.util.find_spec(name)]
+    return f"MISSING: {sys.executable} has no {missing[0]}" if missing else ""
 
 
 def list_cases(bench: Sequence[str], names: str | None) -> dict[Workload, list[str]]:
@@ -70,6 +77,7 @@ class Lineup:
         self.timeout = timeout
         self.workers: list[Worker] = []
         self.contests: list[Contest] = []
+        self.exporters: dict[Worker, list[Contender]] = {}  # and who needs the file
         self.card = threading.Lock()
         # Defaults, which the caller's environment overrides. The processes share the card and the
         # cores. The compiler's cache starts empty, or past runs would shorten a first step.
@@ -77,6 +85,7 @@ class Lineup:
             "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
             "TORCHINDUCTOR_COMPILE_THREADS": "4",
             "TORCHINDUCTOR_CACHE_DIR": str(folder / "compiled"),
+            ONNX_FOLDER_VARIABLE: str(folder),
         }
 
     def _start(self, command: Sequence[str]) -> Worker:
@@ -89,11 +98,11 @@ class Lineup:
             return
         workloads = [contest.workload for contest, _ in entries]
         needed = [package, *(["torchvision"] if workloads[0].model.startswith("resnet") else [])]
-        missing = [name for name in needed if not importlib.util.find_spec(name)]
-        problem = f"MISSING: {sys.executable} has no {missing[0]}" if missing else ""
+        problem = missing_package(needed)
         worker = None
-        if not missing:
-            role = "serving_peers" if workloads[0].serves else "peers"
+        if not problem:
+            serving = "network_serving" if workloads[0].model in NETWORK_SERVING else "serving"
+            role = f"{serving}_peers" if workloads[0].serves else "peers"
             script = Path(__file__).with_name(f"{package}_{role}.py")
             described = [workload.to_json() for workload in workloads]
             worker = self._start([sys.executable, str(script), str(self.folder), *described])
@@ -103,10 +112,29 @@ class Lineup:
                 for name in names
             ]
 
+    def _add_exporter(self, workload: Workload, ours: list[Contender]) -> None:
+        source = "transformers" if workload.is_transformer else "torchvision"
+        if problem := missing_package(["torch", "onnxscript", source]):
+            for each in ours:
+                each.worker, each.problem = None, problem
+            return
+        script = Path(__file__).with_name("torch_exports.py")
+        command = [sys.executable, str(script), str(self.folder), workload.to_json()]
+        self.exporters[self._start(command)] = ours
+
+    def _export(self, worker: Worker) -> None:
+        try:
+            worker.ask("export", "start")
+        except WorkerError as error:
+            for each in self.exporters[worker]:
+                each.problem = f"FAILED: {error}"
+
     def enter(self, bench: Sequence[str], cases: dict[Workload, list[str]]) -> None:
         for workload, names in cases.items():
             worker = self._start([*bench, "--cases", ",".join(names), "--serve"])
             contest = Contest(workload, [Contender(name, False, worker, name) for name in names])
+            if workload.is_imported:
+                self._add_exporter(workload, list(contest.contenders))
             for peers in torch_processes(workload):
                 self._add_peers("torch", [(contest, peers)])
             self.contests.append(contest)
@@ -115,6 +143,8 @@ class Lineup:
         self._add_peers("jax", [(contest, names) for contest, names in with_jax if names])
 
     def _prepare_peers_of(self, worker: Worker, on_ready: Callable[[Contender], None]) -> None:
+        if worker in self.exporters:
+            self._export(worker)
         everyone = [each for contest in self.contests for each in contest.contenders]
         peers = [each for each in everyone if each.is_peer and each.worker is worker]
         for peer in peers:

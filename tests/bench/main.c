@@ -3,6 +3,7 @@
 #include "examples/common/program.h"
 #include "examples/train/problem.h"
 #include "examples/train/source.h"
+#include "tests/bench/imported.h"
 #include "tests/bench/modes.h"
 #include "tests/bench/start.h"
 
@@ -109,6 +110,8 @@ static void choose_default_cases(const command_line *command, bench_request *req
         }
         if (!on_gpu && (definition->needs_gpu || definition->workload->needs_gpu)) {
             complain("%s is left out on a CPU; name it in --cases to run it", definition->name);
+        } else if (definition->workload->imported && !command->list && !onnx_folder()) {
+            complain("%s is left out, as ./run bench exports its model", definition->name);
         } else if (definition->route == &epochs_route && !is_folder(fashion_mnist_folder())) {
             complain("%s is left out, as Fashion-MNIST is not in %s; install dataset-fashion-mnist",
                      definition->name, fashion_mnist_folder());

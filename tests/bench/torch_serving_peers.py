@@ -3,6 +3,7 @@
 Each goes through pinned buffers that NumPy fills and empties, which is quicker than Tensor.copy_.
 """
 
+from abc import abstractmethod
 from collections.abc import Callable
 
 import numpy as np
@@ -20,39 +21,33 @@ class Mapped:
     def __init__(self, pinned: Tensor) -> None:
         self.__cuda_array_interface__ = {
             "shape": tuple(pinned.shape),
-            "typestr": "<f4",
+            "typestr": pinned.numpy().dtype.str,
             "data": (pinned.data_ptr(), False),
             "version": 2,
         }
 
 
-class Eager(Peer):
+class HostToHost(Peer):
+    """A step takes the inbox, through `row` on the device, to the outbox."""
+
     def __init__(self, workload: Workload, start: Start) -> None:
         self.device = select_device(workload)
         self.start = start
-        weights = [torch.tensor(array, device=self.device) for array in start.weights.values()]
-        self.layers = list(zip(weights[::2], weights[1::2], strict=True))
-        self.inbox = torch.zeros(start.features.shape, pin_memory=workload.on_gpu)
+        shape, dtype = start.features.shape, torch.from_numpy(start.features).dtype
+        self.inbox = torch.zeros(shape, dtype=dtype, pin_memory=workload.on_gpu)
         self.outbox = torch.zeros(workload.batch, workload.widths[-1], pin_memory=workload.on_gpu)
-        self.row = torch.zeros(start.features.shape, device=self.device)
+        self.row = torch.zeros(shape, dtype=dtype, device=self.device)
         self.logits = self.outbox.numpy().copy()
         stream = torch.cuda.current_stream() if workload.on_gpu else None
         self.wait: Step = stream.synchronize if stream else torch.cpu.synchronize
+
+    @abstractmethod
+    def make_step(self) -> Step: ...
+
+    def start_serving(self) -> None:
+        self.inbox.copy_(torch.from_numpy(self.start.features))
         self.step = self.make_step()
         self.run(WARM_UP_STEPS)
-
-    def hidden(self, x: Tensor) -> Tensor:
-        for weight, bias in self.layers[:-1]:
-            x = torch._addmm_activation(bias, x, weight.T)  # the product, the bias and ReLU at once
-        return x
-
-    def forward(self) -> None:
-        weight, bias = self.layers[-1]
-        self.row.copy_(self.inbox, non_blocking=True)
-        self.outbox.copy_(torch.addmm(bias, self.hidden(self.row), weight.T), non_blocking=True)
-
-    def make_step(self) -> Step:
-        return self.forward
 
     def run(self, steps: int) -> None:
         features, inbox, outbox = self.start.features, self.inbox.numpy(), self.outbox.numpy()
@@ -68,6 +63,27 @@ class Eager(Peer):
         self.outbox.fill_(np.nan)
         self.run(1)
         return float(cross_entropy(torch.tensor(self.logits), torch.tensor(self.start.labels)))
+
+
+class Eager(HostToHost):
+    def __init__(self, workload: Workload, start: Start) -> None:
+        super().__init__(workload, start)
+        weights = [torch.tensor(array, device=self.device) for array in start.weights.values()]
+        self.layers = list(zip(weights[::2], weights[1::2], strict=True))
+        self.start_serving()
+
+    def hidden(self, x: Tensor) -> Tensor:
+        for weight, bias in self.layers[:-1]:
+            x = torch._addmm_activation(bias, x, weight.T)  # the product, the bias and ReLU at once
+        return x
+
+    def forward(self) -> None:
+        weight, bias = self.layers[-1]
+        self.row.copy_(self.inbox, non_blocking=True)
+        self.outbox.copy_(torch.addmm(bias, self.hidden(self.row), weight.T), non_blocking=True)
+
+    def make_step(self) -> Step:
+        return self.forward
 
 
 class Graph(Eager):

@@ -76,6 +76,15 @@ const bench_workload gpt2_50257_workload = {
     .batch = 32,
     CLIPPED_IN_BF16,
 };
+const bench_workload gpt2_onnx_workload = {
+    .name = "gpt2-onnx",
+    .model = &gpt2_model,
+    .widths = {50257, 12, 768, 3072, 12, 12},
+    .length = 1024,
+    .batch = 32,
+    .imported = true,
+    CLIPPED_IN_BF16,
+};
 const bench_workload smollm2_workload = {
     .name = "smollm2",
     .model = &llama_model,
@@ -100,4 +109,15 @@ const bench_workload bert_workload = {
     .shortest = 32,
     .batch = 64,
     CLIPPED_IN_BF16,
+};
+const bench_workload minilm_row_workload = {
+    .name = "minilm-row-onnx",
+    .model = &bert_model,
+    .widths = {30522, 6, 384, 1536, 12, 12, 1000},
+    .length = 32,
+    .batch = 1,
+    .precision = DP_PRECISION_FP32,
+    .serves = true,
+    .imported = true,
+    .needs_gpu = true,
 };

@@ -8,8 +8,10 @@
 
 extern const bench_workload gpt2_workload;
 extern const bench_workload gpt2_50257_workload; /* with the real vocabulary, which is odd */
+extern const bench_workload gpt2_onnx_workload;
 extern const bench_workload smollm2_workload;
 extern const bench_workload vit_small_workload;
 extern const bench_workload bert_workload;
+extern const bench_workload minilm_row_workload;
 
 #endif

@@ -5,6 +5,11 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 RESIDUAL_BLOCKS = 4  # as in models.c
+ONNX_FOLDER_VARIABLE = "DPAR_BENCH_ONNX"  # as in imported.h
+
+# The peers that serve each real network on a GPU. The compiler chooses a layout itself.
+SERVING = ("eager", "graph", "graph+mapped", "compile+graph+copies", "compile+graph+mapped")
+NETWORK_SERVING = {"bert": SERVING, "resnet18": (*SERVING, "graph+channels-last")}
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,10 @@ class Workload:
     @property
     def device_index(self) -> int:
         return int(self.device.partition(":")[2] or 0)
+
+    @property
+    def is_imported(self) -> bool:
+        return self.name.endswith("-onnx")
 
     @property
     def is_transformer(self) -> bool:

@@ -99,6 +99,12 @@ TEST_IF(a_missing_peer_is_reported, on_cpu()) {
     ASSERT_CONTAINS(SUCCEEDS("cat results.json").output, "\"first_step_seconds\"");
 }
 
+TEST_IF(an_imported_case_needs_its_export, on_cpu()) {
+    ASSERT_CONTAINS(SUCCEEDS(COMPARE_ALONE " --cases pool-minilm-onnx").output, "has no torch");
+    outcome result = shell("env -u DPAR_BENCH_ONNX dpar-bench --devices cpu pool-minilm-onnx 2>&1");
+    ASSERT_CONTAINS(expect_status(result, 1).output, "needs $DPAR_BENCH_ONNX");
+}
+
 TEST_IF(a_broken_peer_fails_the_run, on_cpu()) {
     outcome result = shell("echo 'raise SystemExit(\"no driver\")' >jax.py; "
                            "PYTHONPATH=$PWD " COMPARE_ALONE " --cases awkward");

@@ -37,7 +37,8 @@ typedef struct dp_optimizer_options {
     int64_t sharded;
 
     /* Each update rounds the new weights to bf16, and the optimizer keeps their fp32 master copy
-     * for the next. A sharded optimizer then sends half the bytes. */
+     * for the next. A sharded optimizer then gathers half the bytes, under the next step's forward.
+     */
     int64_t bf16_weights;
 } dp_optimizer_options;
 #define DP_OPTIMIZER_OPTIONS(...) DP_OPTIONS(dp_optimizer_options, __VA_ARGS__)

@@ -126,6 +126,9 @@ dp_status dp_cpu_update(const dp_queue *queue, const dp_update_args *args) {
         const item_job job = {args, &args->items[i]};
         if (args->factors[job.item->parameter].apply) {
             dp_share_loop(queue, job.item->count, DP_GRAIN, update_range, &job);
+        } else if (args->staged != NULL && args->copies[0].masters != NULL) {
+            mirror(args->staged + job.item->gradient_offset,
+                   args->copies[0].weights + job.item->offset, sizeof(float), 0, job.item->count);
         }
     }
     return DP_OK;

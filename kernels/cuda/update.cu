@@ -28,6 +28,11 @@ __global__ void update(const __grid_constant__ dp_update_args args,
     const dp_update_item &item = args.items[locate(ranges, within)];
     dp_await_inputs();
     const dp_update_factors factors = args.factors[item.parameter];
+    if (Staged && Masters && within < item.count && !factors.apply) {
+        dp_store_quad(
+            args.staged + item.gradient_offset, DP_F32, within, item.count,
+            dp_load_quad(args.copies[0].weights + item.offset, DP_F32, within, item.count));
+    }
     if (within >= item.count || !factors.apply) {
         return;
     }

@@ -155,7 +155,7 @@ static dp_status read_stats_from_outside(const dp_device_call *device_call, void
     const dp_replica *replica = &wanted->worker->replica;
     dp_deadline deadline = device_call->deadline;
     dp_deadline_restart(&deadline, dp_step_timeout(wanted->worker->all->config));
-    DP_TRY(dp_wait_for_stream(replica->backend, replica->queue.stream, &deadline));
+    DP_TRY(dp_await_weights(replica, &deadline));
     const mover job = {.replica = replica, .stream = device_call->stream};
     return move(&job, &replica->progress->stats, wanted->stats, sizeof(dp_update_stats));
 }

@@ -106,6 +106,11 @@ static dp_status ensure_staging(dp_workers *workers, const run_job *job) {
     return DP_OK;
 }
 
+static dp_status dispatch_beside_gather(dp_workers *workers, dp_job job) {
+    job.overlaps_gather = true;
+    return dp_dispatch(workers, job);
+}
+
 static dp_status dispatch_run(dp_parallel *parallel, const run_job *job) {
     dp_workers *workers = &parallel->workers;
     if (dp_caller_can_forward(workers, job->plan, &job->run)) {
@@ -115,11 +120,12 @@ static dp_status dispatch_run(dp_parallel *parallel, const run_job *job) {
     bool ordered = parallel->config.has_gpu && (spins || job->run.warms_up);
     /* Waiting for room must not hold up other handles. */
     if (ordered) {
-        DP_TRY(dp_dispatch(workers, DP_JOB_WITH(await_room, DP_JOB_STEP, job->run.ticket)));
+        DP_TRY(
+            dispatch_beside_gather(workers, DP_JOB_WITH(await_room, DP_JOB_STEP, job->run.ticket)));
     }
     parallel->tickets++;
-    return dp_dispatch(workers,
-                       DP_JOB_WITH(run_program, ordered ? DP_JOB_ORDERED : DP_JOB_STEP, *job));
+    return dispatch_beside_gather(
+        workers, DP_JOB_WITH(run_program, ordered ? DP_JOB_ORDERED : DP_JOB_STEP, *job));
 }
 
 dp_status dp_call_run(dp_parallel *parallel, dp_cached_plan *plan, dp_section_kind section,

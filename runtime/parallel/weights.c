@@ -25,7 +25,7 @@ dp_status dp_replicate_weights(dp_weights *weights) {
 static dp_status download_stage(const dp_replica *replica, uint64_t version, void *stream,
                                 const dp_deadline *deadline) {
     const dp_module *module = replica->module;
-    DP_TRY(dp_wait_for_stream(replica->backend, replica->queue.stream, deadline));
+    DP_TRY(dp_await_weights(replica, deadline));
     for (int32_t i = 0; i < module->parameter_count; i++) {
         dp_graph_parameter *parameter = &module->parameters[i];
         if (parameter->stage == replica->stage) {

@@ -3,6 +3,7 @@
 #include "runtime/base/process.h"
 #include "runtime/device/peer.h"
 #include "runtime/replica/groups.h"
+#include "runtime/replica/overlapped_gather.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -51,6 +52,10 @@ static void work(void *context, int32_t index) {
     dp_worker *worker = &workers->at[index];
     dp_deadline_restart(&worker->replica.deadline, timeout_of(workers, workers->job.kind));
     dp_gpu_order_lend(workers->job.kind != DP_JOB_STEP && workers->config->has_gpu);
+    /* A device that fails here fails the job too, which may be one that must run regardless. */
+    if (!workers->job.overlaps_gather) {
+        (void)dp_join_gather(&worker->replica);
+    }
     dp_error_keep(&worker->error,
                   conclude(worker, workers->job.function(worker, workers->job.arguments)));
     if (dp_alarm_raised(&workers->alarm)) {

@@ -40,14 +40,17 @@ typedef struct dp_job {
     dp_job_kind kind;
     const void *arguments;
     size_t bytes;
+    bool overlaps_gather; /* any other job's work waits for the last step's; see overlapped_gather.h
+                           */
 } dp_job;
 
-#define DP_JOB(function, kind) ((dp_job){(function), (kind), NULL, 0})
+#define DP_JOB(function, kind) ((dp_job){(function), (kind), NULL, 0, false})
 
 /* `value` is a variable of the type that `function` expects. One too large does not compile. */
 #define DP_JOB_WITH(function, kind, value)                                                         \
     ((dp_job){(function), (kind), &(value),                                                        \
-              sizeof(char[sizeof(value) <= DP_JOB_ARGUMENT_BYTES ? (int)sizeof(value) : -1])})
+              sizeof(char[sizeof(value) <= DP_JOB_ARGUMENT_BYTES ? (int)sizeof(value) : -1]),      \
+              false})
 
 /* Something that its owner has given up while a stuck worker might still read it. */
 typedef struct dp_deferred {

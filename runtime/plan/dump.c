@@ -174,6 +174,9 @@ static void print_action(const printer *to, const dp_task *task) {
     case DP_TASK_ADOPT:
         word = "adopt";
         break;
+    case DP_TASK_AWAIT:
+        word = task->gather_part == DP_ADOPTED ? "await all weights" : "await weights";
+        break;
     case DP_TASK_AVERAGE:
         word = "average";
         break;

@@ -16,10 +16,11 @@ typedef enum dp_space {
     DP_SPACE_WEIGHTS,
     DP_SPACE_BF16_WEIGHTS,
     DP_SPACE_GRADIENTS,
+    DP_SPACE_BF16_BUCKET,
     DP_SPACE_CONSTANTS,
     DP_SPACE_PROGRESS /* the replica's dp_progress */
 } dp_space;
-#define DP_SPACES 7
+#define DP_SPACES 8
 
 /* How the replicas' tensors make up the whole one. */
 typedef enum dp_placement { DP_SPLIT_BY_ROWS, DP_REPLICATED, DP_PARTIAL_SUM } dp_placement;
@@ -88,6 +89,7 @@ typedef enum dp_task_kind {
     DP_TASK_NORM,        /* inputs: gradients. Output: the step summary. See also shards.c */
     DP_TASK_UPDATE,      /* inputs: gradients. If it is sharded, an output for its new weights */
     DP_TASK_ADOPT,       /* inputs as for an update. Takes the gathered weights from its extra */
+    DP_TASK_AWAIT,       /* a part of the last step's gather; see passes/prefetch.c */
     DP_TASK_AVERAGE,     /* moves the averages towards the weights, if the gate is open */
     DP_TASK_MOVE,        /* from its input's stage to its output's; no other stage takes part */
     DP_TASK_COLLECTIVE   /* on its output, in place */
@@ -149,6 +151,7 @@ typedef struct dp_task {
     dp_reduction reduction;
     uint32_t constant_inputs; /* bit i: no gradient goes to input i */
     dp_gate_duties gate;
+    int32_t gather_part;            /* of an await */
     dp_communication communication; /* of a move or a collective */
 } dp_task;
 
@@ -266,9 +269,11 @@ static inline bool dp_task_communicates(const dp_task *task) {
 
 /* A section is cut into segments at the tasks that a CUDA graph cannot hold. */
 static inline bool dp_task_is_capturable(const dp_plan *plan, const dp_task *task) {
-    return task->kind == DP_TASK_CALL
-               ? (dp_task_node(plan, task)->operation.flags & DP_OP_CAPTURABLE) != 0
-               : !dp_task_communicates(task);
+    if (task->kind == DP_TASK_CALL) {
+        return (dp_task_node(plan, task)->operation.flags & DP_OP_CAPTURABLE) != 0;
+    }
+    return !dp_task_communicates(task) && task->kind != DP_TASK_AWAIT &&
+           !(task->kind == DP_TASK_ADOPT && dp_overlaps_gather(&plan->request));
 }
 
 static inline const dp_ir_tensor *dp_base_of(const dp_plan *plan, int32_t tensor) {

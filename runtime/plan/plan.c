@@ -20,6 +20,7 @@ static const struct {
     {"pad", dp_pass_pad},
     {"fuse", dp_pass_fuse},
     {"recompute", dp_pass_recompute},
+    {"prefetch", dp_pass_prefetch},
     {"scratch", dp_pass_scratch},
     {"memory", dp_pass_memory},
     {"sections", dp_pass_sections},

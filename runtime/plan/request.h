@@ -93,6 +93,25 @@ static inline bool dp_scatters_gradients(const dp_plan_request *request) {
            options->updates && !options->keeps_gradients;
 }
 
+/* Whether the step's gather of new weights runs under the next step's forward. That reads them from
+ * the gradients' arena, which must therefore be free between steps. */
+static inline bool dp_overlaps_gather(const dp_plan_request *request) {
+    return dp_scatters_gradients(request) && request->keeps_masters &&
+           !request->options.accumulates && !request->averages;
+}
+
+/* Such a gather's chunks are waited for in at most so many parts, since each wait cuts the graph.
+ */
+#define DP_GATHER_PARTS 16
+#define DP_ADOPTED (-1) /* comes after every part */
+
+/* The part that an element of the gradients' arena is in. The last is gathered first. */
+static inline int32_t dp_gather_part(const dp_plan_request *request, int64_t offset) {
+    const int64_t chunk = request->sharding.chunk;
+    return (int32_t)(offset / chunk * DP_GATHER_PARTS /
+                     dp_divide_up(dp_gradients_end(request), chunk));
+}
+
 static inline bool dp_has_peers(const dp_plan_request *request) {
     return request->shard.replica_count > 1;
 }

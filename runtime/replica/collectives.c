@@ -41,7 +41,7 @@ static dp_status gather_parts(const dp_member *member, char *values, dp_dtype ty
     return group->methods->all_reduce(member, values, type, count);
 }
 
-static dp_status gather(dp_replica *replica, const dp_member *member,
+static dp_status gather(dp_replica *replica, const dp_member *member, const dp_plan *plan,
                         const dp_communication *communication, float *values) {
     const dp_dtype type = communication->in_bf16 ? DP_BF16 : DP_F32;
     const int64_t count = (int64_t)(communication->bytes / dp_dtype_size(type));
@@ -51,9 +51,16 @@ static dp_status gather(dp_replica *replica, const dp_member *member,
         return gather_parts(member, (char *)values, type, part);
     }
     uint16_t *sent = (uint16_t *)replica->arenas[DP_ARENA_BF16_BUCKET].data;
+    const bool overlapped = dp_overlaps_gather(&plan->request);
+    const int64_t offset = overlapped ? values - dp_replica_floats(replica, DP_ARENA_GRADIENTS) : 0;
+    sent += offset;
     DP_TRY(convert(member, (dp_conversion){values + own, sent + own, part, DP_F32, type, false}));
     DP_TRY(gather_parts(member, (char *)sent, type, part));
-    return convert(member, (dp_conversion){sent, values, count, type, DP_F32, false});
+    DP_TRY(convert(member, (dp_conversion){sent, values, count, type, DP_F32, false}));
+    return overlapped
+               ? member->backend->record(replica->gathered[dp_gather_part(&plan->request, offset)],
+                                         member->queue.stream)
+               : DP_OK;
 }
 
 dp_status dp_call_collective(dp_replica *replica, const dp_program *program, const dp_task *task) {
@@ -72,7 +79,7 @@ dp_status dp_call_collective(dp_replica *replica, const dp_program *program, con
     case DP_BARRIER:
         return methods->all_reduce(member, data, DP_F32, 0);
     case DP_ALL_GATHER:
-        return gather(replica, member, communication, data);
+        return gather(replica, member, program->plan, communication, data);
     case DP_ALL_REDUCE:
     case DP_REDUCE_SCATTER:
         break;

@@ -150,6 +150,7 @@ void *dp_program_address(const dp_replica *replica, const dp_program *program, i
         [DP_SPACE_WEIGHTS] = replica->arenas[DP_ARENA_WEIGHTS].data,
         [DP_SPACE_BF16_WEIGHTS] = replica->arenas[DP_ARENA_BF16_WEIGHTS].data,
         [DP_SPACE_GRADIENTS] = replica->arenas[DP_ARENA_GRADIENTS].data,
+        [DP_SPACE_BF16_BUCKET] = replica->arenas[DP_ARENA_BF16_BUCKET].data,
         [DP_SPACE_PROGRESS] = (char *)replica->progress,
         [DP_SPACE_CONSTANTS] = program->constants != NULL ? program->constants->block.data : NULL};
     dp_space space = dp_base_of(program->plan, tensor)->space;

@@ -28,6 +28,14 @@ dp_status dp_replica_drain(dp_replica *replica) {
     return dp_replica_check_confirmed(replica);
 }
 
+dp_status dp_await_weights(const dp_replica *replica, const dp_deadline *deadline) {
+    DP_TRY(dp_wait_for_stream(replica->backend, replica->queue.stream, deadline));
+    /* An overlapped gather ends on the other stream. */
+    return replica->policy.keeps_masters
+               ? dp_wait_for_stream(replica->backend, replica->collective_stream, deadline)
+               : DP_OK;
+}
+
 dp_status dp_replica_poll(dp_replica *replica, bool *busy) {
     dp_timeline *timeline = dp_replica_timeline(replica);
     bool done = true;

@@ -12,7 +12,7 @@
 #include "runtime/module/arena_map.h"
 #include "runtime/module/graph.h"
 #include "runtime/optim/policy.h"
-#include "runtime/plan/sharding.h"
+#include "runtime/plan/request.h"
 #include "runtime/replica/spans.h"
 #include "runtime/replica/stage_order.h"
 
@@ -28,7 +28,7 @@ typedef enum dp_arena {
     DP_ARENA_MASTERS,
     DP_ARENA_AVERAGES,
     DP_ARENA_ROW_MAJOR_WEIGHTS, /* for dp_worker_parameter, of those that are stored otherwise */
-    DP_ARENA_BF16_BUCKET,       /* one at a time, on the collectives' stream */
+    DP_ARENA_BF16_BUCKET,       /* one at a time, or a whole overlapped gather */
     DP_ARENA_ACTIVATIONS,       /* shared by all plans, since only one runs at a time */
     DP_ARENA_STAGING /* a slot for each step in flight, for tensors that come from elsewhere */
 } dp_arena;
@@ -102,7 +102,9 @@ struct dp_replica {
     dp_sharding sharding;
     dp_block next_moments[DP_AVERAGE_STATE]; /* see dp_replica_prepare_shards */
     dp_arena_map next_maps[DP_AVERAGE_STATE];
-    bool uses_average; /* the weights and their averages have changed places */
+    const void *gathering_for; /* the loss of the step whose gather may be under way, or NULL */
+    void *gathered[DP_GATHER_PARTS]; /* an event for each part of it */
+    bool uses_average;               /* the weights and their averages have changed places */
 
     /* In DP_ARENA_STATE. */
     dp_progress *progress;
@@ -152,6 +154,9 @@ dp_status dp_replica_check_confirmed(const dp_replica *replica);
 /* Waits for the run with this ticket, or for everything. */
 dp_status dp_replica_await(dp_replica *replica, int64_t ticket);
 dp_status dp_replica_drain(dp_replica *replica);
+
+/* For any thread: waits until the queued steps have left the weights and the optimizer's state. */
+dp_status dp_await_weights(const dp_replica *replica, const dp_deadline *deadline);
 
 /* Notes which runs have finished, without waiting. `busy` says whether any has not. */
 dp_status dp_replica_poll(dp_replica *replica, bool *busy);

@@ -5,6 +5,7 @@
 #include "runtime/replica/confirm.h"
 #include "runtime/replica/fast_forward.h"
 #include "runtime/replica/memory.h"
+#include "runtime/replica/overlapped_gather.h"
 #include "runtime/replica/tasks.h"
 #include "runtime/replica/trace.h"
 #include "runtime/replica/transfer.h"
@@ -156,6 +157,9 @@ static const char *name_of(const runner *state, const dp_task *tasks, const dp_s
 
 static dp_status run_segment(runner *state, const dp_task *tasks, const dp_segment *segment) {
     const dp_task *first = &tasks[segment->first_task];
+    if (first->kind == DP_TASK_AWAIT) {
+        return dp_await_gather_part(state->replica, first->gather_part);
+    }
     if (dp_task_communicates(first)) {
         /* A micro-batch's meetings all come before the collectives of the plan that ends the step.
          */
@@ -232,6 +236,7 @@ static dp_status queue_section(runner *state) {
     const dp_run *run = state->run;
     const dp_backend *backend = replica->backend;
     DP_TRY(dp_replica_await(replica, run->ticket - DP_STEPS_IN_FLIGHT));
+    DP_TRY(dp_meet_gather(replica, program->plan));
     DP_TRY(upload(state));
     if (run->control.starts_gathering && program->plan->request.options.accumulates) {
         const dp_block *gradients = &replica->arenas[DP_ARENA_GRADIENTS];
@@ -275,8 +280,9 @@ dp_status dp_program_run(dp_replica *replica, const dp_program *program, const d
     if (delivers || !replica->backend->asynchronous) {
         timeline->finished = run->ticket;
     } else {
-        DP_TRY(replica->backend->record(timeline->events[run->ticket % DP_STEPS_IN_FLIGHT],
-                                        replica->queue.stream));
+        void *last =
+            replica->gathering_for != NULL ? replica->collective_stream : replica->queue.stream;
+        DP_TRY(replica->backend->record(timeline->events[run->ticket % DP_STEPS_IN_FLIGHT], last));
     }
     replica->queued = run->ticket;
     if (run->reads_progress) {

@@ -118,6 +118,10 @@ void dp_replica_close(dp_replica *replica) {
     for (int32_t i = 0; i < DP_STEPS_IN_FLIGHT; i++) {
         backend->destroy_event(dp_replica_timeline(replica)->events[i]);
     }
+    for (int32_t i = 0; i < DP_GATHER_PARTS; i++) {
+        backend->destroy_event(replica->gathered[i]);
+    }
+    replica->gathering_for = NULL;
     backend->destroy_event(replica->handover);
     backend->destroy_stream(replica->transfer_stream);
     backend->destroy_stream(replica->collective_stream);

@@ -27,6 +27,11 @@ dp_status dp_replica_set_optimizer(dp_replica *replica, const dp_update_policy *
     if (dp_policy_keeps(policy, DP_AVERAGE_STATE)) {
         DP_TRY(dp_queue_average_swap(replica));
     }
+    for (int32_t i = 0; dp_is_sharded(&sharding) && i < DP_GATHER_PARTS; i++) {
+        if (policy->keeps_masters && replica->gathered[i] == NULL) {
+            DP_TRY(replica->backend->create_event(false, &replica->gathered[i]));
+        }
+    }
     size_t step_bytes = (size_t)replica->module->parameter_count * sizeof(int64_t);
     DP_TRY(replica->backend->clear(replica->steps, step_bytes, replica->queue.stream));
     DP_TRY(dp_is_sharded(&sharding) ? dp_replica_prepare_confirmation(replica) : DP_OK);

@@ -100,6 +100,7 @@ dp_status dp_queue_task_into(dp_replica *replica, const dp_program *program, con
     case DP_TASK_ENTER:
     case DP_TASK_EXIT:
     case DP_TASK_VIEW:
+    case DP_TASK_AWAIT:
     case DP_TASK_MOVE:
     case DP_TASK_COLLECTIVE:
         break;

@@ -191,10 +191,17 @@ dp_status dp_queue_adopt(dp_replica *replica, const dp_program *program, const d
                                replica, program, dp_operand_tensor(plan, task, DP_ROLE_EXTRA, 0)),
                            .copy_count = 1,
                            .copies = {arenas_of(replica, plan)}}};
-    DP_TRY(DP_KERNEL(judge_gather, &replica->queue, &verdict));
+    const dp_queue *queue = &replica->queue;
+    if (dp_overlaps_gather(&plan->request)) {
+        queue = &replica->peers.queue;
+        replica->gathering_for = plan->request.loss->loss;
+        DP_TRY(
+            dp_follow(replica->backend, queue->stream, replica->queue.stream, replica->handover));
+    }
+    DP_TRY(DP_KERNEL(judge_gather, queue, &verdict));
     for (cursor at = first_gradient(replica, plan, task, false); at.next < at.end;) {
         args.update.item_count = take_items(&at, args.update.items);
-        DP_TRY(DP_KERNEL(adopt, &replica->queue, &args));
+        DP_TRY(DP_KERNEL(adopt, queue, &args));
     }
     return DP_OK;
 }

@@ -41,13 +41,14 @@ TEST(a_failed_step_changes_nothing_and_can_be_repeated) {
 }
 
 /* The failure comes between two buckets, and its count must not be rounded away. */
-TEST_EACH(so_it_is_with_gradients_in_bf16_and_a_sharded_optimizer, 2) {
+TEST_EACH(so_it_is_with_gradients_in_bf16_and_a_sharded_optimizer, 3) {
     const dp_parallel_options *options =
         DP_PARALLEL_OPTIONS(.devices = devices(several()), .bucket_bytes = 64, .bf16_gradients = 1);
     rig both[2];
     for (int i = 0; i < 2; i++) {
         both[i] = start_with(hazardous_mlp(), options);
-        use_optimizer(&both[i], DP_OPTIMIZER_OPTIONS(.sharded = iteration));
+        use_optimizer(&both[i], DP_OPTIMIZER_OPTIONS(.sharded = iteration > 0,
+                                                     .bf16_weights = iteration == 2));
         use_trainer(&both[i], NULL);
         take_steps(both[i], 0, GOOD_STEPS + i);
     }

@@ -120,10 +120,11 @@ TEST(a_stalled_replica_is_left_behind) {
     ASSERT_CLOSE(all_parameters(run.module), all_parameters(unbroken.module), ROUNDING);
 }
 
-static rig start_sharded(void) {
+static rig start_sharded(int bf16_weights) {
     rig run = start_with(mlp_with(MLP_INPUTS, 100, MLP_CLASSES),
                          DP_PARALLEL_OPTIONS(.devices = devices(several()), .bucket_bytes = 1024));
-    use_optimizer(&run, DP_OPTIMIZER_OPTIONS(.learning_rate = 0.02, .epsilon = 1e-2, .sharded = 1));
+    use_optimizer(&run, DP_OPTIMIZER_OPTIONS(.learning_rate = 0.02, .epsilon = 1e-2, .sharded = 1,
+                                             .bf16_weights = bf16_weights));
     use_trainer(&run, NULL);
     take_steps(run, 0, 2);
     ASSERT_OK(dp_synchronize(run.parallel));
@@ -131,10 +132,10 @@ static rig start_sharded(void) {
 }
 
 TEST(sharded_moments_are_rescued_while_every_part_can_be_read) {
-    rig unbroken = start_sharded();
+    rig unbroken = start_sharded(0);
     take_steps(unbroken, 2, 5);
     stop(&unbroken);
-    rig run = start_sharded();
+    rig run = start_sharded(0);
     plant_breakdown((breakdown){.index = 1, .keeps_state = true});
     ASSERT_FAILS(try_step(run, 2), DP_ERROR_DEVICE, BREAKDOWN_TEXT);
     take_over(&run, (dp_parallel_options){0});
@@ -144,8 +145,8 @@ TEST(sharded_moments_are_rescued_while_every_part_can_be_read) {
     ASSERT_CLOSE(all_parameters(run.module), all_parameters(unbroken.module), ROUNDING);
 }
 
-TEST(a_gather_that_is_cut_short_leaves_whole_weights_but_no_rescue) {
-    const rig run = start_sharded();
+TEST_EACH(a_gather_that_is_cut_short_leaves_whole_weights_but_no_rescue, 2) {
+    const rig run = start_sharded(iteration);
     const floats before = all_parameters(run.module);
     plant_breakdown((breakdown){.index = 1, .in_gather = true});
     ASSERT_FAILS(try_step(run, 2), DP_ERROR_DEVICE, BREAKDOWN_TEXT);

@@ -104,6 +104,58 @@ TEST_REPLICAS(training_follows_one_device) {
     ASSERT_REPLICAS_AGREE(run);
 }
 
+/* Each trainer reaches a head that the other does not, so neither can read what the other gathers.
+ */
+static dp_module *two_heads(int32_t stages) {
+    dp_module *net = empty_module(1);
+    dp_value x = dp_input(net, "x", DP_F32, DP_SHAPE(MLP_INPUTS));
+    x = dp_tanh(net, dp_linear(net, "body", x, HIDDEN));
+    dp_set_stage(net, stages - 1);
+    dp_output(net, "logits", dp_linear(net, "head", x, MLP_CLASSES));
+    dp_value other = dp_linear(net, "other", x, MLP_CLASSES);
+    dp_value labels = dp_target(net, "labels", DP_I64, DP_SCALAR);
+    dp_metric(net, "other", dp_cross_entropy(net, other, labels, NULL), dp_no_value());
+    return net;
+}
+
+static double take_mixed_steps(rig run) {
+    const batch poisoned = mlp_batch(1, ROWS);
+    const batch data = mlp_batch(2, ROWS);
+    dp_trainer *other = NULL;
+    double evaluated = 0;
+    ((float *)dp_tensor_data(poisoned.x))[0] = NAN;
+    ASSERT_OK(dp_trainer_create(run.optimizer, DP_TRAINER_OPTIONS(.metric = "other"), &other));
+    for (int round = 0; round < 3; round++) {
+        train_between(run, 0, 2);
+        train_on(run, poisoned);
+        train_between(run, 3, 4);
+        ASSERT_OK(dp_train_step(other, &data.x, &data.labels));
+        ASSERT_OK(dp_train_step(other, &data.x, &data.labels));
+        train_between(run, 4, 5);
+        ASSERT_OK(dp_evaluate(other, &data.x, &data.labels));
+    }
+    ASSERT_OK(dp_get_evaluation(other, "other", &evaluated));
+    dp_trainer_destroy(other);
+    return evaluated;
+}
+
+TEST_EACH(a_gather_under_the_next_step_changes_no_bit, by_placement(2, 2, 1)) {
+    dp_optimizer_options options = optimizers[1];
+    options.skip_nonfinite = 1;
+    rig runs[2];
+    double evaluated[2];
+    for (int sharded = 0; sharded < 2; sharded++) {
+        runs[sharded] = start_rounding(two_heads(1 + iteration), devices(2 * (1 + iteration)),
+                                       options, sharded);
+        use_trainer(&runs[sharded], DP_TRAINER_OPTIONS(.output = "logits"));
+        evaluated[sharded] = take_mixed_steps(runs[sharded]);
+    }
+    ASSERT(evaluated[1] == evaluated[0]);
+    ASSERT_EQUAL(metrics_of(runs[1]).skipped_updates, 3);
+    ASSERT_SAME_BITS(all_parameters(runs[1].module), all_parameters(runs[0].module));
+    ASSERT_REPLICAS_AGREE(runs[1]);
+}
+
 static void steps_by_hand(rig run, uint64_t first, uint64_t end) {
     for (uint64_t step = first; step < end; step++) {
         step_by_hand(run, step);

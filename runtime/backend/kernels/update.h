@@ -99,7 +99,9 @@ typedef struct dp_update_arenas {
 typedef struct dp_update_args {
     dp_update_rule rule;
     const dp_update_factors *factors;
-    float *staged; /* if set, it gets the one copy's new weights, at their gradients' offsets */
+    /* If set, it gets the one copy's new weights, at their gradients' offsets. With master copies
+     * it also gets the weights that stay as they are. */
+    float *staged;
     int32_t copy_count;
     int32_t item_count;
     dp_update_arenas copies[DP_UPDATE_COPIES];

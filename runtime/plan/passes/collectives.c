@@ -245,7 +245,9 @@ static void share(dp_plan *plan, dp_task task, void *context) {
         close_bucket(plan, state, false);
     }
     state->in_backward |= task.kind == DP_TASK_ENTER && state->position > 0;
-    if (task.kind == DP_TASK_EXIT && plan->metric_count > 0) {
+    /* Behind a gather, it would have the step wait for that. */
+    dp_task_kind after_metrics = dp_overlaps_gather(&plan->request) ? DP_TASK_UPDATE : DP_TASK_EXIT;
+    if (task.kind == after_metrics && plan->metric_count > 0) {
         sum_metrics(plan);
     }
     if (task.kind == DP_TASK_EXIT) {

@@ -47,6 +47,9 @@ dp_status dp_pass_fuse(dp_plan *plan);
 /* Repeats the forward tasks of marked blocks in backward, in place of keeping their results. */
 dp_status dp_pass_recompute(dp_plan *plan);
 
+/* Has forward read the weights that the last step is still gathering, as they come. */
+dp_status dp_pass_prefetch(dp_plan *plan);
+
 /* Scratch memory for each task, now that it is known what the task does. */
 dp_status dp_pass_scratch(dp_plan *plan);
 

@@ -67,7 +67,8 @@ static int32_t add_chunk_of(dp_plan *plan, int32_t whole, int64_t chunk) {
     return view;
 }
 
-/* The new weights are laid out as the gradients are, and take their place unless those are kept. */
+/* The new weights are laid out as the gradients are, and take their place unless those are kept.
+ * They are gathered in the order that forward reads them. */
 static void append_update(dp_plan *plan, const scattering *state, dp_task update) {
     const dp_plan_request *request = &plan->request;
     const int64_t length = dp_gradients_end(request);
@@ -80,19 +81,20 @@ static void append_update(dp_plan *plan, const scattering *state, dp_task update
         const dp_operand gradient = dp_operands(plan, &update)[i];
         dp_add_operand(plan, &adopt, DP_ROLE_INPUT, gradient.index, DP_READS, gradient.tensor);
     }
-    int64_t end = state->chunk_count;
-    while (end > 0 && state->finished_at[end - 1] == NO_GRADIENT) {
-        end--;
+    int64_t lowest = 0;
+    while (lowest < state->chunk_count && state->finished_at[lowest] == NO_GRADIENT) {
+        lowest++;
     }
-    if (end > 0) {
+    if (lowest < state->chunk_count) {
         dp_add_operand(plan, &adopt, DP_ROLE_EXTRA, 0, DP_READS, staged);
         dp_add_operand(plan, &update, DP_ROLE_OUTPUT, 0, DP_WRITES, staged);
     }
     dp_append(plan, update);
-    for (int64_t chunk = 0; chunk < end; chunk++) {
+    for (int64_t chunk = state->chunk_count - 1; chunk >= lowest; chunk--) {
         if (state->finished_at[chunk] != NO_GRADIENT) {
             const dp_communication gather = {.kind = DP_ALL_GATHER,
-                                             .overlapped = chunk + 1 < end,
+                                             .overlapped =
+                                                 chunk > lowest || dp_overlaps_gather(request),
                                              .in_bf16 = request->keeps_masters};
             dp_append_collective(plan, gather, add_chunk_of(plan, staged, chunk));
         }

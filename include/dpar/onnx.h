@@ -44,7 +44,7 @@ typedef struct dp_onnx_import_options {
 
 /* Adds the model to the module's graph, with its inputs and outputs. The floating-point
  * initializers that it uses, scalars apart, become parameters under their own names. The module
- * keeps nothing of `onnx`.
+ * keeps nothing of `onnx` or of the options. A name that it already has is DP_ERROR_ARGUMENT.
  *
  * DP_ERROR_UNSUPPORTED lists every operator and attribute that is in the way. After any failure the
  * module may hold a part of the model, and is fit only to be destroyed. */

@@ -1,6 +1,8 @@
 #include "runtime/onnx/ends.h"
 
+#include "runtime/io/printable.h"
 #include "runtime/onnx/rows.h"
+#include "runtime/onnx/stored.h"
 
 #include <dpar/math.h>
 #include <string.h>
@@ -109,4 +111,43 @@ dp_value dp_import_output(dp_visit *visit, dp_term *term) {
         term->has_rows ? dp_value_of(visit, term) : dp_expanded(visit, term, &term->dims, true);
     bool is_narrow = term->element == DP_TRUTH || term->element == DP_BYTE;
     return is_narrow && dp_visit_ok(visit) ? dp_cast(visit->module, value, DP_I64) : value;
+}
+
+static bool is_listed(const Onnx__ValueInfoProto *const *list, int32_t count, const char *name) {
+    for (int32_t i = 0; i < count; i++) {
+        if (strcmp(list[i]->name, name) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+dp_status dp_check_names_are_new(dp_module *module, const dp_onnx *onnx,
+                                 const dp_onnx_import_options *options) {
+    const Onnx__ValueInfoProto *const *outputs =
+        (const Onnx__ValueInfoProto *const *)onnx->model->graph->output;
+    dp_entry_info info = DP_SIZED(dp_entry_info);
+    for (int32_t i = 0; options->inputs == NULL && i < dp_input_count(module); i++) {
+        DP_TRY(dp_get_input_info(module, i, &info));
+        DP_REQUIRE(!is_listed(onnx->inputs, onnx->input_count, info.name),
+                   "the module already has an input \"%s\"; pass it in the option `inputs`",
+                   dp_printable(info.name).text);
+    }
+    for (int32_t i = 0; options->outputs == NULL && i < dp_output_count(module); i++) {
+        DP_TRY(dp_get_output_info(module, i, &info));
+        DP_REQUIRE(!is_listed(outputs, dp_onnx_output_count(onnx), info.name),
+                   "the module already has an output \"%s\"; take the model's with the option "
+                   "`outputs`",
+                   dp_printable(info.name).text);
+    }
+    for (int32_t i = 0; i < dp_parameter_count(module); i++) {
+        DP_TRY(dp_get_parameter_info(module, i, &info));
+        const dp_name *name = dp_find_name(&onnx->names, info.name);
+        const Onnx__TensorProto *stored =
+            name != NULL && name->is_needed ? name->initializer : NULL;
+        DP_REQUIRE(stored == NULL || !dp_is_trainable(stored),
+                   "the module already has a parameter \"%s\", and so has the model",
+                   dp_printable(info.name).text);
+    }
+    return DP_OK;
 }

@@ -8,6 +8,10 @@
 /* The size that the file fixes the batch at, or 0. */
 int64_t dp_fixed_batch(const dp_onnx *onnx);
 
+/* Refuses a name that the import would add, and that the module already has. */
+dp_status dp_check_names_are_new(dp_module *module, const dp_onnx *onnx,
+                                 const dp_onnx_import_options *options);
+
 /* Declares the input, or takes the caller's value for it. A value that does not fit is
  * DP_ERROR_ARGUMENT. */
 dp_term *dp_import_input(dp_visit *visit, const dp_onnx *onnx, int32_t index,

@@ -211,6 +211,7 @@ static dp_status import(dp_module *module, const dp_onnx *onnx,
     DP_TRY(check_list("output", given.outputs, given.output_count, dp_onnx_output_count(onnx)));
     DP_TRY(DP_CHECK_RANGE(&given, longest, 1 << 24));
     DP_TRY(dp_module_status(module));
+    DP_TRY(dp_about_file(onnx->path, dp_check_names_are_new(module, onnx, &given)));
     walk *state = NULL;
     DP_NEW(state, 1);
     state->onnx = onnx;

@@ -150,3 +150,8 @@ bool dp_store_real(int32_t onnx_type, float value, int64_t index, uint8_t *raw) 
     memcpy(raw + index * types[onnx_type].bytes, &element, (size_t)types[onnx_type].bytes);
     return !isinf(stored) || isinf(value);
 }
+
+bool dp_is_trainable(const Onnx__TensorProto *tensor) {
+    return dp_element_of(tensor->data_type) == DP_REAL && tensor->n_dims > 0 &&
+           dp_stored_count(tensor) > 0;
+}

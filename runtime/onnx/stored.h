@@ -9,6 +9,9 @@
 typedef enum dp_element { DP_NO_ELEMENT, DP_REAL, DP_WHOLE, DP_TRUTH, DP_BYTE } dp_element;
 
 dp_element dp_element_of(int64_t onnx_type);
+
+/* Whether an initializer becomes a parameter. */
+bool dp_is_trainable(const Onnx__TensorProto *tensor);
 const char *dp_onnx_type_name(int64_t onnx_type);
 
 /* Refuses a bad shape. `bytes` is 0 for a type that has no dp_element. */

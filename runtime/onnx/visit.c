@@ -121,7 +121,7 @@ dp_term *dp_stored_term(dp_visit *visit, const Onnx__TensorProto *tensor, bool i
     int64_t count = dp_stored_count(tensor);
     term->stored = tensor;
     term->node = NULL;
-    term->is_parameter = is_parameter && element == DP_REAL && dims.rank > 0 && count > 0;
+    term->is_parameter = is_parameter && dp_is_trainable(tensor);
     for (int64_t i = 0; term->numbers != NULL && i < count; i++) {
         term->numbers[i] = element == DP_REAL
                                ? (dp_number){.real = dp_stored_real(tensor, i)}

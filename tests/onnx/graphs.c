@@ -217,3 +217,21 @@ TEST(a_model_can_be_a_part_of_a_module) {
     ASSERT_WITHIN(result, FLOATS(0, 2, 0, 4), 0);
     ASSERT_FAILS(dp_onnx_import(net, onnx, NULL), DP_ERROR_STATE, "cannot change");
 }
+
+TEST(a_name_that_the_module_has_is_refused_before_anything_is_added) {
+    const char *path = file_from("input x float batch,2; weight w float 2; y = Mul x w; output y");
+    const dp_onnx *onnx = open_model(path);
+    dp_module *net = imported(path);
+    dp_value other = dp_input(net, "other", DP_F32, DP_SHAPE(2));
+    dp_value result = dp_no_value();
+    dp_onnx_import_options options = DP_INIT(dp_onnx_import_options, .longest = 8);
+    ASSERT_REFUSED(dp_onnx_import(net, onnx, &options), "already has an input \"x\"");
+    options.inputs = &other;
+    options.input_count = 1;
+    ASSERT_REFUSED(dp_onnx_import(net, onnx, &options), "already has an output \"y\"");
+    options.outputs = &result;
+    options.output_count = 1;
+    ASSERT_REFUSED(dp_onnx_import(net, onnx, &options), "already has a parameter \"w\"");
+    ASSERT_OK(dp_module_status(net));
+    ASSERT_EQUAL(dp_parameter_count(net), 1);
+}

@@ -44,7 +44,8 @@ DP_API dp_value dp_concat(dp_module *module, const dp_value *values, int32_t cou
                           int32_t dimension);
 
 /* The same elements in another shape, at no cost. `shape` is that of one row, as for dp_input, or
- * the whole shape of a value that has no rows. dp_flatten leaves each row one dimension. */
+ * the whole shape of a value that has no rows; no size is inferred from a -1. dp_flatten leaves
+ * each row one dimension. */
 DP_API dp_value dp_reshape(dp_module *module, dp_value x, dp_shape shape);
 DP_API dp_value dp_flatten(dp_module *module, dp_value x);
 

@@ -37,10 +37,6 @@ DP_API dp_value dp_all_gather(dp_module *module, dp_value x);
 /* Each row's place in the whole batch, as integers of shape [batch]. */
 DP_API dp_value dp_row_numbers(dp_module *module);
 
-/* The place, an integer, of the first largest element along the last dimension, which is dropped.
- * An output may depend on it. */
-DP_API dp_value dp_argmax(dp_module *module, dp_value x);
-
 /* The losses below are not reduced, as with PyTorch's reduction="none". */
 
 typedef struct dp_cross_entropy_options {

@@ -65,7 +65,7 @@ DP_API dp_value dp_less_equal(dp_module *module, dp_value a, dp_value b);
 DP_API dp_value dp_greater(dp_module *module, dp_value a, dp_value b);
 DP_API dp_value dp_greater_equal(dp_module *module, dp_value a, dp_value b);
 
-/* `a` where `condition`, of either type, is not zero, and `b` elsewhere. */
+/* `a` where `condition` is not zero, and `b` elsewhere. Only `condition` may hold integers. */
 DP_API dp_value dp_where(dp_module *module, dp_value condition, dp_value a, dp_value b);
 
 typedef enum dp_reduced_dimensions {
@@ -73,7 +73,8 @@ typedef enum dp_reduced_dimensions {
     DP_KEEP_DIMENSIONS = 1 /* with size 1, so that the result broadcasts to the input */
 } dp_reduced_dimensions;
 
-/* Over `count` different dimensions. Equal extremes share the gradient, as in PyTorch's amax. */
+/* Over `count` different dimensions, at least one. Equal extremes share the gradient, as in
+ * PyTorch's amax. */
 DP_API dp_value dp_reduce_sum(dp_module *module, dp_value x, const int32_t *dimensions,
                               int32_t count, dp_reduced_dimensions reduced);
 DP_API dp_value dp_reduce_mean(dp_module *module, dp_value x, const int32_t *dimensions,
@@ -83,7 +84,10 @@ DP_API dp_value dp_reduce_max(dp_module *module, dp_value x, const int32_t *dime
 DP_API dp_value dp_reduce_min(dp_module *module, dp_value x, const int32_t *dimensions,
                               int32_t count, dp_reduced_dimensions reduced);
 
-/* [..., m, k] by [..., k, n]. The leading dimensions broadcast. */
+/* The index of the first largest element along the last dimension, which is dropped. */
+DP_API dp_value dp_argmax(dp_module *module, dp_value x);
+
+/* [..., m, k] by [..., k, n], so neither may be a vector. The leading dimensions broadcast. */
 DP_API dp_value dp_matmul(dp_module *module, dp_value a, dp_value b);
 
 /* The elements of `x` that the integers in `indices` name along `dimension`: PyTorch's gather. The

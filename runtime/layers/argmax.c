@@ -6,7 +6,7 @@
 #include "runtime/layers/strided.h"
 #include "runtime/layers/whole_batch.h"
 
-#include <dpar/losses.h>
+#include <dpar/math.h>
 
 dp_value dp_argmax(dp_module *module, dp_value x) {
     dp_composer with = dp_compose(module, __func__);

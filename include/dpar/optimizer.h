@@ -37,8 +37,7 @@ typedef struct dp_optimizer_options {
     int64_t sharded;
 
     /* Each update rounds the new weights to bf16, and the optimizer keeps their fp32 master copy
-     * for the next. A sharded optimizer then gathers half the bytes, under the next step's forward.
-     */
+     * for the next. A sharded optimizer then gathers half the bytes, under the next forward. */
     int64_t bf16_weights;
 } dp_optimizer_options;
 #define DP_OPTIMIZER_OPTIONS(...) DP_OPTIONS(dp_optimizer_options, __VA_ARGS__)

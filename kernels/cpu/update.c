@@ -126,9 +126,23 @@ dp_status dp_cpu_update(const dp_queue *queue, const dp_update_args *args) {
         const item_job job = {args, &args->items[i]};
         if (args->factors[job.item->parameter].apply) {
             dp_share_loop(queue, job.item->count, DP_GRAIN, update_range, &job);
-        } else if (args->staged != NULL && args->copies[0].masters != NULL) {
-            mirror(args->staged + job.item->gradient_offset,
-                   args->copies[0].weights + job.item->offset, sizeof(float), 0, job.item->count);
+        }
+    }
+    return DP_OK;
+}
+
+dp_status dp_cpu_widen_gather(const dp_queue *queue, const dp_widen_gather_args *args) {
+    (void)queue;
+    const dp_update_args *update = &args->update;
+    for (const dp_update_item *item = update->items; item < update->items + update->item_count;
+         item++) {
+        const float *weights = update->copies[0].weights + item->offset;
+        uint16_t *gathered = args->gathered + item->gradient_offset;
+        float *staged = update->staged + item->gradient_offset;
+        const bool updated = update->factors[item->parameter].apply;
+        for (int64_t i = 0; i < item->count; i++) {
+            staged[i] = updated ? dp_widen(gathered[i]) : weights[i];
+            gathered[i] = dp_round(staged[i]);
         }
     }
     return DP_OK;

@@ -28,11 +28,6 @@ __global__ void update(const __grid_constant__ dp_update_args args,
     const dp_update_item &item = args.items[locate(ranges, within)];
     dp_await_inputs();
     const dp_update_factors factors = args.factors[item.parameter];
-    if (Staged && Masters && within < item.count && !factors.apply) {
-        dp_store_quad(
-            args.staged + item.gradient_offset, DP_F32, within, item.count,
-            dp_load_quad(args.copies[0].weights + item.offset, DP_F32, within, item.count));
-    }
     if (within >= item.count || !factors.apply) {
         return;
     }
@@ -79,6 +74,25 @@ __global__ void update(const __grid_constant__ dp_update_args args,
         if (!Staged && arenas.bf16_weights != nullptr) {
             dp_store_quad(arenas.bf16_weights, DP_BF16, i, end, weights);
         }
+    }
+}
+
+__global__ void widen_gather(const __grid_constant__ dp_widen_gather_args args,
+                             const __grid_constant__ block_ranges ranges) {
+    int64_t within = 0;
+    const dp_update_item &item = args.update.items[locate(ranges, within)];
+    dp_await_inputs();
+    if (within >= item.count) {
+        return;
+    }
+    uint16_t *gathered = args.gathered + item.gradient_offset;
+    const bool updated = args.update.factors[item.parameter].apply;
+    const dp_quad weights = updated ? dp_load_quad(gathered, DP_BF16, within, item.count)
+                                    : dp_load_quad(args.update.copies[0].weights + item.offset,
+                                                   DP_F32, within, item.count);
+    dp_store_quad(args.update.staged + item.gradient_offset, DP_F32, within, item.count, weights);
+    if (!updated) {
+        dp_store_quad(gathered, DP_BF16, within, item.count, weights);
     }
 }
 
@@ -136,6 +150,10 @@ template <bool Staged> dp_status launch_update(const dp_queue *queue, const dp_u
 dp_status dp_cuda_update(const dp_queue *queue, const dp_update_args *args) {
     return args->staged != nullptr ? launch_update<true>(queue, *args)
                                    : launch_update<false>(queue, *args);
+}
+
+dp_status dp_cuda_widen_gather(const dp_queue *queue, const dp_widen_gather_args *args) {
+    return launch_over_items(queue, widen_gather, *args, args->update);
 }
 
 dp_status dp_cuda_judge_gather(const dp_queue *queue, const dp_judge_gather_args *args) {

@@ -40,8 +40,7 @@ typedef struct dp_job {
     dp_job_kind kind;
     const void *arguments;
     size_t bytes;
-    bool overlaps_gather; /* any other job's work waits for the last step's; see overlapped_gather.h
-                           */
+    bool overlaps_gather; /* any other job first waits for it; see overlapped_gather.h */
 } dp_job;
 
 #define DP_JOB(function, kind) ((dp_job){(function), (kind), NULL, 0, false})

@@ -1,5 +1,7 @@
 #include "runtime/replica/collectives.h"
 
+#include "runtime/replica/overlapped_gather.h"
+
 static dp_status convert(const dp_member *member, dp_conversion conversion) {
     const dp_convert_args args = {.item_count = 1, .items = {conversion}};
     return DP_KERNEL(convert, &member->queue, &args);
@@ -56,11 +58,8 @@ static dp_status gather(dp_replica *replica, const dp_member *member, const dp_p
     sent += offset;
     DP_TRY(convert(member, (dp_conversion){values + own, sent + own, part, DP_F32, type, false}));
     DP_TRY(gather_parts(member, (char *)sent, type, part));
-    DP_TRY(convert(member, (dp_conversion){sent, values, count, type, DP_F32, false}));
-    return overlapped
-               ? member->backend->record(replica->gathered[dp_gather_part(&plan->request, offset)],
-                                         member->queue.stream)
-               : DP_OK;
+    return overlapped ? dp_end_gathered_chunk(replica, plan, offset, offset + count)
+                      : convert(member, (dp_conversion){sent, values, count, type, DP_F32, false});
 }
 
 dp_status dp_call_collective(dp_replica *replica, const dp_program *program, const dp_task *task) {

@@ -8,9 +8,13 @@
 /* Has the compute stream wait for it, if there is one. */
 dp_status dp_join_gather(dp_replica *replica);
 
-/* Before any run. If the plan reads gathered weights and none are coming, copies the weights there.
+/* Before a run. If the plan reads gathered weights and none are coming, copies the weights there.
  */
 dp_status dp_meet_gather(dp_replica *replica, const dp_plan *plan);
+
+/* After the gather of this range of the gradients' arena: makes it ready for the next forward. */
+dp_status dp_end_gathered_chunk(const dp_replica *replica, const dp_plan *plan, int64_t begin,
+                                int64_t end);
 
 /* For a DP_TASK_AWAIT. */
 dp_status dp_await_gather_part(dp_replica *replica, int32_t part);

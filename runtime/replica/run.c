@@ -255,6 +255,7 @@ static dp_status queue_section(runner *state) {
 dp_status dp_program_run(dp_replica *replica, const dp_program *program, const dp_run *run) {
     if (dp_fast_forward_takes(program, run)) {
         DP_TRY(dp_alarm_check(replica->alarm));
+        DP_TRY(dp_join_gather(replica));
         DP_TRY(dp_fast_forward_start(replica, program, run));
         return dp_fast_forward_finish(replica, program, run);
     }

@@ -126,7 +126,8 @@ static double take_mixed_steps(rig run) {
     ((float *)dp_tensor_data(poisoned.x))[0] = NAN;
     ASSERT_OK(dp_trainer_create(run.optimizer, DP_TRAINER_OPTIONS(.metric = "other"), &other));
     for (int round = 0; round < 3; round++) {
-        train_between(run, 0, 2);
+        /* In the first round the step is skipped before any weight has been rounded. */
+        train_between(run, 0, round);
         train_on(run, poisoned);
         train_between(run, 3, 4);
         ASSERT_OK(dp_train_step(other, &data.x, &data.labels));
@@ -154,6 +155,22 @@ TEST_EACH(a_gather_under_the_next_step_changes_no_bit, by_placement(2, 2, 1)) {
     ASSERT_EQUAL(metrics_of(runs[1]).skipped_updates, 3);
     ASSERT_SAME_BITS(all_parameters(runs[1].module), all_parameters(runs[0].module));
     ASSERT_REPLICAS_AGREE(runs[1]);
+}
+
+/* On a GPU, a small forward from the host takes a path of its own. */
+TEST(a_forward_sees_the_step_before_it) {
+    floats outputs[2][5];
+    for (int sharded = 0; sharded < 2; sharded++) {
+        const rig run = start_rounding(model(), devices(2), optimizers[1], sharded);
+        const batch data = mlp_batch(9, 2);
+        for (int step = 0; step < 5; step++) {
+            train_between(run, step, step + 1);
+            outputs[sharded][step] = forward(run, data.x);
+        }
+    }
+    for (int step = 0; step < 5; step++) {
+        ASSERT_SAME_BITS(outputs[1][step], outputs[0][step]);
+    }
 }
 
 static void steps_by_hand(rig run, uint64_t first, uint64_t end) {

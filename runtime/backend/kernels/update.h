@@ -99,9 +99,7 @@ typedef struct dp_update_arenas {
 typedef struct dp_update_args {
     dp_update_rule rule;
     const dp_update_factors *factors;
-    /* If set, it gets the one copy's new weights, at their gradients' offsets. With master copies
-     * it also gets the weights that stay as they are. */
-    float *staged;
+    float *staged; /* if set, it gets the one copy's new weights, at their gradients' offsets */
     int32_t copy_count;
     int32_t item_count;
     dp_update_arenas copies[DP_UPDATE_COPIES];
@@ -109,6 +107,15 @@ typedef struct dp_update_args {
 } dp_update_args;
 
 DP_DECLARE_KERNEL(dp_status, update, dp_update_args)
+
+/* `staged` takes the weights that were gathered in bf16. A parameter that was not updated may hold
+ * values that bf16 lacks, so both arrays take those from the weights themselves. */
+typedef struct dp_widen_gather_args {
+    uint16_t *gathered; /* laid out as `staged` is */
+    dp_update_args update;
+} dp_widen_gather_args;
+
+DP_DECLARE_KERNEL(dp_status, widen_gather, dp_widen_gather_args)
 
 /* Whether the gather of a sharded update's new weights was whole. If not, the gate closes again. */
 typedef struct dp_judge_gather_args {

@@ -49,7 +49,7 @@ dp_status __wrap_dp_call_collective(dp_replica *replica, const dp_program *progr
 dp_status __wrap_dp_call_collective(dp_replica *replica, const dp_program *program,
                                     const dp_task *task) {
     if (fails_in_gather && task->communication.kind == DP_ALL_GATHER &&
-        !task->communication.overlapped) {
+        task[1].kind == DP_TASK_ADOPT) {
         return DP_FAIL(DP_ERROR_DEVICE, BREAKDOWN_TEXT);
     }
     return __real_dp_call_collective(replica, program, task);

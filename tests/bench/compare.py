@@ -3,6 +3,8 @@
 The exit status is 1 if a contender failed or its loss strayed. A missed bar or a peer that is not
 installed is reported, and is no error. Set DPAR_TORCH_COMPILE_MODE=max-autotune-no-cudagraphs for
 torch.compile's long search, and TORCHINDUCTOR_CACHE_DIR to keep what it compiles for the next run.
+
+With --link or --host as its first argument, ./run bench measures several replicas instead.
 """
 
 import argparse

@@ -36,7 +36,7 @@ class Contender:
     def step_us(self) -> float | None:
         return statistics.median(self.rounds_us) if self.rounds_us and not self.problem else None
 
-    def ask(self, verb: str, steps: int = 1) -> dict[str, Any]:
+    def ask(self, verb: str, steps: int | str = 1) -> dict[str, Any]:
         """The reply, which is empty once anything has failed."""
         if self.worker is None or self.problem:
             return {}
@@ -64,6 +64,30 @@ class Contender:
         return self.time(max(FEWEST_STEPS, int(1e6 * seconds / self.time(FEWEST_STEPS))))
 
 
+def take_turns(contenders: list[Contender], rounds: int, round_seconds: float) -> None:
+    """Adds to each one's times. Each round starts one contender later.
+
+    A card at its power limit slows as it heats, so nobody may always follow the same load or a
+    pause. Each turn starts with untimed steps, which let the clocks settle to its own load.
+    """
+    estimates = [each.estimate(round_seconds / 4) for each in contenders]
+    # Long steps get longer rounds: the power limit acts over tenths of a second.
+    round_us = max(1e6 * round_seconds, min(40 * min(estimates), 4e6 * round_seconds))
+    for each, estimate in zip(contenders, estimates, strict=True):
+        each.steps = max(FEWEST_STEPS, int(round_us / estimate))
+    for number in range(rounds):
+        order = contenders[:: -1 if number % 2 else 1]
+        first = number % len(order)
+        for each in order[first:] + order[:first]:
+            each.time(max(1, each.steps // 3))
+            each.rounds_us.append(each.time(each.steps))
+
+
+def loss_gap(losses: list[float], reference: list[float], unit: float) -> float:
+    gaps = [abs(a - b) for a, b in zip(losses, reference, strict=True)]
+    return max(gaps) / unit if unit > 0 and all(map(math.isfinite, gaps)) else math.inf
+
+
 @dataclass(eq=False)
 class Contest:
     workload: Workload
@@ -81,25 +105,10 @@ class Contest:
         return [each for each in self.contenders if each.is_peer and each.name != FLOOR]
 
     def run(self, rounds: int, round_seconds: float) -> None:
-        """Takes turns, each round starting one contender later.
-
-        A card at its power limit slows as it heats, so nobody may always follow the same load or a
-        pause. Each turn starts with untimed steps, which let the clocks settle to its own load.
-        """
         for each in self.contenders:
             if not each.is_peer or self.prepares_late:
                 each.prepare()  # only now, as it chooses nothing by timing and would hold memory
-        estimates = [each.estimate(round_seconds / 4) for each in self.contenders]
-        # Long steps get longer rounds: the power limit acts over tenths of a second.
-        round_us = max(1e6 * round_seconds, min(40 * min(estimates), 4e6 * round_seconds))
-        for each, estimate in zip(self.contenders, estimates, strict=True):
-            each.steps = max(FEWEST_STEPS, int(round_us / estimate))
-        for number in range(rounds):
-            order = self.contenders[:: -1 if number % 2 else 1]
-            first = number % len(order)
-            for each in order[first:] + order[:first]:
-                each.time(max(1, each.steps // 3))
-                each.rounds_us.append(each.time(each.steps))
+        take_turns(self.contenders, rounds, round_seconds)
         for each in self.contenders:
             each.costs |= each.ask("costs", each.steps)
 
@@ -115,5 +124,4 @@ class Contest:
         fall = reference.losses[0] - reference.losses[-1]
         if self.workload.serves:
             fall = reference.losses[0] / 1000
-        gaps = [abs(a - b) for a, b in zip(contender.losses, reference.losses, strict=True)]
-        return max(gaps) / fall if fall > 0 and all(map(math.isfinite, gaps)) else math.inf
+        return loss_gap(contender.losses, reference.losses, fall)

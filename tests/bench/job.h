@@ -14,8 +14,12 @@
 typedef struct job_settings {
     dp_device_list devices;
     int64_t batch_multiple; /* of the workload's batch */
-    dp_cluster *cluster;    /* optional; its own transport then carries the gradients */
+    int32_t ranks;          /* if not 0, the process is the first of so many; see scaling/echo.h */
+    dp_collective collective;
     bool eager;
+    bool sharded;
+    bool bf16_weights;
+    bool local_batch_norm;
 } job_settings;
 
 typedef struct mapped_file {
@@ -29,6 +33,9 @@ struct bench_job {
     device_list_text devices;
     int64_t rows;
     training model;
+    int32_t ranks;
+    dp_cluster *cluster;
+    int64_t steps_taken;
     /* From building the module to the end of the first step, without making the batch. */
     double first_step_seconds;
     bool has_stepped;
@@ -55,7 +62,7 @@ struct bench_job {
 /* The devices that a case runs on, given the caller's list. */
 dp_device_list devices_of(const bench_case *definition, const dp_device_list *listed);
 
-/* Call job_destroy also after a failure. */
+/* Call job_destroy also after a failure. A job must not be moved. */
 bool job_create(const bench_case *definition, const job_settings *settings, bench_job *job);
 void job_destroy(bench_job *job);
 

@@ -5,6 +5,8 @@
 #include "examples/train/source.h"
 #include "tests/bench/imported.h"
 #include "tests/bench/modes.h"
+#include "tests/bench/scaling/echo.h"
+#include "tests/bench/scaling/preloads.h"
 #include "tests/bench/start.h"
 
 #include <stdio.h>
@@ -29,6 +31,7 @@ typedef struct command_line {
     int64_t batch;
     int64_t side;
     int64_t length;
+    int64_t ranks;
     int precision; /* one more than a dp_precision, or 0 */
     bool scaling;
     bool list;
@@ -58,6 +61,14 @@ static void read_flags(int argc, char **argv, command_line *command, bench_reque
          .choices = precisions},
         {"--eager", NULL, "launch each kernel rather than replay graphs",
          .toggle = &request->job.eager},
+        {"--sharded", NULL, "shard the optimizer over the replicas",
+         .toggle = &request->job.sharded},
+        {"--bf16-weights", NULL, "round the weights to bf16, and keep fp32 master copies",
+         .toggle = &request->job.bf16_weights},
+        {"--local-batch-norm", NULL, "normalise each replica's rows by their own statistics",
+         .toggle = &request->job.local_batch_norm},
+        {"--ranks", "N", "be the first of N processes, on the modelled link; 0 for none",
+         .integer = &command->ranks, .maximum = ECHO_MOST_RANKS},
         {"--json", NULL, "print JSON lines", .toggle = &request->json},
         {"--list", NULL, "describe the cases, as JSON lines", .toggle = &command->list},
         {"--export", "DIR", "write the workloads' initial weights and batches, for the peers",
@@ -69,6 +80,11 @@ static void read_flags(int argc, char **argv, command_line *command, bench_reque
 
 static bool follows_the_list(const bench_case *definition) {
     return definition->repeats == 0 && !definition->on_cpu && !definition->workload->serves;
+}
+
+/* Whether a case can be set up as the command says. */
+static bool suits(const command_line *command, const bench_case *definition) {
+    return (!command->scaling && command->ranks == 0) || follows_the_list(definition);
 }
 
 static const bench_case *find_case(const char *name, size_t length) {
@@ -89,7 +105,7 @@ static void choose_named_cases(const command_line *command, bench_request *reque
     do {
         size_t length = strcspn(names, ",");
         const bench_case *definition = find_case(names, length);
-        if (command->scaling && !follows_the_list(definition)) {
+        if (!suits(command, definition)) {
             usage_error("%s has devices or a batch of its own, so it cannot be scaled",
                         definition->name);
         }
@@ -105,7 +121,7 @@ static void choose_default_cases(const command_line *command, bench_request *req
     bool on_gpu = request->job.devices.devices[0].kind == DP_DEVICE_CUDA;
     for (int i = 0; i < bench_case_count; i++) {
         const bench_case *definition = &bench_cases[i];
-        if (command->scaling && !follows_the_list(definition)) {
+        if (!suits(command, definition)) {
             continue;
         }
         if (!on_gpu && (definition->needs_gpu || definition->workload->needs_gpu)) {
@@ -175,6 +191,22 @@ static bool run(const command_line *command, const bench_request *request) {
     return command->scaling ? run_scaling(request) : run_table(request);
 }
 
+/* On a GPU, NCCL itself would wait for ranks that do not exist. */
+static void choose_ranks(const command_line *command, job_settings *job) {
+    if (command->ranks == 0) {
+        return;
+    }
+    bool on_gpu = job->devices.devices[0].kind == DP_DEVICE_CUDA;
+    if (command->ranks == 1 || command->scaling || job->devices.count > 1) {
+        usage_error("--ranks takes 2 or more, on one device and without --scaling");
+    }
+    if (on_gpu && !link_is_preloaded()) {
+        usage_error("on a GPU, --ranks needs the modelled link, which ./run bench --link preloads");
+    }
+    job->ranks = (int32_t)command->ranks;
+    job->collective = on_gpu ? DP_COLLECTIVE_NCCL : DP_COLLECTIVE_COPIES;
+}
+
 int main(int argc, char **argv) {
     command_line command = {0};
     bench_request request = {.job.batch_multiple = 1, .timing = {5, 0.05}};
@@ -185,6 +217,7 @@ int main(int argc, char **argv) {
     if (!command.devices && !command.scaling) {
         request.job.devices.count = 1;
     }
+    choose_ranks(&command, &request.job);
     if (command.cases) {
         choose_named_cases(&command, &request);
     } else {

@@ -1,7 +1,10 @@
 #include "tests/bench/measure.h"
 
 #include "examples/common/program.h"
+#include "tests/bench/scaling/preloads.h"
 
+#include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -17,12 +20,27 @@ static bool queue_steps(bench_job *job, int64_t steps) {
     bool queued = true;
     for (int64_t i = 0; queued && i < steps; i++) {
         queued = job->definition->route->step(job);
+        job->steps_taken++;
     }
     return queued;
 }
 
 static bool drain(const bench_job *job) {
     return succeeded(dp_synchronize(job->model.parallel));
+}
+
+/* A step whose gate stays closed, or whose values are not finite, does less than a real one. */
+static bool every_step_updated(const bench_job *job) {
+    dp_metrics metrics = DP_SIZED(dp_metrics);
+    if (job->definition->route != &fused_route) {
+        return true;
+    }
+    return succeeded(dp_get_metrics(job->model.optimizer, &metrics)) &&
+           (metrics.updates == job->steps_taken ||
+            FAIL("%" PRId64 " steps made %" PRId64 " updates", job->steps_taken,
+                 metrics.updates)) &&
+           (isfinite(metrics.loss) ||
+            FAIL("the loss is %g after %" PRId64 " steps", metrics.loss, job->steps_taken));
 }
 
 static bool time_paced_steps(bench_job *job, int64_t steps, double *seconds) {
@@ -49,7 +67,7 @@ static bool time_route(bench_job *job, int64_t steps, double *seconds) {
     double start = seconds_now();
     bool finished = queue_steps(job, steps) && drain(job);
     *seconds = (seconds_now() - start) / (double)steps;
-    return finished;
+    return finished && every_step_updated(job);
 }
 
 bool time_steps(bench_job *job, int64_t steps, double *seconds) {
@@ -125,6 +143,32 @@ static bool measure_cpu(bench_job *job, int64_t steps, double *cpu_seconds) {
     return finished;
 }
 
+static bool count_graph_launches(const bench_job *job, uint64_t *launches) {
+    dp_parallel_info info = DP_SIZED(dp_parallel_info);
+    bool read = succeeded(dp_get_parallel_info(job->model.parallel, &info));
+    *launches = 0;
+    for (int32_t i = 0; read && i < info.device_count; i++) {
+        dp_device_usage usage = DP_SIZED(dp_device_usage);
+        read = succeeded(dp_get_device_usage(job->model.parallel, i, &usage));
+        *launches += usage.graph_launches;
+    }
+    return read;
+}
+
+static bool measure_counts(bench_job *job, job_costs *costs) {
+    uint64_t before = 0;
+    uint64_t after = 0;
+    if (job->definition->route != &fused_route) {
+        return true;
+    }
+    uint64_t calls = cuda_calls_so_far();
+    bool counted = count_graph_launches(job, &before) && queue_steps(job, CALLS_IN_BURST);
+    costs->cuda_calls = (double)(cuda_calls_so_far() - calls) / CALLS_IN_BURST;
+    counted = counted && drain(job) && count_graph_launches(job, &after);
+    costs->graph_launches = (double)(after - before) / CALLS_IN_BURST;
+    return counted && every_step_updated(job);
+}
+
 static bool read_peak_memory(const bench_job *job, uint64_t *bytes) {
     if (job->definition->with_pool || job->definition->workload->serves) {
         *bytes = 0;
@@ -144,8 +188,8 @@ static bool read_peak_memory(const bench_job *job, uint64_t *bytes) {
 }
 
 bool measure_costs(bench_job *job, int64_t steps, job_costs *costs) {
-    costs->first_step_seconds = job->first_step_seconds;
+    *costs = (job_costs){.first_step_seconds = job->first_step_seconds};
     return measure_cpu(job, steps, &costs->cpu_seconds) &&
-           measure_call(job, steps, &costs->call_seconds) &&
+           measure_call(job, steps, &costs->call_seconds) && measure_counts(job, costs) &&
            read_peak_memory(job, &costs->peak_memory_bytes);
 }

@@ -24,9 +24,13 @@ typedef struct job_costs {
     /* Summed over the replicas, with the batch if it is on a device. 0: not counted, in serving. */
     uint64_t peak_memory_bytes;
     double first_step_seconds; /* see bench_job */
+    /* A step's, over all the replicas. 0: not counted; see cuda_calls_so_far. */
+    double graph_launches;
+    double cuda_calls;
 } job_costs;
 
-/* Runs the steps from an idle device until it is idle again. A job's first step is timed apart. */
+/* Runs the steps from an idle device until it is idle again. A job's first step is timed apart.
+ * Fails if a training step made no update, or the loss is not finite. */
 bool time_steps(bench_job *job, int64_t steps, double *seconds);
 
 /* Warms up, then times the rounds. */

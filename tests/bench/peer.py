@@ -75,6 +75,9 @@ class Peer(ABC):
     def costs(self) -> dict[str, float]:
         return {}
 
+    def switch_link(self, link: str) -> dict[str, int]:
+        raise NotImplementedError
+
 
 Maker = Callable[[Workload, Start], Peer]
 
@@ -150,6 +153,8 @@ class Server:
             return {}
         if verb == "prepare":
             return self.prepare(name)
+        if verb == "link":
+            return self.peers[name].switch_link(steps)
         return answer(self.peers[name], verb, int(steps), workload.pause_us)
 
 

@@ -1,6 +1,7 @@
 /* The side of compare.py's protocol that speaks for dpar. worker.py describes the protocol. */
 #include "examples/common/program.h"
 #include "tests/bench/modes.h"
+#include "tests/bench/scaling/preloads.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -83,6 +84,16 @@ static bool reply_costs(bench_job *job, int64_t steps) {
     return true;
 }
 
+static bool reply_link(const char *text) {
+    char link[64] = "";
+    link_tally tally;
+    sscanf(text, "%63s", link);
+    return switch_link(link, &tally) &&
+           printf("{\"collectives\": %" PRIu64 ", \"modelled_ns\": %" PRIu64
+                  ", \"late_ns\": %" PRIu64 "}\n",
+                  tally.collectives, tally.modelled_ns, tally.late_ns) > 0;
+}
+
 static bool run_verb(const char *verb, bench_job *job, int64_t steps) {
     if (!job->model.trainer || steps < 1) {
         return FAIL("'%s' needs a prepared case and at least one step", verb);
@@ -104,6 +115,9 @@ static bool run_command(const bench_request *request, bench_job *jobs, const cha
     char name[64] = "";
     int length = 0;
     sscanf(line, "%15s %63s%n", verb, name, &length);
+    if (strcmp(verb, "link") == 0) {
+        return reply_link(line + length);
+    }
     for (int i = 0; i < request->case_count; i++) {
         if (strcmp(request->cases[i]->name, name) != 0) {
             continue;

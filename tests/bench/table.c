@@ -37,6 +37,12 @@ void print_costs_json(const job_costs *costs) {
     if (costs->peak_memory_bytes > 0) {
         printf(", \"peak_memory_bytes\": %" PRIu64, costs->peak_memory_bytes);
     }
+    if (costs->graph_launches > 0) {
+        printf(", \"graph_launches\": %g", costs->graph_launches);
+    }
+    if (costs->cuda_calls > 0) {
+        printf(", \"cuda_calls\": %g", costs->cuda_calls);
+    }
 }
 
 static void print_json_row(const row *result) {

@@ -7,6 +7,8 @@ is idle, so whoever is being timed has the machine to itself.
     loss      steps, and gives the last's loss   {"loss": "2.3"}
     time      steps, and waits for the device    {"step_us": ...}
     costs     memory and host time, if known     {"peak_memory_bytes": ..., ...}
+    link      moves to the modelled link that is given in place of STEPS, and replies with the
+              tally since the last move; scaling/link/control.h describes both
 
 Only peers take these, whose reply is {}:
 
@@ -63,7 +65,7 @@ class Worker:
         tail = os.pread(self.log.fileno(), 2000, max(0, size - 2000))
         return WorkerError(f"{summary}\n{tail.decode(errors='replace')}".strip())
 
-    def ask(self, verb: str, name: str, steps: int = 1) -> dict[str, Any]:
+    def ask(self, verb: str, name: str, steps: int | str = 1) -> dict[str, Any]:
         assert self.process.stdin
         if self.process.returncode is not None:
             raise WorkerError("its process had ended")

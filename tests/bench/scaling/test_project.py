@@ -3,7 +3,7 @@
 import unittest
 from typing import Any
 
-from project import LATENCY_US, Piece, no_faster_than, step_us, typical_step
+from scaling.project import LATENCY_US, Piece, no_faster_than, step_us, typical_step
 
 
 def span(name: str, step: int, start: float, length: float, size: int = 0) -> dict[str, Any]:

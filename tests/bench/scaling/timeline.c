@@ -1,5 +1,5 @@
 /* Measures what project.py needs: a case's step time on one device, and a trace of its steps as one
- * of several replicas. The other process is a mirror of this one, and data reaches it through the
+ * of several replicas. The other process is an echo of this one, and data reaches it through the
  * host, so each compute span has the device to itself. */
 #include "examples/common/program.h"
 #include "tests/bench/measure.h"
@@ -10,24 +10,6 @@
 
 enum { WARM_STEPS = 3, TRACED_STEPS = 9, EXIT_BAD_USAGE = 2 };
 
-static dp_status gather_from_mirror(void *user, const void *own, void *all, size_t bytes,
-                                    int64_t timeout_ms) {
-    (void)user;
-    (void)timeout_ms;
-    memmove((char *)all + bytes, own, bytes);
-    memmove(all, own, bytes);
-    return DP_OK;
-}
-
-static dp_status add_mirror(void *user, float *values, int64_t count, int64_t timeout_ms) {
-    (void)user;
-    (void)timeout_ms;
-    for (int64_t i = 0; i < count; i++) {
-        values[i] *= 2;
-    }
-    return DP_OK;
-}
-
 static bool time_alone(const bench_case *definition, const job_settings *settings) {
     const timing_settings timing = {.rounds = 5, .round_seconds = 0.2};
     bench_job job;
@@ -37,14 +19,9 @@ static bool time_alone(const bench_case *definition, const job_settings *setting
     return done && printf("{\"step_us\": %.1f}\n", time.median * 1e6) > 0;
 }
 
-static bool trace_with_mirror(const bench_case *definition, job_settings settings,
-                              const char *path) {
-    if (!succeeded(dp_cluster_create(DP_CLUSTER_OPTIONS(.process_count = 2,
-                                                        .all_gather = gather_from_mirror,
-                                                        .all_reduce = add_mirror),
-                                     &settings.cluster))) {
-        return false;
-    }
+static bool trace_with_echo(const bench_case *definition, job_settings settings, const char *path) {
+    settings.ranks = 2;
+    settings.collective = DP_COLLECTIVE_COPIES;
     bench_job job;
     double seconds = 0;
     bool done = job_create(definition, &settings, &job) && time_steps(&job, WARM_STEPS, &seconds) &&
@@ -52,7 +29,6 @@ static bool trace_with_mirror(const bench_case *definition, job_settings setting
                 time_steps(&job, TRACED_STEPS, &seconds) &&
                 succeeded(dp_trace_save(job.model.parallel, path));
     job_destroy(&job);
-    dp_cluster_destroy(settings.cluster);
     return done;
 }
 
@@ -76,7 +52,6 @@ int main(int argc, char **argv) {
                               "CASE is a training case of dpar-bench, and DEVICE is one device.\n");
         return EXIT_BAD_USAGE;
     }
-    bool done =
-        time_alone(definition, &settings) && trace_with_mirror(definition, settings, argv[3]);
+    bool done = time_alone(definition, &settings) && trace_with_echo(definition, settings, argv[3]);
     return done ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -8,6 +8,9 @@
 #define COMPARE_ALONE                                                                              \
     "python3 -BS \"$SOURCE/tests/bench/compare.py\" --program dpar-bench --devices cpu " BRIEFLY
 
+#define SCALING(module) "PYTHONPATH=\"$SOURCE/tests/bench\" python3 -BS -m scaling." module
+#define ON_THE_CPU " --build \"$(dirname \"$(command -v dpar-bench)\")/..\" --devices cpu "
+
 TEST(each_case_gets_a_row) {
     outcome result = SUCCEEDS("dpar-bench --devices %s --cases small,small-x2,small-unfused,awkward"
                               " --json " BRIEFLY,
@@ -113,12 +116,44 @@ TEST_IF(a_broken_peer_fails_the_run, on_cpu()) {
 }
 
 TEST_IF(scaling_is_projected_from_a_trace, on_cpu()) {
-    SUCCEEDS("python3 -BS \"$SOURCE/tests/bench/scaling/test_project.py\"");
+    SUCCEEDS(SCALING("test_project"));
     outcome result = shell("python3 -BS \"$SOURCE/tests/bench/scaling/project.py\" "
                            "--program dpar-timeline --device cpu awkward");
     /* The workload has 379,469 weights, so they make one bucket. */
     ASSERT_CONTAINS(expect_status(result, 0).output, "then 1.4 MiB");
     ASSERT_CONTAINS(result.output, "| 64 |");
+}
+
+TEST_IF(one_rank_of_many_is_timed_and_reported, on_cpu()) {
+    SUCCEEDS(SCALING("test_race"));
+    outcome result = SUCCEEDS(SCALING("measure_link") ON_THE_CPU BRIEFLY
+                              " --cases awkward --batch 4 --ranks 2,64 --output results.json");
+    ASSERT_CONTAINS(result.output, "NO LINK");
+    ASSERT_CONTAINS(result.output, "| awkward | 64 | PCIe |");
+    ASSERT_CONTAINS(result.output, "has no torch");
+    ASSERT_CONTAINS(SUCCEEDS("grep -c step_us results.json").output, "16\n");
+}
+
+/* Each of the 379,469 weights gets a master copy, or loses seven eighths of its two moments. */
+TEST_IF(the_flags_reach_the_optimizer, on_cpu()) {
+    outcome result = SUCCEEDS("for flag in '' --bf16-weights --sharded; do "
+                              "  dpar-bench --devices cpu --ranks 8 awkward --batch 4 --json $flag "
+                              "  " BRIEFLY "; "
+                              "done");
+    floats peaks = json_column(result, "peak_memory_bytes");
+    ASSERT_NEAR(peaks.at[1] - peaks.at[0], 4 * 379469, 0.05);
+    ASSERT_NEAR(peaks.at[0] - peaks.at[2], 7 * 379469, 0.05);
+}
+
+TEST_IF(host_time_is_reported_for_eight_replicas, on_cpu()) {
+    outcome result = SUCCEEDS(SCALING("measure_host") ON_THE_CPU "--cases awkward --batch 8");
+    ASSERT_CONTAINS(result.output, "| awkward | 1 of 8 processes |");
+    ASSERT_CONTAINS(result.output, "| awkward | 8 on one device");
+}
+
+TEST_IF(ranks_on_a_gpu_need_the_modelled_link, on_gpus()) {
+    assert_refused(shell("dpar-bench --devices %s --ranks 8 small", devices(1)), 2,
+                   "modelled link");
 }
 
 TEST_IF(the_verdicts_follow_the_figures, on_cpu()) {

@@ -37,7 +37,8 @@ static uint64_t hash_exchanged_sizes(const dp_module *module, const dp_batch_row
 
 static dp_proposal propose_batch(const dp_parallel *parallel) {
     const dp_module *module = parallel->module;
-    return (dp_proposal){.weights_set = module->version != parallel->agreement.agreed_version,
+    const bool weights_set = module->version != parallel->agreement.agreed_version;
+    return (dp_proposal){.weights_set = weights_set,
                          .cleared_fault = parallel->agreement.cleared_fault,
                          .dropped_gradients = parallel->agreement.dropped_gradients,
                          .rows = parallel->call.batch.rows,

@@ -3,6 +3,11 @@
 
 #include <nccl.h>
 
+/* nccl.h gives these no prototype. NOLINTBEGIN(readability-redundant-declaration) */
+EXPORT ncclResult_t ncclGroupStart(void);
+EXPORT ncclResult_t ncclGroupEnd(void);
+/* NOLINTEND(readability-redundant-declaration) */
+
 #define ON(device, name)                                                                           \
     __extension__({                                                                                \
         static _Atomic(any_function) caches_[VGPU_MAX_DEVICES];                                    \

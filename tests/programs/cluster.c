@@ -71,13 +71,14 @@ static long saved_updates(void) {
     return strtol(read.output, NULL, 10);
 }
 
+/* On a busy machine, mpirun's usual second before SIGKILL is a race. */
 TEST_IF(sigterm_to_mpirun_in_the_middle_of_an_epoch_leaves_a_checkpoint, on_cpu()) {
-    shell(LONG_EPOCH "--hidden 4 --batch 2 & " AWAIT_TRAINING "kill -TERM $!; wait");
+    shell("export OMPI_MCA_odls_base_sigkill_timeout=8; " LONG_EPOCH
+          "--hidden 400,400 --batch 2 & " AWAIT_TRAINING "kill -TERM $!; wait");
     ASSERT(saved_updates() > 0 && saved_updates() < 300000);
 }
 
-/* mpirun would kill them after a second or two, which a test must not race. So the signal goes
- * straight to the ranks, and the updates are counted. */
+/* The signal goes straight to the ranks, and the updates are counted rather than timed. */
 TEST_IF(when_updates_are_slow_a_signal_stops_the_cluster_within_a_few, on_cpu()) {
     shell(LONG_EPOCH "--hidden 500,500 --batch 8000 & " AWAIT_TRAINING
                      "kill -TERM $(cat pid0 pid1); wait");

@@ -27,7 +27,9 @@ static void look_for_header(csv_clues clues, candidate *trial) {
         int64_t names = count_names(&row, &clues.expected->names);
         names = 2 * names > clues.expected->names.count ? names : 0;
         names += row.count > 1 && names_the_label(&row, clues.request);
-        if (names > trial->merits[NAMES_FOUND]) {
+        /* A title may have as many of the names as the header below it. */
+        int64_t needed = trial->merits[NAMES_FOUND] + (trial->merits[FITS_MODEL] != 0);
+        if (names > 0 && names >= needed) {
             trial->merits[NAMES_FOUND] = names;
             trial->merits[FITS_MODEL] =
                 clues.expected->widths[0] > 0 &&

@@ -92,9 +92,13 @@ TEST_EACH(a_run_resumes_from_another_folder, COUNT_OF(moves)) {
     ASSERT_CONTAINS(rest.errors, "103 test rows");
 }
 
-TEST(a_title_that_names_the_features_is_no_header_on_resuming) {
-    SUCCEEDS("printf '%%s\\n' size,x id,x,y r1,1,0 r2,2,1 r3,3,1 r4,3,1 >in; " FIT
-             "--data in --label -1 --save m");
+/* The second would be the whole header of a table with any other separator. */
+static const char *const titles[] = {"size,x", "x"};
+
+TEST_EACH(a_title_that_names_the_features_is_no_header_on_resuming, 2 * COUNT_OF(titles)) {
+    SUCCEEDS("printf '%%s\\n' %s id,x,y r1,1,0 r2,2,1 r3,3,1 r4,3,1 | tr , '%c' >in; " FIT
+             "--data in --label -1 --save m",
+             titles[iteration / 2], ",;"[iteration % 2]);
     ASSERT_CONTAINS(SUCCEEDS(RESUME "m --epochs 31").errors, "4 training rows");
 }
 

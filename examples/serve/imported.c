@@ -42,7 +42,8 @@ bool serve_model(const char *path, int64_t longest, const dp_pool_options *optio
     sigaddset(&endings, SIGTERM);
     sigaddset(&endings, SIGHUP);
     bool serves = load(path, longest, &module);
-    /* Before there are other threads, which take over the mask. */
+    /* Before there are other threads, which take over the mask. It stays, since a wrapper may pass
+     * the same signal on twice. */
     pthread_sigmask(SIG_BLOCK, &endings, NULL);
     serves = serves && succeeded(dp_pool_create(module, options, pool)) &&
              succeeded(dp_server_create(*pool, socket, NULL, &server));
@@ -54,7 +55,6 @@ bool serve_model(const char *path, int64_t longest, const dp_pool_options *optio
         fflush(stdout);
         sigwait(&endings, &signal);
     }
-    pthread_sigmask(SIG_UNBLOCK, &endings, NULL);
     dp_server_destroy(server);
     dp_module_destroy(module);
     return serves;

@@ -125,7 +125,9 @@ TEST(the_server_answers_until_it_is_stopped) {
     dp_status status = dp_client_create(scratch_path("s"), NULL, &client);
     status = status != DP_OK ? status : dp_client_forward(client, &ids, NULL, &y, NULL);
     dp_client_destroy(client);
-    const outcome end = SUCCEEDS("kill $(cat pid); until [ -s status ]; do sleep 0.05; done;"
+    /* Two signals at once, to the group that timeout leads. */
+    const outcome end = SUCCEEDS("for s in STOP HUP TERM CONT; do kill -$s -$(cat pid); done;"
+                                 "until [ -s status ]; do sleep 0.05; done;"
                                  "cat report; test ! -e s && test $(cat status) = 0");
     ASSERT_OK(status);
     ASSERT_CLOSE(values_of(OWN(y)), FLOATS(0.7, 0.8, 0.9), ROUNDING);

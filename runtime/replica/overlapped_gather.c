@@ -9,18 +9,13 @@ dp_status dp_join_gather(dp_replica *replica) {
                      replica->handover);
 }
 
-static bool is_gathered(const dp_plan *plan, int32_t parameter) {
-    return plan->request.module->parameters[parameter].stage == plan->request.stage &&
-           plan->parameters[parameter].gradient != 0;
-}
-
 static dp_status stage_weights(const dp_replica *replica, const dp_plan *plan) {
     const dp_module *module = replica->module;
     uint16_t *bucket = (uint16_t *)replica->arenas[DP_ARENA_BF16_BUCKET].data;
     dp_convert_args args = {0};
     for (int32_t i = 0; i < module->parameter_count; i++) {
         const dp_graph_parameter *parameter = &module->parameters[i];
-        if (!is_gathered(plan, i)) {
+        if (!dp_has_own_gradient(plan, i)) {
             continue;
         }
         if (args.item_count + 2 > DP_CONVERT_ITEMS) {
@@ -59,7 +54,7 @@ dp_status dp_end_gathered_chunk(const dp_replica *replica, const dp_plan *plan, 
          .copies = {{.weights = dp_replica_floats(replica, DP_ARENA_WEIGHTS)}}}};
     for (int32_t i = 0; i < module->parameter_count; i++) {
         const dp_graph_parameter *parameter = &module->parameters[i];
-        int64_t offset = is_gathered(plan, i) ? dp_gradient_offset(&plan->request, i) : end;
+        int64_t offset = dp_has_own_gradient(plan, i) ? dp_gradient_offset(&plan->request, i) : end;
         int64_t from = dp_max(offset, begin);
         int64_t count = dp_min(offset + parameter->count, end) - from;
         if (count <= 0) {

@@ -130,7 +130,7 @@ static dp_status find_finishers(const dp_plan *plan, scattering *state) {
     }
     for (int32_t i = 0; i < request->module->parameter_count; i++) {
         const dp_graph_parameter *parameter = &request->module->parameters[i];
-        if (plan->parameters[i].gradient == 0 || parameter->stage != request->stage) {
+        if (!dp_has_own_gradient(plan, i)) {
             continue;
         }
         int64_t offset = dp_gradient_offset(request, i);

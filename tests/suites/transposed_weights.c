@@ -1,7 +1,7 @@
 /* A weight that linear layers read through a transposition is stored transposed, but every reader
  * and writer has its own order. */
 #include "tests/support/observation.h"
-#include "tests/support/support.h"
+#include "tests/support/stored_orders.h"
 
 #define WEIGHT "weight"
 enum { IN = 19, OUT = 3, COUNT = IN * OUT };
@@ -37,21 +37,6 @@ static bool copies_the_weight(rig run) {
     return strstr(plan, "convert(" WEIGHT) != NULL;
 }
 
-static rig start_adamw(dp_module *net, int replicas) {
-    rig run = start(net, replicas);
-    use_optimizer(&run, DP_OPTIMIZER_OPTIONS(.learning_rate = 0.5));
-    use_trainer(&run, DP_TRAINER_OPTIONS(.loss = DP_LOSS_MEAN_SQUARED_ERROR));
-    return run;
-}
-
-static void train_steps(rig run, int first, int end) {
-    for (int step = first; step < end; step++) {
-        rng random = {(uint64_t)step};
-        dp_tensor *x = random_tensor(&random, DP_SHAPE(5, IN));
-        train(run, x, random_tensor(&random, DP_SHAPE(5, OUT)));
-    }
-}
-
 TEST(getters_and_setters_keep_its_order) {
     rig run = start(product(LINEAR), 2);
     rig twin = start(product(MATMUL), 2);
@@ -71,17 +56,9 @@ TEST(getters_and_setters_keep_its_order) {
 
 /* One replica updates the weight inside backward. */
 TEST_EACH(a_checkpoint_resumes_in_a_module_of_the_other_order, 4) {
-    rig saved = start_adamw(product(iteration % 2 ? LINEAR : MATMUL), 1 + iteration / 2);
-    rig resumed = start_adamw(product(iteration % 2 ? MATMUL : LINEAR), 1 + iteration / 2);
-    const char *path = temporary_path("state");
-    train_steps(saved, 0, 2);
-    ASSERT_OK(
-        dp_checkpoint_save(saved.module, path, DP_SAVE_OPTIONS(.optimizer = saved.optimizer)));
-    ASSERT_OK(load_from(path, resumed.module, DP_LOAD_OPTIONS(.optimizer = resumed.optimizer)));
-    ASSERT_SAME_BITS(all_parameters(resumed.module), all_parameters(saved.module));
-    train_steps(saved, 2, 4);
-    train_steps(resumed, 2, 4);
-    ASSERT_CLOSE(all_parameters(resumed.module), all_parameters(saved.module), ROUNDING);
+    rig saved = start_regression(product(iteration % 2 ? LINEAR : MATMUL), 1 + iteration / 2);
+    rig resumed = start_regression(product(iteration % 2 ? MATMUL : LINEAR), 1 + iteration / 2);
+    assert_resumes_in_twin(saved, resumed);
 }
 
 TEST_EACH(other_layers_may_share_it, 3) {

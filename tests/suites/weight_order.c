@@ -2,7 +2,7 @@
  */
 #include "tests/support/checkpoints.h"
 #include "tests/support/observation.h"
-#include "tests/support/support.h"
+#include "tests/support/stored_orders.h"
 
 #define WEIGHT "conv.weight"
 enum { OUT = 2, IN = 3, TAPS = 4, FILTER = IN * TAPS, COUNT = OUT * FILTER };
@@ -41,21 +41,6 @@ static dp_module *linear_twin(void) {
     return net;
 }
 
-static void train_steps(rig run, int first, int end) {
-    for (int step = first; step < end; step++) {
-        rng random = {(uint64_t)step};
-        dp_tensor *x = random_tensor(&random, DP_SHAPE(5, IN, 2, 2));
-        train(run, x, random_tensor(&random, DP_SHAPE(5, OUT)));
-    }
-}
-
-static rig start_adamw(dp_module *net) {
-    rig run = start(net, 2);
-    use_optimizer(&run, DP_OPTIMIZER_OPTIONS(.learning_rate = 0.5));
-    use_trainer(&run, DP_TRAINER_OPTIONS(.loss = DP_LOSS_MEAN_SQUARED_ERROR));
-    return run;
-}
-
 TEST_IF(getters_and_setters_before_and_after_the_first_handle, can_convolve()) {
     rig run = start(convolution(), 2);
     rig twin = start(linear_twin(), 2);
@@ -75,17 +60,9 @@ TEST_IF(getters_and_setters_before_and_after_the_first_handle, can_convolve()) {
 }
 
 TEST_EACH(a_checkpoint_resumes_in_a_module_of_the_other_order, can_convolve() ? 2 : 0) {
-    rig saved = start_adamw(iteration == 0 ? convolution() : linear_twin());
-    rig resumed = start_adamw(iteration == 0 ? linear_twin() : convolution());
-    const char *path = temporary_path("state");
-    train_steps(saved, 0, 2);
-    ASSERT_OK(
-        dp_checkpoint_save(saved.module, path, DP_SAVE_OPTIONS(.optimizer = saved.optimizer)));
-    ASSERT_OK(load_from(path, resumed.module, DP_LOAD_OPTIONS(.optimizer = resumed.optimizer)));
-    ASSERT_SAME_BITS(all_parameters(resumed.module), all_parameters(saved.module));
-    train_steps(saved, 2, 4);
-    train_steps(resumed, 2, 4);
-    ASSERT_CLOSE(all_parameters(resumed.module), all_parameters(saved.module), ROUNDING);
+    rig saved = start_regression(iteration == 0 ? convolution() : linear_twin(), 2);
+    rig resumed = start_regression(iteration == 0 ? linear_twin() : convolution(), 2);
+    assert_resumes_in_twin(saved, resumed);
 }
 
 TEST_IF(other_layers_and_outputs_may_share_the_weight, can_convolve()) {
@@ -116,10 +93,10 @@ static dp_status read_weight(dp_worker *worker, void *user) {
 }
 
 TEST_IF(a_worker_sees_the_current_weight, can_convolve()) {
-    rig run = start_adamw(convolution());
+    rig run = start_regression(convolution(), 2);
     for (int step = 0; step < 2; step++) {
         floats seen = filled(2 * COUNT, 0);
-        train_steps(run, step, step + 1);
+        regress_between(run, step, step + 1);
         ASSERT_OK(dp_parallel_apply(run.parallel, read_weight, seen.at));
         floats weight = parameter_of(run.module, WEIGHT);
         ASSERT_SAME_BITS(seen, joined(weight, weight));
@@ -127,7 +104,7 @@ TEST_IF(a_worker_sees_the_current_weight, can_convolve()) {
 }
 
 TEST_IF(a_pool_serves_the_current_weight, can_convolve() && !on_multi_gpu()) {
-    rig run = start_adamw(convolution());
+    rig run = start_regression(convolution(), 2);
     rng random = {1};
     dp_tensor *x = random_tensor(&random, DP_SHAPE(1, IN, 2, 2));
     dp_pool *pool = NULL;
@@ -137,7 +114,7 @@ TEST_IF(a_pool_serves_the_current_weight, can_convolve() && !on_multi_gpu()) {
         dp_tensor *y = tensor_of(DP_SHAPE(1, OUT), filled(OUT, 0));
         ASSERT_OK(dp_pool_forward(pool, &x, NULL, &y, NULL));
         ASSERT_CLOSE(values_of(y), forward(run, x), ROUNDING);
-        train_steps(run, step, step + 1);
+        regress_between(run, step, step + 1);
         ASSERT_OK(dp_synchronize(run.parallel));
     }
     dp_pool_destroy(pool);

@@ -28,6 +28,8 @@ void add_learning_flags(flag_table *table, training_options *options, learning_h
          .choices = precision_names},
         {"--bf16-gradients", NULL, "sum them over the devices in bf16, which halves the traffic",
          .toggle = &options->bf16_gradients},
+        {"--bf16-weights", NULL, "round them to bf16, which halves what --shard-optimizer gathers",
+         .toggle = &options->bf16_weights},
         {"--seed", "N", "for the weights, the order of rows and dropout",
          .integer = &options->seed},
         {"--no-shuffle", NULL, "keep the rows in their order", .toggle = &options->no_shuffle},
@@ -71,7 +73,8 @@ dp_parallel_options parallel_options_for(const training_options *options, dp_clu
 /* The learning rate is set before each step. */
 dp_optimizer_options optimizer_options_for(const training_options *options) {
     return *DP_OPTIMIZER_OPTIONS(.weight_decay = options->weight_decay, .clip_norm = options->clip,
-                                 .sharded = options->sharded);
+                                 .sharded = options->sharded,
+                                 .bf16_weights = options->bf16_weights);
 }
 
 dp_trainer_options trainer_options_for(const training_options *options, dp_loss_kind loss) {

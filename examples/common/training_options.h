@@ -19,6 +19,7 @@ typedef struct training_options {
     int precision; /* a dp_precision */
     bool no_shuffle;
     bool bf16_gradients;
+    bool bf16_weights;
 
     /* Where it is learnt. */
     const char *devices;

@@ -159,6 +159,15 @@ TEST_IF(a_language_model_with_a_sharded_optimizer_saves_and_resumes, on_cpu()) {
     ASSERT(!same_bits(json_column(rounded, "loss"), json_column(first, "loss")));
 }
 
+TEST_IF(a_language_model_saves_the_master_copies_of_all_processes, on_cpu()) {
+    outcome unbroken = SUCCEEDS(LAUNCH TINY_LM SHARDED "--bf16-weights --steps 5", 3);
+    outcome first = SUCCEEDS(LAUNCH TINY_LM SHARDED "--bf16-weights --save part", 3);
+    outcome rest =
+        SUCCEEDS(LAUNCH "dpar-lm --resume part --steps 5 --json --devices cpu " SHARDED, 3);
+    ASSERT_SAME_BITS(joined(json_column(first, "loss"), json_column(rest, "loss")),
+                     json_column(unbroken, "loss"));
+}
+
 #define RESUME_PART "dpar-train --resume part --json --devices cpu "
 
 /* Only rank 0 knows when to save: with --keep-best, at the start and after some of the epochs. */

@@ -1,4 +1,5 @@
-/* --shard-optimizer and --bf16-gradients, in both trainers. cluster.c has them across processes. */
+/* --shard-optimizer, --bf16-gradients and --bf16-weights, in both trainers. cluster.c has them
+ * across processes. */
 #include "tests/programs/trainer_fixture.h"
 
 #define TINY "$SOURCE/tests/fixtures/transformers"
@@ -54,4 +55,16 @@ TEST_EACH(bf16_gradients_round_only_sums_over_replicas_and_are_resumed, COUNT_OF
     floats first = started(iteration, 2, several(), "--bf16-gradients --save part");
     ASSERT_SAME_BITS(joined(first, resumed(iteration, 4, several(), "")), rounded);
     ASSERT_CLOSE(joined(first, resumed(iteration, 4, 2, "--shard-optimizer")), expected, 1e-3);
+}
+
+TEST_EACH(bf16_weights_are_resumed_from_their_master_copies, COUNT_OF(trainers)) {
+    fetch_fixtures();
+    floats unrounded = started(iteration, 4, several(), "--shard-optimizer");
+    floats rounded = started(iteration, 4, several(), "--shard-optimizer --bf16-weights");
+    ASSERT_CLOSE(rounded, unrounded, 1e-2);
+    ASSERT(!same_bits(rounded, unrounded));
+
+    floats first = started(iteration, 2, several(), "--shard-optimizer --bf16-weights --save part");
+    ASSERT_SAME_BITS(joined(first, resumed(iteration, 4, several(), "--shard-optimizer")), rounded);
+    ASSERT_CLOSE(joined(first, resumed(iteration, 4, 1, "")), rounded, 1e-3);
 }

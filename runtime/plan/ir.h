@@ -262,13 +262,13 @@ static inline bool dp_task_copies_integers(const dp_plan *plan, const dp_task *t
            plan->tensors[dp_task_output(plan, task, 0)].dtype == DP_I64;
 }
 
-/* Such a task runs on the collectives' stream, and any other on the compute stream. */
 /* Whether the plan's own stage has a gradient for the parameter. */
 static inline bool dp_has_own_gradient(const dp_plan *plan, int32_t parameter) {
     return plan->request.module->parameters[parameter].stage == plan->request.stage &&
            plan->parameters[parameter].gradient != 0;
 }
 
+/* Such a task runs on the collectives' stream, and any other on the compute stream. */
 static inline bool dp_task_communicates(const dp_task *task) {
     return task->kind == DP_TASK_MOVE || task->kind == DP_TASK_COLLECTIVE;
 }

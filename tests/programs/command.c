@@ -21,15 +21,15 @@ static void remove_scratch(void) {
     nftw(scratch, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 }
 
-/* Where a suite shares one process, the test's name tells that a new one has begun. */
+/* Each test has its own folder, even where they share a process. */
 const char *scratch_path(const char *name) {
-    static const char *owner;
-    if (!owner) {
+    static int owner;
+    if (owner == 0) {
         atexit(remove_scratch);
     }
-    if (owner != tcase_name()) {
+    if (owner != tests_begun()) {
         remove_scratch();
-        owner = tcase_name();
+        owner = tests_begun();
         const char *temporary = getenv("TMPDIR");
         snprintf(scratch, sizeof scratch, "%s/dpar-test-XXXXXX", temporary ? temporary : "/tmp");
         ASSERT(mkdtemp(scratch) != NULL);

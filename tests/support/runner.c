@@ -25,8 +25,15 @@ void register_test(const TTest *test, int (*iterations)(void)) {
     test_count++;
 }
 
+static int begun;
+
+int tests_begun(void) {
+    return begun;
+}
+
 /* In a shared process, a test that failed never reached its own teardown. */
 static void start_afresh(void) {
+    begun++;
     release_owned();
     set_context("%s", "");
 }

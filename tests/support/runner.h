@@ -52,4 +52,7 @@ void register_test(const TTest *test, int (*iterations)(void));
 /* Runs the registered tests on the placement that argv names, and returns the exit status. */
 int run_suite(int argc, char **argv);
 
+/* By this process so far, counting each iteration. */
+int tests_begun(void);
+
 #endif

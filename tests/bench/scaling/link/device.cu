@@ -34,21 +34,30 @@ __device__ void add_to(uint64_t *total, uint64_t amount) {
 
 // Each block keeps its own time, so one that waits for a multiprocessor delays the end, as one of
 // NCCL's channels would.
-__global__ void __launch_bounds__(link_threads, 1) modelled_collective(const link_call call) {
+__global__ void __launch_bounds__(link_threads, 1)
+    modelled_collective(const __grid_constant__ link_batch batch) {
     extern __shared__ uint32_t digests[];
     const uint64_t start = now_ns();
     const link_settings link = current_link;
-    const int blocks = link_blocks(&link, &call.message);
-    if (static_cast<int>(blockIdx.x) >= blocks) {
+    uint64_t modelled = 0;
+    bool works = false;
+    for (int i = 0; i < batch.count; i++) {
+        const link_call &call = batch.calls[i];
+        const int blocks = link_blocks(&link, &call.message);
+        modelled += static_cast<uint64_t>(link_nanoseconds(&link, &call.message));
+        if (static_cast<int>(blockIdx.x) < blocks) {
+            static_cast<volatile uint32_t *>(digests)[threadIdx.x] = move_data(call, blocks);
+            works = true;
+        }
+    }
+    if (!works) {
         return;
     }
-    static_cast<volatile uint32_t *>(digests)[threadIdx.x] = move_data(call, blocks);
     __syncthreads();
     if (threadIdx.x == 0) {
-        const auto modelled = static_cast<uint64_t>(link_nanoseconds(&link, &call.message));
         uint64_t elapsed = now_ns() - start;
         if (blockIdx.x == 0) {
-            add_to(&current_tally.collectives, 1);
+            add_to(&current_tally.collectives, batch.count);
             add_to(&current_tally.modelled_ns, modelled);
             add_to(&current_tally.late_ns, elapsed > modelled ? elapsed - modelled : 0);
         }
@@ -90,7 +99,7 @@ const char *link_take_tally(link_tally *tally) {
     return store(current_tally, link_tally{});
 }
 
-const char *link_launch(const link_call *call, int32_t blocks, int32_t captured_blocks,
+const char *link_launch(const link_batch *batch, int32_t blocks, int32_t captured_blocks,
                         void *stream) {
     cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
     cudaLaunchConfig_t config = {};
@@ -100,6 +109,6 @@ const char *link_launch(const link_call *call, int32_t blocks, int32_t captured_
     config.gridDim = dim3(capture == cudaStreamCaptureStatusNone ? blocks : captured_blocks);
     config.blockDim = dim3(link_threads);
     config.dynamicSmemBytes = shared_bytes;
-    TRY(cudaLaunchKernelEx(&config, modelled_collective, *call));
+    TRY(cudaLaunchKernelEx(&config, modelled_collective, *batch));
     return nullptr;
 }

@@ -22,6 +22,13 @@ typedef struct link_call {
     float factor; /* that makes the reduction of one rank's value */
 } link_call;
 
+/* As in NCCL, a group's calls on one communicator and stream are one kernel, as far as they fit. */
+enum { LINK_KERNEL_CALLS = 32 };
+typedef struct link_batch {
+    int32_t count;
+    link_call calls[LINK_KERNEL_CALLS];
+} link_batch;
+
 /* Takes the calling thread's GPU for all that follows, and loads the kernel. */
 const char *link_open_device(void);
 
@@ -31,7 +38,7 @@ const char *link_take_tally(link_tally *tally);
 
 /* From any thread. In a graph the grid is `captured_blocks`, and those that the link of the moment
  * has no use for end at once. */
-const char *link_launch(const link_call *call, int32_t blocks, int32_t captured_blocks,
+const char *link_launch(const link_batch *batch, int32_t blocks, int32_t captured_blocks,
                         void *stream);
 
 #ifdef __cplusplus

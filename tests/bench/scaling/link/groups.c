@@ -22,19 +22,32 @@ typedef struct waiting_call {
 static _Thread_local int depth;
 static _Thread_local waiting_call *open_group;
 
+/* Moves the first calls into a batch, and frees them. Returns the rest. */
+static waiting_call *take_batch(waiting_call *calls, link_batch *batch) {
+    const waiting_call first = *calls;
+    while (calls != NULL && calls->comm == first.comm && calls->stream == first.stream &&
+           batch->count < LINK_KERNEL_CALLS) {
+        waiting_call *taken = calls;
+        batch->calls[batch->count++] = taken->call;
+        calls = taken->next;
+        free(taken);
+    }
+    return calls;
+}
+
 /* Frees the calls. */
 static ncclResult_t launch(waiting_call *calls) {
     ncclResult_t result = ncclSuccess;
     while (calls != NULL) {
-        waiting_call *each = calls;
-        const char *problem = link_queue(&each->call, each->stream);
+        const waiting_call first = *calls;
+        link_batch batch = {0};
+        calls = take_batch(calls, &batch);
+        const char *problem = link_queue(&batch, first.stream);
         if (problem != NULL) {
             result = link_fail(ncclUnhandledCudaError, problem);
-            each->comm->failure = result;
+            first.comm->failure = result;
         }
-        each->comm->launching -= each->comm->blocking ? 0 : 1;
-        calls = each->next;
-        free(each);
+        first.comm->launching -= first.comm->blocking ? 0 : batch.count;
     }
     return result;
 }

@@ -45,9 +45,17 @@ const char *link_start(void) {
     return problem;
 }
 
-const char *link_queue(const link_call *call, void *stream) {
-    return link_launch(call, link_blocks(&current, &call->message),
-                       link_blocks(&first, &call->message), stream);
+static int32_t most_blocks(const link_settings *link, const link_batch *batch) {
+    int32_t most = 0;
+    for (int32_t i = 0; i < batch->count; i++) {
+        const int32_t blocks = link_blocks(link, &batch->calls[i].message);
+        most = blocks > most ? blocks : most;
+    }
+    return most;
+}
+
+const char *link_queue(const link_batch *batch, void *stream) {
+    return link_launch(batch, most_blocks(&current, batch), most_blocks(&first, batch), stream);
 }
 
 static const char *switch_to(const char *text, link_tally *tally) {

@@ -7,6 +7,6 @@
 /* These return NULL, or what went wrong. The first reads $MODELLED_LINK and opens the calling
  * thread's GPU, once for the process. */
 const char *link_start(void);
-const char *link_queue(const link_call *call, void *stream);
+const char *link_queue(const link_batch *batch, void *stream);
 
 #endif

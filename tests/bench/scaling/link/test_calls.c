@@ -14,6 +14,7 @@ typedef struct launch {
     int32_t captured_blocks;
     double microseconds;
     pthread_t thread;
+    int32_t place; /* in its kernel */
 } launch;
 
 static launch launches[8];
@@ -38,13 +39,17 @@ const char *link_take_tally(link_tally *tally) {
     return NULL;
 }
 
-const char *link_launch(const link_call *call, int32_t blocks, int32_t captured_blocks,
+const char *link_launch(const link_batch *queued, int32_t blocks, int32_t captured_blocks,
                         void *stream) {
     (void)stream;
     pthread_mutex_lock(&device_lock);
-    launches[launch_count++] =
-        (launch){*call, blocks, captured_blocks, link_nanoseconds(&uploaded, &call->message) / 1000,
-                 pthread_self()};
+    for (int32_t i = 0; i < queued->count; i++) {
+        const link_call *call = &queued->calls[i];
+        launches[launch_count++] =
+            (launch){*call,           blocks,
+                     captured_blocks, link_nanoseconds(&uploaded, &call->message) / 1000,
+                     pthread_self(),  i};
+    }
     pthread_mutex_unlock(&device_lock);
     return launch_problem;
 }
@@ -117,7 +122,7 @@ TEST(a_switch_changes_the_time_but_not_the_sum) {
     }
 }
 
-TEST(a_group_waits_for_its_end_and_shares_a_latency) {
+TEST(a_group_waits_for_its_end_and_shares_a_latency_and_a_kernel) {
     ncclComm_t comm = join(1, NCCL_CONFIG_UNDEF_INT);
     ncclGroupStart();
     ncclGroupStart();
@@ -129,6 +134,7 @@ TEST(a_group_waits_for_its_end_and_shares_a_latency) {
     ASSERT_CLOSE(
         FLOATS(launches[0].microseconds, launches[1].microseconds, launches[2].microseconds),
         FLOATS(195, 175, 195), 1e-5);
+    ASSERT(launches[1].place == 1 && launches[2].place == 0);
     ASSERT(pthread_equal(launches[0].thread, pthread_self()));
     ASSERT_EQUAL(ncclGroupEnd(), ncclInvalidUsage);
 }

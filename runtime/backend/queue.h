@@ -26,6 +26,9 @@ typedef struct dp_queue {
     int32_t code_level; /* the capability that the loaded kernels were compiled for */
     bool hopper_code;   /* they are sm_90a machine code, which has warpgroup products */
     bool tf32;          /* fp32 products may round their operands */
+    bool serial;        /* a kernel may not start while the one before it ends */
+    /* A zero in device memory, if collectives may hold some of the multiprocessors; else NULL. */
+    uint32_t *tile_counter;
 } dp_queue;
 
 /* Declares dp_cpu_NAME and dp_cuda_NAME. A kernel never allocates or waits, so it can be captured.

@@ -70,13 +70,14 @@ DP_INLINE void compute_tiles(const activation_job &job, activation_ring<Width, W
     uint32_t parity = 0;
     corner at = {};
     float sums[Width / 2] = {};
-    for (int patch = first_patch(); patch < tiles.patches(); patch += tiles.clusters) {
+    patch_walk on = ring.walk();
+    while (on.next()) {
         ring.multiply_tile(warp, sums, [&](int box) {
-            if (box == store_turn && patch != first_patch()) {
+            if (box == store_turn && !on.is_first()) {
                 store_slab<Width>(job, at, slab);
             }
             if (box == fetch_turn) {
-                at = warp_part_of(tiles, patch, warp);
+                at = warp_part_of(tiles, on.patch(), warp);
                 if (is_elected()) {
                     fetch_slab<Width>(job, at, slab, ring.slab_filled(warp));
                 }
@@ -87,8 +88,10 @@ DP_INLINE void compute_tiles(const activation_job &job, activation_ring<Width, W
         parity ^= 1;
         finish_tile<Width, WayB>(job, sums, slab);
     }
-    store_slab<Width>(job, at, slab);
-    await_stores();
+    if (on.had_any()) {
+        store_slab<Width>(job, at, slab);
+        await_stores();
+    }
 }
 
 constexpr int activation_threads = (multiplying_warps + 1) * warp_threads;
@@ -134,7 +137,7 @@ tiling activation_tiling(const dp_queue *queue, const dp_linear_args *args) {
 template <summed WayB>
 dp_status run_activation(const dp_queue *queue, const dp_linear_args *args, void *result,
                          activation_job &job) {
-    job.work.tiles = activation_tiling(queue, args);
+    set_tiles(queue, activation_tiling(queue, args), &job.work);
     DP_TRY(map_result_operands(args, &job.work));
     DP_TRY(map_matrix(result, args->rows, job.work.tiles.columns, warp_rows, &job.result));
     return job.work.tiles.width == narrow_width ? launch_activation<narrow_width, WayB>(queue, job)

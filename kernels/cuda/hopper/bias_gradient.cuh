@@ -2,7 +2,7 @@
 #ifndef DP_KERNELS_CUDA_HOPPER_BIAS_GRADIENT_CUH
 #define DP_KERNELS_CUDA_HOPPER_BIAS_GRADIENT_CUH
 
-#include "kernels/cuda/hopper/product.cuh"
+#include "kernels/cuda/hopper/patches.cuh"
 #include "kernels/cuda/hopper/sink.cuh"
 
 namespace dp_hopper {
@@ -44,8 +44,8 @@ DP_INLINE void sum_bias_gradient(const tiling &tiles, const sink &bias, Ring &ri
     const int pieces = tile_pieces / sharers;
     const int stride = warp_threads / pieces;
     const int first_row = lane_index() % stride;
-    for (int patch = first_patch(); patch < tiles.patches(); patch += tiles.clusters) {
-        const corner at = tile_of(tiles, patch);
+    for (patch_walk on = ring.walk(); on.next();) {
+        const corner at = tile_of(tiles, on.patch());
         const int sharer = warp * tiles.patch_columns + at.column / tiles.width;
         const int piece = sharer * pieces + lane_index() / stride;
         const int index = at.row + piece * piece_columns;

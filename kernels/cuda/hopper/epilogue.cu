@@ -203,17 +203,18 @@ DP_INLINE void drain_tiles(const epilogue_job &job, const activation_ring<Width,
                            int first_slab) {
     const tiling &tiles = job.work.tiles;
     uint32_t parity = 1;
-    for (int patch = first_patch(); patch < tiles.patches(); patch += tiles.clusters) {
+    int last = 0;
+    for (patch_walk on = ring.walk(); on.next();) {
 #pragma unroll 1
         for (int warp = first_slab; warp < multiplying_warps; warp += draining_warps<Width>) {
-            if (patch != first_patch()) {
+            if (!on.is_first()) {
                 barrier_wait(ring.slab_filled(warp), parity);
-                drain_slab<Width, WayB>(job, warp_part_of(tiles, patch - tiles.clusters, warp),
-                                        ring.slab(warp));
+                drain_slab<Width, WayB>(job, warp_part_of(tiles, last, warp), ring.slab(warp));
             }
-            prepare_slab<Width, WayB>(job, warp_part_of(tiles, patch, warp), ring.slab(warp));
+            prepare_slab<Width, WayB>(job, warp_part_of(tiles, on.patch(), warp), ring.slab(warp));
             warp_arrive(ring.slab_drained(warp));
         }
+        last = on.patch();
         parity ^= 1;
     }
 }
@@ -224,17 +225,20 @@ DP_INLINE void multiply_tiles(const epilogue_job &job, activation_ring<Width, Wa
     constexpr ending end = WayB == summed::along_rows ? ending::bias : ending::none;
     const tiling &tiles = job.work.tiles;
     uint32_t parity = 0;
-    int patch = first_patch();
+    int last = 0;
     float sums[Width / 2] = {};
-    for (; patch < tiles.patches(); patch += tiles.clusters) {
+    patch_walk on = ring.walk();
+    while (on.next()) {
+        last = on.patch();
         ring.multiply_tile(warp, sums, [](int) {});
         barrier_wait(ring.slab_drained(warp), parity);
         parity ^= 1;
         finish_slab<Width, end>(false, sums, ring.slab(warp));
         warp_arrive(ring.slab_filled(warp));
     }
-    drain_slab<Width, WayB>(job, warp_part_of(tiles, patch - tiles.clusters, warp),
-                            ring.slab(warp));
+    if (on.had_any()) {
+        drain_slab<Width, WayB>(job, warp_part_of(tiles, last, warp), ring.slab(warp));
+    }
 }
 
 template <int Width, summed WayB>
@@ -285,7 +289,7 @@ dp_status launch_epilogue(const dp_queue *queue, const epilogue_job &job) {
 template <summed WayB>
 dp_status run_epilogue(const dp_queue *queue, const dp_linear_args *args, epilogue_job job) {
     job.function = args->activation;
-    job.work.tiles = epilogue_tiling(queue, args);
+    set_tiles(queue, epilogue_tiling(queue, args), &job.work);
     DP_TRY(map_result_operands(args, &job.work));
     return job.work.tiles.width == narrow_width ? launch_epilogue<narrow_width, WayB>(queue, job)
                                                 : launch_epilogue<wide_width, WayB>(queue, job);

@@ -69,6 +69,27 @@ DP_INLINE void barrier_arrive_at(uint32_t barrier, int rank) {
                  : "memory");
 }
 
+// Stores a word in the cluster's block `rank`, for threads there that poll it with posted_word.
+DP_INLINE void post_word_at(uint32_t place, int rank, uint32_t word) {
+    asm volatile("{ .reg .b32 remote; mapa.shared::cluster.u32 remote, %0, %1;"
+                 "  st.relaxed.cluster.shared::cluster.u32 [remote], %2; }" ::"r"(place),
+                 "r"(rank), "r"(word)
+                 : "memory");
+}
+
+DP_INLINE uint32_t posted_word(uint32_t place) {
+    uint32_t word;
+    asm volatile("ld.relaxed.cluster.shared::cta.u32 %0, [%1];"
+                 : "=r"(word)
+                 : "r"(place)
+                 : "memory");
+    return word;
+}
+
+DP_INLINE void fence_cluster() {
+    asm volatile("fence.acq_rel.cluster;" ::: "memory");
+}
+
 // Arrives, and holds the barrier until copies have delivered `bytes`.
 DP_INLINE void barrier_expect(uint32_t barrier, int bytes) {
     asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(barrier), "r"(bytes)

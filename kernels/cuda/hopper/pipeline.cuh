@@ -3,7 +3,7 @@
 #ifndef DP_KERNELS_CUDA_HOPPER_PIPELINE_CUH
 #define DP_KERNELS_CUDA_HOPPER_PIPELINE_CUH
 
-#include "kernels/cuda/hopper/product.cuh"
+#include "kernels/cuda/hopper/patches.cuh"
 
 namespace dp_hopper {
 
@@ -16,9 +16,9 @@ DP_INLINE corner warp_part_of(const tiling &tiles, int patch, int warp) {
     return {tile.row + warp * warp_rows, tile.column};
 }
 
-// The block's shared memory holds the ring, a slab of `SlabBytes` for each multiplying warp, and
-// the barriers. Each thread has its own pipeline, which follows the ring through all the block's
-// tiles.
+// The block's shared memory holds the ring, a slab of `SlabBytes` for each multiplying warp, the
+// barriers and the drawn patches. Each thread has its own pipeline, which follows the ring through
+// all the block's tiles.
 template <int Width, int SlabBytes, summed WayA, summed WayB> class pipeline {
     static constexpr int a_boxes = tile_rows / box_side;
     static constexpr int b_boxes = Width / box_side;
@@ -26,10 +26,12 @@ template <int Width, int SlabBytes, summed WayA, summed WayB> class pipeline {
     static constexpr int slabs_bytes = multiplying_warps * SlabBytes;
     static constexpr int stages = (224 * 1024 - slabs_bytes) / stage_bytes;
     static constexpr int barriers_start = stages * stage_bytes + slabs_bytes;
+    static constexpr int patches_start =
+        barriers_start + 2 * (stages + multiplying_warps) * barrier_bytes;
+    static_assert(stages + 4 <= patch_walk::slots);
 
   public:
-    static constexpr int shared_bytes =
-        barriers_start + 2 * (stages + multiplying_warps) * barrier_bytes;
+    static constexpr int shared_bytes = patches_start + patch_walk::ring_bytes;
 
     // Every thread of the block makes one. `readers` of its warps will release each stage.
     DP_INLINE pipeline(const product &work, int readers)
@@ -50,8 +52,13 @@ template <int Width, int SlabBytes, summed WayA, summed WayB> class pipeline {
                 barrier_create(slab_filled(warp), 1);
                 barrier_create(slab_drained(warp), 1);
             }
+            walk().clear_ring();
         }
         barriers_publish();
+    }
+
+    DP_INLINE patch_walk walk() const {
+        return {work_, shared_base() + patches_start};
     }
 
     DP_INLINE uint32_t slab(int warp) const {
@@ -69,7 +76,8 @@ template <int Width, int SlabBytes, summed WayA, summed WayB> class pipeline {
     // The loading thread's whole job.
     DP_INLINE void load_all_tiles() {
         const tiling &tiles = work_.tiles;
-        for (int patch = first_patch(); patch < tiles.patches(); patch += tiles.clusters) {
+        for (patch_walk on = walk(); on.next_to_load();) {
+            const int patch = on.patch();
             const corner tile = patch == first_patch() ? first_tile_ : tile_of(tiles, patch);
             for (int box = 0; box < tiles.depth_boxes; box++) {
                 barrier_wait(released(stage_), parity_ ^ 1);

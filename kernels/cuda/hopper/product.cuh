@@ -47,7 +47,14 @@ struct product {
     CUtensorMap a;
     CUtensorMap b;
     tiling tiles;
+    uint32_t *counter; // from which patches are drawn, or NULL; see patches.cuh
 };
+
+// For a kernel whose results do not depend on which cluster takes which patch.
+inline void set_tiles(const dp_queue *queue, const tiling &tiles, product *work) {
+    work->tiles = tiles;
+    work->counter = tiles.rounds > 1 ? queue->tile_counter : nullptr;
+}
 
 // Whether the GPU, the type and the sizes allow these kernels at all.
 bool is_supported(const dp_queue *queue, const dp_linear_args *args);

@@ -41,10 +41,10 @@ template <typename Ring> DP_INLINE void assist(const gradient_job &job, Ring &ri
 using narrow_ring = gradient_ring<narrow_width, slab_bytes>;
 constexpr int narrow_threads = (2 * multiplying_warps + group_warps) * warp_threads;
 
-DP_INLINE void fill_slabs(const tiling &tiles, narrow_ring &ring, int warp) {
+DP_INLINE void fill_slabs(narrow_ring &ring, int warp) {
     uint32_t parity = 0;
     float sums[narrow_width / 2] = {};
-    for (int patch = first_patch(); patch < tiles.patches(); patch += tiles.clusters) {
+    for (patch_walk on = ring.walk(); on.next();) {
         ring.multiply_tile(warp, sums, [](int) {});
         parity ^= 1;
         barrier_wait(ring.slab_drained(warp), parity);
@@ -57,8 +57,8 @@ template <typename Sink>
 DP_INLINE void drain_slabs(const tiling &tiles, const Sink &to, const narrow_ring &ring, int warp) {
     constexpr int together = 4;
     uint32_t parity = 0;
-    for (int patch = first_patch(); patch < tiles.patches(); patch += tiles.clusters) {
-        const corner part = warp_part_of(tiles, patch, warp);
+    for (patch_walk on = ring.walk(); on.next();) {
+        const corner part = warp_part_of(tiles, on.patch(), warp);
 #pragma unroll 1
         for (int row = 0; row < warp_rows; row += together) {
             drain_rows<together>(tiles, to, part, row, ring.slab(warp),
@@ -76,7 +76,7 @@ __global__ void __launch_bounds__(narrow_threads, 1)
     const int warp = warp_index();
     dp_await_inputs();
     if (warp < multiplying_warps) {
-        fill_slabs(job.work.tiles, ring, warp);
+        fill_slabs(ring, warp);
     } else if (warp < 2 * multiplying_warps) {
         grow_registers<112>();
         with_open_sink(job.weight, [&](const auto &to) {
@@ -161,8 +161,8 @@ DP_INLINE void multiply_and_drain(const tiling &tiles, const Sink &to, wide_ring
     // The warpgroups drain at different boxes, so that one always feeds the tensor cores.
     const int delay = warp / group_warps * tiles.depth_boxes / 2;
     float sums[wide_width / 2] = {};
-    for (int patch = first_patch(); patch < tiles.patches(); patch += tiles.clusters) {
-        const corner part = warp_part_of(tiles, patch, warp);
+    for (patch_walk on = ring.walk(); on.next();) {
+        const corner part = warp_part_of(tiles, on.patch(), warp);
         int row = 0;
         ring.multiply_tile(warp, sums, [&](int box) {
         // The rows are spread evenly over the depth, and all are done by its last box.
@@ -242,7 +242,7 @@ dp_status dp_hopper_linear_weight_gradient(const dp_queue *queue, const dp_linea
     job.bias = sink_for(args->bias_update, args->dbias, args->accumulate_dbias);
     DP_TRY(map_matrix(args->dy, args->rows, args->out, box_side, &job.work.a));
     DP_TRY(map_matrix(args->x, args->rows, args->in, box_side, &job.work.b));
-    job.work.tiles = gradient_tiling(queue, args);
+    set_tiles(queue, gradient_tiling(queue, args), &job.work);
     if (job.work.tiles.width == wide_width) {
         return dp_launch(queue, wide_gradient_kernel,
                          grid_for(job.work.tiles, wide_threads, wide_ring::shared_bytes), job);

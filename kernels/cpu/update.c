@@ -85,12 +85,7 @@ DP_SHARED_MATH void update_masters(const dp_update_target *target, float *master
 DP_VECTORISED static void update_range(const void *context, int64_t begin, int64_t end) {
     const item_job *job = context;
     const dp_update_args *args = job->args;
-    dp_update_target own = target_of(job, 0);
-    const float *old_weights = own.weights;
-    if (args->staged != NULL) {
-        own.weights = args->staged + job->item->gradient_offset;
-        own.bf16_weights = NULL;
-    }
+    const dp_update_target own = target_of(job, 0);
     for (int64_t start = begin; start < end; start += RUN) {
         int64_t count = dp_min(RUN, end - start);
         int64_t gradient_offset = job->item->gradient_offset + start;
@@ -101,9 +96,6 @@ DP_VECTORISED static void update_range(const void *context, int64_t begin, int64
             for (int64_t i = 0; i < count; i++) {
                 sums[i] += gradients[i];
             }
-        }
-        if (args->staged != NULL) {
-            mirror(own.weights, old_weights, sizeof(float), start, count);
         }
         if (args->copies[0].masters != NULL) {
             update_masters(&own, args->copies[0].masters + job->item->moment_offset, start, sums,
@@ -121,11 +113,43 @@ DP_VECTORISED static void update_range(const void *context, int64_t begin, int64
     }
 }
 
+DP_VECTORISED static void stage_range(const void *context, int64_t begin, int64_t end) {
+    const item_job *job = context;
+    const dp_update_args *args = job->args;
+    const dp_update_arenas *own = &args->copies[0];
+    for (int64_t start = begin; start < end; start += RUN) {
+        const int64_t count = dp_min(RUN, end - start);
+        dp_update_item run = *job->item;
+        run.offset += start;
+        run.gradient_offset += start;
+        run.moment_offset += start;
+        dp_update_target target = target_of(&(item_job){args, &run}, 0);
+        float weights[RUN];
+        target.weights = memcpy(weights, target.weights, (size_t)count * sizeof(float));
+        target.bf16_weights = NULL;
+        const float *gradients = own->gradients + run.gradient_offset;
+        if (own->masters == NULL) {
+            update_run(&target, 0, gradients, count);
+            mirror((float *)args->staged + run.gradient_offset, weights, sizeof(float), 0, count);
+            continue;
+        }
+        if (target.factors->apply) {
+            update_masters(&target, own->masters + run.moment_offset, 0, gradients, count);
+        }
+        for (int64_t i = 0; i < count; i++) {
+            ((uint16_t *)args->staged)[run.gradient_offset + i] = dp_round(weights[i]);
+        }
+    }
+}
+
 dp_status dp_cpu_update(const dp_queue *queue, const dp_update_args *args) {
+    const bool stages = args->staged != NULL;
     for (int32_t i = 0; i < args->item_count; i++) {
         const item_job job = {args, &args->items[i]};
-        if (args->factors[job.item->parameter].apply) {
-            dp_share_loop(queue, job.item->count, DP_GRAIN, update_range, &job);
+        if (args->factors[job.item->parameter].apply ||
+            (stages && args->copies[0].masters != NULL)) {
+            dp_share_loop(queue, job.item->count, DP_GRAIN, stages ? stage_range : update_range,
+                          &job);
         }
     }
     return DP_OK;
@@ -137,12 +161,10 @@ dp_status dp_cpu_widen_gather(const dp_queue *queue, const dp_widen_gather_args 
     for (const dp_update_item *item = update->items; item < update->items + update->item_count;
          item++) {
         const float *weights = update->copies[0].weights + item->offset;
-        uint16_t *gathered = args->gathered + item->gradient_offset;
-        float *staged = update->staged + item->gradient_offset;
+        const uint16_t *staged = (const uint16_t *)update->staged + item->gradient_offset;
         const bool updated = update->factors[item->parameter].apply;
         for (int64_t i = 0; i < item->count; i++) {
-            staged[i] = updated ? dp_widen(gathered[i]) : weights[i];
-            gathered[i] = dp_round(staged[i]);
+            args->wide[item->gradient_offset + i] = updated ? dp_widen(staged[i]) : weights[i];
         }
     }
     return DP_OK;
@@ -154,19 +176,32 @@ dp_status dp_cpu_judge_gather(const dp_queue *queue, const dp_judge_gather_args 
     return DP_OK;
 }
 
+typedef struct adopt_job {
+    const dp_adopt_args *args;
+    const dp_update_item *item;
+} adopt_job;
+
 DP_VECTORISED static void adopt_range(const void *context, int64_t begin, int64_t end) {
-    const item_job *job = context;
-    const float *staged = job->args->staged + job->item->gradient_offset;
-    const dp_update_arenas *own = &job->args->copies[0];
-    mirror(own->weights + job->item->offset, staged, sizeof(float), begin, end - begin);
+    const adopt_job *job = context;
+    const dp_update_args *update = &job->args->update;
+    const dp_update_arenas *own = &update->copies[0];
+    const int64_t first = job->item->gradient_offset;
+    float *weights = own->weights + job->item->offset;
+    if (job->args->staged_type == DP_F32) {
+        mirror(weights, (const float *)update->staged + first, sizeof(float), begin, end - begin);
+    } else {
+        for (int64_t i = begin; i < end; i++) {
+            weights[i] = dp_widen(((const uint16_t *)update->staged)[first + i]);
+        }
+    }
     for (int64_t i = begin; own->bf16_weights != NULL && i < end; i++) {
-        own->bf16_weights[job->item->offset + i] = dp_round(staged[i]);
+        own->bf16_weights[job->item->offset + i] = dp_round(weights[i]);
     }
 }
 
 dp_status dp_cpu_adopt(const dp_queue *queue, const dp_adopt_args *args) {
     for (int32_t i = 0; args->progress->open && i < args->update.item_count; i++) {
-        const item_job job = {&args->update, &args->update.items[i]};
+        const adopt_job job = {args, &args->update.items[i]};
         if (args->update.factors[job.item->parameter].apply) {
             dp_share_loop(queue, job.item->count, DP_GRAIN, adopt_range, &job);
         }

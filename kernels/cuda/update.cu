@@ -21,6 +21,19 @@ __device__ __forceinline__ int locate(const block_ranges &ranges, int64_t &withi
     return index;
 }
 
+__device__ __forceinline__ dp_quad load_staged(const dp_update_args &args, dp_dtype type,
+                                               const dp_update_item &item, int64_t within) {
+    return dp_load_quad(args.staged, type, item.gradient_offset + within,
+                        item.gradient_offset + item.count);
+}
+
+__device__ __forceinline__ void store_staged(const dp_update_args &args, dp_dtype type,
+                                             const dp_update_item &item, int64_t within,
+                                             const dp_quad &weights) {
+    dp_store_quad(args.staged, type, item.gradient_offset + within,
+                  item.gradient_offset + item.count, weights);
+}
+
 template <dp_update_kind Kind, bool Staged, bool Masters>
 __global__ void update(const __grid_constant__ dp_update_args args,
                        const __grid_constant__ block_ranges ranges) {
@@ -28,7 +41,7 @@ __global__ void update(const __grid_constant__ dp_update_args args,
     const dp_update_item &item = args.items[locate(ranges, within)];
     dp_await_inputs();
     const dp_update_factors factors = args.factors[item.parameter];
-    if (within >= item.count || !factors.apply) {
+    if (within >= item.count || (!factors.apply && !(Staged && Masters))) {
         return;
     }
 
@@ -38,6 +51,10 @@ __global__ void update(const __grid_constant__ dp_update_args args,
     const int64_t m_end = item.moment_offset + item.count;
     const dp_update_arenas &own = args.copies[0];
     dp_quad weights = dp_load_quad(own.weights, DP_F32, i, end);
+    if (Staged && Masters && !factors.apply) {
+        store_staged(args, DP_BF16, item, within, weights);
+        return;
+    }
     dp_quad first = Kind != DP_UPDATE_PLAIN ? dp_load_quad(own.first, DP_F32, m, m_end) : dp_quad{};
     dp_quad second =
         Kind == DP_UPDATE_ADAMW ? dp_load_quad(own.second, DP_F32, m, m_end) : dp_quad{};
@@ -61,7 +78,7 @@ __global__ void update(const __grid_constant__ dp_update_args args,
     for (int copy = 0; copy < args.copy_count; copy++) {
         const dp_update_arenas &arenas = args.copies[copy];
         if (Staged) {
-            dp_store_quad(args.staged + item.gradient_offset, DP_F32, within, item.count, weights);
+            store_staged(args, Masters ? DP_BF16 : DP_F32, item, within, weights);
         } else {
             dp_store_quad(arenas.weights, DP_F32, i, end, weights);
         }
@@ -85,15 +102,11 @@ __global__ void widen_gather(const __grid_constant__ dp_widen_gather_args args,
     if (within >= item.count) {
         return;
     }
-    uint16_t *gathered = args.gathered + item.gradient_offset;
     const bool updated = args.update.factors[item.parameter].apply;
-    const dp_quad weights = updated ? dp_load_quad(gathered, DP_BF16, within, item.count)
+    const dp_quad weights = updated ? load_staged(args.update, DP_BF16, item, within)
                                     : dp_load_quad(args.update.copies[0].weights + item.offset,
                                                    DP_F32, within, item.count);
-    dp_store_quad(args.update.staged + item.gradient_offset, DP_F32, within, item.count, weights);
-    if (!updated) {
-        dp_store_quad(gathered, DP_BF16, within, item.count, weights);
-    }
+    dp_store_quad(args.wide + item.gradient_offset, DP_F32, within, item.count, weights);
 }
 
 __global__ void judge_gather(const dp_judge_gather_args args) {
@@ -111,8 +124,7 @@ __global__ void adopt(const __grid_constant__ dp_adopt_args args,
         return;
     }
     const dp_update_arenas &own = args.update.copies[0];
-    const dp_quad weights =
-        dp_load_quad(args.update.staged + item.gradient_offset, DP_F32, within, item.count);
+    const dp_quad weights = load_staged(args.update, args.staged_type, item, within);
     dp_store_quad(own.weights + item.offset, DP_F32, within, item.count, weights);
     if (own.bf16_weights != nullptr) {
         dp_store_quad(own.bf16_weights + item.offset, DP_BF16, within, item.count, weights);

@@ -41,6 +41,10 @@ typedef struct dp_group_methods {
      * own to all. Both are NULL in a group that would do no better than an all-reduce. */
     dp_status (*reduce_scatter)(const dp_member *member, void *values, dp_dtype type, int64_t part);
     dp_status (*all_gather)(const dp_member *member, void *values, dp_dtype type, int64_t part);
+    /* The member's calls between these two leave as one, once they are all made. The second passes
+     * their status on. Both are NULL in a group that would gain nothing. */
+    dp_status (*start_batch)(const dp_member *member);
+    dp_status (*end_batch)(const dp_member *member, dp_status status);
     /* `root` is a rank. */
     dp_status (*broadcast)(const dp_member *member, void *data, size_t bytes, int32_t root);
     /* Only the two members call it. It is NULL but in a group of copies. */
@@ -48,8 +52,9 @@ typedef struct dp_group_methods {
     /* Reports a failure that came about in the background. NULL, as is `abort`, if a stream never
      * waits for work that is not yet queued. */
     dp_status (*check)(const dp_member *member);
-    /* Makes the member's queued collectives end, with undefined results. It may be repeated. */
-    void (*abort)(const dp_member *member);
+    /* Makes the member's queued collectives end, with undefined results. It may be repeated. If
+     * graphs hold some, `release_graphs` must destroy those; it is called once they can end. */
+    void (*abort)(const dp_member *member, void (*release_graphs)(void *context), void *context);
     /* Releases what `join` took, even if that failed or never ran. */
     void (*leave)(const dp_member *member);
     void (*destroy)(dp_group *group);

@@ -167,7 +167,9 @@ static dp_status begin_capture(void *stream) {
 
 static dp_status instantiate(cudaGraph_t recorded, void *stream, void **graph) {
     cudaGraphExec_t executable = NULL;
-    DP_TRY(DP_CUDA(cudaGraphInstantiateWithFlags, &executable, recorded, 0));
+    /* Captured collectives keep their stream's priority. */
+    DP_TRY(DP_CUDA(cudaGraphInstantiateWithFlags, &executable, recorded,
+                   cudaGraphInstantiateFlagUseNodePriority));
     *graph = executable;
     return DP_CUDA(cudaGraphUpload, executable, stream);
 }

@@ -151,6 +151,16 @@ static dp_status all_gather(const dp_member *member, void *values, dp_dtype type
                                 nccl_type(type), *communicator_of(member), member->queue.stream));
 }
 
+static dp_status start_batch(const dp_member *member) {
+    (void)member;
+    return nccl_status("ncclGroupStart", ncclGroupStart());
+}
+
+static dp_status end_batch(const dp_member *member, dp_status status) {
+    const ncclResult_t result = ncclGroupEnd();
+    return status != DP_OK ? status : finish(member, "ncclGroupEnd", result);
+}
+
 static dp_status broadcast(const dp_member *member, void *data, size_t bytes, int32_t root) {
     return finish(member, "ncclBroadcast",
                   ncclBroadcast(data, data, bytes, ncclUint8, root, *communicator_of(member),
@@ -176,13 +186,18 @@ static dp_status abort_one(const dp_member *member) {
     return DP_OK;
 }
 
-/* An abort frees memory, which waits for the other communicator's kernels. In a group, both are
- * told to stop before either is freed. */
-static void abort_member(const dp_member *member) {
+/* An abort frees memory, which waits for the other communicator's kernels, and for every graph that
+ * captured it. In a group, all kernels are told to stop before anything is freed. */
+static void abort_member(const dp_member *member, void (*release_graphs)(void *context),
+                         void *context) {
     const nccl_rank *ranks = ((const nccl_group *)member->group)->ranks[member->index];
-    bool grouped = ranks[0].communicator != NULL && ranks[1].communicator != NULL &&
+    bool grouped = ranks[0].communicator != NULL &&
+                   (ranks[1].communicator != NULL || release_graphs != NULL) &&
                    ncclGroupStart() == ncclSuccess;
     (void)for_each(member, abort_one);
+    if (grouped && release_graphs != NULL) {
+        release_graphs(context);
+    }
     if (grouped) {
         (void)ncclGroupEnd();
     }
@@ -201,7 +216,7 @@ static dp_status finalize(const dp_member *member) {
 
 static void leave(const dp_member *member) {
     (void)for_each(member, finalize);
-    abort_member(member);
+    abort_member(member, NULL, NULL);
 }
 
 static void destroy(dp_group *group) {
@@ -226,6 +241,8 @@ dp_status dp_nccl_group_create(const dp_nccl_id *ids, int32_t id_count, int32_t 
                                              .all_reduce = all_reduce,
                                              .reduce_scatter = reduce_scatter,
                                              .all_gather = all_gather,
+                                             .start_batch = start_batch,
+                                             .end_batch = end_batch,
                                              .broadcast = broadcast,
                                              .check = check,
                                              .abort = abort_member,

@@ -99,11 +99,23 @@ static dp_status check_proposals(dp_agreement *agreement, const dp_proposal *own
     return DP_OK;
 }
 
+static dp_capture_offer common_offer(const dp_agreement *agreement, const dp_proposal *all) {
+    dp_capture_offer common = all[0].offer;
+    for (int32_t rank = 1; rank < dp_cluster_process_count(cluster_of(agreement)); rank++) {
+        common.serial = all[rank].offer.serial == common.serial ? common.serial : 0;
+        common.may_capture &= all[rank].offer.may_capture;
+    }
+    return common;
+}
+
 dp_status dp_agreement_exchange(dp_agreement *agreement, dp_proposal own, const dp_proposal **all) {
     const void *gathered = NULL;
     own.call_kind = (int32_t)agreement->call_kind;
+    own.offer = agreement->offer;
+    agreement->offer = (dp_capture_offer){0};
     DP_TRY(dp_agreement_gather(agreement, &own, sizeof own, &gathered));
     *all = gathered;
+    agreement->common_offer = common_offer(agreement, *all);
     dp_status status = check_proposals(agreement, &own, *all);
     agreement->call_kind = status == DP_OK ? agreement->call_kind : DP_CALL_NONE;
     return status;

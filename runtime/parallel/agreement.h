@@ -27,6 +27,12 @@ typedef enum dp_call_kind {
     DP_CALL_SAVE
 } dp_call_kind;
 
+/* See capture.h. */
+typedef struct dp_capture_offer {
+    int32_t serial; /* of the capture that the step's plan has, or 0 */
+    int32_t may_capture;
+} dp_capture_offer;
+
 /* What each process sends in an exchange, as it lies. */
 typedef struct dp_proposal {
     int32_t call_kind;
@@ -40,16 +46,20 @@ typedef struct dp_proposal {
     uint64_t fingerprint;
     uint64_t seed;
     uint64_t draws;
+    dp_capture_offer offer;
 } dp_proposal;
 
 typedef struct dp_agreement {
     dp_workers *workers;
-    dp_call_kind call_kind;    /* the call that this process owes an exchange for */
-    uint64_t agreed_version;   /* the module's, when all last held the same weights */
-    bool cleared_fault;        /* since the last exchange */
-    bool dropped_gradients;    /* because of it */
-    bool guessing;             /* the call has put off its first exchange */
-    const dp_proposal *unread; /* that exchange's, if it has shown the guess to be wrong */
+    dp_call_kind call_kind;        /* the call that this process owes an exchange for */
+    uint64_t agreed_version;       /* the module's, when all last held the same weights */
+    bool cleared_fault;            /* since the last exchange */
+    bool dropped_gradients;        /* because of it */
+    bool guessing;                 /* the call has put off its first exchange */
+    const dp_proposal *unread;     /* that exchange's, if it has shown the guess to be wrong */
+    dp_capture_offer offer;        /* this process's, for the next exchange */
+    dp_capture_offer common_offer; /* what all had in common in the last */
+    int32_t captures;
 } dp_agreement;
 
 void dp_agreement_begin(dp_agreement *agreement, dp_call_kind call_kind);

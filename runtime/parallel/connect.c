@@ -139,6 +139,7 @@ static dp_status choose_collective(dp_topology *topology, dp_agreement *agreemen
         topology->collective =
             topology->cluster != NULL ? DP_COLLECTIVE_CLUSTER : DP_COLLECTIVE_COPIES;
     }
+    topology->may_capture &= topology->collective == DP_COLLECTIVE_NCCL;
     if (topology->collective == DP_COLLECTIVE_CLUSTER && config->module->stage_count > 1) {
         return DP_FAIL(DP_ERROR_UNSUPPORTED, "across processes, a module with stages needs NCCL");
     }
@@ -237,6 +238,7 @@ static void assign_groups(dp_groups *groups, dp_worker *worker) {
     if (collective == DP_COLLECTIVE_NCCL) {
         replica->confirms = workers->topology->cluster != NULL;
         replica->warm_up = dp_warm_up_of(groups, worker);
+        replica->queue.tile_counter = &replica->counters->tiles;
     }
     bool shares_memory = collective == DP_COLLECTIVE_COPIES && replica_count <= DP_UPDATE_COPIES &&
                          path_among(workers, stage_of(workers, stage)) == DP_PATH_DIRECT;

@@ -12,7 +12,8 @@ typedef struct process_info {
     int32_t replica_count;
     int32_t has_cpu;
     int32_t has_gpu;
-    int64_t can_use_nccl;
+    int32_t can_use_nccl;
+    int32_t registers_graphs;
     uint64_t gpus[DP_MAX_DEVICES];  /* hashes of their UUIDs; 0 for the CPU */
     uint64_t cards[DP_MAX_DEVICES]; /* and of their PCI addresses, which MIG slices share */
 } process_info;
@@ -93,6 +94,28 @@ static bool share_a_card(const process_info *a, const process_info *b) {
     return shared;
 }
 
+/* Unless it is told not to, NCCL registers a captured collective's memory with the network. That
+ * can hang: https://github.com/NVIDIA/nccl/issues/2389 */
+static bool registers_graphs(void) {
+    const char *registers = secure_getenv("NCCL_GRAPH_REGISTER");
+    return registers == NULL || strcmp(registers, "0") != 0;
+}
+
+/* Captured collectives can deadlock in a process that has several GPUs. Lengths that vary would
+ * seldom bring the same plans together twice. */
+static bool may_capture(const dp_config *config, const process_info *all, int32_t processes) {
+    bool one_host = true;
+    bool registers = false;
+    bool one_each = true;
+    for (const process_info *each = all; each < all + processes; each++) {
+        one_host &= each->host == all->host;
+        registers |= each->registers_graphs != 0;
+        one_each &= each->device_count == 1;
+    }
+    return one_each && (one_host || !registers) && !config->options.eager &&
+           config->module->length_count == 0;
+}
+
 dp_status dp_number_replicas(dp_topology *topology, dp_agreement *agreement, bool can_use_nccl) {
     const dp_config *config = agreement->workers->config;
     topology->replica_count = config->replica_count;
@@ -117,7 +140,8 @@ dp_status dp_number_replicas(dp_topology *topology, dp_agreement *agreement, boo
     const process_info own = {.replica_count = config->replica_count,
                               .has_cpu = config->has_cpu,
                               .has_gpu = config->has_gpu,
-                              .can_use_nccl = can_use_nccl};
+                              .can_use_nccl = can_use_nccl,
+                              .registers_graphs = registers_graphs()};
     const process_info *all = NULL;
     DP_TRY(gather_process_info(agreement, &config->devices, own, &all));
     bool has_cpu = false;
@@ -138,5 +162,6 @@ dp_status dp_number_replicas(dp_topology *topology, dp_agreement *agreement, boo
     topology->first_replica = topology->first_ranks[dp_cluster_rank(topology->cluster)];
     topology->replica_count = topology->first_ranks[processes];
     topology->mixed_devices = has_cpu && has_gpu;
+    topology->may_capture = may_capture(config, all, processes);
     return DP_OK;
 }

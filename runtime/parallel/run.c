@@ -2,6 +2,7 @@
 
 #include "runtime/device/device_call.h"
 #include "runtime/parallel/caller_forward.h"
+#include "runtime/parallel/capture.h"
 #include "runtime/parallel/step_agreement.h"
 #include "runtime/replica/memory.h"
 #include "runtime/replica/run.h"
@@ -136,20 +137,21 @@ dp_status dp_call_run(dp_parallel *parallel, dp_cached_plan *plan, dp_section_ki
                             plan->options.purpose != DP_PLAN_FORWARD ||
                             section == DP_SECTION_BACKWARD;
     bool waits = call->exit_count > 0;
-    const run_job job = {plan,
-                         {.section = section,
-                          .control = control,
-                          .ticket = parallel->tickets + 1,
-                          .entries = call->views,
-                          .exits = waits ? call->views + call->entry_count : NULL,
-                          .warms_up = !plan->warmed_up[section],
-                          .reads_progress = waits && (changes_progress || parallel->sync.unchecked),
-                          .callback_failed = &call->callback_failed}};
+    run_job job = {plan,
+                   {.section = section,
+                    .control = control,
+                    .ticket = parallel->tickets + 1,
+                    .entries = call->views,
+                    .exits = waits ? call->views + call->entry_count : NULL,
+                    .warms_up = !plan->warmed_up[section],
+                    .reads_progress = waits && (changes_progress || parallel->sync.unchecked),
+                    .callback_failed = &call->callback_failed}};
     for (int32_t i = 0; i < call->entry_count + call->exit_count; i++) {
         DP_TRY(make_view(parallel, i));
     }
     DP_TRY(ensure_staging(&parallel->workers, &job));
     DP_TRY(dp_agree_on_run(parallel, plan, &control));
+    DP_TRY(dp_follow_offers(&parallel->agreement, plan, &job.run.replays));
 
     atomic_store(&call->callback_failed, false);
     if (plan->options.updates) {

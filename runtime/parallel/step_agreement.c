@@ -1,6 +1,7 @@
 #include "runtime/parallel/step_agreement.h"
 
 #include "runtime/base/hash.h"
+#include "runtime/parallel/capture.h"
 
 /* After a fault each process's gate stays closed until that process has reported it, so those that
  * have not do now. A step that only accumulates closes no other process's gate, so the proposals
@@ -144,8 +145,10 @@ static uint64_t hash_optimizer(uint64_t hash, const dp_parallel *parallel) {
 dp_status dp_agree_on_run(dp_parallel *parallel, const dp_cached_plan *plan,
                           const dp_control *control) {
     if (!dp_agreement_is_owed(&parallel->agreement)) {
+        parallel->agreement.common_offer = (dp_capture_offer){0};
         return DP_OK;
     }
+    parallel->agreement.offer = dp_offer_capture(&parallel->workers, plan);
     const dp_module *module = parallel->module;
     const dp_loss *loss = plan->loss.loss;
     uint64_t hash = DP_HASH_NUMBERS(

@@ -18,6 +18,7 @@ typedef struct dp_topology {
     char notice[256];          /* says which do not */
     const char *nccl_obstacle; /* in some other process; NULL if none */
     dp_collective collective;
+    bool may_capture; /* NCCL's calls, in a step's graphs; see capture.h */
 } dp_topology;
 
 #endif

@@ -139,6 +139,7 @@ static void print_communication(const printer *to, const dp_communication *commu
             kinds[communication->kind], communication->bytes,
             communication->in_bf16 ? " in bf16" : "",
             communication->channel == DP_CHANNEL_PEERS ? "replicas" : "stages");
+    fputs(communication->batched ? ", with the next" : "", to->out);
 }
 
 static void print_action(const printer *to, const dp_task *task) {

@@ -125,8 +125,9 @@ typedef struct dp_communication {
     int32_t meetings; /* moves and collectives among stages before it, on any stage */
     bool overlapped;  /* the compute stream does not wait for it, but for the next that is not */
     bool urgent;      /* the compute stream waits for it alone, and not for earlier ones */
+    bool batched;     /* it leaves with the next task, which shares its latency */
     bool is_bucket;   /* it holds parameters' gradients */
-    bool in_bf16;     /* its fp32 tensor is rounded for the trip, which `bytes` allows for */
+    bool in_bf16;     /* an fp32 tensor is rounded for the trip, which `bytes` allows for */
 } dp_communication;
 
 typedef struct dp_gate_duties {
@@ -172,6 +173,7 @@ typedef struct dp_parameter_tensors {
     int32_t weights;
     int32_t bf16_weights;
     int32_t gradient;
+    int32_t widened; /* its gathered weights in fp32; see passes/prefetch.c */
 } dp_parameter_tensors;
 
 typedef enum dp_update_style {
@@ -227,6 +229,7 @@ typedef struct dp_plan {
     size_t activation_bytes;
     size_t constant_bytes;
     size_t bf16_bucket_bytes; /* of the largest */
+    uint64_t widened_hash;    /* of which parameters are widened */
     dp_section sections[DP_SECTIONS];
 } dp_plan;
 
@@ -273,13 +276,20 @@ static inline bool dp_task_communicates(const dp_task *task) {
     return task->kind == DP_TASK_MOVE || task->kind == DP_TASK_COLLECTIVE;
 }
 
+/* Whether it goes on beside the next step, on the collectives' stream. */
+static inline bool dp_task_outlasts_step(const dp_plan *plan, const dp_task *task) {
+    return dp_overlaps_gather(&plan->request) &&
+           (task->kind == DP_TASK_ADOPT ||
+            (task->kind == DP_TASK_COLLECTIVE && task->communication.kind == DP_ALL_GATHER));
+}
+
 /* A section is cut into segments at the tasks that a CUDA graph cannot hold. */
 static inline bool dp_task_is_capturable(const dp_plan *plan, const dp_task *task) {
     if (task->kind == DP_TASK_CALL) {
         return (dp_task_node(plan, task)->operation.flags & DP_OP_CAPTURABLE) != 0;
     }
     return !dp_task_communicates(task) && task->kind != DP_TASK_AWAIT &&
-           !(task->kind == DP_TASK_ADOPT && dp_overlaps_gather(&plan->request));
+           !dp_task_outlasts_step(plan, task);
 }
 
 static inline const dp_ir_tensor *dp_base_of(const dp_plan *plan, int32_t tensor) {

@@ -2,23 +2,40 @@
 
 #include "runtime/replica/fast_forward.h"
 #include "runtime/replica/memory.h"
+#include "runtime/replica/overlapped_gather.h"
 #include "runtime/replica/tasks.h"
 
-static dp_status capture(dp_replica *replica, const dp_program *program, const dp_task *tasks,
-                         dp_segment *segment) {
-    const dp_backend *backend = replica->backend;
-    DP_TRY(backend->begin_capture(replica->queue.stream));
-    dp_status status = DP_OK;
-    for (int32_t i = segment->first_task; i < segment->end_task && status == DP_OK; i++) {
-        status = dp_queue_task(replica, program, &tasks[i]);
-    }
+dp_status dp_end_capture(const dp_replica *replica, void *stream, dp_status status, void **graph) {
     dp_error failure;
     dp_error_keep(&failure, status);
-    status = backend->end_capture(replica->queue.stream, status == DP_OK ? &segment->graph : NULL);
+    status = replica->backend->end_capture(stream, status == DP_OK ? graph : NULL);
     /* An operation that spoils the capture makes the launches after it fail, through no fault of
      * theirs. */
     bool spoiled = status == DP_ERROR_CALLBACK && failure.status != DP_ERROR_CALLBACK;
     return failure.status != DP_OK && !spoiled ? dp_error_raise(&failure) : status;
+}
+
+static dp_status capture(dp_replica *replica, const dp_program *program, const dp_task *tasks,
+                         dp_segment *segment) {
+    DP_TRY(replica->backend->begin_capture(replica->queue.stream));
+    dp_status status = DP_OK;
+    for (int32_t i = segment->first_task; i < segment->end_task && status == DP_OK; i++) {
+        status = dp_queue_task(replica, program, &tasks[i]);
+    }
+    return dp_end_capture(replica, replica->queue.stream, status, &segment->graph);
+}
+
+static dp_segment segment_from(const dp_plan *plan, const dp_section *section, int32_t first) {
+    const bool capturable = dp_task_is_capturable(plan, &section->tasks[first]);
+    dp_segment segment = {.first_task = first, .end_task = first};
+    for (bool goes_on = true; goes_on;) {
+        const dp_communication *communication = &section->tasks[segment.end_task++].communication;
+        segment.gradient_bytes += communication->is_bucket ? communication->bytes : 0;
+        goes_on = capturable ? segment.end_task < section->task_count &&
+                                   dp_task_is_capturable(plan, &section->tasks[segment.end_task])
+                             : communication->batched;
+    }
+    return segment;
 }
 
 static dp_status cut_segments(dp_replica *replica, dp_program *program, dp_section_kind kind) {
@@ -28,23 +45,48 @@ static dp_status cut_segments(dp_replica *replica, dp_program *program, dp_secti
         replica->backend->asynchronous && !(replica->eager && program->plan->has_callbacks);
     DP_NEW(program->segments[kind], section->task_count);
     for (int32_t first = 0; first < section->task_count;) {
-        bool capturable = dp_task_is_capturable(program->plan, &section->tasks[first]);
-        int32_t end = first + 1;
-        while (capturable && end < section->task_count &&
-               dp_task_is_capturable(program->plan, &section->tasks[end])) {
-            end++;
-        }
         dp_segment *segment = &program->segments[kind][program->segment_counts[kind]++];
-        *segment = (dp_segment){first, end, NULL};
-        if (capturable && records) {
+        *segment = segment_from(program->plan, section, first);
+        if (records && dp_task_is_capturable(program->plan, &section->tasks[first])) {
             DP_TRY(capture(replica, program, section->tasks, segment));
         }
-        first = end;
+        first = segment->end_task;
     }
     return DP_OK;
 }
 
-static void unbind(const dp_replica *replica, dp_program *program) {
+static dp_status record_gather_kernels(dp_replica *replica, const dp_program *program) {
+    const dp_plan *plan = program->plan;
+    const dp_task *tasks = plan->sections[DP_SECTION_MAIN].tasks;
+    for (int32_t i = 0; i < program->segment_counts[DP_SECTION_MAIN]; i++) {
+        const dp_segment *segment = &program->segments[DP_SECTION_MAIN][i];
+        const dp_task *first = &tasks[segment->first_task];
+        if (dp_task_outlasts_step(plan, first)) {
+            DP_TRY(first->kind == DP_TASK_ADOPT
+                       ? dp_queue_task(replica, program, first)
+                       : dp_widen_gathered(replica, plan, first, &tasks[segment->end_task - 1]));
+        }
+    }
+    return DP_OK;
+}
+
+/* These are first launched right behind a collective, when loading them could hang. */
+static dp_status load_gather_kernels(dp_replica *replica, const dp_program *program) {
+    if (!replica->backend->asynchronous || !dp_overlaps_gather(&program->plan->request)) {
+        return DP_OK;
+    }
+    void *graph = NULL;
+    DP_TRY(replica->backend->begin_capture(replica->collective_stream));
+    dp_status status = dp_end_capture(replica, replica->collective_stream,
+                                      record_gather_kernels(replica, program), &graph);
+    if (graph != NULL) {
+        replica->backend->destroy_graph(graph);
+    }
+    return status;
+}
+
+static void unbind(dp_replica *replica, dp_program *program) {
+    dp_captured_step_release(replica, &program->captured);
     for (int32_t slot = 0; slot < DP_MAX_IO_SLOTS; slot++) {
         if (program->fast_forward[slot] != NULL) {
             replica->backend->destroy_graph(program->fast_forward[slot]);
@@ -71,6 +113,7 @@ dp_status dp_program_bind(dp_replica *replica, dp_program *program, dp_io_slots 
     unbind(replica, program);
     DP_TRY(cut_segments(replica, program, DP_SECTION_MAIN));
     DP_TRY(cut_segments(replica, program, DP_SECTION_BACKWARD));
+    DP_TRY(load_gather_kernels(replica, program));
     DP_TRY(dp_fast_forward_record(replica, program, slots));
     return dp_replica_drain(replica);
 }

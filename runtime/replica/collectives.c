@@ -1,19 +1,16 @@
 #include "runtime/replica/collectives.h"
 
-#include "runtime/replica/overlapped_gather.h"
-
 static dp_status convert(const dp_member *member, dp_conversion conversion) {
     const dp_convert_args args = {.item_count = 1, .items = {conversion}};
     return DP_KERNEL(convert, &member->queue, &args);
 }
 
-static dp_status sum(dp_replica *replica, const dp_member *member,
+static dp_status sum(const dp_replica *replica, const dp_member *member,
                      const dp_communication *communication, float *values) {
     const dp_dtype type = communication->in_bf16 ? DP_BF16 : DP_F32;
     const int64_t count = (int64_t)(communication->bytes / dp_dtype_size(type));
     char *sent =
         communication->in_bf16 ? replica->arenas[DP_ARENA_BF16_BUCKET].data : (char *)values;
-    replica->usage.gradient_bytes_reduced += communication->is_bucket ? communication->bytes : 0;
     if (communication->in_bf16) {
         DP_TRY(convert(member, (dp_conversion){values, sent, count, DP_F32, DP_BF16, false}));
     }
@@ -43,23 +40,11 @@ static dp_status gather_parts(const dp_member *member, char *values, dp_dtype ty
     return group->methods->all_reduce(member, values, type, count);
 }
 
-static dp_status gather(dp_replica *replica, const dp_member *member, const dp_plan *plan,
-                        const dp_communication *communication, float *values) {
+static dp_status gather(const dp_member *member, const dp_communication *communication,
+                        void *values) {
     const dp_dtype type = communication->in_bf16 ? DP_BF16 : DP_F32;
     const int64_t count = (int64_t)(communication->bytes / dp_dtype_size(type));
-    const int64_t part = count / member->group->size;
-    const int64_t own = (member->group->first_rank + member->index) * part;
-    if (!communication->in_bf16) {
-        return gather_parts(member, (char *)values, type, part);
-    }
-    uint16_t *sent = (uint16_t *)replica->arenas[DP_ARENA_BF16_BUCKET].data;
-    const bool overlapped = dp_overlaps_gather(&plan->request);
-    const int64_t offset = overlapped ? values - dp_replica_floats(replica, DP_ARENA_GRADIENTS) : 0;
-    sent += offset;
-    DP_TRY(convert(member, (dp_conversion){values + own, sent + own, part, DP_F32, type, false}));
-    DP_TRY(gather_parts(member, (char *)sent, type, part));
-    return overlapped ? dp_end_gathered_chunk(replica, plan, offset, offset + count)
-                      : convert(member, (dp_conversion){sent, values, count, type, DP_F32, false});
+    return gather_parts(member, values, type, count / member->group->size);
 }
 
 dp_status dp_call_collective(dp_replica *replica, const dp_program *program, const dp_task *task) {
@@ -78,7 +63,7 @@ dp_status dp_call_collective(dp_replica *replica, const dp_program *program, con
     case DP_BARRIER:
         return methods->all_reduce(member, data, DP_F32, 0);
     case DP_ALL_GATHER:
-        return gather(replica, member, program->plan, communication, data);
+        return gather(member, communication, data);
     case DP_ALL_REDUCE:
     case DP_REDUCE_SCATTER:
         break;

@@ -1,5 +1,6 @@
 #include "runtime/replica/groups.h"
 
+#include "runtime/replica/captured_step.h"
 #include "runtime/replica/confirm.h"
 #include "runtime/replica/memory.h"
 
@@ -18,6 +19,7 @@ static dp_status join(dp_replica *replica, dp_member *member) {
     member->backend = replica->backend;
     member->queue = replica->queue;
     member->queue.stream = replica->collective_stream;
+    member->queue.serial = true;
     member->deadline = &replica->deadline;
     return member->group->methods->join(member);
 }
@@ -51,9 +53,21 @@ dp_status dp_replica_test_group(dp_replica *replica, const dp_member *member) {
     return DP_OK;
 }
 
+/* A running graph keeps its hold on a communicator even once it is destroyed. This wait ignores the
+ * alarm, and is short since the graphs' collectives have been told to end. */
+static void release_graphs(void *context) {
+    dp_replica *replica = context;
+    dp_deadline deadline = {0};
+    dp_deadline_restart(&deadline, replica->deadline.timeout);
+    (void)dp_wait_for_stream(replica->backend, replica->queue.stream, &deadline);
+    (void)dp_wait_for_stream(replica->backend, replica->collective_stream, &deadline);
+    dp_destroy_captured_graphs(replica);
+}
+
 void dp_replica_abort_groups(dp_replica *replica) {
     if (replica->peers.backend != NULL && replica->peers.group->methods->abort != NULL) {
-        replica->peers.group->methods->abort(&replica->peers);
+        replica->peers.group->methods->abort(
+            &replica->peers, replica->captured_steps != NULL ? release_graphs : NULL, replica);
     }
 }
 
@@ -65,6 +79,7 @@ static void leave(dp_member *member) {
 }
 
 void dp_replica_leave_groups(dp_replica *replica) {
+    dp_destroy_captured_graphs(replica);
     leave(&replica->peers);
     leave(&replica->stages);
 }

@@ -115,5 +115,5 @@ dp_status dp_replica_clear_faults(dp_replica *replica) {
 
 dp_done_flag dp_replica_done_flag(const dp_replica *replica, int32_t *flag) {
     *flag = DP_DONE_PENDING;
-    return (dp_done_flag){flag, replica->progress, replica->finished_blocks};
+    return (dp_done_flag){flag, replica->progress, &replica->counters->finished_blocks};
 }

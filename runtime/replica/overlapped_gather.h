@@ -12,9 +12,13 @@ dp_status dp_join_gather(dp_replica *replica);
  */
 dp_status dp_meet_gather(dp_replica *replica, const dp_plan *plan);
 
-/* After the gather of this range of the gradients' arena: makes it ready for the next forward. */
-dp_status dp_end_gathered_chunk(const dp_replica *replica, const dp_plan *plan, int64_t begin,
-                                int64_t end);
+/* After this batch of gathers: widens the weights that the plan reads in fp32. */
+dp_status dp_widen_gathered(const dp_replica *replica, const dp_plan *plan, const dp_task *first,
+                            const dp_task *last);
+
+/* After that, or the adoption: marks how far the next step may read. No graph can hold this. */
+dp_status dp_note_gathered(dp_replica *replica, const dp_plan *plan, const dp_task *first,
+                           const dp_task *last);
 
 /* For a DP_TASK_AWAIT. */
 dp_status dp_await_gather_part(dp_replica *replica, int32_t part);

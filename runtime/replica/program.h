@@ -4,15 +4,9 @@
 #define DP_REPLICA_PROGRAM_H
 
 #include "runtime/plan/plan.h"
+#include "runtime/replica/captured_step.h"
 #include "runtime/replica/io_slot.h"
 #include "runtime/replica/replica.h"
-
-/* One task that cannot be captured, or as many in a row as can. */
-typedef struct dp_segment {
-    int32_t first_task;
-    int32_t end_task;
-    void *graph;
-} dp_segment;
 
 /* A plan's constants on the device. */
 typedef struct dp_constants {
@@ -35,6 +29,7 @@ typedef struct dp_program {
 
     dp_segment *segments[DP_SECTIONS];
     int32_t segment_counts[DP_SECTIONS];
+    dp_captured_step captured;           /* may run in place of the main section's segments */
     dp_constants *constants;             /* or NULL */
     dp_io_slot *slots;                   /* those that it was bound to */
     void *fast_forward[DP_MAX_IO_SLOTS]; /* a graph for each, or NULL; see fast_forward.h */

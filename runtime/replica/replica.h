@@ -28,7 +28,7 @@ typedef enum dp_arena {
     DP_ARENA_MASTERS,
     DP_ARENA_AVERAGES,
     DP_ARENA_ROW_MAJOR_WEIGHTS, /* for dp_worker_parameter, of those that are stored otherwise */
-    DP_ARENA_BF16_BUCKET,       /* one at a time, or a whole overlapped gather */
+    DP_ARENA_BF16_BUCKET,       /* one of gradients at a time, or all the new weights */
     DP_ARENA_ACTIVATIONS,       /* shared by all plans, since only one runs at a time */
     DP_ARENA_STAGING /* a slot for each step in flight, for tensors that come from elsewhere */
 } dp_arena;
@@ -58,6 +58,12 @@ typedef struct dp_pinned_state {
     _Atomic int32_t halt;
     _Atomic int32_t unconfirmed; /* set by the device; see confirm.h */
 } dp_pinned_state;
+
+typedef struct dp_device_counters {
+    uint64_t confirmations;
+    uint32_t finished_blocks; /* for done flags */
+    uint32_t tiles;           /* see dp_queue */
+} dp_device_counters;
 
 /* How a stage's replicas take turns in a plan's first run; see run.h. */
 typedef struct dp_warm_up {
@@ -94,7 +100,6 @@ struct dp_replica {
     void *transfer_stream;
     void *handover; /* an event, for one stream to follow another */
     int64_t queued; /* the last run's ticket */
-    uint64_t confirmations;
     dp_block arenas[DP_ARENAS];
     dp_arena_map maps[DP_ARENAS];
     dp_pinned_state *pinned;
@@ -103,6 +108,7 @@ struct dp_replica {
     dp_block next_moments[DP_AVERAGE_STATE]; /* see dp_replica_prepare_shards */
     dp_arena_map next_maps[DP_AVERAGE_STATE];
     const void *gathering_for; /* the loss of the step whose gather may be under way, or NULL */
+    uint64_t widened_hash;     /* of that step's plan */
     void *gathered[DP_GATHER_PARTS]; /* an event for each part of it */
     bool uses_average;               /* the weights and their averages have changed places */
 
@@ -112,7 +118,9 @@ struct dp_replica {
     int64_t *steps;
     dp_update_factors *factors;
     float *probe;
-    uint32_t *finished_blocks; /* for done flags */
+    dp_device_counters *counters;
+
+    struct dp_captured_step *captured_steps; /* a list; see captured_step.h */
 
     dp_device_usage usage;
     dp_trace trace;

@@ -1,8 +1,7 @@
 /* After a timeout the caller's tensors may have gone, so the alarm is checked before each use. */
 #include "runtime/replica/run.h"
 
-#include "runtime/replica/collectives.h"
-#include "runtime/replica/confirm.h"
+#include "runtime/replica/communication.h"
 #include "runtime/replica/fast_forward.h"
 #include "runtime/replica/memory.h"
 #include "runtime/replica/overlapped_gather.h"
@@ -19,81 +18,23 @@ typedef struct runner {
     dp_error callback_failure;
 } runner;
 
-static bool is_among_peers(const dp_task *task) {
-    return dp_task_communicates(task) && task->communication.channel == DP_CHANNEL_PEERS;
+static dp_status communicate(const runner *state, const dp_segment *segment) {
+    const dp_communication_job job = {state->replica, state->program, state->run->section, segment};
+    return dp_queue_communication(&job, state->run->control.step);
 }
 
-/* The last collective among the peers is confirmed: before the gate decides, before gathered
- * weights are adopted, and before the section ends. */
-static dp_status confirm_if_last(const runner *state, const dp_task *task) {
-    const dp_plan *plan = state->program->plan;
-    const dp_section *section = &plan->sections[state->run->section];
-    dp_step_summary *summary = NULL;
-    if (!is_among_peers(task) ||
-        (!state->replica->confirms && task->communication.kind != DP_ALL_GATHER)) {
-        return DP_OK;
-    }
-    for (const dp_task *later = task + 1; later < section->tasks + section->task_count &&
-                                          later->kind != DP_TASK_ADOPT && summary == NULL;
-         later++) {
-        if (is_among_peers(later)) {
-            return DP_OK;
-        }
-        if (later->kind == DP_TASK_GATE && later->gate.decides) {
-            summary =
-                dp_program_address(state->replica, state->program, dp_task_output(plan, later, 0));
-        }
-    }
-    return dp_replica_exchange_stamps(state->replica, summary);
-}
-
-static const char *span_name(const dp_task *task) {
-    if (task->kind == DP_TASK_MOVE) {
-        return "move";
-    }
-    if (task->communication.kind == DP_REDUCE_SCATTER) {
-        return "reduce-scatter";
-    }
-    return task->communication.kind == DP_ALL_GATHER ? "all-gather" : "all-reduce";
-}
-
-/* One that is not urgent follows in the same section, and is confirmed for both. */
-static dp_status queue_urgent(const runner *state, const dp_task *task) {
-    dp_span_begin(state->replica, DP_TRACK_COMPUTE, span_name(task), state->run->control.step,
-                  task->communication.bytes);
-    return dp_span_end(state->replica, dp_call_collective(state->replica, state->program, task));
-}
-
-static dp_status queue_collective(const runner *state, const dp_task *task) {
-    dp_replica *replica = state->replica;
-    const dp_backend *backend = replica->backend;
-    DP_TRY(dp_alarm_check(replica->alarm));
-    if (task->communication.urgent) {
-        return queue_urgent(state, task);
-    }
-    DP_TRY(
-        dp_follow(backend, replica->collective_stream, replica->queue.stream, replica->handover));
-    dp_span_begin(replica, DP_TRACK_COLLECTIVE, span_name(task), state->run->control.step,
-                  task->communication.bytes);
-    dp_status status = dp_call_collective(replica, state->program, task);
-    status = dp_span_end(replica, status == DP_OK ? confirm_if_last(state, task) : status);
-    if (status != DP_OK || task->communication.overlapped) {
-        return status;
-    }
-    return dp_follow(backend, replica->queue.stream, replica->collective_stream, replica->handover);
-}
-
-static dp_status queue_between_barriers(const runner *state, const dp_task *task) {
+static dp_status queue_between_barriers(const runner *state, const dp_segment *segment) {
     dp_replica *replica = state->replica;
     DP_TRY(dp_barrier_wait(state->warm_up.barrier, &replica->deadline));
-    DP_TRY(queue_collective(state, task));
+    DP_TRY(communicate(state, segment));
     DP_TRY(dp_replica_drain(replica));
     return dp_barrier_wait(state->warm_up.barrier, &replica->deadline);
 }
 
 /* The stage's first replica holds the launch lock for all, so that no other stage loads a kernel
  * meanwhile. */
-static dp_status warm_up_collective(const runner *state, const dp_task *task) {
+static dp_status warm_up_collective(const runner *state, const dp_task *task,
+                                    const dp_segment *segment) {
     dp_replica *replica = state->replica;
     dp_lock *launch_lock = state->warm_up.order != NULL ? state->warm_up.launch_lock : NULL;
     DP_TRY(dp_replica_drain(replica));
@@ -104,7 +45,7 @@ static dp_status warm_up_collective(const runner *state, const dp_task *task) {
                                        &replica->deadline));
         dp_lock_acquire(launch_lock);
     }
-    dp_status status = queue_between_barriers(state, task);
+    dp_status status = queue_between_barriers(state, segment);
     if (launch_lock != NULL) {
         dp_lock_release(launch_lock);
     }
@@ -157,13 +98,15 @@ static const char *name_of(const runner *state, const dp_task *tasks, const dp_s
 
 static dp_status run_segment(runner *state, const dp_task *tasks, const dp_segment *segment) {
     const dp_task *first = &tasks[segment->first_task];
+    state->replica->usage.gradient_bytes_reduced += segment->gradient_bytes;
     if (first->kind == DP_TASK_AWAIT) {
         return dp_await_gather_part(state->replica, first->gather_part);
     }
-    if (dp_task_communicates(first)) {
+    if ((dp_task_communicates(first) && segment->graph == NULL) ||
+        dp_task_outlasts_step(state->program->plan, first)) {
         /* A micro-batch's meetings all come before the collectives of the plan that ends the step.
          */
-        if (state->warm_up.order != NULL && !is_among_peers(first) &&
+        if (state->warm_up.order != NULL && first->communication.channel == DP_CHANNEL_STAGES &&
             state->program->plan->request.part != DP_MICRO_BATCH) {
             dp_note_meeting(state->warm_up.order, state->replica->stage,
                             first->communication.meetings);
@@ -171,7 +114,7 @@ static dp_status run_segment(runner *state, const dp_task *tasks, const dp_segme
         bool warming_up = state->warm_up.barrier != NULL &&
                           first->communication.channel == DP_CHANNEL_PEERS &&
                           first->communication.kind != DP_BROADCAST;
-        return (warming_up ? warm_up_collective : queue_collective)(state, first);
+        return warming_up ? warm_up_collective(state, first, segment) : communicate(state, segment);
     }
     dp_lock *launch_lock = state->warm_up.launch_lock;
     if (launch_lock != NULL) {
@@ -245,9 +188,12 @@ static dp_status queue_section(runner *state) {
     if (program->micro_batch_count > 0) {
         DP_TRY(queue_micro_batches(state));
     }
-    for (int32_t i = 0; i < program->segment_counts[run->section]; i++) {
-        DP_TRY(run_segment(state, program->plan->sections[run->section].tasks,
-                           &program->segments[run->section][i]));
+    const dp_segment *segments =
+        run->replays ? program->captured.segments : program->segments[run->section];
+    const int32_t count =
+        run->replays ? program->captured.segment_count : program->segment_counts[run->section];
+    for (int32_t i = 0; i < count; i++) {
+        DP_TRY(run_segment(state, program->plan->sections[run->section].tasks, &segments[i]));
     }
     return DP_OK;
 }

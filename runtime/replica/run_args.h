@@ -21,6 +21,7 @@ typedef struct dp_run {
     const dp_view *exits;  /* NULL if there are none to wait for */
     bool delivers_unsplit; /* results that every replica has are this one's to write */
     bool warms_up;
+    bool replays;                     /* the program's captured step */
     bool reads_progress;              /* drain afterwards, and fill the pinned state */
     atomic_bool *callback_failed;     /* on any replica; the rest then skip theirs */
     int32_t slot;                     /* of a fast forward */

@@ -51,15 +51,15 @@ static dp_status open_state(dp_replica *replica) {
     size_t steps = settings + dp_align(parameters * sizeof(dp_parameter_settings));
     size_t factors = steps + dp_align(parameters * sizeof(int64_t));
     size_t probe = factors + dp_align(parameters * sizeof(dp_update_factors));
-    size_t finished_blocks = probe + dp_align(DP_PROBE_FLOATS * sizeof(float));
+    size_t counters = probe + dp_align(DP_PROBE_FLOATS * sizeof(float));
     dp_block *state = &replica->arenas[DP_ARENA_STATE];
-    DP_TRY(dp_replica_reserve(replica, state, finished_blocks + sizeof(uint32_t)));
+    DP_TRY(dp_replica_reserve(replica, state, counters + sizeof(dp_device_counters)));
     replica->progress = (dp_progress *)state->data;
     replica->settings = (dp_parameter_settings *)(state->data + settings);
     replica->steps = (int64_t *)(state->data + steps);
     replica->factors = (dp_update_factors *)(state->data + factors);
     replica->probe = (float *)(state->data + probe);
-    replica->finished_blocks = (uint32_t *)(state->data + finished_blocks);
+    replica->counters = (dp_device_counters *)(state->data + counters);
 
     void *pinned = NULL;
     DP_TRY(replica->backend->allocate_pinned(sizeof(dp_pinned_state), &pinned));

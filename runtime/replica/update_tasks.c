@@ -186,18 +186,14 @@ dp_status dp_queue_adopt(dp_replica *replica, const dp_program *program, const d
                                           (const volatile int32_t *)&replica->pinned->halt,
                                           (const volatile int32_t *)&replica->pinned->unconfirmed};
     dp_adopt_args args = {replica->progress,
+                          plan->request.keeps_masters ? DP_BF16 : DP_F32,
                           {.factors = replica->factors,
                            .staged = dp_program_address(
                                replica, program, dp_operand_tensor(plan, task, DP_ROLE_EXTRA, 0)),
                            .copy_count = 1,
                            .copies = {arenas_of(replica, plan)}}};
-    const dp_queue *queue = &replica->queue;
-    if (dp_overlaps_gather(&plan->request)) {
-        queue = &replica->peers.queue;
-        replica->gathering_for = plan->request.loss->loss;
-        DP_TRY(
-            dp_follow(replica->backend, queue->stream, replica->queue.stream, replica->handover));
-    }
+    const dp_queue *queue =
+        dp_task_outlasts_step(plan, task) ? &replica->peers.queue : &replica->queue;
     DP_TRY(DP_KERNEL(judge_gather, queue, &verdict));
     for (cursor at = first_gradient(replica, plan, task, false); at.next < at.end;) {
         args.update.item_count = take_items(&at, args.update.items);

@@ -29,8 +29,8 @@ foreach(suite together lost_process)
     target_link_libraries(test_cluster_${suite} PRIVATE dpar_test_support dpar_mpi MPI::MPI_C)
 endforeach()
 target_sources(test_cluster_together PRIVATE
-    accumulation.c bf16_gradients.c exchanges.c lengths.c metrics.c sharded_optimizer.c
-    taking_over.c)
+    accumulation.c bf16_gradients.c captured_steps.c exchanges.c lengths.c metrics.c
+    sharded_optimizer.c taking_over.c)
 
 function(add_cluster_test name placement)
     add_test(NAME cluster_${name}.${placement} COMMAND ${ARGN})

@@ -78,31 +78,78 @@ static void part(bool as_expected) {
     ASSERT_EQUAL(status, 0);
 }
 
-static void assert_nothing_was_applied(rig run, dp_status status) {
-    ASSERT_CLOSE(all_parameters(run.module), weights_after(GOOD_STEPS), ROUNDING);
+/* A survivor that has found stale sums aborts at once, which its peer may or may not yet see. */
+static bool went_on_or_saw_the_abort(dp_status status) {
+    return status == DP_OK || status == DP_ERROR_COLLECTIVE;
+}
+
+static void assert_nothing_was_applied(rig run, dp_status status, int good_steps) {
+    ASSERT_CLOSE(all_parameters(run.module), weights_after(good_steps), ROUNDING);
     ASSERT_EQUAL(status, DP_ERROR_COLLECTIVE);
     ASSERT_EQUAL(info_of(run).failure, DP_ERROR_COLLECTIVE);
 }
 
-TEST(the_sums_of_an_earlier_step_are_not_applied) {
-    const rig run = start_pair((dp_parallel_options){0}, 0);
+/* Faults are planted as NCCL is called, which is at every step only if none is captured. Otherwise
+ * it is last called in the second. */
+TEST_EACH(the_sums_of_an_earlier_step_are_not_applied, 2) {
+    const int good_steps = iteration == 0 ? GOOD_STEPS : 1;
+    const rig run = start_pair((dp_parallel_options){.eager = iteration == 0}, 0);
     vgpu_find()->set_sums(rank, VGPU_SUMS_RECORDED);
-    take_good_steps(run);
+    for (int step = 0; step < good_steps; step++) {
+        ASSERT_OK(take_step(run, step));
+    }
     vgpu_find()->set_sums(rank, rank == PEER ? VGPU_SUMS_FRESH : VGPU_SUMS_STALE);
-    const dp_status status = take_step(run, GOOD_STEPS);
+    const dp_status status = take_step(run, good_steps);
     ASSERT(rank == PEER || status == DP_OK || strstr(dp_last_error(), "gave up") != NULL);
-    part(status == DP_OK);
-    assert_nothing_was_applied(run, status);
+    part(went_on_or_saw_the_abort(status));
+    assert_nothing_was_applied(run, status, good_steps);
 }
 
 /* The step summary, at the bucket's end, arrives fresh and whole. */
 TEST(sums_that_an_abort_spoiled_in_part_are_not_applied) {
-    const rig run = start_pair((dp_parallel_options){0}, 4000);
+    const rig run = start_pair((dp_parallel_options){.eager = 1}, 4000);
     take_good_steps(run);
     (void)vgpu_find()->arm(VGPU_STALL_AND_SIGNAL, PEER, 1);
     const dp_status status = take_step(run, GOOD_STEPS);
     part(status == DP_ERROR_TIMEOUT);
-    assert_nothing_was_applied(run, status);
+    assert_nothing_was_applied(run, status, GOOD_STEPS);
+}
+
+/* NCCL's abort waits for every graph that has captured the communicator, and this one is running.
+ */
+TEST_EACH(a_captured_step_that_the_peer_never_joins_is_aborted, 2) {
+    rig run = start_pair((dp_parallel_options){0}, 0);
+    if (iteration == 1) {
+        use_optimizer(&run, DP_OPTIMIZER_OPTIONS(.sharded = 1, .bf16_weights = 1));
+        use_trainer(&run, NULL);
+    }
+    take_good_steps(run);
+    const int64_t calls = vgpu_find()->usage(rank).all_reduces;
+    ASSERT_OK(take_step(run, GOOD_STEPS));
+    ASSERT_EQUAL(vgpu_find()->usage(rank).all_reduces, calls);
+    const floats good = all_parameters(run.module);
+    (void)vgpu_find()->arm(VGPU_FAIL_LAUNCH, PEER, 2);
+    const dp_status status = take_step(run, GOOD_STEPS + 1);
+    part(status == DP_ERROR_DEVICE);
+    ASSERT(status == DP_ERROR_COLLECTIVE || status == DP_ERROR_TIMEOUT);
+    ASSERT_SAME_BITS(all_parameters(run.module), good);
+    release_owned();
+    ASSERT_EQUAL(vgpu_live_objects(), 0);
+}
+
+/* A sharded update has only the one confirmation, after its gather. */
+TEST(a_sharded_update_from_stale_sums_is_not_adopted) {
+    rig run = start_pair((dp_parallel_options){.eager = 1}, 0);
+    use_optimizer(&run, DP_OPTIMIZER_OPTIONS(.sharded = 1));
+    use_trainer(&run, NULL);
+    vgpu_find()->set_sums(rank, VGPU_SUMS_RECORDED);
+    take_good_steps(run);
+    const floats good = all_parameters(run.module);
+    vgpu_find()->set_sums(rank, rank == PEER ? VGPU_SUMS_FRESH : VGPU_SUMS_STALE);
+    const dp_status status = take_step(run, GOOD_STEPS);
+    part(went_on_or_saw_the_abort(status));
+    ASSERT_EQUAL(status, DP_ERROR_COLLECTIVE);
+    ASSERT_SAME_BITS(all_parameters(run.module), good);
 }
 
 TEST(a_stale_all_reduce_of_the_caller_s_tensors_is_an_error) {
@@ -113,7 +160,7 @@ TEST(a_stale_all_reduce_of_the_caller_s_tensors_is_an_error) {
     ASSERT_SAME_BITS(values_of(tensor), FLOATS(2, 4, 6));
     vgpu_find()->set_sums(rank, rank == PEER ? VGPU_SUMS_FRESH : VGPU_SUMS_STALE);
     const dp_status status = dp_all_reduce(run.parallel, &tensor);
-    part(status == DP_OK);
+    part(went_on_or_saw_the_abort(status));
     ASSERT_EQUAL(status, DP_ERROR_COLLECTIVE);
 }
 

@@ -5,7 +5,8 @@
 #include "tests/units/plans.h"
 
 /* Returns whether the operand is a gathered weight. */
-static bool check_before_adoption(const dp_plan *plan, const dp_operand *operand, int32_t arrived) {
+static bool check_before_adoption(const dp_plan *plan, const dp_operand *operand, int32_t arrived,
+                                  bool has_gradients) {
     const dp_ir_tensor *base = dp_base_of(plan, operand->tensor);
     if (base->space == DP_SPACE_WEIGHTS || base->space == DP_SPACE_BF16_WEIGHTS) {
         ASSERT_EQUAL(plan->parameters[base->parameter].gradient, 0);
@@ -14,26 +15,45 @@ static bool check_before_adoption(const dp_plan *plan, const dp_operand *operand
         return false;
     }
     int64_t first = (int64_t)(base->offset / dp_dtype_size(base->dtype));
-    ASSERT(operand->access == DP_READS && base->placement == DP_REPLICATED);
-    ASSERT(dp_gather_part(&plan->request, first) >= arrived);
+    ASSERT(base->parameter >= 0 && dp_gather_part(&plan->request, first) >= arrived);
+    if (base->placement == DP_PARTIAL_SUM) {
+        return false;
+    }
+    ASSERT(operand->access == DP_READS);
+    if (base->space == DP_SPACE_GRADIENTS) {
+        ASSERT(!has_gradients && plan->parameters[base->parameter].widened != 0);
+    }
     return true;
+}
+
+static bool writes_gradients(const dp_plan *plan, const dp_task *task) {
+    bool writes = false;
+    for (int32_t i = 0; i < task->operand_count; i++) {
+        const dp_operand *operand = &dp_operands(plan, task)[i];
+        writes |= dp_base_of(plan, operand->tensor)->space == DP_SPACE_GRADIENTS &&
+                  operand->access != DP_READS;
+    }
+    return writes;
 }
 
 /* Returns how many operands are gathered weights. */
 static int check_plan(const dp_plan *plan) {
     int32_t arrived = DP_GATHER_PARTS;
     size_t last_gathered = SIZE_MAX;
+    bool has_gradients = false;
     int count = 0;
     for (const dp_task *task = plan->tasks; task < plan->tasks + plan->task_count; task++) {
         arrived = task->kind == DP_TASK_AWAIT ? task->gather_part : arrived;
+        has_gradients |= writes_gradients(plan, task);
+        ASSERT(arrived == DP_ADOPTED || task->kind != DP_TASK_COLLECTIVE ||
+               task->communication.urgent);
         for (int32_t i = 0; i < task->operand_count; i++) {
             const dp_operand *operand = &dp_operands(plan, task)[i];
             const dp_ir_tensor *base = dp_base_of(plan, operand->tensor);
             if (arrived != DP_ADOPTED) {
-                count += check_before_adoption(plan, operand, arrived);
-            } else {
-                ASSERT(base->space != DP_SPACE_BF16_BUCKET &&
-                       (base->space != DP_SPACE_GRADIENTS || base->placement == DP_PARTIAL_SUM));
+                count += check_before_adoption(plan, operand, arrived, has_gradients);
+            } else if (base->space == DP_SPACE_BF16_BUCKET || base->space == DP_SPACE_GRADIENTS) {
+                ASSERT(base->placement == DP_PARTIAL_SUM);
             }
         }
         if (dp_task_communicates(task) && task->communication.kind == DP_ALL_GATHER) {

@@ -13,13 +13,15 @@ static const char *collectives_of(dp_plan_request request, dp_shard shard) {
         for (int32_t i = 0; i < section->task_count; i++) {
             const dp_task *task = &section->tasks[i];
             const dp_ir_tensor *base = dp_base_of(plan, dp_task_output(plan, task, 0));
+            ASSERT(!task->communication.batched || task[1].kind == DP_TASK_COLLECTIVE);
             if (dp_task_communicates(task)) {
-                all = text("%s %d:%zu@%zu%s", all, task->communication.kind,
+                all = text("%s %d:%zu@%zu%s%s", all, task->communication.kind,
                            task->communication.bytes,
                            base->space == DP_SPACE_GRADIENTS ? base->offset : 0,
                            task->communication.overlapped ? "&"
                            : task->communication.urgent   ? "!"
-                                                          : "");
+                                                          : "",
+                           task->communication.batched ? "+" : "");
             }
         }
         all = text("%s;", all);
@@ -46,6 +48,24 @@ TEST(busy_and_idle_replicas_meet_in_the_same_collectives) {
         ASSERT(strcmp(collectives_of(request, (dp_shard){8, 0, 8, 0, 1}), ";;") == 0);
         release_owned();
     }
+}
+
+/* NCCL shares out a batch as a whole, so ranks that batched differently would hang. */
+TEST(and_in_the_same_batches_if_the_optimizer_is_sharded) {
+    int batched = 0;
+    for (uint64_t seed = 0; seed < ROUNDS; seed++) {
+        dp_plan_request request = training_request(random_graph(seed));
+        request.keeps_masters = seed % 2 == 0;
+        request.bf16_gradients = seed % 3 == 0;
+        request.sharding = dp_make_sharding(0, 2, 512);
+        const char *first = collectives_of(request, (dp_shard){8, 0, 8, 0, 2});
+        set_context("seed %d, where the first replica has%s", (int)seed, first);
+        request.sharding.rank = 1;
+        ASSERT(strcmp(collectives_of(request, (dp_shard){0, 8, 8, 1, 2}), first) == 0);
+        batched += strchr(first, '+') != NULL;
+        release_owned();
+    }
+    ASSERT(batched > ROUNDS / 2);
 }
 
 static bool covers(const dp_ir_tensor *whole, const dp_ir_tensor *part) {

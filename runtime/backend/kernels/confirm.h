@@ -10,7 +10,7 @@
 /* The kernel writes this replica's stamp or, if `checks`, judges the sum of all the replicas'. */
 typedef struct dp_confirm_args {
     float *stamp;
-    uint64_t round; /* counts the confirmations */
+    uint64_t *round; /* counts the confirmations, on the device so that a graph can hold them */
     bool checks;
     int32_t replica_count;
     const volatile int32_t *halt;  /* in host memory; set before any collective is aborted */
@@ -27,17 +27,19 @@ DP_SHARED_MATH float dp_stamp_word(uint64_t round, int32_t word) {
 }
 
 DP_SHARED_MATH void dp_confirm(const dp_confirm_args *args) {
+    const uint64_t round = *args->round;
     if (!args->checks) {
         bool halted = *args->halt != 0;
         for (int32_t i = 0; i < DP_STAMP_FLOATS; i++) {
-            args->stamp[i] = halted ? INFINITY : dp_stamp_word(args->round, i);
+            args->stamp[i] = halted ? INFINITY : dp_stamp_word(round, i);
         }
         return;
     }
     bool whole = true;
     for (int32_t i = 0; i < DP_STAMP_FLOATS; i++) {
-        whole &= args->stamp[i] == (float)args->replica_count * dp_stamp_word(args->round, i);
+        whole &= args->stamp[i] == (float)args->replica_count * dp_stamp_word(round, i);
     }
+    *args->round = round + 1;
     /* Once a collective has been cut short, nothing after it counts. */
     if (!whole || *args->unconfirmed != 0) {
         *args->unconfirmed = 1;

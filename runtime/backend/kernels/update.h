@@ -99,7 +99,10 @@ typedef struct dp_update_arenas {
 typedef struct dp_update_args {
     dp_update_rule rule;
     const dp_update_factors *factors;
-    float *staged; /* if set, it gets the one copy's new weights, at their gradients' offsets */
+    /* If set, it gets the one copy's new weights, at their gradients' offsets. With master copies
+     * it is in bf16, and also gets the weights that are not updated, since a forward may read it.
+     */
+    void *staged;
     int32_t copy_count;
     int32_t item_count;
     dp_update_arenas copies[DP_UPDATE_COPIES];
@@ -108,10 +111,10 @@ typedef struct dp_update_args {
 
 DP_DECLARE_KERNEL(dp_status, update, dp_update_args)
 
-/* `staged` takes the weights that were gathered in bf16. A parameter that was not updated may hold
- * values that bf16 lacks, so both arrays take those from the weights themselves. */
+/* `wide` takes the staged bf16 weights. A parameter that was not updated may hold values that bf16
+ * lacks, so it takes those from the weights themselves. */
 typedef struct dp_widen_gather_args {
-    uint16_t *gathered; /* laid out as `staged` is */
+    float *wide; /* laid out as they are */
     dp_update_args update;
 } dp_widen_gather_args;
 
@@ -139,6 +142,7 @@ DP_SHARED_MATH void dp_judge_gather(const dp_judge_gather_args *args, bool halte
 /* If the gate is open, the updated parameters take the weights that `staged` has for them. */
 typedef struct dp_adopt_args {
     const dp_progress *progress;
+    dp_dtype staged_type;
     dp_update_args update;
 } dp_adopt_args;
 

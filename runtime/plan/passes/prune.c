@@ -20,10 +20,8 @@ static bool lies_here(const dp_plan_request *request, const dp_task *task,
 
 static void keep_own(dp_plan *plan, dp_task task, void *context) {
     int32_t *meetings = context;
-    if (dp_task_communicates(&task)) {
-        task.communication.meetings = *meetings;
-        *meetings += task.communication.channel == DP_CHANNEL_STAGES;
-    }
+    task.communication.meetings = *meetings;
+    *meetings += dp_task_communicates(&task) && task.communication.channel == DP_CHANNEL_STAGES;
     if (!runs_here(&plan->request, &task)) {
         return;
     }

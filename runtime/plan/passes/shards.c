@@ -7,33 +7,59 @@
 
 #define NO_GRADIENT (-1)
 
+/* By then a batch's latency is a small part of its time. */
+enum { LARGEST_BATCH = 32 };
+
+/* In bf16 it takes so many chunks to make a bucket, which is what is worth a latency. */
+enum { SMALLEST_GATHER = 2 };
+
 typedef struct scattering {
     int64_t chunk_count;
     int32_t *finished_at; /* for each chunk: the position of its last writer, or NO_GRADIENT */
     int64_t sent;         /* chunks */
     int32_t position;
     int32_t last_node;
+    bool after_seal; /* so the task is the step summary's all-reduce */
 } scattering;
 
 static int64_t chunk_start(const dp_plan *plan, int64_t chunk) {
     return dp_min(chunk * plan->request.sharding.chunk, dp_gradients_end(&plan->request));
 }
 
-static void scatter_finished(dp_plan *plan, scattering *state) {
+/* Makes one batch of the last `count` tasks, or as few as there can be. */
+static void batch_last(dp_plan *plan, int32_t count) {
+    for (int32_t i = 1; plan->status == DP_OK && i < count; i++) {
+        plan->tasks[plan->task_count - 1 - i].communication.batched = i % LARGEST_BATCH != 0;
+    }
+}
+
+static int32_t add_gradients_of(dp_plan *plan, int64_t chunk) {
+    return dp_add_gradient_range(plan, chunk_start(plan, chunk), chunk_start(plan, chunk + 1));
+}
+
+/* Chunks that are finished together leave together, and with `summary` unless it is NULL. Every
+ * replica must make the same batches, so an idle one's clearing comes before them all. */
+static void scatter_finished(dp_plan *plan, scattering *state, const dp_task *summary) {
     const dp_communication bucket = {
         .kind = DP_REDUCE_SCATTER, .overlapped = true, .is_bucket = true};
-    for (; state->sent < state->chunk_count && state->finished_at[state->sent] < state->position;
-         state->sent++) {
-        if (state->finished_at[state->sent] == NO_GRADIENT) {
-            continue;
+    const bool clears = dp_is_idle(&plan->request) && !plan->request.options.accumulates;
+    int64_t end = state->sent;
+    for (; end < state->chunk_count && state->finished_at[end] < state->position; end++) {
+        if (clears && state->finished_at[end] != NO_GRADIENT) {
+            dp_append_clear(plan, add_gradients_of(plan, end));
         }
-        int32_t range = dp_add_gradient_range(plan, chunk_start(plan, state->sent),
-                                              chunk_start(plan, state->sent + 1));
-        if (dp_is_idle(&plan->request) && !plan->request.options.accumulates) {
-            dp_append_clear(plan, range);
-        }
-        dp_append_collective(plan, bucket, range);
     }
+    const int32_t before = plan->task_count;
+    for (; state->sent < end; state->sent++) {
+        if (state->finished_at[state->sent] != NO_GRADIENT) {
+            dp_append_collective(plan, bucket, add_gradients_of(plan, state->sent));
+        }
+    }
+    if (summary != NULL) {
+        dp_append(plan, *summary);
+    }
+    /* Rounded chunks take turns in one buffer. */
+    batch_last(plan, plan->request.bf16_gradients ? 0 : plan->task_count - before);
 }
 
 static void append_norm(dp_plan *plan, dp_task own) {
@@ -53,13 +79,13 @@ static void append_norm(dp_plan *plan, dp_task own) {
 }
 
 static int32_t add_chunk_of(dp_plan *plan, int32_t whole, int64_t chunk) {
-    int64_t begin = chunk_start(plan, chunk);
-    int64_t end = chunk_start(plan, chunk + 1);
     if (plan->tensors[whole].space == DP_SPACE_GRADIENTS) {
-        return dp_add_gradient_range(plan, begin, end);
+        return add_gradients_of(plan, chunk);
     }
-    int32_t view =
-        dp_add_tensor(plan, DP_F32, DP_SHAPE(end - begin), DP_PARTIAL_SUM, plan->request.stage);
+    int64_t begin = chunk_start(plan, chunk);
+    int32_t view = dp_add_tensor(plan, plan->tensors[whole].dtype,
+                                 DP_SHAPE(chunk_start(plan, chunk + 1) - begin), DP_PARTIAL_SUM,
+                                 plan->request.stage);
     if (view != 0) {
         dp_make_view(plan, view, whole);
         plan->tensors[view].first_element = begin;
@@ -67,14 +93,53 @@ static int32_t add_chunk_of(dp_plan *plan, int32_t whole, int64_t chunk) {
     return view;
 }
 
-/* The new weights are laid out as the gradients are, and take their place unless those are kept.
- * They are gathered in the order that forward reads them. */
-static void append_update(dp_plan *plan, const scattering *state, dp_task update) {
+/* The new weights are laid out as the gradients are. In fp32 they take their place, unless those
+ * are kept. */
+static int32_t add_staged_weights(dp_plan *plan) {
     const dp_plan_request *request = &plan->request;
     const int64_t length = dp_gradients_end(request);
-    int32_t staged = dp_scatters_gradients(request) ? dp_add_gradient_range(plan, 0, length)
-                                                    : dp_add_tensor(plan, DP_F32, DP_SHAPE(length),
-                                                                    DP_PARTIAL_SUM, request->stage);
+    if (!request->keeps_masters && dp_scatters_gradients(request)) {
+        return dp_add_gradient_range(plan, 0, length);
+    }
+    int32_t staged = dp_add_tensor(plan, request->keeps_masters ? DP_BF16 : DP_F32,
+                                   DP_SHAPE(length), DP_PARTIAL_SUM, request->stage);
+    if (staged != 0 && request->keeps_masters) {
+        plan->tensors[staged].space = DP_SPACE_BF16_BUCKET;
+        plan->bf16_bucket_bytes = dp_ir_bytes(&plan->tensors[staged]);
+    }
+    return staged;
+}
+
+/* In the order that forward reads them. If that runs beside the gather, a batch ends where it first
+ * waits for another part, and otherwise all go in one. */
+static void append_gathers(dp_plan *plan, const scattering *state, int32_t staged, int64_t lowest) {
+    const dp_plan_request *request = &plan->request;
+    const bool overlaps = dp_overlaps_gather(request);
+    int32_t batch = 0;
+    int32_t first_part = 0;
+    int32_t last_finisher = NO_GRADIENT;
+    for (int64_t chunk = state->chunk_count - 1; chunk >= lowest; chunk--) {
+        if (state->finished_at[chunk] == NO_GRADIENT) {
+            continue;
+        }
+        const int32_t part = dp_gather_part(request, chunk_start(plan, chunk));
+        const bool may_split = dp_min(batch, chunk + 1 - lowest) >= SMALLEST_GATHER;
+        if (overlaps && may_split && part != first_part &&
+            state->finished_at[chunk] != last_finisher) {
+            batch_last(plan, batch);
+            batch = 0;
+        }
+        first_part = batch++ == 0 ? part : first_part;
+        last_finisher = state->finished_at[chunk];
+        const dp_communication gather = {.kind = DP_ALL_GATHER,
+                                         .overlapped = chunk > lowest || overlaps};
+        dp_append_collective(plan, gather, add_chunk_of(plan, staged, chunk));
+    }
+    batch_last(plan, batch);
+}
+
+static void append_update(dp_plan *plan, const scattering *state, dp_task update) {
+    int32_t staged = add_staged_weights(plan);
     dp_task adopt = {
         .kind = DP_TASK_ADOPT, .node = -1, .stage = update.stage, .runs_when_idle = true};
     for (int32_t i = 0; i < update.operand_count; i++) {
@@ -90,15 +155,7 @@ static void append_update(dp_plan *plan, const scattering *state, dp_task update
         dp_add_operand(plan, &update, DP_ROLE_OUTPUT, 0, DP_WRITES, staged);
     }
     dp_append(plan, update);
-    for (int64_t chunk = state->chunk_count - 1; chunk >= lowest; chunk--) {
-        if (state->finished_at[chunk] != NO_GRADIENT) {
-            const dp_communication gather = {.kind = DP_ALL_GATHER,
-                                             .overlapped =
-                                                 chunk > lowest || dp_overlaps_gather(request),
-                                             .in_bf16 = request->keeps_masters};
-            dp_append_collective(plan, gather, add_chunk_of(plan, staged, chunk));
-        }
-    }
+    append_gathers(plan, state, staged, lowest);
     dp_append(plan, adopt);
 }
 
@@ -106,10 +163,12 @@ static void shard(dp_plan *plan, dp_task task, void *context) {
     scattering *state = context;
     bool scatters = dp_scatters_gradients(&plan->request);
     bool starts_node = task.node >= 0 && task.node != state->last_node;
-    if (scatters && (starts_node || task.kind == DP_TASK_GATE)) {
-        scatter_finished(plan, state);
+    if (scatters && starts_node) {
+        scatter_finished(plan, state, NULL);
     }
-    if (scatters && task.kind == DP_TASK_NORM) {
+    if (scatters && state->after_seal) {
+        scatter_finished(plan, state, &task);
+    } else if (scatters && task.kind == DP_TASK_NORM) {
         append_norm(plan, task);
     } else if (task.kind == DP_TASK_UPDATE) {
         append_update(plan, state, task);
@@ -117,6 +176,7 @@ static void shard(dp_plan *plan, dp_task task, void *context) {
         dp_append(plan, task);
     }
     state->last_node = task.node >= 0 ? task.node : state->last_node;
+    state->after_seal = task.kind == DP_TASK_GATE && task.gate.shares;
     state->position++;
 }
 

@@ -48,4 +48,9 @@ def preloading(libraries: Sequence[Path], links: Sequence[Link], ranks: int) -> 
     """The start of a command. Its first link must be the one with the most blocks."""
     paths = [*(str(path.absolute()) for path in libraries), os.getenv("LD_PRELOAD", "")]
     first = max(links, key=lambda link: link.blocks)
-    return ["env", f"LD_PRELOAD={' '.join(paths).strip()}", f"MODELLED_LINK={first.text(ranks)}"]
+    return [
+        "env",
+        f"LD_PRELOAD={' '.join(paths).strip()}",
+        f"MODELLED_LINK={first.text(ranks)}",
+        "NCCL_GRAPH_REGISTER=0",  # The echoed ranks count as other hosts; see docs/clusters.md.
+    ]

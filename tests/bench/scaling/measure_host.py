@@ -66,7 +66,7 @@ COLUMNS = {
     "CPU, us": "host_cpu_us",
     "Graph launches": "graph_launches",
     "CUDA calls": "cuda_calls",
-    "NCCL calls": "collectives",
+    "Collectives": "collectives",
 }
 
 

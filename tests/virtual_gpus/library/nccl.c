@@ -31,6 +31,17 @@ typedef struct device_faults {
 
 static device_faults faults[VGPU_MAX_DEVICES];
 
+/* An all-reduce in a group, which reaches its stream only when that ends. */
+typedef struct grouped_sum {
+    ncclComm_t comm;
+    void *result;
+    size_t bytes;
+    cudaStream_t stream;
+} grouped_sum;
+
+static _Thread_local int group_depth;
+static _Thread_local grouped_sum to_tamper_with;
+
 static any_function find_in_copy(_Atomic(any_function) *caches, int device, const char *name) {
     if (caches[device] == NULL) {
         caches[device] = find_function(nccl_copy(device), name);
@@ -59,14 +70,34 @@ EXPORT ncclResult_t ncclGetUniqueId(ncclUniqueId *uniqueId) {
     return ON(current_device(), ncclGetUniqueId)(uniqueId);
 }
 
+/* A non-blocking call may return before its work is on the stream. */
+static ncclResult_t await_launch(int device, ncclComm_t comm, ncclResult_t result) {
+    while (result == ncclInProgress) {
+        (void)ON(device, ncclCommGetAsyncError)(comm, &result);
+    }
+    return result;
+}
+
+static ncclResult_t tamper_once_launched(int device, ncclResult_t result) {
+    const grouped_sum sum = to_tamper_with;
+    if (group_depth == 0 && sum.comm != NULL) {
+        to_tamper_with = (grouped_sum){0};
+        result = await_launch(device, sum.comm, result);
+        record_or_replay(device, sum.result, sum.bytes, sum.stream);
+    }
+    return result;
+}
+
 EXPORT ncclResult_t ncclGroupStart(void) {
     count_call();
+    group_depth++;
     return ON(current_device(), ncclGroupStart)();
 }
 
 EXPORT ncclResult_t ncclGroupEnd(void) {
     count_call();
-    return ON(current_device(), ncclGroupEnd)();
+    group_depth--;
+    return tamper_once_launched(current_device(), ON(current_device(), ncclGroupEnd)());
 }
 
 EXPORT ncclResult_t ncclCommInitRankConfig(ncclComm_t *comm, int nranks, ncclUniqueId commId,
@@ -210,14 +241,6 @@ static void stall_and_spoil(int device, void *data, size_t bytes, cudaStream_t s
     (void)REAL(cudaMemsetAsync)(data, 0, bytes / 16 * 8, stream);
 }
 
-/* A non-blocking call may return before its work is on the stream. */
-static ncclResult_t await_launch(int device, ncclComm_t comm, ncclResult_t result) {
-    while (result == ncclInProgress) {
-        (void)ON(device, ncclCommGetAsyncError)(comm, &result);
-    }
-    return result;
-}
-
 EXPORT ncclResult_t ncclAllReduce(const void *sendbuff, void *recvbuff, size_t count,
                                   ncclDataType_t datatype, ncclRedOp_t op, ncclComm_t comm,
                                   cudaStream_t stream) {
@@ -238,10 +261,9 @@ EXPORT ncclResult_t ncclAllReduce(const void *sendbuff, void *recvbuff, size_t c
     unlock_usage();
     result = ON(device, ncclAllReduce)(sendbuff, recvbuff, count, datatype, op, comm, stream);
     if (tampers_with_sums(device)) {
-        result = await_launch(device, comm, result);
-        record_or_replay(device, recvbuff, bytes, stream);
+        to_tamper_with = (grouped_sum){comm, recvbuff, bytes, stream};
     }
-    return result;
+    return tamper_once_launched(device, result);
 }
 
 EXPORT ncclResult_t ncclBroadcast(const void *sendbuff, void *recvbuff, size_t count,

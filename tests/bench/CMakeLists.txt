@@ -9,11 +9,6 @@ dpar_add_program(dpar-bench ${bench_sources})
 target_link_libraries(dpar-bench PRIVATE dpar_train_parts dpar_program_onnx Threads::Threads
                       ${CMAKE_DL_LIBS})
 
-list(FILTER bench_sources EXCLUDE REGEX "/main\\.c$")
-dpar_add_program(dpar-timeline scaling/timeline.c ${bench_sources})
-target_link_libraries(dpar-timeline PRIVATE dpar_train_parts dpar_program_onnx Threads::Threads
-                      ${CMAKE_DL_LIBS})
-
 add_subdirectory(scaling)
 
 dpar_add_program(dpar-deep-modules parts/deep_modules.c)

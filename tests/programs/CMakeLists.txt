@@ -10,7 +10,7 @@ target_link_libraries(dpar_test_commands
     PUBLIC dpar_test_support PkgConfig::DPAR_JANSSON)
 target_compile_definitions(dpar_test_commands PRIVATE
     PROGRAM_FOLDER="$<TARGET_FILE_DIR:dpar-bench>" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
-add_dependencies(dpar_test_commands quickstart dpar-devices dpar-serve dpar-train dpar-bench dpar-timeline)
+add_dependencies(dpar_test_commands quickstart dpar-devices dpar-serve dpar-train dpar-bench)
 add_dependencies(dpar_test_commands dpar-cnn dpar-conv-policy dpar-lm dpar-resnet)
 
 file(GLOB program_suites CONFIGURE_DEPENDS suites/*.c)

@@ -115,15 +115,6 @@ TEST_IF(a_broken_peer_fails_the_run, on_cpu()) {
     ASSERT_CONTAINS(result.output, "no driver");
 }
 
-TEST_IF(scaling_is_projected_from_a_trace, on_cpu()) {
-    SUCCEEDS(SCALING("test_project"));
-    outcome result = shell("python3 -BS \"$SOURCE/tests/bench/scaling/project.py\" "
-                           "--program dpar-timeline --device cpu awkward");
-    /* The workload has 379,469 weights, so they make one bucket. */
-    ASSERT_CONTAINS(expect_status(result, 0).output, "then 1.4 MiB");
-    ASSERT_CONTAINS(result.output, "| 64 |");
-}
-
 TEST_IF(one_rank_of_many_is_timed_and_reported, on_cpu()) {
     SUCCEEDS(SCALING("test_race"));
     outcome result = SUCCEEDS(SCALING("measure_link") ON_THE_CPU BRIEFLY

@@ -51,7 +51,7 @@ dp_status dp_launch(const dp_queue *queue, void (*kernel)(Parameters...), const 
     }
     cudaLaunchAttribute attributes[2] = {};
     unsigned count = 0;
-    if (queue->code_level >= 90 && !queue->serial) {
+    if (queue->code_level >= 90 && !queue->no_early_start) {
         attributes[count].id = cudaLaunchAttributeProgrammaticStreamSerialization;
         attributes[count].val.programmaticStreamSerializationAllowed = 1;
         count++;

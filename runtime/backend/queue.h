@@ -21,12 +21,12 @@ typedef struct dp_queue {
     dp_device device;
     void *stream;
     dp_libraries *libraries;
-    int32_t processors; /* threads, or multiprocessors */
-    int32_t capability; /* the GPU's: 90 for 9.0 */
-    int32_t code_level; /* the capability that the loaded kernels were compiled for */
-    bool hopper_code;   /* they are sm_90a machine code, which has warpgroup products */
-    bool tf32;          /* fp32 products may round their operands */
-    bool serial;        /* a kernel may not start while the one before it ends */
+    int32_t processors;  /* threads, or multiprocessors */
+    int32_t capability;  /* the GPU's: 90 for 9.0 */
+    int32_t code_level;  /* the capability that the loaded kernels were compiled for */
+    bool hopper_code;    /* they are sm_90a machine code, which has warpgroup products */
+    bool tf32;           /* fp32 products may round their operands */
+    bool no_early_start; /* a kernel may not start while the one before it ends */
     /* A zero in device memory, if collectives may hold some of the multiprocessors; else NULL. */
     uint32_t *tile_counter;
 } dp_queue;

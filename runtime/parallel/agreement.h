@@ -59,7 +59,7 @@ typedef struct dp_agreement {
     const dp_proposal *unread;     /* that exchange's, if it has shown the guess to be wrong */
     dp_capture_offer offer;        /* this process's, for the next exchange */
     dp_capture_offer common_offer; /* what all had in common in the last */
-    int32_t captures;
+    int32_t last_serial;
 } dp_agreement;
 
 void dp_agreement_begin(dp_agreement *agreement, dp_call_kind call_kind);

@@ -28,7 +28,7 @@ static dp_status capture_step(dp_worker *worker, const void *arguments) {
     dp_status status =
         dp_program_capture(&worker->replica, dp_program_of(job->plan, worker), job->serial);
     /* The other processes have gone on, and would wait for this one. */
-    return status == DP_OK || dp_status_is_fatal(status) ? status : DP_ERROR_DEVICE;
+    return status == DP_OK || dp_status_is_fatal(status) ? status : DP_ERROR_COLLECTIVE;
 }
 
 dp_status dp_follow_offers(dp_agreement *agreement, const dp_cached_plan *plan, bool *replays) {
@@ -37,7 +37,7 @@ dp_status dp_follow_offers(dp_agreement *agreement, const dp_cached_plan *plan, 
     if (common.serial != 0 || !common.may_capture) {
         return DP_OK;
     }
-    const capture_job job = {plan, ++agreement->captures};
+    const capture_job job = {plan, ++agreement->last_serial};
     DP_TRY(dp_drain(agreement->workers));
     return dp_dispatch(agreement->workers, DP_JOB_WITH(capture_step, DP_JOB_SETUP, job));
 }

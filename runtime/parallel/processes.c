@@ -13,7 +13,8 @@ typedef struct process_info {
     int32_t has_cpu;
     int32_t has_gpu;
     int32_t can_use_nccl;
-    int32_t registers_graphs;
+    int16_t registers_graphs;
+    int16_t mixes_graphs;
     uint64_t gpus[DP_MAX_DEVICES];  /* hashes of their UUIDs; 0 for the CPU */
     uint64_t cards[DP_MAX_DEVICES]; /* and of their PCI addresses, which MIG slices share */
 } process_info;
@@ -94,25 +95,24 @@ static bool share_a_card(const process_info *a, const process_info *b) {
     return shared;
 }
 
-/* Unless it is told not to, NCCL registers a captured collective's memory with the network. That
- * can hang: https://github.com/NVIDIA/nccl/issues/2389 */
-static bool registers_graphs(void) {
-    const char *registers = secure_getenv("NCCL_GRAPH_REGISTER");
-    return registers == NULL || strcmp(registers, "0") != 0;
+static bool is_left_on(const char *variable) {
+    const char *value = secure_getenv(variable);
+    return value == NULL || strtol(value, NULL, 0) != 0;
 }
 
-/* Captured collectives can deadlock in a process that has several GPUs. Lengths that vary would
- * seldom bring the same plans together twice. */
+/* Captured collectives can deadlock in a process that has several GPUs, and hang if NCCL registers
+ * their memory with the network: https://github.com/NVIDIA/nccl/issues/2389. Other calls must be
+ * able to follow them. Lengths that vary would seldom bring the same plans together twice. */
 static bool may_capture(const dp_config *config, const process_info *all, int32_t processes) {
     bool one_host = true;
     bool registers = false;
-    bool one_each = true;
+    bool all_suit = true;
     for (const process_info *each = all; each < all + processes; each++) {
         one_host &= each->host == all->host;
         registers |= each->registers_graphs != 0;
-        one_each &= each->device_count == 1;
+        all_suit &= each->device_count == 1 && each->mixes_graphs;
     }
-    return one_each && (one_host || !registers) && !config->options.eager &&
+    return all_suit && (one_host || !registers) && !config->options.eager &&
            config->module->length_count == 0;
 }
 
@@ -141,7 +141,8 @@ dp_status dp_number_replicas(dp_topology *topology, dp_agreement *agreement, boo
                               .has_cpu = config->has_cpu,
                               .has_gpu = config->has_gpu,
                               .can_use_nccl = can_use_nccl,
-                              .registers_graphs = registers_graphs()};
+                              .registers_graphs = is_left_on("NCCL_GRAPH_REGISTER"),
+                              .mixes_graphs = is_left_on("NCCL_GRAPH_MIXING_SUPPORT")};
     const process_info *all = NULL;
     DP_TRY(gather_process_info(agreement, &config->devices, own, &all));
     bool has_cpu = false;

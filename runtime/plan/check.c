@@ -112,7 +112,9 @@ static dp_status check_task(const dp_plan *plan, const dp_task *task, bool *writ
     if (task->kind == DP_TASK_REDUCE) {
         return check_reduction(plan, task);
     }
-    return task->kind != DP_TASK_VIEW ? check_dense(plan, task) : DP_OK;
+    /* A chunk of bf16 weights is only half as well aligned, which is enough for a gather. */
+    bool gathers = task->kind == DP_TASK_COLLECTIVE && task->communication.kind == DP_ALL_GATHER;
+    return task->kind != DP_TASK_VIEW && !gathers ? check_dense(plan, task) : DP_OK;
 }
 
 dp_status dp_check_plan(const dp_plan *plan) {

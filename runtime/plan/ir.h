@@ -127,7 +127,7 @@ typedef struct dp_communication {
     bool urgent;      /* the compute stream waits for it alone, and not for earlier ones */
     bool batched;     /* it leaves with the next task, which shares its latency */
     bool is_bucket;   /* it holds parameters' gradients */
-    bool in_bf16;     /* an fp32 tensor is rounded for the trip, which `bytes` allows for */
+    bool in_bf16;     /* its fp32 tensor is rounded for the trip, which `bytes` allows for */
 } dp_communication;
 
 typedef struct dp_gate_duties {

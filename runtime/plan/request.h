@@ -93,7 +93,7 @@ static inline bool dp_scatters_gradients(const dp_plan_request *request) {
            options->updates && !options->keeps_gradients;
 }
 
-/* Whether the step's gather of new weights runs under the next step's forward. That reads them from
+/* Whether the step's gather of new weights runs under the next step's forward. That reads some from
  * the gradients' arena, which must therefore be free between steps. */
 static inline bool dp_overlaps_gather(const dp_plan_request *request) {
     return dp_scatters_gradients(request) && request->keeps_masters &&

@@ -11,7 +11,8 @@ dp_status dp_end_capture(const dp_replica *replica, void *stream, dp_status stat
     status = replica->backend->end_capture(stream, status == DP_OK ? graph : NULL);
     /* An operation that spoils the capture makes the launches after it fail, through no fault of
      * theirs. */
-    bool spoiled = status == DP_ERROR_CALLBACK && failure.status != DP_ERROR_CALLBACK;
+    bool spoiled = status == DP_ERROR_CALLBACK && failure.status != DP_ERROR_CALLBACK &&
+                   failure.status != DP_ERROR_COLLECTIVE && failure.status != DP_ERROR_TIMEOUT;
     return failure.status != DP_OK && !spoiled ? dp_error_raise(&failure) : status;
 }
 

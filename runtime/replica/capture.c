@@ -37,10 +37,10 @@ static dp_status record_tasks(dp_replica *replica, const dp_program *program,
                               const dp_segment *segment, bool after_branch) {
     const dp_task *tasks = program->plan->sections[DP_SECTION_MAIN].tasks;
     dp_status status = DP_OK;
-    replica->queue.serial = after_branch;
+    replica->queue.no_early_start = after_branch;
     for (int32_t i = segment->first_task; i < segment->end_task && status == DP_OK; i++) {
         status = dp_queue_task(replica, program, &tasks[i]);
-        replica->queue.serial = false;
+        replica->queue.no_early_start = false;
     }
     return status;
 }
@@ -49,17 +49,22 @@ static dp_status record_segments(dp_replica *replica, const dp_program *program,
                                  const dp_segment *first, const dp_segment *end) {
     bool branched = false;
     bool after_branch = false;
-    for (const dp_segment *segment = first; segment < end; segment++) {
+    dp_status status = DP_OK;
+    for (const dp_segment *segment = first; segment < end && status == DP_OK; segment++) {
         const dp_task *task = first_task_of(program, segment);
         const dp_communication_job job = {replica, program, DP_SECTION_MAIN, segment};
-        DP_TRY(dp_task_communicates(task) ? dp_queue_communication(&job, 0)
-                                          : record_tasks(replica, program, segment, after_branch));
+        status = dp_task_communicates(task) ? dp_queue_communication(&job, 0)
+                                            : record_tasks(replica, program, segment, after_branch);
         after_branch = dp_task_communicates(task) && !task->communication.urgent;
         branched |= after_branch;
     }
-    return branched ? dp_follow(replica->backend, replica->queue.stream, replica->collective_stream,
-                                replica->handover)
-                    : DP_OK;
+    dp_error failure;
+    dp_error_keep(&failure, status);
+    /* Even after a failure, which a capture with a loose branch would hide behind its own. */
+    status = branched ? dp_follow(replica->backend, replica->queue.stream,
+                                  replica->collective_stream, replica->handover)
+                      : DP_OK;
+    return failure.status != DP_OK ? dp_error_raise(&failure) : status;
 }
 
 /* Makes `merged` of the segments from `first` to before `end`. */

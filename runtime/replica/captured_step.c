@@ -32,7 +32,7 @@ void dp_captured_step_release(dp_replica *replica, dp_captured_step *step) {
     *step = (dp_captured_step){.captures = step->captures};
 }
 
-void dp_release_captured_steps(dp_replica *replica) {
+void dp_forget_captured_steps(dp_replica *replica) {
     while (replica->captured_steps != NULL) {
         dp_captured_step_release(replica, replica->captured_steps);
     }

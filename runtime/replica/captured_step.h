@@ -18,10 +18,11 @@ typedef struct dp_captured_step {
 dp_status dp_captured_step_open(dp_replica *replica, dp_captured_step *step, int32_t capacity);
 void dp_captured_step_release(dp_replica *replica, dp_captured_step *step);
 
-/* For when memory that any of them may use has moved. */
-void dp_release_captured_steps(dp_replica *replica);
+/* Releases all the replica's, before memory that they may use is freed. */
+void dp_forget_captured_steps(dp_replica *replica);
 
-/* NCCL lets no communicator end while a graph has it. */
+/* NCCL lets no communicator end while a graph has it. This leaves the rest, which the caller's
+ * thread may be reading. */
 void dp_destroy_captured_graphs(dp_replica *replica);
 
 #endif

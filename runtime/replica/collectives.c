@@ -25,8 +25,10 @@ static dp_status sum(const dp_replica *replica, const dp_member *member,
 }
 
 /* A group with no gather of its own sums each replica's part with the others' zeros. */
-static dp_status gather_parts(const dp_member *member, char *values, dp_dtype type, int64_t part) {
+static dp_status gather(const dp_member *member, char *values, const dp_ir_tensor *whole) {
     const dp_group *group = member->group;
+    const dp_dtype type = whole->dtype;
+    const int64_t part = dp_ir_elements(whole) / group->size;
     if (group->methods->all_gather != NULL) {
         return group->methods->all_gather(member, values, type, part);
     }
@@ -40,16 +42,10 @@ static dp_status gather_parts(const dp_member *member, char *values, dp_dtype ty
     return group->methods->all_reduce(member, values, type, count);
 }
 
-static dp_status gather(const dp_member *member, const dp_communication *communication,
-                        void *values) {
-    const dp_dtype type = communication->in_bf16 ? DP_BF16 : DP_F32;
-    const int64_t count = (int64_t)(communication->bytes / dp_dtype_size(type));
-    return gather_parts(member, values, type, count / member->group->size);
-}
-
 dp_status dp_call_collective(dp_replica *replica, const dp_program *program, const dp_task *task) {
     const dp_communication *communication = &task->communication;
-    void *data = dp_program_address(replica, program, dp_operands(program->plan, task)->tensor);
+    const int32_t tensor = dp_operands(program->plan, task)->tensor;
+    void *data = dp_program_address(replica, program, tensor);
     const dp_member urgent = dp_urgent_member(replica);
     const dp_member *peers = communication->urgent ? &urgent : &replica->peers;
     const dp_member *member = communication->channel == DP_CHANNEL_PEERS ? peers : &replica->stages;
@@ -63,7 +59,7 @@ dp_status dp_call_collective(dp_replica *replica, const dp_program *program, con
     case DP_BARRIER:
         return methods->all_reduce(member, data, DP_F32, 0);
     case DP_ALL_GATHER:
-        return gather(member, communication, data);
+        return gather(member, data, &program->plan->tensors[tensor]);
     case DP_ALL_REDUCE:
     case DP_REDUCE_SCATTER:
         break;

@@ -19,7 +19,7 @@ static dp_status join(dp_replica *replica, dp_member *member) {
     member->backend = replica->backend;
     member->queue = replica->queue;
     member->queue.stream = replica->collective_stream;
-    member->queue.serial = true;
+    member->queue.no_early_start = true;
     member->deadline = &replica->deadline;
     return member->group->methods->join(member);
 }

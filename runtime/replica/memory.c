@@ -1,6 +1,14 @@
 #include "runtime/replica/memory.h"
 
+#include "runtime/replica/captured_step.h"
+
 void dp_replica_release(dp_replica *replica, dp_block *block) {
+    /* NCCL may hold on to the memory of a captured collective. */
+    for (int32_t i = 0; block->data != NULL && i < DP_ARENA_STAGING; i++) {
+        if (block == &replica->arenas[i]) {
+            dp_forget_captured_steps(replica);
+        }
+    }
     replica->backend->release(block->data);
     replica->usage.memory_bytes -= block->bytes;
     *block = (dp_block){0};

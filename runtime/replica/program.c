@@ -133,9 +133,6 @@ dp_status dp_program_reserve(dp_replica *replica, dp_program *program) {
     }
     DP_TRY(dp_replica_reserve(replica, &replica->arenas[DP_ARENA_ACTIVATIONS],
                               program->activation_bytes));
-    if (plan->bf16_bucket_bytes > replica->arenas[DP_ARENA_BF16_BUCKET].bytes) {
-        dp_release_captured_steps(replica);
-    }
     DP_TRY(dp_replica_reserve(replica, &replica->arenas[DP_ARENA_BF16_BUCKET],
                               plan->bf16_bucket_bytes));
     DP_TRY(reserve_constants(replica, program));

@@ -89,7 +89,7 @@ TEST_EACH(sharding_changes_no_bit_and_halves_the_gather, by_placement(3, 3, 0)) 
     }
     ASSERT_SAME_BITS(all_parameters(runs[1].module), all_parameters(runs[0].module));
     ASSERT_SAME_BITS(all_parameters(runs[1].module), rounded(all_parameters(runs[1].module)));
-    ASSERT_CONTAINS(plan_text_of(runs[1], 0), "all-gather of 768 bytes in bf16");
+    ASSERT_CONTAINS(plan_text_of(runs[1], 0), ":bf16[384] = overlapped all-gather of 768 bytes");
     ASSERT_REPLICAS_AGREE(runs[1]);
 }
 
@@ -155,6 +155,27 @@ TEST_EACH(a_gather_under_the_next_step_changes_no_bit, by_placement(2, 2, 1)) {
     ASSERT_EQUAL(metrics_of(runs[1]).skipped_updates, 3);
     ASSERT_SAME_BITS(all_parameters(runs[1].module), all_parameters(runs[0].module));
     ASSERT_REPLICAS_AGREE(runs[1]);
+}
+
+/* An idle replica widens no weights, and its next step reads one in fp32: the module's first. */
+TEST_IF(a_replica_that_was_idle_finds_its_weights, !on_multi_gpu()) {
+    floats trained[2];
+    for (int sharded = 0; sharded < 2; sharded++) {
+        dp_module *net = empty_module(1);
+        dp_value x =
+            dp_rms_norm(net, "norm", dp_input(net, "x", DP_F32, DP_SHAPE(MLP_INPUTS)), NULL);
+        dp_value weight = dp_parameter(net, "weight", DP_SHAPE(MLP_CLASSES, MLP_INPUTS),
+                                       DP_PARAMETER_OPTIONS(.initializer = DP_INITIALIZER_UNIFORM));
+        dp_output(net, "logits", dp_linear_using(net, x, weight, dp_no_value()));
+        rig run = start_with(
+            net, DP_PARALLEL_OPTIONS(.devices = devices(2), .precision = DP_PRECISION_BF16));
+        use_optimizer(&run, DP_OPTIMIZER_OPTIONS(.learning_rate = 0.05, .sharded = sharded,
+                                                 .bf16_weights = 1));
+        use_trainer(&run, NULL);
+        train_between(run, 0, 8);
+        trained[sharded] = all_parameters(run.module);
+    }
+    ASSERT_SAME_BITS(trained[1], trained[0]);
 }
 
 /* On a GPU, a small forward from the host takes a path of its own. */

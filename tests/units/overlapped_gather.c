@@ -72,8 +72,8 @@ TEST(a_weight_is_read_only_once_its_part_has_come) {
         dp_plan_request request = training_request(random_graph(seed));
         request.bf16 = seed % 2 == 0;
         request.keeps_masters = true;
-        request.shard = (dp_shard){seed % 5 == 0 ? 0 : 4, 4, 8, 1, 2};
-        request.sharding = dp_make_sharding(1, 2, seed % 3 == 0 ? 512 : 8192);
+        request.shard = (dp_shard){seed % 5 == 0 ? 0 : 4, 4, 8, 1, 3};
+        request.sharding = dp_make_sharding(1, 3, seed % 3 == 0 ? 512 : 8192);
         dp_plan *plan = plan_for(request);
         ASSERT_EQUAL(check_plan(plan) > 0, request.shard.rows > 0);
         dp_plan_destroy(plan);

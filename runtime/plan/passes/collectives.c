@@ -26,9 +26,8 @@ typedef struct sharing {
 void dp_append_collective(dp_plan *plan, dp_communication communication, int32_t tensor) {
     communication.bytes =
         communication.kind != DP_BARRIER ? dp_ir_bytes(&plan->tensors[tensor]) : 0;
-    communication.in_bf16 = plan->tensors[tensor].dtype == DP_BF16;
-    if (communication.is_bucket && plan->request.bf16_gradients) {
-        communication.in_bf16 = true;
+    communication.in_bf16 = communication.is_bucket && plan->request.bf16_gradients;
+    if (communication.in_bf16) {
         communication.bytes /= 2;
         plan->bf16_bucket_bytes =
             (size_t)dp_max((int64_t)plan->bf16_bucket_bytes, (int64_t)communication.bytes);

@@ -96,6 +96,7 @@ dp_status dp_pass_prefetch(dp_plan *plan) {
         return DP_OK;
     }
     prefetching state = {.arrived = DP_GATHER_PARTS};
+    plan->widened_hash = DP_HASH_START;
     DP_NEW(state.staged, plan->tensor_count);
     dp_status status = dp_rewrite(plan, read_staged, &state);
     free(state.staged);

@@ -20,6 +20,7 @@ static bool lies_here(const dp_plan_request *request, const dp_task *task,
 
 static void keep_own(dp_plan *plan, dp_task task, void *context) {
     int32_t *meetings = context;
+    /* Not only for collectives: an adoption may bring one of its own. */
     task.communication.meetings = *meetings;
     *meetings += dp_task_communicates(&task) && task.communication.channel == DP_CHANNEL_STAGES;
     if (!runs_here(&plan->request, &task)) {

@@ -34,6 +34,14 @@ __device__ __forceinline__ void store_staged(const dp_update_args &args, dp_dtyp
                   item.gradient_offset + item.count, weights);
 }
 
+__device__ __forceinline__ void store_weights(const dp_update_arenas &arenas, int64_t i,
+                                              int64_t end, const dp_quad &weights) {
+    dp_store_quad(arenas.weights, DP_F32, i, end, weights);
+    if (arenas.bf16_weights != nullptr) {
+        dp_store_quad(arenas.bf16_weights, DP_BF16, i, end, weights);
+    }
+}
+
 template <dp_update_kind Kind, bool Staged, bool Masters>
 __global__ void update(const __grid_constant__ dp_update_args args,
                        const __grid_constant__ block_ranges ranges) {
@@ -75,21 +83,19 @@ __global__ void update(const __grid_constant__ dp_update_args args,
     if (Masters) {
         dp_store_quad(own.masters, DP_F32, m, m_end, masters);
     }
+    if (Staged) {
+        store_staged(args, Masters ? DP_BF16 : DP_F32, item, within, weights);
+    }
     for (int copy = 0; copy < args.copy_count; copy++) {
         const dp_update_arenas &arenas = args.copies[copy];
-        if (Staged) {
-            store_staged(args, Masters ? DP_BF16 : DP_F32, item, within, weights);
-        } else {
-            dp_store_quad(arenas.weights, DP_F32, i, end, weights);
+        if (!Staged) {
+            store_weights(arenas, i, end, weights);
         }
         if (Kind != DP_UPDATE_PLAIN) {
             dp_store_quad(arenas.first, DP_F32, m, m_end, first);
         }
         if (Kind == DP_UPDATE_ADAMW) {
             dp_store_quad(arenas.second, DP_F32, m, m_end, second);
-        }
-        if (!Staged && arenas.bf16_weights != nullptr) {
-            dp_store_quad(arenas.bf16_weights, DP_BF16, i, end, weights);
         }
     }
 }
@@ -123,12 +129,8 @@ __global__ void adopt(const __grid_constant__ dp_adopt_args args,
         !args.update.factors[item.parameter].apply) {
         return;
     }
-    const dp_update_arenas &own = args.update.copies[0];
-    const dp_quad weights = load_staged(args.update, args.staged_type, item, within);
-    dp_store_quad(own.weights + item.offset, DP_F32, within, item.count, weights);
-    if (own.bf16_weights != nullptr) {
-        dp_store_quad(own.bf16_weights + item.offset, DP_BF16, within, item.count, weights);
-    }
+    store_weights(args.update.copies[0], item.offset + within, item.offset + item.count,
+                  load_staged(args.update, args.staged_type, item, within));
 }
 
 template <typename Arguments>

@@ -99,7 +99,7 @@ const char *link_take_tally(link_tally *tally) {
     return store(current_tally, link_tally{});
 }
 
-const char *link_launch(const link_batch *batch, int32_t blocks, int32_t captured_blocks,
+const char *link_launch(const link_batch *queued, int32_t blocks, int32_t captured_blocks,
                         void *stream) {
     cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
     cudaLaunchConfig_t config = {};
@@ -109,6 +109,6 @@ const char *link_launch(const link_batch *batch, int32_t blocks, int32_t capture
     config.gridDim = dim3(capture == cudaStreamCaptureStatusNone ? blocks : captured_blocks);
     config.blockDim = dim3(link_threads);
     config.dynamicSmemBytes = shared_bytes;
-    TRY(cudaLaunchKernelEx(&config, modelled_collective, *batch));
+    TRY(cudaLaunchKernelEx(&config, modelled_collective, *queued));
     return nullptr;
 }

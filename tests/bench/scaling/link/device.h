@@ -38,7 +38,7 @@ const char *link_take_tally(link_tally *tally);
 
 /* From any thread. In a graph the grid is `captured_blocks`, and those that the link of the moment
  * has no use for end at once. */
-const char *link_launch(const link_batch *batch, int32_t blocks, int32_t captured_blocks,
+const char *link_launch(const link_batch *queued, int32_t blocks, int32_t captured_blocks,
                         void *stream);
 
 #ifdef __cplusplus

@@ -5,8 +5,10 @@ dpar_add_suite(gpu_division PRIVATE_API SOURCES gpu_division.c
 
 include(../virtual_gpus/DparVirtualGpus.cmake)
 if(DPAR_WITH_VIRTUAL_GPUS)
-    dpar_add_virtual_suite(process_pairs SOURCES process_pairs.c ../faults/support/churn.c
-        LIBRARIES dpar_fault_support PLACEMENTS gpu ENVIRONMENT VGPU_COUNT=2 CK_FORK=yes)
+    foreach(name process_pairs stale_sums)
+        dpar_add_virtual_suite(${name} SOURCES ${name}.c pair.c ../faults/support/churn.c
+            LIBRARIES dpar_fault_support PLACEMENTS gpu ENVIRONMENT VGPU_COUNT=2 CK_FORK=yes)
+    endforeach()
 endif()
 
 # Open MPI's own threads are not built for ThreadSanitizer.

@@ -32,11 +32,11 @@ TEST_EACH(outputs_are_the_reference, COUNT_OF(kinds)) {
                   text("--devices %s --vit-heads %d", devices(2), iteration == 3 ? 2 : 0)) < 1e-5);
 }
 
-TEST_EACH(training_follows_transformers, 4) {
+TEST_EACH(training_follows_transformers, by_placement(4, 4, 2)) {
     const char *kind = kinds[iteration % 2];
     outcome result = SUCCEEDS("dpar-lm --model " TINY "/%s " IN_ORDER
                               " --batch 4 --steps 5 --devices %s --save a/b",
-                              kind, devices(iteration < 2 ? 1 : several()));
+                              kind, devices(iteration < 2 ? several() : 1));
     ASSERT_SAME_BITS(json_column(result, "step"), FLOATS(0, 1, 2, 3, 4));
     ASSERT(json_column(result, "tokens_per_second").at[4] > 0);
     ASSERT_CONTAINS(result.output, "\"validation_loss\"");

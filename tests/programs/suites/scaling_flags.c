@@ -28,7 +28,20 @@ static floats resumed(int trainer, int length, int replicas, const char *flags) 
                        "loss");
 }
 
-TEST_EACH(a_sharded_optimizer_has_the_default_losses_and_resumes_anywhere, COUNT_OF(trainers)) {
+/* Every run on several GPUs starts NCCL, so there the flags are tried together. */
+static int trainers_in_detail(void) {
+    return on_multi_gpu() ? 0 : COUNT_OF(trainers);
+}
+
+TEST_EACH(all_three_flags_work_together_and_resume, COUNT_OF(trainers)) {
+    fetch_fixtures();
+    floats first = started(iteration, 2, several(),
+                           "--shard-optimizer --bf16-gradients --bf16-weights --save part");
+    ASSERT_CLOSE(joined(first, resumed(iteration, 4, 2, "--shard-optimizer")),
+                 started(iteration, 4, 1, "--bf16-weights"), 1e-2);
+}
+
+TEST_EACH(a_sharded_optimizer_has_the_default_losses_and_resumes_anywhere, trainers_in_detail()) {
     fetch_fixtures();
     floats expected = started(iteration, 4, 1, "");
     ASSERT_CLOSE(started(iteration, 4, 1, "--shard-optimizer"), expected, ROUNDING);
@@ -37,14 +50,14 @@ TEST_EACH(a_sharded_optimizer_has_the_default_losses_and_resumes_anywhere, COUNT
     ASSERT_CLOSE(joined(first, resumed(iteration, 4, 1, "")), expected, ROUNDING);
 }
 
-TEST(a_sharded_optimizer_gathers_the_new_weights) {
+TEST_IF(a_sharded_optimizer_gathers_the_new_weights, !on_multi_gpu()) {
     fetch_fixtures();
     started(0, 1, 2, "--trace whole");
     started(0, 1, 2, "--trace sharded --shard-optimizer");
     SUCCEEDS("grep -q all-gather sharded && ! grep -q all-gather whole");
 }
 
-TEST_EACH(bf16_gradients_round_only_sums_over_replicas_and_are_resumed, COUNT_OF(trainers)) {
+TEST_EACH(bf16_gradients_round_only_sums_over_replicas_and_are_resumed, trainers_in_detail()) {
     fetch_fixtures();
     floats expected = started(iteration, 4, 1, "");
     ASSERT_SAME_BITS(started(iteration, 4, 1, "--bf16-gradients"), expected);
@@ -57,7 +70,7 @@ TEST_EACH(bf16_gradients_round_only_sums_over_replicas_and_are_resumed, COUNT_OF
     ASSERT_CLOSE(joined(first, resumed(iteration, 4, 2, "--shard-optimizer")), expected, 1e-3);
 }
 
-TEST_EACH(bf16_weights_are_resumed_from_their_master_copies, COUNT_OF(trainers)) {
+TEST_EACH(bf16_weights_are_resumed_from_their_master_copies, trainers_in_detail()) {
     fetch_fixtures();
     floats unrounded = started(iteration, 4, several(), "--shard-optimizer");
     floats rounded = started(iteration, 4, several(), "--shard-optimizer --bf16-weights");

@@ -14,11 +14,16 @@ from pathlib import Path
 DOCS = Path(__file__).parents[2] / "docs"
 # In the chart's order: real models first.
 TITLES = {
+    "gpt2": ("GPT-2", "124M, 32 x 1024 tokens, bf16"),
+    "smollm2": ("SmolLM2", "135M, 16 x 1024 tokens, bf16"),
+    "vit-small": ("ViT-S/16", "224 px, batch 256, bf16"),
+    "bert": ("BERT, six layers", "lengths that vary, batch 64, bf16"),
     "resnet50": ("ResNet-50", "224 px, batch 256, bf16"),
     "resnet50-b32": ("ResNet-50, small batch", "224 px, batch 32, bf16"),
     "resnet18": ("ResNet-18", "224 px, batch 256, bf16"),
     "mobilenet": ("MobileNet", "224 px, batch 256, bf16"),
     "vgg": ("VGG-like, odd widths", "224 px, batch 128, bf16"),
+    "lstm-seq2seq": ("LSTM encoder and decoder", "128 x 50 tokens, bf16"),
     "residual-mlp": ("Residual MLP", "LayerNorm, GELU, dropout, clipped"),
     "small": ("Small MLP", "784-512-256-10, batch 256, tf32"),
     "medium": ("Medium MLP", "2048 wide, batch 1024, bf16"),

@@ -62,10 +62,15 @@ static dp_status check_reduction(const dp_plan *plan, const dp_task *task) {
 
 /* Only formulas and reductions take strides. */
 static dp_status check_dense(const dp_plan *plan, const dp_task *task) {
+    bool gathers = task->kind == DP_TASK_COLLECTIVE && task->communication.kind == DP_ALL_GATHER;
     for (int32_t i = 0; i < task->operand_count; i++) {
         int32_t id = dp_operands(plan, task)[i].tensor;
-        EXPECT(dp_is_dense(&plan->tensors[id], dp_layout_of(&plan->tensors[id])),
-               "t%d has gaps, or is not aligned", id);
+        dp_ir_tensor tensor = plan->tensors[id];
+        if (gathers) {
+            /* Chunks of bf16 weights start at the same elements as their fp32 masters. */
+            tensor.dtype = DP_F32;
+        }
+        EXPECT(dp_is_dense(&tensor, dp_layout_of(&tensor)), "t%d has gaps, or is not aligned", id);
     }
     return DP_OK;
 }
@@ -112,9 +117,7 @@ static dp_status check_task(const dp_plan *plan, const dp_task *task, bool *writ
     if (task->kind == DP_TASK_REDUCE) {
         return check_reduction(plan, task);
     }
-    /* A chunk of bf16 weights is only half as well aligned, which is enough for a gather. */
-    bool gathers = task->kind == DP_TASK_COLLECTIVE && task->communication.kind == DP_ALL_GATHER;
-    return task->kind != DP_TASK_VIEW && !gathers ? check_dense(plan, task) : DP_OK;
+    return task->kind != DP_TASK_VIEW ? check_dense(plan, task) : DP_OK;
 }
 
 dp_status dp_check_plan(const dp_plan *plan) {

@@ -23,7 +23,7 @@ static const dp_conv2d_route depthwise_route = {is_depthwise, prepare_depthwise,
 static const dp_conv2d_route *route_for(const dp_queue *queue, const dp_conv2d_shape *shape) {
     static const dp_conv2d_route *const routes[] = {
         &depthwise_route,       &dp_stem_route,          &dp_pointwise_route, &dp_3x3_route,
-        &dp_few_channels_route, &dp_joined_groups_route, &dp_cudnn_route};
+        &dp_few_channels_route, &dp_joined_groups_route, &dp_sliced_route,    &dp_cudnn_route};
     const dp_conv2d_route *const *chosen = routes;
     while ((*chosen)->accepts != NULL && !(*chosen)->accepts(queue, shape)) {
         chosen++;

@@ -50,6 +50,9 @@ static const dp_conv2d_route *inner_route(const dp_queue *queue, const dp_conv2d
     if (dp_pointwise_route.accepts(queue, shape)) {
         return &dp_pointwise_route;
     }
+    if (dp_sliced_route.accepts(queue, shape)) {
+        return &dp_sliced_route;
+    }
     return dp_3x3_route.accepts(queue, shape) ? &dp_3x3_route : &dp_cudnn_route;
 }
 

@@ -21,6 +21,7 @@ extern const dp_conv2d_route dp_pointwise_route;
 extern const dp_conv2d_route dp_3x3_route;
 extern const dp_conv2d_route dp_few_channels_route;
 extern const dp_conv2d_route dp_joined_groups_route;
+extern const dp_conv2d_route dp_sliced_route;
 extern const dp_conv2d_route dp_cudnn_route;
 
 /* For routes that leave dx to cuDNN. The scratch is none if dx is not wanted. */

@@ -4,6 +4,7 @@
 
 #include "kernels/cuda/hopper/linear.h"
 #include "kernels/cuda/small/linear.h"
+#include "kernels/cuda/small/sliced.h"
 #include "runtime/cuda/blas_linear.h"
 
 typedef struct candidate {
@@ -15,6 +16,7 @@ typedef struct candidate {
 static const candidate forward[] = {
     {dp_hopper_linear_forward_accepts, dp_hopper_linear_forward, NULL},
     {dp_hopper_linear_epilogue_accepts, dp_hopper_linear_epilogue, NULL},
+    {dp_sliced_linear_forward_accepts, dp_sliced_linear_forward, NULL},
     {dp_few_rows_linear_forward_accepts, dp_few_rows_linear_forward, NULL},
     {dp_small_linear_forward_accepts, dp_small_linear_forward, NULL},
     {NULL, dp_blas_linear_forward, dp_blas_linear_scratch},
@@ -55,7 +57,8 @@ bool dp_cuda_linear_takes(const dp_queue *queue, const dp_linear_args *args) {
 
 bool dp_cuda_linear_writes_once(const dp_queue *queue, const dp_linear_args *args) {
     const candidate *chosen = choose(queue, args);
-    return chosen->run == dp_few_rows_linear_forward || chosen->run == dp_small_linear_forward;
+    return chosen->run == dp_few_rows_linear_forward || chosen->run == dp_sliced_linear_forward ||
+           chosen->run == dp_small_linear_forward;
 }
 
 size_t dp_cuda_linear_scratch(const dp_queue *queue, const dp_linear_args *args) {

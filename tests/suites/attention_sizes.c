@@ -39,6 +39,10 @@ static const sizes cases[] = {
     {130, 0, 4, 2, 32, .padded = true, .dropout = 0.5},
     {67, 0, 3, 1, 5, .causal = true, .padded = true},
     {67, 131, 2, 2, 200, .causal = false},
+    /* Few enough for a warp to take each query. */
+    {32, 0, 12, 12, 32, .padded = true},
+    {9, 70, 4, 2, 100, .causal = false},
+    {40, 0, 2, 1, 128, .causal = true, .padded = true},
 };
 
 enum { ROWS = 5 };

@@ -90,10 +90,7 @@ TEST_EACH(products_match_the_cpu, COUNT_OF(gradient_cases) + COUNT_OF(other_case
     const sizes size = other < 0 ? gradient_cases[iteration] : other_cases[other];
     check_products(size, DP_PRECISION_TF32);
     check_products(size, DP_PRECISION_BF16);
-    /* Strict fp32 has a kernel of its own only for few rows. */
-    if (size.rows <= 32) {
-        check_products(size, DP_PRECISION_FP32);
-    }
+    check_products(size, DP_PRECISION_FP32);
 }
 
 /* Three quarters of tf32's last place: cutting the operands short would give exactly 1. */

@@ -5,25 +5,11 @@
 #include "runtime/replica/overlapped_gather.h"
 #include "runtime/replica/tasks.h"
 
-dp_status dp_end_capture(const dp_replica *replica, void *stream, dp_status status, void **graph) {
-    dp_error failure;
-    dp_error_keep(&failure, status);
-    status = replica->backend->end_capture(stream, status == DP_OK ? graph : NULL);
-    /* An operation that spoils the capture makes the launches after it fail, through no fault of
-     * theirs. */
-    bool spoiled = status == DP_ERROR_CALLBACK && failure.status != DP_ERROR_CALLBACK &&
-                   failure.status != DP_ERROR_COLLECTIVE && failure.status != DP_ERROR_TIMEOUT;
-    return failure.status != DP_OK && !spoiled ? dp_error_raise(&failure) : status;
-}
-
 static dp_status capture(dp_replica *replica, const dp_program *program, const dp_task *tasks,
                          dp_segment *segment) {
     DP_TRY(replica->backend->begin_capture(replica->queue.stream));
-    dp_status status = DP_OK;
-    for (int32_t i = segment->first_task; i < segment->end_task && status == DP_OK; i++) {
-        status = dp_queue_task(replica, program, &tasks[i]);
-    }
-    return dp_end_capture(replica, replica->queue.stream, status, &segment->graph);
+    return dp_end_capture(replica->backend, replica->queue.stream,
+                          dp_queue_segment(replica, program, tasks, segment), &segment->graph);
 }
 
 static dp_segment segment_from(const dp_plan *plan, const dp_section *section, int32_t first) {
@@ -78,7 +64,7 @@ static dp_status load_gather_kernels(dp_replica *replica, const dp_program *prog
     }
     void *graph = NULL;
     DP_TRY(replica->backend->begin_capture(replica->collective_stream));
-    dp_status status = dp_end_capture(replica, replica->collective_stream,
+    dp_status status = dp_end_capture(replica->backend, replica->collective_stream,
                                       record_gather_kernels(replica, program), &graph);
     if (graph != NULL) {
         replica->backend->destroy_graph(graph);
@@ -95,11 +81,7 @@ static void unbind(dp_replica *replica, dp_program *program) {
         }
     }
     for (int32_t kind = 0; kind < DP_SECTIONS; kind++) {
-        for (int32_t i = 0; i < program->segment_counts[kind]; i++) {
-            if (program->segments[kind][i].graph != NULL) {
-                replica->backend->destroy_graph(program->segments[kind][i].graph);
-            }
-        }
+        dp_destroy_graphs(replica->backend, program->segments[kind], program->segment_counts[kind]);
         free(program->segments[kind]);
         program->segments[kind] = NULL;
         program->segment_counts[kind] = 0;

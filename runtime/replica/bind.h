@@ -12,7 +12,4 @@ dp_status dp_program_bind(dp_replica *replica, dp_program *program, dp_io_slots 
 /* Undoes planning, reserving and binding, however far they got. */
 void dp_program_release(dp_replica *replica, dp_program *program);
 
-/* Ends a capture in which the work gave `status`, and makes its graph if all went well. */
-dp_status dp_end_capture(const dp_replica *replica, void *stream, dp_status status, void **graph);
-
 #endif

@@ -3,7 +3,6 @@
  * own, since they run beside the next step's. */
 #include "runtime/replica/capture.h"
 
-#include "runtime/replica/bind.h"
 #include "runtime/replica/communication.h"
 #include "runtime/replica/tasks.h"
 
@@ -32,29 +31,22 @@ static bool merges(const dp_program *program, const dp_segment *segment) {
     return task->kind != DP_TASK_AWAIT && !dp_task_outlasts_step(program->plan, task);
 }
 
-/* A kernel that started early would take the multiprocessors from the collective before it. */
-static dp_status record_tasks(dp_replica *replica, const dp_program *program,
-                              const dp_segment *segment, bool after_branch) {
-    const dp_task *tasks = program->plan->sections[DP_SECTION_MAIN].tasks;
-    dp_status status = DP_OK;
-    replica->queue.no_early_start = after_branch;
-    for (int32_t i = segment->first_task; i < segment->end_task && status == DP_OK; i++) {
-        status = dp_queue_task(replica, program, &tasks[i]);
-        replica->queue.no_early_start = false;
-    }
-    return status;
-}
-
 static dp_status record_segments(dp_replica *replica, const dp_program *program,
                                  const dp_segment *first, const dp_segment *end) {
+    const dp_task *tasks = program->plan->sections[DP_SECTION_MAIN].tasks;
     bool branched = false;
     bool after_branch = false;
     dp_status status = DP_OK;
     for (const dp_segment *segment = first; segment < end && status == DP_OK; segment++) {
         const dp_task *task = first_task_of(program, segment);
         const dp_communication_job job = {replica, program, DP_SECTION_MAIN, segment};
-        status = dp_task_communicates(task) ? dp_queue_communication(&job, 0)
-                                            : record_tasks(replica, program, segment, after_branch);
+        if (dp_task_communicates(task)) {
+            status = dp_queue_communication(&job, 0);
+        } else {
+            /* A kernel that started early would take the multiprocessors from the collective. */
+            replica->queue.no_early_start = after_branch;
+            status = dp_queue_segment(replica, program, tasks, segment);
+        }
         after_branch = dp_task_communicates(task) && !task->communication.urgent;
         branched |= after_branch;
     }
@@ -84,7 +76,7 @@ static dp_status capture(dp_replica *replica, const dp_program *program, const d
     DP_TRY(replica->backend->begin_capture(stream));
     const dp_status status =
         outlasts ? dp_call_communication(&job) : record_segments(replica, program, first, end);
-    return dp_end_capture(replica, stream, status, &merged->graph);
+    return dp_end_capture(replica->backend, stream, status, &merged->graph);
 }
 
 dp_status dp_program_capture(dp_replica *replica, dp_program *program, int32_t serial) {

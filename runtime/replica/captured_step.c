@@ -9,15 +9,6 @@ dp_status dp_captured_step_open(dp_replica *replica, dp_captured_step *step, int
     return DP_OK;
 }
 
-static void destroy_graphs(const dp_replica *replica, const dp_captured_step *step) {
-    for (int32_t i = 0; i < step->segment_count; i++) {
-        if (step->segments[i].graph != NULL) {
-            replica->backend->destroy_graph(step->segments[i].graph);
-            step->segments[i].graph = NULL;
-        }
-    }
-}
-
 void dp_captured_step_release(dp_replica *replica, dp_captured_step *step) {
     if (step->segments == NULL) {
         return;
@@ -27,7 +18,7 @@ void dp_captured_step_release(dp_replica *replica, dp_captured_step *step) {
         link = &(*link)->next;
     }
     *link = step->next;
-    destroy_graphs(replica, step);
+    dp_destroy_graphs(replica->backend, step->segments, step->segment_count);
     free(step->segments);
     *step = (dp_captured_step){.captures = step->captures};
 }
@@ -40,6 +31,6 @@ void dp_forget_captured_steps(dp_replica *replica) {
 
 void dp_destroy_captured_graphs(dp_replica *replica) {
     for (const dp_captured_step *step = replica->captured_steps; step != NULL; step = step->next) {
-        destroy_graphs(replica, step);
+        dp_destroy_graphs(replica->backend, step->segments, step->segment_count);
     }
 }

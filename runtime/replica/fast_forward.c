@@ -141,13 +141,9 @@ static dp_status queue_everything(dp_replica *replica, const dp_program *program
 static dp_status record(dp_replica *replica, dp_program *program, int32_t slot) {
     const dp_backend *backend = replica->backend;
     DP_TRY(backend->begin_capture(replica->queue.stream));
-    dp_error failure;
-    dp_error_keep(&failure, queue_everything(replica, program, &program->slots[slot]));
-    if (failure.status == DP_OK) {
-        return backend->end_capture(replica->queue.stream, &program->fast_forward[slot]);
-    }
-    (void)backend->end_capture(replica->queue.stream, NULL);
-    return dp_error_raise(&failure);
+    return dp_end_capture(backend, replica->queue.stream,
+                          queue_everything(replica, program, &program->slots[slot]),
+                          &program->fast_forward[slot]);
 }
 
 dp_status dp_fast_forward_record(dp_replica *replica, dp_program *program, dp_io_slots slots) {

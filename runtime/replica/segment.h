@@ -3,8 +3,7 @@
 #ifndef DP_REPLICA_SEGMENT_H
 #define DP_REPLICA_SEGMENT_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "runtime/backend/device.h"
 
 typedef struct dp_segment {
     int32_t first_task;
@@ -12,5 +11,10 @@ typedef struct dp_segment {
     void *graph;           /* or NULL */
     size_t gradient_bytes; /* that it reduces */
 } dp_segment;
+
+/* Ends a capture in which the work gave `status`, and makes its graph if all went well. */
+dp_status dp_end_capture(const dp_backend *backend, void *stream, dp_status status, void **graph);
+
+void dp_destroy_graphs(const dp_backend *backend, dp_segment *segments, int32_t count);
 
 #endif

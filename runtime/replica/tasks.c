@@ -111,3 +111,13 @@ dp_status dp_queue_task_into(dp_replica *replica, const dp_program *program, con
 dp_status dp_queue_task(dp_replica *replica, const dp_program *program, const dp_task *task) {
     return dp_queue_task_into(replica, program, task, NULL);
 }
+
+dp_status dp_queue_segment(dp_replica *replica, const dp_program *program, const dp_task *tasks,
+                           const dp_segment *segment) {
+    dp_status status = DP_OK;
+    for (int32_t i = segment->first_task; i < segment->end_task && status == DP_OK; i++) {
+        status = dp_queue_task(replica, program, &tasks[i]);
+        replica->queue.no_early_start = false;
+    }
+    return status;
+}

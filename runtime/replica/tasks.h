@@ -11,4 +11,9 @@ dp_status dp_queue_task(dp_replica *replica, const dp_program *program, const dp
 dp_status dp_queue_task_into(dp_replica *replica, const dp_program *program, const dp_task *task,
                              void *output);
 
+/* Queues a segment of the section's `tasks`. The queue's `no_early_start` holds only for the first.
+ */
+dp_status dp_queue_segment(dp_replica *replica, const dp_program *program, const dp_task *tasks,
+                           const dp_segment *segment);
+
 #endif

@@ -43,7 +43,7 @@ struct bench_workload {
     bool serves;    /* a step is one forward, from host memory to host memory */
     bool imported;  /* dpar runs an export of the model, and the name ends in -onnx */
     bool needs_gpu; /* on a CPU it takes minutes, so there it runs only if named */
-    bool altered;   /* by --batch, --side, --length or --precision, so no bar applies */
+    bool altered;   /* by a flag such as --batch, so no bar applies */
 };
 
 typedef struct bench_job bench_job;

@@ -39,6 +39,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--batch", help="rows in place of each workload's own, as for dpar-bench")
     add("--side", help="of the colour images, in place of 224")
     add("--length", help="of a language model's rows, in place of 1024")
+    add("--widths", help="separated by commas, in place of each workload's own")
     add("--precision", help="fp32, tf32 or bf16, in place of each workload's own")
     add("--rounds", type=int, default=5, help="timed rounds (%(default)s)")
     add("--seconds", type=float, default=0.05, help="the shortest round (%(default)s)")
@@ -63,7 +64,7 @@ def run_contests(arguments: argparse.Namespace) -> list[Contest]:
         print(f"[{time.monotonic() - began:5.1f} s] {text}", file=sys.stderr, flush=True)
 
     bench = [arguments.program]
-    for flag in ("devices", "batch", "side", "length", "precision"):
+    for flag in ("devices", "batch", "side", "length", "widths", "precision"):
         if getattr(arguments, flag) is not None:
             bench += [f"--{flag}", getattr(arguments, flag)]
     cases = list_cases(bench, arguments.cases)

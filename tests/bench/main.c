@@ -31,6 +31,7 @@ typedef struct command_line {
     int64_t batch;
     int64_t side;
     int64_t length;
+    flag_list widths;
     int64_t ranks;
     int precision; /* one more than a dp_precision, or 0 */
     bool scaling;
@@ -57,6 +58,8 @@ static void read_flags(int argc, char **argv, command_line *command, bench_reque
          .integer = &command->side, .maximum = 1 << 14},
         {"--length", "N", "of a language model's rows, in place of 1024; 0 keeps it",
          .integer = &command->length, .maximum = 1 << 20},
+        {"--widths", "N,N,...", "in place of each workload's own, which --list shows",
+         .list = &command->widths, .minimum = 1, .maximum = 1 << 24},
         {"--precision", NULL, "in place of each workload's own", .choice = &command->precision,
          .choices = precisions},
         {"--eager", NULL, "launch each kernel rather than replay graphs",
@@ -137,6 +140,15 @@ static void choose_default_cases(const command_line *command, bench_request *req
     }
 }
 
+static void replace_widths(const flag_list *widths, bench_workload *workload) {
+    const int count = size_count(workload->widths);
+    if (widths->count != count) {
+        usage_error("%s has %d widths, but --widths gives %d", workload->name, count,
+                    widths->count);
+    }
+    memcpy(workload->widths, widths->values, (size_t)count * sizeof *widths->values);
+}
+
 /* Replaces the chosen cases with copies that have the command's sizes and precision. */
 static void alter_cases(const command_line *command, bench_request *request) {
     static bench_case cases[MAX_CASES];
@@ -157,6 +169,10 @@ static void alter_cases(const command_line *command, bench_request *request) {
         }
         if (command->length > 0 && workload->length > 0 && workload->shortest == 0) {
             workload->length = command->length;
+            workload->altered = true;
+        }
+        if (command->widths.count > 0) {
+            replace_widths(&command->widths, workload);
             workload->altered = true;
         }
         if (command->precision > 0) {

@@ -38,6 +38,7 @@ def make_parser(mode: str, description: str | None) -> argparse.ArgumentParser:
     add("--batch", help="rows in place of each workload's own")
     add("--side", help="of the colour images, in place of 224")
     add("--length", help="of a language model's rows, in place of 1024")
+    add("--widths", help="separated by commas, in place of each workload's own")
     add("--precision", help="fp32, tf32 or bf16, in place of each workload's own")
     add("--timeout", type=positive, default=300, help="seconds for one command (%(default)s)")
     return parser
@@ -45,7 +46,7 @@ def make_parser(mode: str, description: str | None) -> argparse.ArgumentParser:
 
 def bench_command(arguments: argparse.Namespace) -> list[str]:
     command = [str(arguments.build.bench)]
-    for flag in ("devices", "batch", "side", "length", "precision"):
+    for flag in ("devices", "batch", "side", "length", "widths", "precision"):
         if getattr(arguments, flag) is not None:
             command += [f"--{flag}", getattr(arguments, flag)]
     return command

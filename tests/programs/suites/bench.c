@@ -54,6 +54,13 @@ TEST_IF(the_serving_routes_give_the_same_result, on_cpu()) {
     ASSERT_CLOSE(loss, filled(4, loss.at[0]), ROUNDING);
 }
 
+TEST_IF(other_widths_reach_the_model, on_cpu()) {
+    outcome result = SUCCEEDS("dpar-bench --devices cpu awkward --widths 3,5,7,2 --export . && "
+                              "head -n 1 awkward.bin");
+    ASSERT_CONTAINS(result.output, "[7, 5]");
+    assert_refused(shell("dpar-bench --devices cpu awkward --widths 3,2"), 2, "has 4 widths");
+}
+
 /* The counts are those of torchvision's ResNets and of the MobileNet paper's network. */
 TEST_IF(the_real_models_have_their_known_sizes, on_cpu()) {
     outcome result =

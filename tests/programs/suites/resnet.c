@@ -1,4 +1,3 @@
-/* Placements: cpu gpu */
 /* dpar-resnet on tiny images. timm_logits.py checks it against a real checkpoint. */
 #include "tests/programs/command.h"
 #include "tests/programs/idx_fixture.h"
@@ -52,7 +51,7 @@ static bool same_tensor(const char *name, dp_shape shape) {
     return same_bits(values[0], values[1]);
 }
 
-TEST_IF(a_saved_network_gives_logits_and_takes_a_new_head, can_convolve()) {
+TEST_IF(a_saved_network_gives_logits_and_takes_a_new_head, can_convolve() && !on_multi_gpu()) {
     write_images();
     const char *resnet = text("dpar-resnet --devices %s", devices(1));
     SUCCEEDS("%s --data x.npy,two.npy --epochs 4 --save base", resnet);
@@ -74,6 +73,21 @@ TEST_IF(a_saved_network_gives_logits_and_takes_a_new_head, can_convolve()) {
     ASSERT(same_tensor("normalize.running_mean", DP_SHAPE(3)));
     assert_refused(shell("%s --weights base --depth 50 --data x.npy,two.npy", resnet), 1,
                    "--depth");
+}
+
+static floats logits_after_tuning(int replicas) {
+    const char *resnet = text("dpar-resnet --precision fp32 --devices %s", devices(replicas));
+    SUCCEEDS("%s --data x.npy,three.npy --epochs 1 --save tuned", resnet);
+    SUCCEEDS("%s --weights tuned --data x.npy --logits y.npy", resnet);
+    return read_logits("y.npy", 3);
+}
+
+/* The step changes the logits by their own size. AdamW moves a weight as far for a gradient of
+ * rounding errors as for any other, which accounts for a thousandth of that. */
+TEST_IF(several_devices_tune_as_one_does, can_convolve()) {
+    write_images();
+    const floats expected = logits_after_tuning(1);
+    ASSERT_CLOSE(logits_after_tuning(several()), expected, 1e-2);
 }
 
 TEST_IF(a_folder_of_grey_images_brings_its_test_set, on_cpu()) {

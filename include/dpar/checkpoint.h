@@ -116,7 +116,8 @@ typedef struct dp_load_options {
     /* Each list below is read only during the call. It may have a million patterns, of which 256
      * may have a `*`. A pattern that selects nothing is an error. */
 
-    /* More such patterns. These may also select only tensors that no parameter takes. */
+    /* Patterns like `skip`, and likewise not with `optimizer`. Unlike it, one may select no
+     * parameter, if it selects a tensor of the file. */
     const char *const *skips;
     int64_t skip_count;
 

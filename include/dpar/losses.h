@@ -29,9 +29,10 @@ DP_API void dp_metric(dp_module *module, const char *name, dp_value value, dp_va
 /* Stands for the number of rows on all replicas together, in the shape of a value. */
 #define DP_WHOLE_BATCH (-2)
 
-/* Every replica's rows of `x`, in the batch's order, with their gradient: a floating-point value
- * whose shape starts with DP_WHOLE_BATCH. What is in this header and in math.h takes such a value,
- * as do the activations, the softmaxes and the views that leave that dimension whole. */
+/* Every replica's rows of `x`, in the batch's order, with their gradient. The result's shape starts
+ * with DP_WHOLE_BATCH, and it is floating-point even if `x` is not. The losses below and math.h
+ * take such a value, as do the activations, the softmaxes and the views that leave that dimension
+ * whole. It has no rows, so dp_metric takes it only once it is combined with a value that has. */
 DP_API dp_value dp_all_gather(dp_module *module, dp_value x);
 
 /* Each row's place in the whole batch, as integers of shape [batch]. */
@@ -49,7 +50,8 @@ typedef struct dp_cross_entropy_options {
 #define DP_CROSS_ENTROPY_OPTIONS(...) DP_OPTIONS(dp_cross_entropy_options, __VA_ARGS__)
 
 /* Logits [..., classes] give losses [...]. The targets are integer labels [...], or floating-point
- * probabilities of the logits' shape. */
+ * probabilities of the logits' shape. A label out of range is an error, reported as for labels on a
+ * GPU: see dp_synchronize. */
 DP_API dp_value dp_cross_entropy(dp_module *module, dp_value logits, dp_value targets,
                                  const dp_cross_entropy_options *options);
 

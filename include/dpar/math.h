@@ -53,7 +53,7 @@ DP_API dp_value dp_hard_swish(dp_module *module, dp_value x);
 DP_API dp_value dp_softplus(dp_module *module, dp_value x); /* log(1 + exp(x)) */
 
 /* The SiLU of the last dimension's first half, times its second half. It lets one linear layer give
- * both projections of a gated feed-forward block. */
+ * both projections of a gated feed-forward block. That dimension's size is even and fixed. */
 DP_API dp_value dp_swiglu(dp_module *module, dp_value x);
 
 /* Floating-point ones and zeros, with no gradient. Integers are compared in fp32, which is exact up

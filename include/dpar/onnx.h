@@ -53,8 +53,9 @@ DP_API dp_status dp_onnx_import(dp_module *module, const dp_onnx *onnx,
 
 /* Waits for queued steps, and writes the model with the module's newest values in the initializers
  * that have its parameters' names, and with Dropout and BatchNormalization in eval mode for other
- * runtimes. The result is one file, of at most 2 GiB, with no external data. Whatever happens,
- * `path` holds either the whole earlier file or the whole new one. */
+ * runtimes. The graph is that of `onnx`: layers that the caller added, such as a new head, are left
+ * out with no error. The result is one file, of at most 2 GiB, with no external data. Whatever
+ * happens, `path` holds either the whole earlier file or the whole new one. */
 DP_API dp_status dp_onnx_save(dp_module *module, const dp_onnx *onnx, const char *path);
 
 DP_END_DECLARATIONS

@@ -26,8 +26,8 @@ typedef struct dp_optimizer_options {
     int64_t nesterov;       /* SGD */
 
     /* Keeps an exponential moving average of the weights, as PyTorch's AveragedModel does. The
-     * first update copies them, and each later one keeps this share of the average, such as 0.999.
-     */
+     * first update copies them, and each later one keeps this share of the average: below 1, such
+     * as 0.999. With 0 there is no average. */
     double average_decay;
     int64_t average_buffers; /* average the buffers too; by default each update copies them */
 

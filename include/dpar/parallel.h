@@ -163,7 +163,8 @@ DP_API dp_status dp_get_device_usage(dp_parallel *parallel, int32_t index, dp_de
  * is for people, and its form may change between releases.
  *
  * As snprintf does, it writes at most `capacity` bytes, the final NUL included, and sets `length`,
- * unless that is NULL, to the whole text's. It does not wait for queued work. */
+ * unless that is NULL, to the whole text's. With a capacity of 0, `text` may be NULL. It does not
+ * wait for queued work. If nothing has run yet, it is DP_ERROR_STATE. */
 DP_API dp_status dp_get_plan_text(dp_parallel *parallel, int32_t index, char *text,
                                   int64_t capacity, int64_t *length);
 

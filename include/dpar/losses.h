@@ -10,18 +10,15 @@
 
 DP_BEGIN_DECLARATIONS
 
-#define DP_MAX_TARGETS 16
-#define DP_MAX_METRICS 16
-
 /* Declares the next entry of the `targets` that dp_train_step and dp_evaluate take. `shape` is that
  * of one row. A floating-point target accepts DP_F32 and DP_BF16, and an integer one any integers.
- * Unlike an input, a DP_U8 target stays an integer. */
+ * Unlike an input, a DP_U8 target stays an integer. A module has up to 16 targets. */
 DP_API dp_value dp_target(dp_module *module, const char *name, dp_dtype dtype, dp_shape shape);
 
 /* Declares a metric: the mean of all the elements of `value`, which is floating-point and has rows,
  * over the whole batch. Unless `weights` is dp_no_value(), it is the weighted mean. The weights
  * broadcast to the value and get no gradient, and an element of weight 0 counts for nothing, even
- * if it is not finite.
+ * if it is not finite. A module has up to 16 metrics.
  *
  * dp_get_step_metric and dp_get_evaluation read it. dp_get_metrics has only the one minimised. */
 DP_API void dp_metric(dp_module *module, const char *name, dp_value value, dp_value weights);

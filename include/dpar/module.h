@@ -40,14 +40,12 @@ DP_API void dp_module_destroy(dp_module *module);
 /* The first builder error, or DP_OK. */
 DP_API dp_status dp_module_status(dp_module *module);
 
-#define DP_MAX_LENGTHS 4
-
 /* A builder function: declares a size that may be anything from 1 to `longest`, at most 2^24, in
  * each call. The result, a negative number, stands for it in the shapes of this module. Give it to
  * dp_input first, since a call's inputs decide it; then also to dp_target, dp_reshape, dp_expand,
  * dp_positions, and dp_slice as a bound. A constant below 2^20 may be added or subtracted, but no
  * other arithmetic works on it. The sizes that dp_value_shape gives serve likewise. A module has up
- * to DP_MAX_LENGTHS, and all the rows of a call have the same. After a failure it is 0. */
+ * to four, and all the rows of a call have the same. After a failure it is 0. */
 DP_API int64_t dp_variable_length(dp_module *module, int64_t longest);
 
 /* `factor` times a size, variable or not, as when heads are merged with a length; or 0, which no

@@ -11,6 +11,7 @@
 #include <stdbool.h>
 #include <string.h>
 
+#define DP_MAX_LENGTHS 4
 #define DP_LONGEST (INT64_C(1) << 24)
 
 /* A number for each of a module's lengths, and 0 for any that it does not have. */

@@ -3,12 +3,15 @@
 #define DP_MODULE_GRAPH_H
 
 #include "runtime/backend/kernels/elementwise.h"
+#include "runtime/backend/kernels/progress.h"
 #include "runtime/backend/kernels/reduction.h"
 #include "runtime/base/memory.h"
 #include "runtime/base/shape.h"
 #include "runtime/base/signal.h"
 
 #include <dpar/operation.h>
+
+#define DP_MAX_TARGETS 16
 
 typedef enum dp_source {
     DP_SOURCE_INPUT,

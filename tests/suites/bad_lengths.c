@@ -35,8 +35,8 @@ TEST(bad_declarations) {
     ASSERT_UNBUILT(dp_input(d.net, "y", DP_F32, DP_SHAPE(d.n / 2)), "1 to 2^44", "dp_length_times");
     ASSERT_UNBUILT(dp_reshape(d.net, d.x, DP_SHAPE(d.n * 2, 2)), "dp_length_times");
     dp_module *net = empty_module(1);
-    for (int i = 0; i <= DP_MAX_LENGTHS; i++) {
-        ASSERT_EQUAL(dp_variable_length(net, 5) < 0, i < DP_MAX_LENGTHS);
+    for (int i = 0; i <= 4; i++) {
+        ASSERT_EQUAL(dp_variable_length(net, 5) < 0, i < 4);
     }
     ASSERT_REFUSED(dp_module_status(net), "at most 4");
     ASSERT_UNBUILT(dp_input(d.net, "y", DP_F32, DP_SHAPE(dp_length_times(d.n, 1 << 17))), "is 0");

@@ -186,6 +186,20 @@ static dp_value target(dp_dtype dtype, dp_shape row) {
     return dp_target(net, "target", dtype, row);
 }
 
+TEST_EACH(a_module_has_up_to_16_targets_and_metrics, 2) {
+    net = empty_module(1);
+    y = add_identity(net, DP_SHAPE(3));
+    for (int i = 0; i <= 16; i++) {
+        ASSERT_OK(dp_module_status(net));
+        if (iteration == 0) {
+            dp_target(net, text("target%d", i), DP_F32, DP_SCALAR);
+        } else {
+            dp_metric(net, text("metric%d", i), y, dp_no_value());
+        }
+    }
+    ASSERT_REFUSED(dp_module_status(net), "at most 16", iteration == 0 ? "targets" : "metrics");
+}
+
 TEST_IF(bad_graphs_are_refused, on_cpu()) {
     ASSERT_MISTAKE(dp_output(net, "z", dp_add(net, y, target(DP_F32, DP_SHAPE(3)))), "target");
     ASSERT_MISTAKE(dp_output(net, "z", dp_row_numbers(net)), "rest of the batch");

@@ -5,7 +5,7 @@
 
 #include "runtime/backend/queue.h"
 
-#include <dpar/losses.h>
+#define DP_MAX_METRICS 16
 
 /* What the host decides for each step. */
 typedef struct dp_control {

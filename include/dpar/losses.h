@@ -30,7 +30,7 @@ DP_API void dp_metric(dp_module *module, const char *name, dp_value value, dp_va
  * with DP_WHOLE_BATCH, and it is floating-point even if `x` is not. The losses below and math.h
  * take such a value, as do the activations, the softmaxes and the views that leave that dimension
  * whole. It has no rows, so dp_metric takes it only once it is combined with a value that has. */
-DP_API dp_value dp_all_gather(dp_module *module, dp_value x);
+DP_API dp_value dp_whole_batch(dp_module *module, dp_value x);
 
 /* Each row's place in the whole batch, as integers of shape [batch]. */
 DP_API dp_value dp_row_numbers(dp_module *module);

@@ -106,7 +106,7 @@ DP_API void dp_set_stage(dp_module *module, int32_t stage);
 /* Builder functions. The layers built between them are a block whose inner values are not kept for
  * backward, which computes them again: the same bits, in less memory and more time. Blocks cannot
  * be nested, and one that is not ended takes in the rest. The results of BatchNorm in training,
- * dp_all_gather and the caller's operations are kept. */
+ * dp_whole_batch and the caller's operations are kept. */
 DP_API void dp_begin_recomputed_block(dp_module *module);
 DP_API void dp_end_recomputed_block(dp_module *module);
 

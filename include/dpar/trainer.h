@@ -48,7 +48,7 @@ typedef struct dp_trainer_options {
     /* Cuts each replica's rows into this many parts, at most 256, so that its stages work at once
      * and fewer activations are kept. The results are those of the whole batch, so a step is
      * refused if a layer needs all of that at once: BatchNorm, unless it is frozen, or
-     * dp_all_gather. */
+     * dp_whole_batch. */
     int64_t micro_batches;
 } dp_trainer_options;
 #define DP_TRAINER_OPTIONS(...) DP_OPTIONS(dp_trainer_options, __VA_ARGS__)

@@ -154,7 +154,7 @@ static dp_status next(dp_loader *loader, dp_batch *batch) {
     dp_position position = loader->position;
     dp_position after = dp_position_after(schedule, position);
     dp_batch ours = {.rows = dp_own_part(schedule, position.row).count,
-                     .total_rows = dp_whole_batch(schedule, position.row).count,
+                     .total_rows = dp_all_parts(schedule, position.row).count,
                      .epoch = position.epoch,
                      .ends_epoch = after.epoch != position.epoch};
     DP_TRY(dp_feeder_take(&loader->feeder, position, &ours.tensors, &ours.indices));

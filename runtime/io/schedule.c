@@ -31,12 +31,12 @@ dp_status dp_accept_position(const dp_schedule *schedule, dp_position *position)
     return DP_OK;
 }
 
-dp_places dp_whole_batch(const dp_schedule *schedule, int64_t row) {
+dp_places dp_all_parts(const dp_schedule *schedule, int64_t row) {
     return (dp_places){row, dp_min(schedule->batch_rows, schedule->rows - row)};
 }
 
 dp_places dp_own_part(const dp_schedule *schedule, int64_t row) {
-    int64_t rows = dp_whole_batch(schedule, row).count;
+    int64_t rows = dp_all_parts(schedule, row).count;
     int64_t each = rows / schedule->part_count;
     int64_t rest = rows % schedule->part_count;
     return (dp_places){row + each * schedule->part + dp_min(rest, schedule->part),
@@ -44,7 +44,7 @@ dp_places dp_own_part(const dp_schedule *schedule, int64_t row) {
 }
 
 dp_position dp_position_after(const dp_schedule *schedule, dp_position position) {
-    position.row += dp_whole_batch(schedule, position.row).count;
+    position.row += dp_all_parts(schedule, position.row).count;
     return wrapped(schedule, position);
 }
 

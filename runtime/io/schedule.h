@@ -37,7 +37,7 @@ int64_t dp_batches_from(const dp_schedule *schedule, int64_t row);
 dp_status dp_accept_position(const dp_schedule *schedule, dp_position *position);
 
 /* The batch that starts at `row`: all of it, and this process's part. */
-dp_places dp_whole_batch(const dp_schedule *schedule, int64_t row);
+dp_places dp_all_parts(const dp_schedule *schedule, int64_t row);
 dp_places dp_own_part(const dp_schedule *schedule, int64_t row);
 
 dp_position dp_position_after(const dp_schedule *schedule, dp_position position);

@@ -13,7 +13,7 @@ dp_value dp_argmax(dp_module *module, dp_value x) {
     const dp_shape shape = dp_typed_shape(&with, x, DP_F32);
     int32_t last = dp_find_dimension(&with, shape, -1, "reduced");
     dp_value positions = shape.dims[last] == DP_WHOLE_BATCH
-                             ? dp_compose_all_gather(&with, dp_compose_row_numbers(&with))
+                             ? dp_compose_whole_batch(&with, dp_compose_row_numbers(&with))
                              : dp_compose_positions(&with, shape.dims[last]);
     positions = dp_compose_floats(&with, positions);
     dp_value largest = dp_compose_reduction(&with, DP_REDUCE_MAX, x, 1U << last);

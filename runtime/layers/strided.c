@@ -262,7 +262,7 @@ dp_value dp_expand(dp_module *module, dp_value x, dp_shape shape) {
     }
     (void)DP_ENSURE(
         &with, !dp_spans_whole_batch(shape) || dp_spans_whole_batch(dp_entry_of(&with, x).shape),
-        "only dp_all_gather can bring DP_WHOLE_BATCH into a shape");
+        "only dp_whole_batch can bring DP_WHOLE_BATCH into a shape");
     return dp_composed(&with, dp_compose_expand(&with, x, shape));
 }
 

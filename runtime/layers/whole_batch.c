@@ -41,7 +41,7 @@ static dp_status take_gradient(dp_op *op) {
     return copy(op, own_rows(op, op->gradient_exchange), op->inputs[0].gradient, &op->inputs[0]);
 }
 
-dp_value dp_compose_all_gather(dp_composer *with, dp_value x) {
+dp_value dp_compose_whole_batch(dp_composer *with, dp_value x) {
     static const dp_operation operation =
         DP_INIT(dp_operation, .name = "all-gather",
                 .flags = DP_OP_BACKWARD_IGNORES_INPUTS | DP_OP_BACKWARD_IGNORES_OUTPUTS,
@@ -71,9 +71,9 @@ dp_value dp_compose_row_numbers(dp_composer *with) {
                            DP_SHAPE(DP_BATCH));
 }
 
-dp_value dp_all_gather(dp_module *module, dp_value x) {
+dp_value dp_whole_batch(dp_module *module, dp_value x) {
     dp_composer with = dp_compose(module, __func__);
-    return dp_composed(&with, dp_compose_all_gather(&with, x));
+    return dp_composed(&with, dp_compose_whole_batch(&with, x));
 }
 
 dp_value dp_row_numbers(dp_module *module) {

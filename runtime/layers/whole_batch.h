@@ -4,7 +4,7 @@
 
 #include "runtime/layers/composer.h"
 
-dp_value dp_compose_all_gather(dp_composer *with, dp_value x);
+dp_value dp_compose_whole_batch(dp_composer *with, dp_value x);
 dp_value dp_compose_row_numbers(dp_composer *with);
 
 #endif

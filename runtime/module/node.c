@@ -37,7 +37,7 @@ dp_status dp_node_describe(dp_node *node, int32_t node_index, const dp_graph_val
     for (int32_t i = 0; i < node->input_count; i++) {
         DP_REQUIRE(!dp_spans_whole_batch(inputs[i]->shape),
                    "\"%s\" cannot take the shape %s, which spans the whole batch; apply it before "
-                   "dp_all_gather",
+                   "dp_whole_batch",
                    node->name, dp_shape_label(inputs[i]->shape).text);
         op.inputs[i].dtype = inputs[i]->dtype;
         op.inputs[i].shape = inputs[i]->shape;

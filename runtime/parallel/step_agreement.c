@@ -168,7 +168,7 @@ dp_status dp_agree_on_run(dp_parallel *parallel, const dp_cached_plan *plan,
     }
     return dp_agree_on(&parallel->agreement, hash,
                        module->length_count > 0
-                           ? "the lengths that BatchNorm or dp_all_gather takes, or in " SETTINGS
+                           ? "the lengths that BatchNorm or dp_whole_batch takes, or in " SETTINGS
                            : SETTINGS,
                        true);
 }

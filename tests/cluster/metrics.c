@@ -6,7 +6,7 @@ static dp_module *contrastive_model(void) {
     dp_module *net = empty_module(1);
     dp_value x = dp_input(net, "x", DP_F32, DP_SHAPE(MLP_INPUTS));
     dp_value logits = dp_linear(net, "a", x, MLP_CLASSES);
-    dp_value all = dp_all_gather(net, dp_linear(net, "b", x, MLP_CLASSES));
+    dp_value all = dp_whole_batch(net, dp_linear(net, "b", x, MLP_CLASSES));
     dp_value pairs = dp_matmul(net, logits, dp_transpose(net, all, 0, 1));
     dp_value labels = dp_target(net, "labels", DP_I64, DP_SCALAR);
     dp_output(net, "logits", logits);

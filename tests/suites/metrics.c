@@ -125,7 +125,7 @@ static dp_module *two_towers(int32_t last_stage) {
     dp_module *net = empty_module(1);
     dp_value x = dp_input(net, "x", DP_F32, DP_SHAPE(6));
     dp_value a = dp_l2_normalize(net, dp_linear(net, "a", x, 4), -1);
-    dp_value all = dp_all_gather(net, dp_tanh(net, dp_linear(net, "b", x, 4)));
+    dp_value all = dp_whole_batch(net, dp_tanh(net, dp_linear(net, "b", x, 4)));
     dp_output(net, "a", a);
     dp_metric(net, "early", a, dp_no_value());
     dp_set_stage(net, last_stage);
@@ -203,10 +203,10 @@ TEST_EACH(a_module_has_up_to_16_targets_and_metrics, 2) {
 TEST_IF(bad_graphs_are_refused, on_cpu()) {
     ASSERT_MISTAKE(dp_output(net, "z", dp_add(net, y, target(DP_F32, DP_SHAPE(3)))), "target");
     ASSERT_MISTAKE(dp_output(net, "z", dp_row_numbers(net)), "rest of the batch");
-    ASSERT_MISTAKE(dp_dropout(net, dp_all_gather(net, y), 0.5), "[whole batch, 3]");
-    ASSERT_MISTAKE(dp_linear(net, "fc", dp_all_gather(net, y), 2), "whole batch");
-    ASSERT_MISTAKE(dp_select(net, dp_all_gather(net, y), 0, 1), "cannot be sliced");
-    ASSERT_MISTAKE(dp_all_gather(net, dp_all_gather(net, y)), "no rows");
+    ASSERT_MISTAKE(dp_dropout(net, dp_whole_batch(net, y), 0.5), "[whole batch, 3]");
+    ASSERT_MISTAKE(dp_linear(net, "fc", dp_whole_batch(net, y), 2), "whole batch");
+    ASSERT_MISTAKE(dp_select(net, dp_whole_batch(net, y), 0, 1), "cannot be sliced");
+    ASSERT_MISTAKE(dp_whole_batch(net, dp_whole_batch(net, y)), "no rows");
     ASSERT_MISTAKE(dp_metric(net, "m", dp_scalar(net, 1), dp_no_value()), "no rows");
     ASSERT_MISTAKE(dp_metric(net, "m", y, target(DP_F32, DP_SCALAR)), "dp_metric", "[batch]");
     ASSERT_MISTAKE((dp_metric(net, "m", y, y), dp_metric(net, "m", y, y)), "already a metric");

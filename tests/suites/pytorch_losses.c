@@ -27,7 +27,7 @@ static dp_value build_argmax(dp_module *net, const dp_value *x) {
 
 /* Each row of `a` picks its own among all the rows of `b`. */
 static dp_value matching(dp_module *net, dp_value a, dp_value b) {
-    dp_value scores = dp_matmul(net, a, dp_transpose(net, dp_all_gather(net, b), 0, 1));
+    dp_value scores = dp_matmul(net, a, dp_transpose(net, dp_whole_batch(net, b), 0, 1));
     return dp_cross_entropy(net, times(net, 5, scores), dp_row_numbers(net), NULL);
 }
 

@@ -138,7 +138,7 @@ static dp_value contrastive_term(builder *graph, dp_value x) {
     dp_value rows = dp_value_shape(net, x).rank > 2 ? dp_select(net, x, 1, -1) : x;
     const int64_t width = random_width(graph);
     dp_value queries = linear_to(graph, rows, width);
-    dp_value keys = dp_tanh(net, dp_all_gather(net, linear_to(graph, rows, width)));
+    dp_value keys = dp_tanh(net, dp_whole_batch(net, linear_to(graph, rows, width)));
     dp_value scores = dp_matmul(net, queries, dp_transpose(net, keys, 0, 1));
     dp_value losses = dp_cross_entropy(net, scores, dp_row_numbers(net), NULL);
     dp_metric(net, "contrastive", losses, dp_no_value());

@@ -188,5 +188,5 @@ bool imported_build(const imported_model *model, const schema *meaning, dp_modul
 }
 
 bool imported_save(const imported_model *model, dp_module *module, const char *path) {
-    return succeeded(dp_onnx_save(module, model->onnx, path));
+    return succeeded(dp_onnx_save(module, model->onnx, path, NULL));
 }

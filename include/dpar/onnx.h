@@ -51,12 +51,26 @@ typedef struct dp_onnx_import_options {
 DP_API dp_status dp_onnx_import(dp_module *module, const dp_onnx *onnx,
                                 const dp_onnx_import_options *options);
 
+typedef enum dp_onnx_save_flag {
+    DP_ONNX_SAVE_ALLOW_MISSING = 1 /* parameters that the model lacks are left out */
+} dp_onnx_save_flag;
+
+typedef struct dp_onnx_save_options {
+    uint64_t size;
+    uint64_t allow; /* dp_onnx_save_flag values */
+} dp_onnx_save_options;
+#define DP_ONNX_SAVE_OPTIONS(...) DP_OPTIONS(dp_onnx_save_options, __VA_ARGS__)
+
 /* Waits for queued steps, and writes the model with the module's newest values in the initializers
  * that have its parameters' names, and with Dropout and BatchNormalization in eval mode for other
- * runtimes. The graph is that of `onnx`: layers that the caller added, such as a new head, are left
- * out with no error. The result is one file, of at most 2 GiB, with no external data. Whatever
- * happens, `path` holds either the whole earlier file or the whole new one. */
-DP_API dp_status dp_onnx_save(dp_module *module, const dp_onnx *onnx, const char *path);
+ * runtimes. The result is one file, of at most 2 GiB, with no external data. Whatever happens,
+ * `path` holds either the whole earlier file or the whole new one.
+ *
+ * The graph is that of `onnx`, without the layers that the caller added. So a weight or a buffer
+ * that has no initializer, such as a new head's, is DP_ERROR_ARGUMENT unless `allow` lets it be
+ * left out. Counters, which ONNX does not keep, need no flag. */
+DP_API dp_status dp_onnx_save(dp_module *module, const dp_onnx *onnx, const char *path,
+                              const dp_onnx_save_options *options);
 
 DP_END_DECLARATIONS
 

@@ -1,5 +1,6 @@
 /* Writing a module's weights back into its model. */
 #include "runtime/base/memory.h"
+#include "runtime/base/sized.h"
 #include "runtime/io/file.h"
 #include "runtime/io/printable.h"
 #include "runtime/onnx/model.h"
@@ -11,6 +12,7 @@ enum { MAX_ATTEMPTS = 8 };
 
 /* The open model is shared between threads, so the new one is a shallow copy. */
 typedef struct draft {
+    dp_onnx_save_options options;
     Onnx__ModelProto model;
     Onnx__GraphProto graph;
     Onnx__TensorProto *replacements; /* one for each name; those that have raw data own it */
@@ -63,6 +65,7 @@ static dp_status replace(dp_module *module, const dp_entry_info *parameter,
 
 static dp_status take_weights(dp_module *module, const dp_names *names, draft *next) {
     int32_t taken = 0;
+    const char *missing = NULL;
     for (int32_t i = 0; i < dp_parameter_count(module); i++) {
         dp_entry_info parameter = DP_SIZED(dp_entry_info);
         DP_TRY(dp_get_parameter_info(module, i, &parameter));
@@ -72,9 +75,16 @@ static dp_status take_weights(dp_module *module, const dp_names *names, draft *n
             DP_TRY(dp_within(dp_printable(name->text).text,
                              replace(module, &parameter, name->initializer, tensor)));
             taken++;
+        } else if (missing == NULL && parameter.kind != DP_PARAMETER_COUNTER) {
+            /* The import itself adds a counter to each BatchNormalization. */
+            missing = parameter.name;
         }
     }
     DP_REQUIRE(taken > 0, "no parameter of the module has the name of an initializer of the model");
+    DP_REQUIRE(missing == NULL || (next->options.allow & DP_ONNX_SAVE_ALLOW_MISSING) != 0,
+               "the model has no initializer for the parameter \"%s\"; dp_checkpoint_save can "
+               "save it, or DP_ONNX_SAVE_ALLOW_MISSING leaves it out",
+               dp_printable(missing).text);
     return DP_OK;
 }
 
@@ -163,11 +173,14 @@ static dp_status write_model(dp_module *module, const dp_onnx *onnx, const char 
     return dp_file_replace(path, &whole, 1);
 }
 
-static dp_status save(dp_module *module, const dp_onnx *onnx, const char *path) {
+static dp_status save(dp_module *module, const dp_onnx *onnx, const char *path,
+                      const dp_onnx_save_options *options) {
     DP_REQUIRE_POINTER(module);
     DP_REQUIRE_POINTER(onnx);
     DP_REQUIRE_POINTER(path);
     draft next = {.model = *onnx->model, .graph = *onnx->model->graph};
+    DP_TRY(DP_READ_OPTIONS(options, next.options));
+    DP_TRY(dp_check_range("allow", (int64_t)next.options.allow, DP_ONNX_SAVE_ALLOW_MISSING));
     next.model.graph = &next.graph;
     next.graph.initializer = NULL;
     next.graph.node = NULL;
@@ -184,6 +197,7 @@ static dp_status save(dp_module *module, const dp_onnx *onnx, const char *path) 
     return status;
 }
 
-dp_status dp_onnx_save(dp_module *module, const dp_onnx *onnx, const char *path) {
-    return DP_PUBLIC(save(module, onnx, path));
+dp_status dp_onnx_save(dp_module *module, const dp_onnx *onnx, const char *path,
+                       const dp_onnx_save_options *options) {
+    return DP_PUBLIC(save(module, onnx, path, options));
 }

@@ -5,7 +5,7 @@ dpar_add_suite(struct_sizes SOURCES struct_sizes.c)
 # The list of structs that start with their size comes from the headers, so that a new one does not
 # compile until struct_uses.c has a call for it.
 file(GLOB headers CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/include/dpar/*.h")
-list(FILTER headers EXCLUDE REGEX "/onnx\\.h$") # tests/onnx has its one struct
+list(FILTER headers EXCLUDE REGEX "/onnx\\.h$") # tests/onnx has its structs
 dpar_find_in_headers(entries "struct dp_[a-z0-9_]+ {\n +uint64_t size" ${headers})
 list(TRANSFORM entries REPLACE "struct (dp_[a-z0-9_]+) .*" " X(\\1)")
 list(JOIN entries "" entries)

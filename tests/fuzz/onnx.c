@@ -50,7 +50,7 @@ static void set_up(void) {
 /* Whatever was imported can be written back and opened again. */
 static void write_back(dp_module *module, const dp_onnx *onnx) {
     dp_onnx *again = NULL;
-    dp_status status = dp_onnx_save(module, onnx, path_of("model"));
+    dp_status status = dp_onnx_save(module, onnx, path_of("model"), NULL);
     require(status == DP_OK || status == DP_ERROR_ARGUMENT);
     require(dp_onnx_open(path_of("model"), &again) == DP_OK);
     dp_onnx_destroy(again);

@@ -147,7 +147,7 @@ static void check_written_back(rig run, export_case given) {
     const char *path = other_folder() ? text("%s.trained", given.stem) : temporary_path("new.onnx");
     ASSERT_OK(dp_set_mode(run.parallel, DP_MODE_EVAL));
     const floats outputs = first_output(run, &given);
-    ASSERT_OK(dp_onnx_save(run.module, given.onnx, path));
+    ASSERT_OK(dp_onnx_save(run.module, given.onnx, path, NULL));
     if (other_folder()) {
         FILE *file = fopen(text("%s.outputs", given.stem), "wb");
         ASSERT(file != NULL);

@@ -158,6 +158,6 @@ TEST(a_saved_model_needs_no_data_file) {
     const dp_onnx *onnx = open_model(path);
     dp_module *module = imported(path);
     ASSERT_EQUAL(unlink(temporary_path("data")), 0);
-    ASSERT_OK(dp_onnx_save(module, onnx, path));
+    ASSERT_OK(dp_onnx_save(module, onnx, path, NULL));
     ASSERT_SAME_BITS(parameter_of(imported(path), "w"), FLOATS(7, 8));
 }

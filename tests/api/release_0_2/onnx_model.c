@@ -107,7 +107,7 @@ int main(int argc, char **argv) {
     dp_module *net = import_with_loss(onnx);
     check(dp_set_frozen(net, "stem", 1));
     int learned = learns(net, x, labels);
-    check(dp_onnx_save(net, onnx, argv[3]));
+    check(dp_onnx_save(net, onnx, argv[3], NULL));
     dp_tensor *trained = predict(net, x);
     int saved = file_gives(argv[3], x, trained);
     printf("the import %s; the saved file %s\n", imported ? "agrees" : "differs",

@@ -20,8 +20,8 @@ typedef struct dp_recurrent_options {
     double dropout; /* in training, on the output of each layer but the last */
     int32_t bidirectional;
     int32_t no_bias;
-    /* Use the parameters that an earlier call declared under this name. Its options are not taken
-     * over: give `layers`, `bidirectional` and `no_bias` again. */
+    /* Use the parameters that an earlier call declared under this name. Give its `hidden`,
+     * `layers`, `bidirectional` and `no_bias` again: any difference is an error. */
     int64_t reuse;
     /* Integers [batch], from 0 to the size of the time dimension. What lies beyond a row's length
      * is never read, and gives zeros. By default every row is full. A length out of range is an

@@ -91,13 +91,53 @@ static dp_status measure_given(stack *self) {
     return DP_OK;
 }
 
+/* The index of a layer's parameter, or a negative number. */
+static int32_t find_declared(const stack *self, const char *kind, int64_t layer,
+                             const char *ending) {
+    char name[512];
+    (void)snprintf(name, sizeof name, "%.255s.%s_l%" PRId64 "%s", self->name, kind, layer, ending);
+    return dp_parameter_index(self->module, name);
+}
+
+static dp_status check_same_switch(const char *field, bool given, bool declared) {
+    DP_REQUIRE(given == declared, "`reuse` is set and `%s` is %s, but it was declared %s it", field,
+               given ? "on" : "off", declared ? "with" : "without");
+    return DP_OK;
+}
+
+/* A smaller stack would find all its parameters, and silently use a part of the declared one. */
+static dp_status check_reuse(const stack *self) {
+    const dp_recurrent_options *options = &self->options;
+    const dp_module *module = self->module;
+    const int32_t first = find_declared(self, "weight_hh", 0, "");
+    if (first < 0) {
+        return DP_OK; /* obtain_parameter names what is missing */
+    }
+    const dp_shape shape = module->values[module->parameters[first].value].shape;
+    DP_REQUIRE(shape.rank != 2 || shape.dims[1] == self->hidden,
+               "`reuse` is set and `hidden` is %" PRId64 ", but it was declared with %" PRId64,
+               self->hidden, shape.dims[1]);
+    int64_t layers = 1;
+    while (find_declared(self, "weight_hh", layers, "") >= 0) {
+        layers++;
+    }
+    DP_REQUIRE(options->layers == layers,
+               "`reuse` is set and `layers` is %" PRId64 ", but it was declared with %" PRId64,
+               options->layers, layers);
+    DP_TRY(check_same_switch("bidirectional", options->bidirectional != 0,
+                             find_declared(self, "weight_hh", 0, "_reverse") >= 0));
+    return check_same_switch("no_bias", options->no_bias != 0,
+                             find_declared(self, "bias_hh", 0, "") < 0);
+}
+
 static dp_status start_stack(stack *self, dp_value x, const dp_recurrent_options *options) {
     const char *name = self->name;
     DP_TRY(DP_READ_OPTIONS(options, self->options));
     DP_REQUIRE_POINTER(name);
     self->options.layers = self->options.layers != 0 ? self->options.layers : 1;
     DP_TRY(self->declares ? DP_OK : measure_given(self));
-    return dp_within(name, check_stack(self, x));
+    DP_TRY(dp_within(name, check_stack(self, x)));
+    return self->declares && self->options.reuse ? dp_within(name, check_reuse(self)) : DP_OK;
 }
 
 static dp_status obtain_parameter(const stack *self, const char *suffix, dp_shape shape,

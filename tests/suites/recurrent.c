@@ -276,6 +276,19 @@ TEST_IF(parameters_start_uniform_within_the_root_of_the_hidden_size, on_cpu()) {
     }
 }
 
+TEST(a_stack_is_reused_with_the_same_options) {
+    dp_module *net = empty_module(1);
+    dp_value x = dp_input(net, "x", DP_F32, DP_SHAPE(5, 3));
+    dp_recurrent_options options =
+        DP_INIT(dp_recurrent_options, .layers = 2, .bidirectional = 1, .no_bias = 1);
+    dp_lstm(net, "rnn", x, 4, &options, NULL);
+    options.reuse = 1;
+    options.dropout = 0.5;
+    dp_lstm(net, "rnn", x, 4, &options, NULL);
+    ASSERT_OK(dp_module_status(net));
+    ASSERT_EQUAL(dp_parameter_count(net), 8);
+}
+
 /* `call` may use `net`, `x`, `state` and `integers`, and sets `last`. */
 #define ASSERT_BUILDER_REFUSES(call, ...)                                                          \
     do {                                                                                           \
@@ -316,6 +329,20 @@ TEST_IF(bad_arguments_are_named, on_cpu()) {
     ASSERT_BUILDER_REFUSES((GRU_WITH(.layers = 1), GRU_WITH(.layers = 1)), "already", "`reuse`");
     ASSERT_BUILDER_REFUSES((dp_lstm(net, "rnn", x, 4, NULL, NULL), GRU_WITH(.reuse = 1)), "[16, 3]",
                            "[12, 3]");
+    ASSERT_BUILDER_REFUSES((GRU_WITH(.layers = 2), GRU_WITH(.reuse = 1)), "rnn", "`layers` is 1",
+                           "with 2");
+    ASSERT_BUILDER_REFUSES((GRU_WITH(.layers = 1), GRU_WITH(.reuse = 1, .layers = 2)),
+                           "`layers` is 2", "with 1");
+    ASSERT_BUILDER_REFUSES((GRU_WITH(.bidirectional = 1), GRU_WITH(.reuse = 1)),
+                           "`bidirectional` is off", "with it");
+    ASSERT_BUILDER_REFUSES((GRU_WITH(.layers = 1), GRU_WITH(.reuse = 1, .bidirectional = 1)),
+                           "`bidirectional`", "without it");
+    ASSERT_BUILDER_REFUSES((GRU_WITH(.no_bias = 1), GRU_WITH(.reuse = 1)), "`no_bias` is off",
+                           "with it");
+    ASSERT_BUILDER_REFUSES((GRU_WITH(.layers = 1), GRU_WITH(.reuse = 1, .no_bias = 1)), "`no_bias`",
+                           "without it");
+    ASSERT_BUILDER_REFUSES((dp_gru(net, "rnn", x, 5, NULL, NULL), GRU_WITH(.reuse = 1)),
+                           "`hidden` is 4", "with 5");
     ASSERT_BUILDER_REFUSES(dp_gru_using(net, x, NULL, 4, NULL, &last), "`parameters`", "NULL");
     ASSERT_BUILDER_REFUSES(dp_gru_using(net, x, &x, 1, NULL, &last), "`count` is 1", "4 values");
     ASSERT_BUILDER_REFUSES(dp_lstm_using(net, x, (dp_value[]){x, x, x, x}, 4, NULL, &last),

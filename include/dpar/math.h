@@ -84,8 +84,8 @@ DP_API dp_value dp_reduce_max(dp_module *module, dp_value x, const int32_t *dime
 DP_API dp_value dp_reduce_min(dp_module *module, dp_value x, const int32_t *dimensions,
                               int32_t count, dp_reduced_dimensions reduced);
 
-/* The index of the first largest element along the last dimension, which is dropped. */
-DP_API dp_value dp_argmax(dp_module *module, dp_value x);
+/* The index of the first largest element along `dimension`, which is dropped. */
+DP_API dp_value dp_argmax(dp_module *module, dp_value x, int32_t dimension);
 
 /* [..., m, k] by [..., k, n], so neither may be a vector. The leading dimensions broadcast. */
 DP_API dp_value dp_matmul(dp_module *module, dp_value a, dp_value b);

@@ -69,6 +69,17 @@ TEST(whatever_would_mix_rows_is_refused) {
                        "output \"y\"", "rows' places");
 }
 
+#define BATCH_SECOND "input x float batch,2,3; t = Transpose x perm=2,0,1;"
+
+TEST(an_extreme_is_found_on_either_side_of_the_batch) {
+    const floats x = FLOATS(1, 5, 2, 4, 0, 3, 0, 1, 9, 7, 8, 2);
+    const char *before = BATCH_SECOND "y = ArgMax t axis=0 keepdims=0; output y";
+    const char *after = BATCH_SECOND "i = ArgMin t axis=2 keepdims=0; y = Transpose i; output y";
+    ASSERT_SAME_BITS(result_of(before, DP_SHAPE(2, 2, 3), x), FLOATS(1, 0, 2, 1));
+    ASSERT_SAME_BITS(result_of(after, DP_SHAPE(2, 2, 3), x), FLOATS(0, 1, 0, 0, 0, 1));
+    ASSERT_UNSUPPORTED(BATCH_SECOND "y = ArgMax t axis=1; output y", "mix rows");
+}
+
 TEST(rows_are_followed_through_a_folded_batch) {
     /* [batch, 2, 3] to [3, batch, 2] to [3*batch, 2], a product, and all the way back. */
     const char *script =

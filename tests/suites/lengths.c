@@ -71,8 +71,9 @@ static void reductions(dp_module *net, int64_t n, int64_t m) {
     emit(net, dp_log_softmax(net, y));
     emit(net,
          dp_layer_norm(net, "norm", y, DP_LAYER_NORM_OPTIONS(.dimensions = 2, .no_affine = 1)));
-    dp_value best = dp_reshape(net, dp_argmax(net, y), DP_SHAPE(3, 1));
+    dp_value best = dp_reshape(net, dp_argmax(net, y, -1), DP_SHAPE(3, 1));
     emit(net, dp_take_along(net, y, best, 2));
+    emit(net, dp_cast(net, dp_argmax(net, dp_transpose(net, y, 1, 2), 1), DP_F32));
 }
 
 static void signals(dp_module *net, int64_t n, int64_t m) {

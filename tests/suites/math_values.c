@@ -30,6 +30,7 @@ TEST(whatever_would_mix_rows_is_refused) {
     const char *why = "mix rows";
     ASSERT_MISTAKE(SUM(2, 1, -3), "dp_reduce_sum", "batch", why);
     ASSERT_MISTAKE(dp_l2_normalize(net, x, 0), why);
+    ASSERT_MISTAKE(dp_argmax(net, x, 0), "dp_argmax", why);
     ASSERT_MISTAKE(dp_transpose(net, x, 0, 1), why);
     ASSERT_MISTAKE(dp_permute(net, x, (int32_t[]){1, 0, 2}, 3), why);
     ASSERT_MISTAKE(dp_slice(net, x, 0, 0, 1, 1), why);
@@ -49,6 +50,7 @@ TEST(bad_arguments_are_named) {
     ASSERT_MISTAKE(dp_split(net, x, 2, NULL, 2, parts), "`sizes`");
     ASSERT_MISTAKE(SUM(2, 2, -1), "twice");
     ASSERT_MISTAKE(SUM(1, 3), "no dimension 3");
+    ASSERT_MISTAKE(dp_argmax(net, x, -4), "no dimension -4");
     ASSERT_MISTAKE(SUM(0, 1), "`count`");
     ASSERT_MISTAKE(dp_permute(net, x, (int32_t[]){0, 1, 1}, 3), "twice");
     ASSERT_MISTAKE(dp_permute(net, x, (int32_t[]){0, 1}, 2), "3 dimensions");
@@ -98,6 +100,22 @@ TEST(a_computed_index_out_of_range_is_reported) {
     dp_tensor *given = tensor_of(DP_SHAPE(1, 2, 3), FLOATS(0, 1, 2, 0, 3, 1));
     dp_tensor *output = NULL;
     ASSERT_REFUSED(dp_forward(run.parallel, &given, &output), "take_along", "index 3");
+}
+
+TEST(argmax_takes_any_dimension) {
+    net = empty_module(1);
+    x = input(DP_F32, DP_SHAPE(2, 3, 2));
+    const int32_t dimensions[] = {1, -2, 3};
+    for (int i = 0; i < COUNT_OF(dimensions); i++) {
+        dp_output(net, text("y%d", i), dp_cast(net, dp_argmax(net, x, dimensions[i]), DP_F32));
+    }
+    dp_tensor *given =
+        tensor_of(DP_SHAPE(1, 2, 3, 2), FLOATS(1, 5, 4, 5, 2, 0, 3, 5, 0, NAN, 7, 9));
+    dp_tensor **outputs = forward_all(start(net, 1), &given);
+    ASSERT_SAME_BITS(values_of(outputs[0]), FLOATS(1, 0, 0, 1, 1, 1));
+    ASSERT_SAME_BITS(values_of(outputs[1]), FLOATS(1, 0, 2, 1));
+    ASSERT_SAME_BITS(values_of(outputs[2]), FLOATS(1, 1, 0, 1, 1, 1));
+    ASSERT_EQUAL(dp_tensor_shape(outputs[1]).rank, 3);
 }
 
 /* Enough terms for a GPU to cut them into bands, side by side in memory and not. */

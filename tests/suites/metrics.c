@@ -134,7 +134,7 @@ static dp_module *two_towers(int32_t last_stage) {
     dp_value scores = dp_matmul(net, a, dp_transpose(net, dp_tanh(net, centred), 0, 1));
     scores = dp_multiply(net, scores, dp_exp(net, dp_parameter(net, "scale", DP_SHAPE(1), NULL)));
     dp_value own = dp_row_numbers(net);
-    dp_metric(net, "hits", dp_equal(net, dp_argmax(net, scores), own), dp_no_value());
+    dp_metric(net, "hits", dp_equal(net, dp_argmax(net, scores, -1), own), dp_no_value());
     dp_metric(net, "contrast", dp_cross_entropy(net, scores, own, NULL), dp_no_value());
     return net;
 }
@@ -168,6 +168,21 @@ TEST_EACH(a_contrastive_loss_sees_the_whole_batch_on_any_list, 2) {
         ASSERT_CLOSE(train_towers(start_with(two_towers(0), rounded), 1 + iteration), expected,
                      BF16_TOLERANCE);
     }
+}
+
+TEST_REPLICAS(argmax_finds_a_row_of_the_whole_batch) {
+    dp_module *net = empty_module(1);
+    dp_value x = add_identity(net, DP_SHAPE(2));
+    dp_value best = dp_cast(net, dp_argmax(net, dp_whole_batch(net, x), 0), DP_F32);
+    dp_metric(net, "placed", dp_multiply(net, x, best), dp_no_value());
+    rig run = start(net, replicas);
+    use_optimizer(&run, NULL);
+    use_trainer(&run, DP_TRAINER_OPTIONS(.metric = "placed"));
+    dp_tensor *given = tensor_of(DP_SHAPE(4, 2), FLOATS(1, 0, 2, 8, 3, 0, 4, 2));
+    double placed = 0;
+    ASSERT_OK(dp_evaluate(run.trainer, &given, NULL));
+    ASSERT_OK(dp_get_evaluation(run.trainer, "placed", &placed));
+    ASSERT(placed == (10 * 3 + 10 * 1) / 8.0);
 }
 
 static dp_module *net;

@@ -21,7 +21,7 @@ BUILDER(normalised, dp_linear(net, "layer", dp_batch_norm(net, "norm", x[0], NUL
 
 static dp_value build_argmax(dp_module *net, const dp_value *x) {
     dp_value tied = dp_cast(net, dp_cast(net, times(net, 2, x[0]), DP_I64), DP_F32);
-    dp_value places = dp_reshape(net, dp_argmax(net, tied), DP_SHAPE(1));
+    dp_value places = dp_reshape(net, dp_argmax(net, tied, -1), DP_SHAPE(1));
     return dp_multiply(net, x[0], dp_cast(net, places, DP_F32));
 }
 

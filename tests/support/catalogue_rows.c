@@ -229,7 +229,8 @@ BUILD(huber, dp_huber_loss(net, x[0], x[1], 0.5))
 BUILD(kl_divergence, dp_kl_divergence(net, dp_log_softmax(net, x[0]), dp_softmax(net, x[1])))
 
 BUILD(cast, dp_multiply(net, dp_cast(net, x[0], DP_F32), dp_cast(net, x[1], DP_F32)))
-BUILD(argmax, dp_take_along(net, x[0], dp_reshape(net, dp_argmax(net, x[0]), DP_SHAPE(3, 1)), -1))
+BUILD(argmax,
+      dp_take_along(net, x[0], dp_reshape(net, dp_argmax(net, x[0], -1), DP_SHAPE(3, 1)), -1))
 
 static dp_value comparisons(dp_module *net, const char *name, const dp_value *inputs) {
     static dp_value (*const functions[])(dp_module *, dp_value, dp_value) = {

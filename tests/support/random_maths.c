@@ -128,7 +128,7 @@ dp_value random_discrete_maths(builder *graph, dp_value x) {
     }
     const int64_t entries = width_of(graph, graph->values[0]);
     dp_value indices = kind == COUNT_OF(comparisons) ? whole_numbers(graph, x, entries)
-                                                     : dp_argmax(net, graph->values[0]);
+                                                     : dp_argmax(net, graph->values[0], -1);
     return dp_multiply(net, x, dp_embedding(net, new_name(graph), indices, entries, width, NULL));
 }
 

@@ -101,17 +101,13 @@ static dp_term *place_of_extreme(dp_visit *visit) {
     int32_t axis = dp_axis(visit, dp_integer_attribute(visit->node, "axis", 0), rank);
     const dp_dims dims =
         reduced_dims(&x->dims, 1U << axis, dp_integer_attribute(visit->node, "keepdims", 1) != 0);
-    int32_t order[DP_MAX_RANK] = {0};
-    for (int32_t i = 0; i < rank; i++) {
-        order[i] = i == rank - 1 ? axis : i + (i >= axis);
-    }
-    x = dp_keeps_rows_apart(visit, x, 1U << axis) ? dp_permute_term(visit, x, order) : NULL;
-    if (x == NULL) {
+    const dp_frame frame = dp_frame_of_reals(visit, x, 1U << axis);
+    if (!dp_visit_ok(visit)) {
         return NULL;
     }
-    dp_value value = dp_frame_of_reals(visit, x, 1U << (rank - 1)).value;
-    value = visit->variant == MIN ? dp_negate(visit->module, value) : value;
-    return dp_result(visit, DP_WHOLE, &dims, dp_argmax(visit->module, value), x);
+    dp_value value = visit->variant == MIN ? dp_negate(visit->module, frame.value) : frame.value;
+    return dp_result(visit, DP_WHOLE, &dims, dp_argmax(visit->module, value, axis + frame.shift),
+                     x);
 }
 
 /* Each place sums the elements that count for it. Models use this on masks, which are short. */

@@ -49,7 +49,7 @@ static dp_module *build_net(void) {
     dp_value next = dp_target(net, "next", DP_I64, DP_SHAPE(length));
     dp_value counted = dp_not_equal(net, next, dp_scalar(net, IGNORED));
     dp_metric(net, "fit", dp_cross_entropy(net, logits, next, NULL), counted);
-    dp_metric(net, "right", dp_equal(net, dp_argmax(net, logits), next), counted);
+    dp_metric(net, "right", dp_equal(net, dp_argmax(net, logits, -1), next), counted);
     return net;
 }
 

@@ -63,8 +63,7 @@ static bool train_epoch(const settings *given, const training *model, dp_loader 
     }
     trained = trained && batch.ends_epoch && succeeded(dp_get_metrics(model->optimizer, &metrics));
     *loss = metrics.mean_loss;
-    return trained &&
-           (isfinite(*loss) || FAIL("the loss is not finite; try a lower --learning-rate"));
+    return trained && (isfinite(*loss) || FAIL("the loss is not finite; try a lower --lr"));
 }
 
 static bool count_correct_rows(const training *model, dp_loader *loader, int64_t *correct) {

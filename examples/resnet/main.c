@@ -27,7 +27,7 @@ static settings read_settings(int argc, char **argv) {
                       .batch = 128,
                       .rate = 0.005};
     const flag flags[] = {
-        {"--weights", "FILE", "a safetensors file to start from", .text = &given.weights},
+        {"--init", "FILE", "a safetensors file to start from", .text = &given.init},
         {"--depth", NULL, "of the ResNet", .choice = &given.depth, .choices = depths},
         {"--data", "SOURCE", "IMAGES.npy,LABELS.npy or a folder of IDX files", .text = &given.data},
         {"--test", "SOURCE", "likewise (a folder's own test set)", .text = &given.test},
@@ -38,16 +38,16 @@ static settings read_settings(int argc, char **argv) {
         {"--epochs", "N", "passes over the images", .integer = &given.epochs, .minimum = 1,
          .maximum = INT32_MAX},
         {"--batch", "N", "images in a step", .integer = &given.batch, .minimum = 2},
-        {"--learning-rate", "RATE", "AdamW's at first; it falls to zero", .real = &given.rate},
+        {"--lr", "RATE", "AdamW's at first; it falls to zero", .real = &given.rate},
         {"--head-only", NULL, "freeze all but the new head", .toggle = &given.head_only},
         {"--seed", "N", "for the new weights and the order of images", .integer = &given.seed},
         {"--save", "FILE", "write the trained weights", .text = &given.save},
-        {"--logits", "FILE", "do not train: write the logits of --weights for --data, as .npy",
+        {"--logits", "FILE", "do not train: write the logits of --init for --data, as .npy",
          .text = &given.logits},
     };
     parse_flags(argc, argv, summary, flags, COUNT_OF(flags));
-    if (!given.weights && (given.logits || given.head_only)) {
-        usage_error("%s needs --weights", given.logits ? "--logits" : "--head-only");
+    if (!given.init && (given.logits || given.head_only)) {
+        usage_error("%s needs --init", given.logits ? "--logits" : "--head-only");
     }
     if (given.logits && (given.save || given.test || given.head_only)) {
         usage_error("--logits does not train, so it takes no --save, --test or --head-only");
@@ -88,8 +88,8 @@ static bool run(const settings *given, image_set *train, image_set *test) {
     if (test_source && !images_open(test_source, true, given->rows, test)) {
         return false;
     }
-    if (!given->weights) {
-        complain("without --weights, the network starts from random ones");
+    if (!given->init) {
+        complain("without --init, the network starts from random ones");
     }
     return fine_tune(given, train, test);
 }

@@ -42,15 +42,15 @@ static bool read_classes(const char *path, const dp_checkpoint *file, int64_t *c
 
 bool create_model(const settings *given, const image_set *images, int64_t classes,
                   dp_module **module) {
-    if (!given->weights) {
+    if (!given->init) {
         return build(given, images, classes, module);
     }
     const bool keeps_head = classes == 0;
     dp_checkpoint *file = NULL;
-    bool created = succeeded(dp_checkpoint_open(given->weights, &file)) &&
-                   (!keeps_head || read_classes(given->weights, file, &classes)) &&
+    bool created = succeeded(dp_checkpoint_open(given->init, &file)) &&
+                   (!keeps_head || read_classes(given->init, file, &classes)) &&
                    build(given, images, classes, module) &&
-                   load(given->weights, file, keeps_head, *module);
+                   load(given->init, file, keeps_head, *module);
     dp_checkpoint_destroy(file);
     return created;
 }

@@ -1,4 +1,4 @@
-/* A ResNet that takes images of bytes, with the weights of --weights if that is given. */
+/* A ResNet that takes images of bytes, with the weights of --init if that is given. */
 #ifndef EXAMPLES_RESNET_MODEL_H
 #define EXAMPLES_RESNET_MODEL_H
 

@@ -8,7 +8,7 @@
 typedef struct settings {
     const char *data;
     const char *test;
-    const char *weights;
+    const char *init;
     const char *save;
     const char *logits;
     const char *devices;

@@ -44,7 +44,7 @@ def main() -> int:
         data, logits = Path(folder, "images.npy"), Path(folder, "logits.npy")
         np.save(data, images.numpy())
         command = [arguments.program, "--depth", arguments.depth, "--devices", arguments.devices]
-        command += ["--weights", weights, "--data", data, "--logits", logits]
+        command += ["--init", weights, "--data", data, "--logits", logits]
         subprocess.run(command, check=True)
         gap = float(np.abs(np.load(logits) - expected).max())
     print(f"{name}: logits of up to {np.abs(expected).max():.1f} differ by at most {gap:.1e}")

@@ -55,30 +55,29 @@ TEST_IF(a_saved_network_gives_logits_and_takes_a_new_head, can_convolve() && !on
     write_images();
     const char *resnet = text("dpar-resnet --devices %s", devices(1));
     SUCCEEDS("%s --data x.npy,two.npy --epochs 4 --save base", resnet);
-    outcome tuned = SUCCEEDS("%s --weights base --data x.npy,three.npy --test x.npy,three.npy "
-                             "--head-only --epochs 10 --learning-rate 0.05 --save tuned",
+    outcome tuned = SUCCEEDS("%s --init base --data x.npy,three.npy --test x.npy,three.npy "
+                             "--head-only --epochs 10 --lr 0.05 --save tuned",
                              resnet);
     ASSERT_CONTAINS(strstr(tuned.output, "epoch 10"), "test accuracy 100.00%");
     ASSERT(same_tensor("layer4.1.conv2.weight", DP_SHAPE(512, 512, 3, 3)));
     ASSERT(same_tensor("bn1.running_mean", DP_SHAPE(64)));
 
-    SUCCEEDS("%s --weights tuned --data x.npy --batch 3 --logits y.npy", resnet);
+    SUCCEEDS("%s --init tuned --data x.npy --batch 3 --logits y.npy", resnet);
     const floats logits = read_logits("y.npy", 3);
     for (int64_t row = 0; row < ROWS; row++) {
         ASSERT_EQUAL(logits.at[3 * row + 2] > logits.at[3 * row], row % 2 == 0);
     }
 
-    SUCCEEDS("%s --weights base --data x.npy,three.npy --epochs 1 --save tuned", resnet);
+    SUCCEEDS("%s --init base --data x.npy,three.npy --epochs 1 --save tuned", resnet);
     ASSERT(!same_tensor("bn1.weight", DP_SHAPE(64)));
     ASSERT(same_tensor("normalize.running_mean", DP_SHAPE(3)));
-    assert_refused(shell("%s --weights base --depth 50 --data x.npy,two.npy", resnet), 1,
-                   "--depth");
+    assert_refused(shell("%s --init base --depth 50 --data x.npy,two.npy", resnet), 1, "--depth");
 }
 
 static floats logits_after_tuning(int replicas) {
     const char *resnet = text("dpar-resnet --precision fp32 --devices %s", devices(replicas));
     SUCCEEDS("%s --data x.npy,three.npy --epochs 1 --save tuned", resnet);
-    SUCCEEDS("%s --weights tuned --data x.npy --logits y.npy", resnet);
+    SUCCEEDS("%s --init tuned --data x.npy --logits y.npy", resnet);
     return read_logits("y.npy", 3);
 }
 
@@ -114,12 +113,12 @@ TEST_IF(unsuitable_data_is_refused, on_cpu()) {
         {"x.npy", "has no labels"},
         {"x.npy,two.npy --test small.npy,two.npy", "differ in size"},
         {"x.npy,two.npy --save absent/weights", "absent/weights"},
-        {"x.npy --weights w --logits x.npy", "would replace the images"},
+        {"x.npy --init w --logits x.npy", "would replace the images"},
     };
     for (int i = 0; i < COUNT_OF(cases); i++) {
         assert_refused(shell("dpar-resnet --devices cpu --data %s", cases[i][0]), 1, cases[i][1]);
     }
-    assert_refused(shell("dpar-resnet --logits y.npy"), 2, "needs --weights");
+    assert_refused(shell("dpar-resnet --logits y.npy"), 2, "needs --init");
 }
 
 SKIP_WITHOUT_CUDNN

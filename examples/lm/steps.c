@@ -124,7 +124,7 @@ static void report(const lm_run *run, const stretch *past, double validation_los
         (double)(past->steps * rows_in_step(options)) * (double)options->length / past->seconds;
     if (options->json) {
         printf("{\"step\": %" PRId64 ", \"loss\": %.9g, \"tokens_per_second\": %.6g",
-               run->steps_done - 1, loss, speed);
+               run->steps_done, loss, speed);
     } else {
         printf("step %" PRId64 "/%" PRId64 "  loss %.4f  %.0f tokens/s", run->steps_done,
                options->steps, loss, speed);

@@ -37,7 +37,7 @@ TEST_EACH(training_follows_transformers, by_placement(4, 4, 2)) {
     outcome result = SUCCEEDS("dpar-lm --model " TINY "/%s " IN_ORDER
                               " --batch 4 --steps 5 --devices %s --save a/b",
                               kind, devices(iteration < 2 ? several() : 1));
-    ASSERT_SAME_BITS(json_column(result, "step"), FLOATS(0, 1, 2, 3, 4));
+    ASSERT_SAME_BITS(json_column(result, "step"), FLOATS(1, 2, 3, 4, 5));
     ASSERT(json_column(result, "tokens_per_second").at[4] > 0);
     ASSERT_CONTAINS(result.output, "\"validation_loss\"");
     ASSERT_CLOSE(json_column(result, "loss"),
@@ -130,7 +130,7 @@ TEST_IF(an_interrupt_saves_the_run, on_cpu()) {
     ASSERT_EQUAL(result.status, 128 + 15);
     ASSERT_CONTAINS(result.errors, "--resume s");
     SUCCEEDS("n=$(wc -l <log); dpar-lm --resume s --steps $((n + 1)) --json --devices cpu | "
-             "grep -q \"step.: $n,\"");
+             "grep -q \"step.: $((n + 1)),\"");
 }
 
 static const struct {

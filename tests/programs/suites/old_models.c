@@ -65,7 +65,7 @@ TEST(a_run_of_dpar_lm_of_version_1_resumes_as_it_did) {
     outcome rest = SUCCEEDS("dpar-lm --devices cpu --json --steps 6 --resume " LM_FOLDER
                             " --tokens \"$SOURCE\"/tests/fixtures/transformers/tokens.npy");
     outcome expected = SUCCEEDS("cat " LM_FOLDER "/resumed.losses");
-    ASSERT_SAME_BITS(json_column(rest, "step"), json_column(expected, "step"));
+    ASSERT_SAME_BITS(json_column(rest, "step"), FLOATS(4, 5, 6));
     ASSERT_CLOSE(json_column(rest, "loss"), json_column(expected, "loss"), ROUNDING);
     ASSERT(strstr(rest.errors, "other tokens") == NULL);
 }

@@ -16,8 +16,8 @@ typedef struct candidate {
 static const candidate forward[] = {
     {dp_hopper_linear_forward_accepts, dp_hopper_linear_forward, NULL},
     {dp_hopper_linear_epilogue_accepts, dp_hopper_linear_epilogue, NULL},
-    {dp_sliced_linear_forward_accepts, dp_sliced_linear_forward, NULL},
     {dp_few_rows_linear_forward_accepts, dp_few_rows_linear_forward, NULL},
+    {dp_sliced_linear_forward_accepts, dp_sliced_linear_forward, NULL},
     {dp_small_linear_forward_accepts, dp_small_linear_forward, NULL},
     {NULL, dp_blas_linear_forward, dp_blas_linear_scratch},
 };

@@ -95,7 +95,7 @@ static void compare(int index, dp_precision precision, double tolerance) {
                          DP_PARALLEL_OPTIONS(.devices = "cpu", .precision = (int32_t)precision));
     stimulus given = random_stimulus(run.module, 1, ROWS);
     double keys = (double)(size.keys != 0 ? size.keys : size.queries);
-    const floats lengths = FLOATS(keys - 1, 0, keys, 33, keys > 128 ? 128 : 2);
+    const floats lengths = FLOATS(keys - 1, 0, keys, fmin(33, keys), keys > 128 ? 128 : 2);
     given.inputs[0] = labels_of(lengths);
     for (int i = 2; size.keys != 0 && size.padded && i < 4; i++) {
         given.inputs[i] = with_nan_as_padding(given.inputs[i], lengths);

@@ -1,5 +1,5 @@
 // The sums are cut into slices, so that small tiles still give every multiprocessor work. Up to
-// eight warps share a tile, and eight lanes of each take neighbouring terms. A linear layer is a
+// twelve warps share a tile, and eight lanes of each take neighbouring terms. A linear layer is a
 // convolution with one tap.
 #include "kernels/cuda/small/sliced.h"
 
@@ -17,9 +17,8 @@ constexpr int span = 8;       // a lane has so many rows and columns of the tile
 constexpr int term_lanes = 8; // that have the same ones
 constexpr int lane_terms = 4;
 constexpr int step_terms = term_lanes * lane_terms;
-constexpr int most_slices = 8;
-constexpr int least_warps = 4; // in a block
-constexpr int resident_warps = 12;
+constexpr int least_warps = 4;     // in a block
+constexpr int resident_warps = 12; // as many as the registers hold
 constexpr int most_taps = 32;
 
 struct sliced_product {
@@ -100,10 +99,21 @@ __device__ __forceinline__ void sum_over_lanes(float (&sums)[span][span]) {
     }
 }
 
+// A model's weights outgrow the cache, so they are asked for while the kernel before still runs.
+__device__ __forceinline__ void prefetch_weights(const sliced_product &work, int left, int slice) {
+    const int lane = thread_index() % 32;
+    const float *line = work.weight + min(left + lane % tile_side, work.columns - 1) * work.terms;
+    const int stride = work.slices * step_terms;
+    for (int term = slice * step_terms + lane / tile_side * stride; term < work.terms;
+         term += 32 / tile_side * stride) {
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(line + term));
+    }
+}
+
 // The tiles of a block are neighbours along a row, and so share x in the cache.
 __global__ void __launch_bounds__(32 * resident_warps, 1)
     sliced_kernel(const sliced_product work, const activating_epilogue<float> epilogue) {
-    __shared__ float slices[most_slices][tile_elements];
+    __shared__ float slices[resident_warps][tile_elements];
     const int lane = thread_index() % 32;
     const int warp = thread_index() / 32;
     const int slice = warp % work.slices;
@@ -114,6 +124,9 @@ __global__ void __launch_bounds__(32 * resident_warps, 1)
     const int own_top = lane / term_lanes / 2 * span;
     const int own_left = lane / term_lanes % 2 * span;
 
+    if (top == 0) {
+        prefetch_weights(work, left, slice);
+    }
     const window_place found = place_of(work, min(top + lane % tile_side, work.rows - 1));
     window_place places[span];
 #pragma unroll
@@ -146,14 +159,21 @@ __global__ void __launch_bounds__(32 * resident_warps, 1)
     }
 }
 
+// The most that still run in one wave, of the counts whose blocks fill a multiprocessor.
+int slices_for(const dp_queue *queue, int64_t tiles, int64_t terms) {
+    for (const int slices : {12, 6, 4, 2}) {
+        if (slices <= dp_blocks_for(terms, step_terms) &&
+            tiles * slices <= int64_t{queue->processors} * resident_warps) {
+            return slices;
+        }
+    }
+    return 1;
+}
+
 // `args` has the operands, and what is done with the sums.
 dp_status launch_sliced(const dp_queue *queue, const dp_linear_args &args, dp_window window) {
     const int64_t tiles = dp_blocks_for(args.rows, tile_side) * dp_blocks_for(args.out, tile_side);
-    int slices = 1;
-    while (slices < most_slices && slices * int64_t{step_terms} < args.in &&
-           2 * tiles * slices <= int64_t{queue->processors} * resident_warps) {
-        slices *= 2;
-    }
+    const int slices = slices_for(queue, tiles, args.in);
     const sliced_product work = {static_cast<const float *>(args.x),
                                  static_cast<const float *>(args.weight),
                                  window,
@@ -181,10 +201,12 @@ bool is_small(const dp_queue *queue, dp_dtype type, int64_t results, int64_t ter
 
 using namespace dp_small;
 
-// With fewer rows, most of a tile would be empty.
+// With fewer rows, most of a tile would be empty. With more results, cuBLASLt fills the GPU too.
 bool dp_sliced_linear_forward_accepts(const dp_queue *queue, const dp_linear_args *args) {
+    const int64_t results = args->rows * args->out;
     return args->rows >= span && args->in % lane_terms == 0 &&
-           is_small(queue, args->type, args->rows * args->out, args->in, 0x1p20);
+           results <= int64_t{2048} * queue->processors &&
+           is_small(queue, args->type, results, args->in, 0x1p21);
 }
 
 dp_status dp_sliced_linear_forward(const dp_queue *queue, const dp_linear_args *args) {

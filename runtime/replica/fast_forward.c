@@ -264,6 +264,8 @@ static void collect_exits(const dp_io_slot *slot, const dp_section *section, con
 
 dp_status dp_fast_forward_finish(dp_replica *replica, const dp_program *program,
                                  const dp_run *run) {
+    /* Its copy is queued while the graph still runs. */
+    DP_TRY(run->reads_progress ? dp_replica_read_progress(replica) : DP_OK);
     DP_TRY(await_exits(replica, program, run));
     /* After a timeout the caller may have gone, and its tensors with it. */
     DP_TRY(dp_alarm_check(replica->alarm));
@@ -272,5 +274,5 @@ dp_status dp_fast_forward_finish(dp_replica *replica, const dp_program *program,
     replica->usage.rows += (uint64_t)program->plan->request.shard.rows;
     dp_replica_timeline(replica)->finished = run->ticket;
     replica->queued = run->ticket;
-    return run->reads_progress ? dp_replica_read_progress(replica) : DP_OK;
+    return DP_OK;
 }

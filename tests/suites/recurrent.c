@@ -82,10 +82,14 @@ static void compare_with_the_cpu(bool gru, sizes size, int precision) {
     }
 }
 
-/* With tensor cores, these take one kernel a step: in a part of a tile, in ragged tiles, and in
- * whole ones whose sums take several rounds. In fp32 those without lengths take cuDNN. */
-static const sizes small_steps[] = {
-    {3, 1, 2, 8, false}, {37, 5, 7, 40, true}, {19, 9, 24, 136, false}, {128, 3, 16, 512, true}};
+/* With tensor cores, these take one kernel a step: in a part of a tile, in ragged tiles, in
+ * whole ones whose sums take several rounds, and in more than one for each multiprocessor. In fp32
+ * those without lengths take cuDNN. */
+static const sizes small_steps[] = {{3, 1, 2, 8, false},
+                                    {37, 5, 7, 40, true},
+                                    {19, 9, 24, 136, false},
+                                    {128, 3, 16, 512, true},
+                                    {250, 2, 8, 264, true}};
 
 TEST_EACH(small_steps_match_the_cpu, by_placement(2, COUNT_OF(small_steps), 0) * 6) {
     compare_with_the_cpu(iteration % 2, small_steps[iteration / 6], iteration / 2 % 3);

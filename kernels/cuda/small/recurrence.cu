@@ -10,25 +10,33 @@
 namespace dp_small {
 namespace {
 
-template <typename T, dp_cell Cell> struct step_kind {
+template <typename T, dp_cell Cell, typename Tiles> struct step_kind {
+    using tiles = Tiles;
     using element = T;
     static constexpr dp_cell cell = Cell;
     static constexpr bool a_in_rows = true;
     static constexpr bool b_in_rows = true;
 };
 
-// Either has 512 units, so 128 rows of width 512 give each of an H100's multiprocessors one tile.
-using forward_tile = tiling<32, 16 * DP_CELL_SLOTS, 32, 32, 4, 4, 1>;
-using backward_tile = tiling<16, 32, 16, 32, 8, 4, 1>;
+// Each has 512 units, so 128 rows of width 512 give each of an H100's multiprocessors one tile.
+struct spread_tiles {
+    using forward = tiling<32, 16 * DP_CELL_SLOTS, 32, 32, 4, 4, 1>;
+    using backward = tiling<16, 32, 16, 32, 8, 4, 1>;
+};
+
+// With these a multiprocessor takes twice as many units at once.
+struct packed_tiles {
+    using forward = tiling<32, 16 * DP_CELL_SLOTS, 32, 32, 4, 1, 2>;
+    using backward = tiling<32, 32, 32, 32, 8, 4, 1>;
+};
 
 // Forward's copy is [hidden, DP_CELL_SLOTS, hidden], so that a tile has all the gates of its units.
 // Backward's is the transpose, [hidden, wide].
-template <typename Kind>
+template <typename T>
 __global__ void arrange_weights(const __grid_constant__ dp_recurrence_args args, bool backward) {
-    using T = typename Kind::element;
     dp_await_inputs();
     const int hidden = static_cast<int>(args.hidden);
-    const int wide = dp_gate_count(Kind::cell) * hidden;
+    const int wide = static_cast<int>(dp_wide(&args));
     const int pitch = backward ? wide : DP_CELL_SLOTS * hidden;
     const T *weights = static_cast<const T *>(args.parameters[DP_WEIGHT_HH]);
     DP_GRID_LOOP (i, int64_t{hidden} * pitch) {
@@ -84,14 +92,16 @@ template <typename Tile, typename Kind, int Width> struct thread_units {
 };
 
 template <typename Kind, bool Backward> struct step_shape {
-    using tile = std::conditional_t<Backward, backward_tile, forward_tile>;
+    using tile =
+        std::conditional_t<Backward, typename Kind::tiles::backward, typename Kind::tiles::forward>;
     using layout = product_layout<tile, Kind, true>;
     using units = thread_units<tile, Kind, Backward ? 1 : DP_CELL_SLOTS>;
     using loaded = std::conditional_t<Backward, dp_unit_record, dp_unit_inputs>;
 };
 
 template <typename Kind, bool Backward>
-__global__ void __launch_bounds__(step_shape<Kind, Backward>::tile::threads, 1)
+__global__ void __launch_bounds__(step_shape<Kind, Backward>::tile::threads,
+                                  step_shape<Kind, Backward>::tile::resident)
     step_kernel(const __grid_constant__ product operands,
                 const __grid_constant__ dp_recurrence_args args, int step) {
 #if __CUDA_ARCH__ >= 800
@@ -156,7 +166,7 @@ dp_status run_steps(const dp_queue *queue, const dp_recurrence_args &args) {
         dim3(static_cast<unsigned>(dp_blocks_for(args.hidden, shape::units::across)),
              static_cast<unsigned>(dp_blocks_for(args.rows, shape::tile::rows))),
         dim3(shape::tile::threads), shape::layout::shared_bytes};
-    DP_TRY(dp_launch(queue, arrange_weights<Kind>,
+    DP_TRY(dp_launch(queue, arrange_weights<typename Kind::element>,
                      dp_loop_grid(queue, DP_CELL_SLOTS * args.hidden * args.hidden), args,
                      Backward));
     for (int64_t i = 0; i < args.steps; i++) {
@@ -168,15 +178,17 @@ dp_status run_steps(const dp_queue *queue, const dp_recurrence_args &args) {
     return DP_OK;
 }
 
-template <typename T, bool Backward>
+template <typename T, typename Tiles, bool Backward>
 dp_status run_cell(const dp_queue *queue, const dp_recurrence_args &args) {
-    return args.cell == DP_CELL_LSTM ? run_steps<step_kind<T, DP_CELL_LSTM>, Backward>(queue, args)
-                                     : run_steps<step_kind<T, DP_CELL_GRU>, Backward>(queue, args);
+    return args.cell == DP_CELL_LSTM
+               ? run_steps<step_kind<T, DP_CELL_LSTM, Tiles>, Backward>(queue, args)
+               : run_steps<step_kind<T, DP_CELL_GRU, Tiles>, Backward>(queue, args);
 }
 
-template <bool Backward> dp_status run(const dp_queue *queue, const dp_recurrence_args *args) {
-    return args->type == DP_BF16 ? run_cell<__nv_bfloat16, Backward>(queue, *args)
-                                 : run_cell<float, Backward>(queue, *args);
+template <typename Tiles, bool Backward>
+dp_status run(const dp_queue *queue, const dp_recurrence_args *args) {
+    return args->type == DP_BF16 ? run_cell<__nv_bfloat16, Tiles, Backward>(queue, *args)
+                                 : run_cell<float, Tiles, Backward>(queue, *args);
 }
 
 dp_status prepare(const dp_queue * /*queue*/, const dp_recurrence_args *args,
@@ -186,22 +198,35 @@ dp_status prepare(const dp_queue * /*queue*/, const dp_recurrence_args *args,
     return DP_OK;
 }
 
+template <typename Tiles>
+constexpr dp_recurrence_route route = {false, prepare, run<Tiles, false>, run<Tiles, true>};
+
+template <typename Tiles> int64_t waves_of(const dp_queue *queue, const dp_recurrence_args *args) {
+    using tile = typename Tiles::backward;
+    return dp_blocks_for(dp_blocks_for(args->rows, tile::rows) *
+                             dp_blocks_for(args->hidden, tile::columns),
+                         queue->processors);
+}
+
 } // namespace
 } // namespace dp_small
 
 using namespace dp_small;
 
-// Every tile reads its operands anew, so beyond about two tiles of width 512 for each
-// multiprocessor a library's larger ones win. That bound also keeps the kernels' indices in 32
-// bits.
+// Every tile reads its operands anew, so where a multiprocessor's sums are longer than these
+// bounds a library's larger tiles win. They also keep the kernels' indices in 32 bits.
 const dp_recurrence_route *dp_small_recurrence_route(const dp_queue *queue,
                                                      const dp_recurrence_args *args) {
-    static const dp_recurrence_route route = {false, prepare, run<false>, run<true>};
-    constexpr int64_t most_depth = 1024;
-    const int64_t tiles = dp_blocks_for(args->rows, backward_tile::rows) *
-                          dp_blocks_for(args->hidden, backward_tile::columns);
-    const bool accepts = queue->code_level >= 80 && (args->type == DP_BF16 || queue->tf32) &&
-                         args->hidden % 8 == 0 &&
-                         dp_blocks_for(tiles, queue->processors) * args->hidden <= most_depth;
-    return accepts ? &route : nullptr;
+    constexpr int64_t most_spread_depth = 1024;
+    constexpr int64_t most_packed_depth = 896;
+    if (queue->code_level < 80 || (args->type != DP_BF16 && !queue->tf32) ||
+        args->hidden % 8 != 0) {
+        return nullptr;
+    }
+    if (waves_of<spread_tiles>(queue, args) <= 1) {
+        return args->hidden <= most_spread_depth ? &route<spread_tiles> : nullptr;
+    }
+    return waves_of<packed_tiles>(queue, args) * args->hidden <= most_packed_depth
+               ? &route<packed_tiles>
+               : nullptr;
 }

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { STAGING_BYTES = 4 << 20 };
+enum { STAGING_BYTES = 4 << 20, MOST_WAITING_FOR_ALL = 4 };
 
 /* What a member shows the others. They read it only between two barriers. */
 typedef struct seat {
@@ -43,19 +43,37 @@ static dp_status barrier(const dp_member *member) {
     return dp_barrier_wait(&group_of(member)->barrier, member->deadline);
 }
 
-/* Orders this member's stream after what every member has queued so far. */
-static dp_status barrier_on_streams(const dp_member *member, bool opening) {
+static dp_status await_others(const dp_member *member, bool opening) {
     const copy_group *group = group_of(member);
-    const seat *own = seat_of(member);
-    DP_TRY(member->backend->record(opening ? own->ready : own->done, member->queue.stream));
-    DP_TRY(barrier(member));
     for (const seat *other = group->seats; other < group->seats + group->base.size; other++) {
-        if (other != own) {
+        if (other != seat_of(member)) {
             DP_TRY(
                 member->backend->await(member->queue.stream, opening ? other->ready : other->done));
         }
     }
     return DP_OK;
+}
+
+/* Orders this member's stream after what every member has queued so far. Calls into a GPU's driver
+ * take turns, so in a large group only the first member waits for all, and the rest for it. */
+static dp_status barrier_on_streams(const dp_member *member, bool opening) {
+    const copy_group *group = group_of(member);
+    const dp_backend *backend = member->backend;
+    const seat *own = seat_of(member);
+    void *stream = member->queue.stream;
+    DP_TRY(backend->record(opening ? own->ready : own->done, stream));
+    DP_TRY(barrier(member));
+    if (!backend->asynchronous || group->base.size <= MOST_WAITING_FOR_ALL) {
+        return await_others(member, opening);
+    }
+    /* Nobody has waited for the first member's event yet, so it can be recorded again. */
+    void *all = opening ? group->seats[0].ready : group->seats[0].done;
+    if (member->index == 0) {
+        DP_TRY(await_others(member, opening));
+        DP_TRY(backend->record(all, stream));
+    }
+    DP_TRY(barrier(member));
+    return member->index == 0 ? DP_OK : backend->await(stream, all);
 }
 
 /* This member's part of the sum over every seat's data, cut on cache lines. */
@@ -75,6 +93,9 @@ static dp_status all_reduce_directly(const dp_member *member, void *values, dp_d
                                      int64_t count) {
     seat_of(member)->data = values;
     DP_TRY(barrier_on_streams(member, true));
+    if (count == 0) {
+        return barrier(member); /* before the events are recorded again */
+    }
     const dp_sum_copies_args sum = part_of_sum(member, type, count);
     if (sum.count > 0) {
         DP_TRY(DP_KERNEL(sum_copies, &member->queue, &sum));

@@ -64,7 +64,7 @@ static void read_flags(int argc, char **argv, command_line *command, bench_reque
          .choices = precisions},
         {"--eager", NULL, "launch each kernel rather than replay graphs",
          .toggle = &request->job.eager},
-        {"--sharded", NULL, "shard the optimizer over the replicas",
+        {"--shard-optimizer", NULL, "shard the optimizer over the replicas",
          .toggle = &request->job.sharded},
         {"--bf16-weights", NULL, "round the weights to bf16, and keep fp32 master copies",
          .toggle = &request->job.bf16_weights},
@@ -218,6 +218,9 @@ static void choose_ranks(const command_line *command, job_settings *job) {
     }
     if (on_gpu && !link_is_preloaded()) {
         usage_error("on a GPU, --ranks needs the modelled link, which ./run bench --link preloads");
+    }
+    if (!on_gpu) {
+        complain("on a CPU no link is modelled, so the other ranks cost nothing");
     }
     job->ranks = (int32_t)command->ranks;
     job->collective = on_gpu ? DP_COLLECTIVE_NCCL : DP_COLLECTIVE_COPIES;

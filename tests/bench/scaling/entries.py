@@ -12,7 +12,7 @@ from workload import Workload
 from scaling.links import Build, Link, preloading
 from scaling.results import ALONE, BF16_WEIGHTS, OWN, SHARDED
 
-FLAGS = {SHARDED: ["--sharded"], BF16_WEIGHTS: ["--sharded", "--bf16-weights"]}
+FLAGS = {SHARDED: ["--shard-optimizer"], BF16_WEIGHTS: ["--shard-optimizer", "--bf16-weights"]}
 
 
 class Entries:

@@ -73,7 +73,7 @@ COLUMNS = {
 def main() -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the worker is ended
     parser = make_parser("--host", __doc__)
-    for flag in ("--sharded", "--bf16-weights", "--local-batch-norm"):
+    for flag in ("--shard-optimizer", "--bf16-weights", "--local-batch-norm"):
         parser.add_argument(
             flag, dest="flags", action="append_const", const=flag, help="as for dpar-bench"
         )

@@ -134,7 +134,7 @@ TEST_IF(one_rank_of_many_is_timed_and_reported, on_cpu()) {
 
 /* Each of the 379,469 weights gets a master copy, or loses seven eighths of its two moments. */
 TEST_IF(the_flags_reach_the_optimizer, on_cpu()) {
-    outcome result = SUCCEEDS("for flag in '' --bf16-weights --sharded; do "
+    outcome result = SUCCEEDS("for flag in '' --bf16-weights --shard-optimizer; do "
                               "  dpar-bench --devices cpu --ranks 8 awkward --batch 4 --json $flag "
                               "  " BRIEFLY "; "
                               "done");

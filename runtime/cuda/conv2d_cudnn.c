@@ -42,7 +42,7 @@ dp_status dp_prepare_cudnn_input_gradient(const dp_queue *queue, const dp_conv2d
     return make_room(queue, &args->shape, DP_CUDNN_ADD_TO_DX, 0, scratch_bytes);
 }
 
-static dp_status prepare(const dp_queue *queue, const dp_conv2d_request *request) {
+dp_status dp_prepare_cudnn_gradients(const dp_queue *queue, const dp_conv2d_request *request) {
     const dp_conv2d_shape *shape = &request->args->shape;
     *request->saved_bytes = 0;
     DP_TRY(dp_prepare_cudnn_input_gradient(queue, request->args, request->scratch_bytes));
@@ -52,7 +52,12 @@ static dp_status prepare(const dp_queue *queue, const dp_conv2d_request *request
                          request->scratch_bytes));
         first += part.images;
     }
-    return make_room(queue, shape, DP_CUDNN_Y, 0, request->scratch_bytes);
+    return DP_OK;
+}
+
+static dp_status prepare(const dp_queue *queue, const dp_conv2d_request *request) {
+    DP_TRY(dp_prepare_cudnn_gradients(queue, request));
+    return make_room(queue, &request->args->shape, DP_CUDNN_Y, 0, request->scratch_bytes);
 }
 
 static dp_status forward(const dp_queue *queue, const dp_conv2d_args *args) {
@@ -66,7 +71,7 @@ dp_status dp_cudnn_input_gradient(const dp_queue *queue, const dp_conv2d_args *a
                         arrays, args->scratch);
 }
 
-static dp_status weight_gradient(const dp_queue *queue, const dp_conv2d_args *args) {
+dp_status dp_cudnn_weight_gradient(const dp_queue *queue, const dp_conv2d_args *args) {
     const dp_conv2d_shape *shape = &args->shape;
     const char *x = args->x;
     const char *dy = args->dy;
@@ -88,4 +93,4 @@ static dp_status weight_gradient(const dp_queue *queue, const dp_conv2d_args *ar
 }
 
 const dp_conv2d_route dp_cudnn_route = {NULL, prepare, forward, dp_cudnn_input_gradient,
-                                        .weight_gradient = weight_gradient};
+                                        .weight_gradient = dp_cudnn_weight_gradient};

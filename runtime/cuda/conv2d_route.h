@@ -29,4 +29,8 @@ dp_status dp_prepare_cudnn_input_gradient(const dp_queue *queue, const dp_conv2d
                                           size_t *scratch_bytes);
 dp_status dp_cudnn_input_gradient(const dp_queue *queue, const dp_conv2d_args *args);
 
+/* For a route that leaves it both gradients. */
+dp_status dp_prepare_cudnn_gradients(const dp_queue *queue, const dp_conv2d_request *request);
+dp_status dp_cudnn_weight_gradient(const dp_queue *queue, const dp_conv2d_args *args);
+
 #endif

@@ -46,3 +46,20 @@ TEST_REPLICAS(uneven_micro_batches_are_reduced_once) {
     ASSERT_OK(dp_synchronize(run.parallel));
     ASSERT_EQUAL(usage_of(run, 0).gradient_bytes_reduced, 2 * reduced);
 }
+
+static floats parameters_after_training(int replicas, bool keeps_gradients) {
+    rig run = start_training(mlp(), replicas);
+    use_trainer(
+        &run, DP_TRAINER_OPTIONS(.loss = DP_LOSS_CROSS_ENTROPY, .keep_gradients = keeps_gradients));
+    for (uint64_t step = 0; step < 20; step++) {
+        train_on(run, mlp_batch(step, step % 2 == 0 ? 23 : 5));
+    }
+    ASSERT_REPLICAS_AGREE(run);
+    return all_parameters(run.module);
+}
+
+/* So many on one GPU wait for each other through the first, in a shared update or an all-reduce. */
+TEST_EACH(seven_replicas_on_one_device_train_as_one_does, by_placement(2, 2, 0)) {
+    const floats expected = parameters_after_training(1, iteration);
+    ASSERT_CLOSE(parameters_after_training(7, iteration), expected, ROUNDING);
+}

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #define DP_VERSION_MAJOR 0
-#define DP_VERSION_MINOR 1
+#define DP_VERSION_MINOR 2
 #define DP_VERSION_PATCH 0
 
 #define DP_API __attribute__((visibility("default")))

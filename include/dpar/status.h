@@ -48,7 +48,7 @@ DP_API const char *dp_status_name(dp_status status);
 /* For callbacks: sets this thread's message and returns DP_ERROR_CALLBACK, to be returned. */
 DP_API dp_status dp_callback_error(const char *format, ...) DP_PRINTF(1, 2);
 
-/* The loaded library's version, such as "0.1.0". The text is static. */
+/* The loaded library's version, such as "0.2.0". The text is static. */
 DP_API const char *dp_version(void);
 
 DP_END_DECLARATIONS

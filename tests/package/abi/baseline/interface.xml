@@ -1,23 +1,33 @@
 <abi-corpus version='2.1'>
   <elf-function-symbols>
+    <elf-symbol name='dp_abs' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_adaptive_avg_pool2d' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_add' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_all_reduce' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_argmax' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_attention' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_avg_pool2d' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_backward' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_batch_norm' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_batch_norm_using' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_begin_recomputed_block' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_binary_cross_entropy' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_broadcast' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_callback_error' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_can_access_peer' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_cast' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_check_devices' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_check_gradients' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_checkpoint_destroy' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_checkpoint_load' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_checkpoint_metadata' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_checkpoint_open' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_checkpoint_read' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_checkpoint_save' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_checkpoint_shape' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_checkpoint_tensor_count' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_checkpoint_tensor_name' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_clamp' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_client_create' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_client_destroy' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_client_forward' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -26,41 +36,76 @@
     <elf-symbol name='dp_cluster_process_count' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_cluster_rank' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_concat' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_constant' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_conv1d' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_conv1d_using' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_conv2d' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_conv2d_using' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_conv_transpose2d' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_conv_transpose2d_using' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_cos' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_cross_entropy' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_divide' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_dropout' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_dtype_size' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_embedding' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_embedding_using' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_end_recomputed_block' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_equal' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_evaluate' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_exp' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_expand' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_find_parameter' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_flatten' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_forward' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_gather' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_gelu' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_gelu_tanh' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_get_checkpoint_info' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_get_client_info' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_get_client_input_info' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_get_client_output_info' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_get_device_info' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_get_device_usage' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_get_evaluation' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_get_gradient' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_get_input_info' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_get_loader_info' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_get_metrics' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_get_onnx_input_info' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_get_output_info' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_get_parallel_info' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_get_parameter' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_get_parameter_info' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_get_plan_text' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_get_pool_stats' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_get_replica_gradient' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_get_replica_parameter' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_get_split' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_get_step_metric' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_get_system_info' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_greater' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_greater_equal' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_group_norm' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_gru' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_gru_using' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_hard_swish' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_huber_loss' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_input' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_input_count' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_input_with' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_instance_norm' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_integer_constant' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_kl_divergence' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_l1_loss' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_l2_normalize' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_last_error' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_layer_norm' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_layer_norm_using' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_leaky_relu' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_length_times' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_less' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_less_equal' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_linear' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_linear_using' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_linear_with' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -68,14 +113,30 @@
     <elf-symbol name='dp_loader_destroy' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_loader_next' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_loader_seek' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_log' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_log_softmax' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_lstm' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_lstm_using' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_matmul' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_max_pool2d' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_maximum' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_metric' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_minimum' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_module_create' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_module_destroy' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_module_status' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_module_version' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_mpi_cluster_create' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_multiply' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_negate' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_not_equal' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_nth_output' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_onnx_destroy' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_onnx_import' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_onnx_input_count' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_onnx_open' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_onnx_output_count' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_onnx_save' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_op_add_output' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_op_device' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_op_device_index' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -101,13 +162,16 @@
     <elf-symbol name='dp_optimizer_create' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_optimizer_destroy' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_optimizer_step' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_optimizer_take_over' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_output' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_output_count' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_pad' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_parallel_apply' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_parallel_create' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_parallel_destroy' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_parameter' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_parameter_count' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_permute' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_pool_create' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_pool_destroy' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_pool_device_count' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -116,15 +180,31 @@
     <elf-symbol name='dp_pool_hold' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_pool_refresh' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_pool_submit' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_positions' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_power' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_reduce_max' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_reduce_mean' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_reduce_min' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_reduce_sum' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_relu' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_replicate' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_request_destroy' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_request_wait' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_rescue_create' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_rescue_destroy' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_rescue_devices' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_reset_evaluation' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_reset_mean_loss' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_reset_pool_stats' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_reshape' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_resolve_devices' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_reuse_norm' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_rms_norm' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_rotary' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_row_numbers' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_scalar' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_scatter' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_select' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_server_create' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_server_destroy' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_set_frozen' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -137,11 +217,23 @@
     <elf-symbol name='dp_set_weight_decay' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_shape_elements' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_sigmoid' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_silu' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_sin' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_slice' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_softmax' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_softplus' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_split' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_sqrt' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_status_name' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_stop_gradient' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_subtract' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_swiglu' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_synchronize' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_take_along' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_tanh' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_target' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_tensor_adopt' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_tensor_adopt_managed' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_tensor_bytes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_tensor_copy' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_tensor_create' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -162,10 +254,16 @@
     <elf-symbol name='dp_trainer_create' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_trainer_destroy' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_trainer_flush' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_transpose' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_upsample' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_use_average' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_use_operation' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_value_shape' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_variable_length' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_verify_peer_copy' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_version' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_where' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='dp_whole_batch' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_worker_device' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_worker_index' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='dp_worker_parameter' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -173,6 +271,7 @@
     <elf-symbol name='dp_zero_gradients' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
   </elf-function-symbols>
   <elf-variable-symbols>
+    <elf-symbol name='type_dp_attention_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_dp_batch' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_dp_batch_norm_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_dp_check_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -184,7 +283,10 @@
     <elf-symbol name='type_dp_cluster' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_dp_cluster_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_dp_collective' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_dp_conv1d_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_dp_conv2d_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_dp_conv_transpose2d_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_dp_cross_entropy_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_dp_device' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_dp_device_info' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_dp_device_kind' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -193,8 +295,10 @@
     <elf-symbol name='type_dp_dtype' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_dp_embedding_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_dp_entry_info' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_dp_group_norm_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_dp_initializer' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_dp_input_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_dp_instance_norm_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_dp_layer_norm_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_dp_linear_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_dp_load_flag' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -209,6 +313,10 @@
     <elf-symbol name='type_dp_mode' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_dp_module' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_dp_module_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_dp_onnx' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_dp_onnx_import_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_dp_onnx_save_flag' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_dp_onnx_save_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_dp_op' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_dp_op_callback' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_dp_op_flag' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -217,6 +325,8 @@
     <elf-symbol name='type_dp_optimizer' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_dp_optimizer_kind' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_dp_optimizer_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_dp_pad_mode' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_dp_pad_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_dp_parallel' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_dp_parallel_info' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_dp_parallel_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -227,11 +337,18 @@
     <elf-symbol name='type_dp_pool_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_dp_pool_stats' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_dp_precision' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_dp_recurrent_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_dp_recurrent_state' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_dp_reduced_dimensions' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_dp_release_function' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_dp_rename' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_dp_reply' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_dp_request' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_dp_request_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_dp_rescue' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_dp_residence' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_dp_rms_norm_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_dp_rotary_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_dp_route' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_dp_save_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_dp_server' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -244,6 +361,8 @@
     <elf-symbol name='type_dp_trace_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_dp_trainer' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_dp_trainer_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_dp_upsample_mode' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_dp_upsample_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_dp_value' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_dp_worker' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_dp_worker_function' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -266,6 +385,9 @@
       <subrange length='48' type-id='f0981eeb' id='8f6d2a81'/>
     </array-type-def>
     <type-decl name='double' size-in-bits='64' id='a0eb0f08'/>
+    <array-type-def dimensions='1' type-id='a0eb0f08' size-in-bits='128' id='a60463d4'>
+      <subrange length='2' type-id='f0981eeb' id='52efc4ef'/>
+    </array-type-def>
     <array-type-def dimensions='1' type-id='a0eb0f08' size-in-bits='4096' id='d90ef4d2'>
       <subrange length='64' type-id='f0981eeb' id='b10be967'/>
     </array-type-def>
@@ -291,6 +413,7 @@
       <enumerator name='DP_BF16' value='2'/>
       <enumerator name='DP_I32' value='3'/>
       <enumerator name='DP_I64' value='4'/>
+      <enumerator name='DP_U8' value='5'/>
     </enum-decl>
     <enum-decl name='dp_initializer' id='7101f43f'>
       <underlying-type type-id='9cac1fee'/>
@@ -316,6 +439,10 @@
       <enumerator name='DP_MODE_EVAL' value='1'/>
       <enumerator name='DP_MODE_EVAL_WITH_GRADIENTS' value='2'/>
     </enum-decl>
+    <enum-decl name='dp_onnx_save_flag' id='aae14a01'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='DP_ONNX_SAVE_ALLOW_MISSING' value='1'/>
+    </enum-decl>
     <enum-decl name='dp_op_flag' id='23b7379d'>
       <underlying-type type-id='9cac1fee'/>
       <enumerator name='DP_OP_CPU' value='1'/>
@@ -329,6 +456,12 @@
       <enumerator name='DP_OPTIMIZER_ADAMW' value='0'/>
       <enumerator name='DP_OPTIMIZER_SGD' value='1'/>
     </enum-decl>
+    <enum-decl name='dp_pad_mode' id='218fb714'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='DP_PAD_CONSTANT' value='0'/>
+      <enumerator name='DP_PAD_REFLECT' value='1'/>
+      <enumerator name='DP_PAD_REPLICATE' value='2'/>
+    </enum-decl>
     <enum-decl name='dp_parameter_kind' id='2f61f9cf'>
       <underlying-type type-id='9cac1fee'/>
       <enumerator name='DP_PARAMETER_WEIGHT' value='0'/>
@@ -340,6 +473,11 @@
       <enumerator name='DP_PRECISION_FP32' value='0'/>
       <enumerator name='DP_PRECISION_TF32' value='1'/>
       <enumerator name='DP_PRECISION_BF16' value='2'/>
+    </enum-decl>
+    <enum-decl name='dp_reduced_dimensions' id='eab57277'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='DP_DROP_DIMENSIONS' value='0'/>
+      <enumerator name='DP_KEEP_DIMENSIONS' value='1'/>
     </enum-decl>
     <enum-decl name='dp_residence' id='c567619f'>
       <underlying-type type-id='9cac1fee'/>
@@ -378,6 +516,11 @@
       <enumerator name='DP_ERROR_FORMAT' value='15'/>
       <enumerator name='DP_ERROR_MISMATCH' value='16'/>
     </enum-decl>
+    <enum-decl name='dp_upsample_mode' id='7e39753c'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='DP_UPSAMPLE_NEAREST' value='0'/>
+      <enumerator name='DP_UPSAMPLE_BILINEAR' value='1'/>
+    </enum-decl>
     <type-decl name='float' size-in-bits='32' id='a6c45d85'/>
     <type-decl name='int' size-in-bits='32' id='95e97e5e'/>
     <array-type-def dimensions='1' type-id='9da381c4' size-in-bits='128' id='eded4775'>
@@ -387,6 +530,26 @@
       <subrange length='8' type-id='f0981eeb' id='56e0c0b1'/>
     </array-type-def>
     <type-decl name='long int' size-in-bits='64' id='95e97e5f'/>
+    <class-decl name='dp_attention_options' size-in-bits='384' is-struct='yes' visibility='default' id='edc6f205'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='scale' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='dropout' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='causal' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='key_lengths' type-id='fbfc39ca' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='mask' type-id='fbfc39ca' visibility='default'/>
+      </data-member>
+    </class-decl>
     <class-decl name='dp_batch' size-in-bits='448' is-struct='yes' visibility='default' id='6b39e2e6'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='9c313c2d' visibility='default'/>
@@ -512,6 +675,26 @@
         <var-decl name='release' type-id='1ed1e4cd' visibility='default'/>
       </data-member>
     </class-decl>
+    <class-decl name='dp_conv1d_options' size-in-bits='384' is-struct='yes' visibility='default' id='149e2000'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='stride' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='padding' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='dilation' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='groups' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='no_bias' type-id='9da381c4' visibility='default'/>
+      </data-member>
+    </class-decl>
     <class-decl name='dp_conv2d_options' size-in-bits='576' is-struct='yes' visibility='default' id='ec9cb0af'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='9c313c2d' visibility='default'/>
@@ -530,6 +713,46 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='512'>
         <var-decl name='no_bias' type-id='9da381c4' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='dp_conv_transpose2d_options' size-in-bits='704' is-struct='yes' visibility='default' id='790c8eb7'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='stride' type-id='eded4775' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='padding' type-id='eded4775' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='output_padding' type-id='eded4775' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='448'>
+        <var-decl name='dilation' type-id='eded4775' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='576'>
+        <var-decl name='groups' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='640'>
+        <var-decl name='no_bias' type-id='9da381c4' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='dp_cross_entropy_options' size-in-bits='320' is-struct='yes' visibility='default' id='ac4e6371'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='label_smoothing' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='ignored_label' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='has_ignored_label' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='classes_second' type-id='9da381c4' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='dp_device' size-in-bits='64' is-struct='yes' visibility='default' id='8976cd6c'>
@@ -640,6 +863,17 @@
         <var-decl name='stage' type-id='3ff5601b' visibility='default'/>
       </data-member>
     </class-decl>
+    <class-decl name='dp_group_norm_options' size-in-bits='192' is-struct='yes' visibility='default' id='8c36d1f5'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='epsilon' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='no_affine' type-id='9da381c4' visibility='default'/>
+      </data-member>
+    </class-decl>
     <class-decl name='dp_input_options' size-in-bits='128' is-struct='yes' visibility='default' id='45401217'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='9c313c2d' visibility='default'/>
@@ -649,6 +883,17 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='96'>
         <var-decl name='gradient' type-id='3ff5601b' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='dp_instance_norm_options' size-in-bits='192' is-struct='yes' visibility='default' id='2cf2286d'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='epsilon' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='affine' type-id='9da381c4' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='dp_layer_norm_options' size-in-bits='256' is-struct='yes' visibility='default' id='d1f4ba4f'>
@@ -676,7 +921,7 @@
         <var-decl name='no_bias' type-id='9da381c4' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='dp_load_options' size-in-bits='384' is-struct='yes' visibility='default' id='da06dc83'>
+    <class-decl name='dp_load_options' size-in-bits='768' is-struct='yes' visibility='default' id='da06dc83'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='9c313c2d' visibility='default'/>
       </data-member>
@@ -694,6 +939,24 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='320'>
         <var-decl name='skip' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='skips' type-id='13956559' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='448'>
+        <var-decl name='skip_count' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='512'>
+        <var-decl name='renames' type-id='5d304ceb' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='576'>
+        <var-decl name='rename_count' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='640'>
+        <var-decl name='transposes' type-id='13956559' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='704'>
+        <var-decl name='transpose_count' type-id='9da381c4' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='dp_load_report' size-in-bits='12608' is-struct='yes' visibility='default' id='c57d5e29'>
@@ -804,6 +1067,34 @@
         <var-decl name='seed' type-id='9c313c2d' visibility='default'/>
       </data-member>
     </class-decl>
+    <class-decl name='dp_onnx_import_options' size-in-bits='384' is-struct='yes' visibility='default' id='ad50afd2'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='inputs' type-id='f232c250' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='input_count' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='outputs' type-id='2529fc83' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='output_count' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='longest' type-id='9da381c4' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='dp_onnx_save_options' size-in-bits='128' is-struct='yes' visibility='default' id='14b10bfa'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='allow' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+    </class-decl>
     <class-decl name='dp_operation' size-in-bits='448' is-struct='yes' visibility='default' id='f5b1b90f'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='9c313c2d' visibility='default'/>
@@ -844,7 +1135,7 @@
         <var-decl name='settings_bytes' type-id='9c313c2d' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='dp_optimizer_options' size-in-bits='704' is-struct='yes' visibility='default' id='b2b8dd84'>
+    <class-decl name='dp_optimizer_options' size-in-bits='960' is-struct='yes' visibility='default' id='b2b8dd84'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='9c313c2d' visibility='default'/>
       </data-member>
@@ -881,6 +1172,29 @@
       <data-member access='public' layout-offset-in-bits='640'>
         <var-decl name='nesterov' type-id='9da381c4' visibility='default'/>
       </data-member>
+      <data-member access='public' layout-offset-in-bits='704'>
+        <var-decl name='average_decay' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='768'>
+        <var-decl name='average_buffers' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='832'>
+        <var-decl name='sharded' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='896'>
+        <var-decl name='bf16_weights' type-id='9da381c4' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='dp_pad_options' size-in-bits='192' is-struct='yes' visibility='default' id='07df6522'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='mode' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='value' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
     </class-decl>
     <class-decl name='dp_parallel_info' size-in-bits='2304' is-struct='yes' visibility='default' id='395c1d7e'>
       <data-member access='public' layout-offset-in-bits='0'>
@@ -905,7 +1219,7 @@
         <var-decl name='notice' type-id='d1617432' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='dp_parallel_options' size-in-bits='640' is-struct='yes' visibility='default' id='159d6c70'>
+    <class-decl name='dp_parallel_options' size-in-bits='896' is-struct='yes' visibility='default' id='159d6c70'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='9c313c2d' visibility='default'/>
       </data-member>
@@ -945,6 +1259,18 @@
       <data-member access='public' layout-offset-in-bits='576'>
         <var-decl name='cluster' type-id='7307301a' visibility='default'/>
       </data-member>
+      <data-member access='public' layout-offset-in-bits='640'>
+        <var-decl name='no_fusion' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='704'>
+        <var-decl name='allow_nvls' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='768'>
+        <var-decl name='bf16_gradients' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='832'>
+        <var-decl name='local_batch_norm' type-id='9da381c4' visibility='default'/>
+      </data-member>
     </class-decl>
     <class-decl name='dp_parameter_options' size-in-bits='192' is-struct='yes' visibility='default' id='bab23718'>
       <data-member access='public' layout-offset-in-bits='0'>
@@ -977,7 +1303,7 @@
         <var-decl name='exclude_padding' type-id='9da381c4' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='dp_pool_options' size-in-bits='448' is-struct='yes' visibility='default' id='d1322ae5'>
+    <class-decl name='dp_pool_options' size-in-bits='512' is-struct='yes' visibility='default' id='d1322ae5'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='9c313c2d' visibility='default'/>
       </data-member>
@@ -1005,8 +1331,11 @@
       <data-member access='public' layout-offset-in-bits='384'>
         <var-decl name='awake_us' type-id='9da381c4' visibility='default'/>
       </data-member>
+      <data-member access='public' layout-offset-in-bits='448'>
+        <var-decl name='averaged' type-id='9da381c4' visibility='default'/>
+      </data-member>
     </class-decl>
-    <class-decl name='dp_pool_stats' size-in-bits='960' is-struct='yes' visibility='default' id='d8d03d2c'>
+    <class-decl name='dp_pool_stats' size-in-bits='1024' is-struct='yes' visibility='default' id='d8d03d2c'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='9c313c2d' visibility='default'/>
       </data-member>
@@ -1055,6 +1384,51 @@
       <data-member access='public' layout-offset-in-bits='896'>
         <var-decl name='max_us' type-id='a0eb0f08' visibility='default'/>
       </data-member>
+      <data-member access='public' layout-offset-in-bits='960'>
+        <var-decl name='plans_built' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='dp_recurrent_options' size-in-bits='512' is-struct='yes' visibility='default' id='cbde9285'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='layers' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='dropout' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='bidirectional' type-id='3ff5601b' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='224'>
+        <var-decl name='no_bias' type-id='3ff5601b' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='reuse' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='lengths' type-id='fbfc39ca' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='initial' type-id='de90d503' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='dp_recurrent_state' size-in-bits='128' is-struct='yes' visibility='default' id='dcd625d6'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='hidden' type-id='fbfc39ca' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='cell' type-id='fbfc39ca' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='dp_rename' size-in-bits='128' is-struct='yes' visibility='default' id='9a0649e4'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='parameter' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='tensor' type-id='80f4b756' visibility='default'/>
+      </data-member>
     </class-decl>
     <class-decl name='dp_reply' size-in-bits='192' is-struct='yes' visibility='default' id='090a97c6'>
       <data-member access='public' layout-offset-in-bits='0'>
@@ -1084,7 +1458,44 @@
         <var-decl name='timeout_us' type-id='9da381c4' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='dp_save_options' size-in-bits='320' is-struct='yes' visibility='default' id='b5d7ce76'>
+    <class-decl name='dp_rms_norm_options' size-in-bits='256' is-struct='yes' visibility='default' id='e27ff6ea'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='epsilon' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='dimensions' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='no_affine' type-id='9da381c4' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='dp_rotary_options' size-in-bits='448' is-struct='yes' visibility='default' id='e00d1cee'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='base' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='frequencies' type-id='bc47ccdc' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='frequency_count' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='interleaved' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='heads' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='positions' type-id='fbfc39ca' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='dp_save_options' size-in-bits='576' is-struct='yes' visibility='default' id='b5d7ce76'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='9c313c2d' visibility='default'/>
       </data-member>
@@ -1099,6 +1510,18 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='256'>
         <var-decl name='metadata_count' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='renames' type-id='5d304ceb' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='rename_count' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='448'>
+        <var-decl name='transposes' type-id='13956559' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='512'>
+        <var-decl name='transpose_count' type-id='9da381c4' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='dp_server_options' size-in-bits='192' is-struct='yes' visibility='default' id='0ba43a38'>
@@ -1148,7 +1571,7 @@
         <var-decl name='spans' type-id='9da381c4' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='dp_trainer_options' size-in-bits='640' is-struct='yes' visibility='default' id='0b5a12ce'>
+    <class-decl name='dp_trainer_options' size-in-bits='832' is-struct='yes' visibility='default' id='0b5a12ce'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='9c313c2d' visibility='default'/>
       </data-member>
@@ -1185,6 +1608,32 @@
       <data-member access='public' layout-offset-in-bits='576'>
         <var-decl name='custom_loss_target_count' type-id='9da381c4' visibility='default'/>
       </data-member>
+      <data-member access='public' layout-offset-in-bits='640'>
+        <var-decl name='metric' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='704'>
+        <var-decl name='classes_second' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='768'>
+        <var-decl name='micro_batches' type-id='9da381c4' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='dp_upsample_options' size-in-bits='384' is-struct='yes' visibility='default' id='ff36cc80'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='output_size' type-id='eded4775' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='scale_factor' type-id='a60463d4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='mode' type-id='3ff5601b' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='352'>
+        <var-decl name='align_corners' type-id='3ff5601b' visibility='default'/>
+      </data-member>
     </class-decl>
     <class-decl name='dp_value' size-in-bits='64' is-struct='yes' visibility='default' id='5bb2fce3'>
       <data-member access='public' layout-offset-in-bits='0'>
@@ -1198,6 +1647,7 @@
     <typedef-decl name='__int64_t' type-id='95e97e5f' id='0c9942d2'/>
     <typedef-decl name='__uint32_t' type-id='f0981eec' id='62f1140c'/>
     <typedef-decl name='__uint64_t' type-id='f0981eeb' id='8910171f'/>
+    <typedef-decl name='dp_attention_options' type-id='edc6f205' id='63be539c'/>
     <typedef-decl name='dp_batch' type-id='6b39e2e6' id='d3a145fb'/>
     <typedef-decl name='dp_batch_norm_options' type-id='ffd90774' id='eddfb673'/>
     <typedef-decl name='dp_check_options' type-id='599f1f8b' id='19ef0b16'/>
@@ -1209,7 +1659,10 @@
     <typedef-decl name='dp_cluster' type-id='95f5ca5c' id='afec1d4d'/>
     <typedef-decl name='dp_cluster_options' type-id='30a19481' id='e891eb38'/>
     <typedef-decl name='dp_collective' type-id='a3542b21' id='3d14cfad'/>
+    <typedef-decl name='dp_conv1d_options' type-id='149e2000' id='9d8d0a83'/>
     <typedef-decl name='dp_conv2d_options' type-id='ec9cb0af' id='5031fe24'/>
+    <typedef-decl name='dp_conv_transpose2d_options' type-id='790c8eb7' id='3322f984'/>
+    <typedef-decl name='dp_cross_entropy_options' type-id='ac4e6371' id='77fe4ec8'/>
     <typedef-decl name='dp_device' type-id='8976cd6c' id='033808f3'/>
     <typedef-decl name='dp_device_info' type-id='6da46971' id='c89b4e18'/>
     <typedef-decl name='dp_device_kind' type-id='8e662f42' id='6d02b0b6'/>
@@ -1218,8 +1671,10 @@
     <typedef-decl name='dp_dtype' type-id='bf8c1637' id='03e3144b'/>
     <typedef-decl name='dp_embedding_options' type-id='7b2ade16' id='054c4da3'/>
     <typedef-decl name='dp_entry_info' type-id='c6013593' id='85f63b78'/>
+    <typedef-decl name='dp_group_norm_options' type-id='8c36d1f5' id='7b5d6dc2'/>
     <typedef-decl name='dp_initializer' type-id='7101f43f' id='af44b1bb'/>
     <typedef-decl name='dp_input_options' type-id='45401217' id='d2a9d572'/>
+    <typedef-decl name='dp_instance_norm_options' type-id='2cf2286d' id='d2f2a960'/>
     <typedef-decl name='dp_layer_norm_options' type-id='d1f4ba4f' id='9dab0324'/>
     <typedef-decl name='dp_linear_options' type-id='07f08f42' id='9b0ec65d'/>
     <typedef-decl name='dp_load_flag' type-id='9c7b3478' id='d24fac3c'/>
@@ -1234,6 +1689,10 @@
     <typedef-decl name='dp_mode' type-id='2bc1114e' id='45d3a212'/>
     <typedef-decl name='dp_module' type-id='12f21e66' id='0a67229d'/>
     <typedef-decl name='dp_module_options' type-id='77e5391f' id='348c2cc8'/>
+    <typedef-decl name='dp_onnx' type-id='1c12a1ed' id='f2095446'/>
+    <typedef-decl name='dp_onnx_import_options' type-id='ad50afd2' id='82a13e93'/>
+    <typedef-decl name='dp_onnx_save_flag' type-id='aae14a01' id='092bd1a5'/>
+    <typedef-decl name='dp_onnx_save_options' type-id='14b10bfa' id='791d78ef'/>
     <typedef-decl name='dp_op' type-id='5c89d98d' id='76c69eaa'/>
     <typedef-decl name='dp_op_callback' type-id='9120e6a0' id='6f5190b8'/>
     <typedef-decl name='dp_op_flag' type-id='23b7379d' id='8b7f3a51'/>
@@ -1242,6 +1701,8 @@
     <typedef-decl name='dp_optimizer' type-id='b53b97f1' id='7a823f34'/>
     <typedef-decl name='dp_optimizer_kind' type-id='896dc793' id='4cba9e8f'/>
     <typedef-decl name='dp_optimizer_options' type-id='b2b8dd84' id='67044089'/>
+    <typedef-decl name='dp_pad_mode' type-id='218fb714' id='964b9228'/>
+    <typedef-decl name='dp_pad_options' type-id='07df6522' id='8821390b'/>
     <typedef-decl name='dp_parallel' type-id='3ef09ad5' id='ec4fde32'/>
     <typedef-decl name='dp_parallel_info' type-id='395c1d7e' id='c0dbe1f3'/>
     <typedef-decl name='dp_parallel_options' type-id='159d6c70' id='e32699e3'/>
@@ -1252,11 +1713,18 @@
     <typedef-decl name='dp_pool_options' type-id='d1322ae5' id='f6d6d20a'/>
     <typedef-decl name='dp_pool_stats' type-id='d8d03d2c' id='ed9b03df'/>
     <typedef-decl name='dp_precision' type-id='18e008e3' id='1b84db17'/>
+    <typedef-decl name='dp_recurrent_options' type-id='cbde9285' id='39802830'/>
+    <typedef-decl name='dp_recurrent_state' type-id='dcd625d6' id='de90d503'/>
+    <typedef-decl name='dp_reduced_dimensions' type-id='eab57277' id='43eb302b'/>
     <typedef-decl name='dp_release_function' type-id='b7f9d8e6' id='1faa07f3'/>
+    <typedef-decl name='dp_rename' type-id='9a0649e4' id='b4ba49d3'/>
     <typedef-decl name='dp_reply' type-id='090a97c6' id='e3307c27'/>
     <typedef-decl name='dp_request' type-id='84af79f7' id='2ed4dfb2'/>
     <typedef-decl name='dp_request_options' type-id='bd1e3c86' id='e35a4b63'/>
+    <typedef-decl name='dp_rescue' type-id='db041337' id='12b33b8c'/>
     <typedef-decl name='dp_residence' type-id='c567619f' id='ac0a4273'/>
+    <typedef-decl name='dp_rms_norm_options' type-id='e27ff6ea' id='a169d359'/>
+    <typedef-decl name='dp_rotary_options' type-id='e00d1cee' id='96cb6951'/>
     <typedef-decl name='dp_route' type-id='64b663c2' id='ebb8251e'/>
     <typedef-decl name='dp_save_options' type-id='b5d7ce76' id='522d42d5'/>
     <typedef-decl name='dp_server' type-id='ff5f8c4d' id='7373cfd2'/>
@@ -1269,6 +1737,8 @@
     <typedef-decl name='dp_trace_options' type-id='533e7d36' id='3a953ab7'/>
     <typedef-decl name='dp_trainer' type-id='f948408f' id='52c96422'/>
     <typedef-decl name='dp_trainer_options' type-id='0b5a12ce' id='112a6313'/>
+    <typedef-decl name='dp_upsample_mode' type-id='7e39753c' id='d52ad020'/>
+    <typedef-decl name='dp_upsample_options' type-id='ff36cc80' id='4e8de713'/>
     <typedef-decl name='dp_value' type-id='5bb2fce3' id='fbfc39ca'/>
     <typedef-decl name='dp_worker' type-id='5ecb9374' id='c895c957'/>
     <typedef-decl name='dp_worker_function' type-id='da3fcc73' id='09996c40'/>
@@ -1280,8 +1750,13 @@
     <type-decl name='unnamed-enum-underlying-type-32' is-anonymous='yes' size-in-bits='32' alignment-in-bits='32' id='9cac1fee'/>
     <type-decl name='unsigned int' size-in-bits='32' id='f0981eec'/>
     <type-decl name='unsigned long int' size-in-bits='64' id='f0981eeb'/>
+    <pointer-type-def type-id='a84c031d' id='26a90f95'/>
     <qualified-type-def type-id='a84c031d' const='yes' id='9b45d938'/>
     <pointer-type-def type-id='9b45d938' id='80f4b756'/>
+    <qualified-type-def type-id='80f4b756' const='yes' id='b99c00c9'/>
+    <pointer-type-def type-id='b99c00c9' id='13956559'/>
+    <qualified-type-def type-id='63be539c' const='yes' id='aa3ff28c'/>
+    <pointer-type-def type-id='aa3ff28c' id='a8aafb52'/>
     <qualified-type-def type-id='eddfb673' const='yes' id='fcf071c3'/>
     <pointer-type-def type-id='fcf071c3' id='178351cb'/>
     <qualified-type-def type-id='19ef0b16' const='yes' id='c016ee66'/>
@@ -1296,12 +1771,22 @@
     <pointer-type-def type-id='8f7b4a1d' id='1615d495'/>
     <qualified-type-def type-id='e891eb38' const='yes' id='4e4dc448'/>
     <pointer-type-def type-id='4e4dc448' id='a66c2646'/>
+    <qualified-type-def type-id='9d8d0a83' const='yes' id='daa9f8f3'/>
+    <pointer-type-def type-id='daa9f8f3' id='1292bd9b'/>
     <qualified-type-def type-id='5031fe24' const='yes' id='fdc715d4'/>
     <pointer-type-def type-id='fdc715d4' id='7e679eda'/>
+    <qualified-type-def type-id='3322f984' const='yes' id='a9ab92f4'/>
+    <pointer-type-def type-id='a9ab92f4' id='f718337a'/>
+    <qualified-type-def type-id='77fe4ec8' const='yes' id='50558e98'/>
+    <pointer-type-def type-id='50558e98' id='28afa236'/>
     <qualified-type-def type-id='054c4da3' const='yes' id='0da98d33'/>
     <pointer-type-def type-id='0da98d33' id='9ae91e5b'/>
+    <qualified-type-def type-id='7b5d6dc2' const='yes' id='faa9f652'/>
+    <pointer-type-def type-id='faa9f652' id='118efee8'/>
     <qualified-type-def type-id='d2a9d572' const='yes' id='14cdda22'/>
     <pointer-type-def type-id='14cdda22' id='c80e3a98'/>
+    <qualified-type-def type-id='d2f2a960' const='yes' id='c8bcdd70'/>
+    <pointer-type-def type-id='c8bcdd70' id='5b5074ae'/>
     <qualified-type-def type-id='9dab0324' const='yes' id='53514d54'/>
     <pointer-type-def type-id='53514d54' id='a6fcfd5a'/>
     <qualified-type-def type-id='9b0ec65d' const='yes' id='3a0275ed'/>
@@ -1314,6 +1799,12 @@
     <pointer-type-def type-id='ce7517b0' id='9c54276e'/>
     <qualified-type-def type-id='348c2cc8' const='yes' id='f2f35d18'/>
     <pointer-type-def type-id='f2f35d18' id='a71bb5b6'/>
+    <qualified-type-def type-id='f2095446' const='yes' id='6ce35f56'/>
+    <pointer-type-def type-id='6ce35f56' id='e5ef5034'/>
+    <qualified-type-def type-id='82a13e93' const='yes' id='7e2d6503'/>
+    <pointer-type-def type-id='7e2d6503' id='ca763f8b'/>
+    <qualified-type-def type-id='791d78ef' const='yes' id='b33bb9bf'/>
+    <pointer-type-def type-id='b33bb9bf' id='bc05258f'/>
     <qualified-type-def type-id='76c69eaa' const='yes' id='67b7627a'/>
     <pointer-type-def type-id='67b7627a' id='95afc3f0'/>
     <qualified-type-def type-id='eacc4706' const='yes' id='acbc79b6'/>
@@ -1322,6 +1813,8 @@
     <pointer-type-def type-id='a24806ef' id='3c62a81f'/>
     <qualified-type-def type-id='67044089' const='yes' id='40630499'/>
     <pointer-type-def type-id='40630499' id='0ee065c9'/>
+    <qualified-type-def type-id='8821390b' const='yes' id='76e9dfbb'/>
+    <pointer-type-def type-id='76e9dfbb' id='c32af143'/>
     <qualified-type-def type-id='e32699e3' const='yes' id='875160d3'/>
     <pointer-type-def type-id='875160d3' id='fe1ba7fb'/>
     <qualified-type-def type-id='93116fad' const='yes' id='8335627d'/>
@@ -1332,8 +1825,18 @@
     <pointer-type-def type-id='55723250' id='fcc5760e'/>
     <qualified-type-def type-id='f6d6d20a' const='yes' id='b3fa599a'/>
     <pointer-type-def type-id='b3fa599a' id='031b3010'/>
+    <qualified-type-def type-id='39802830' const='yes' id='0a1e5b20'/>
+    <pointer-type-def type-id='0a1e5b20' id='f7c950be'/>
+    <qualified-type-def type-id='b4ba49d3' const='yes' id='c6e0fe63'/>
+    <pointer-type-def type-id='c6e0fe63' id='5d304ceb'/>
     <qualified-type-def type-id='e35a4b63' const='yes' id='75e4c593'/>
     <pointer-type-def type-id='75e4c593' id='5023423b'/>
+    <qualified-type-def type-id='12b33b8c' const='yes' id='bdaaa71c'/>
+    <pointer-type-def type-id='bdaaa71c' id='c9a53a02'/>
+    <qualified-type-def type-id='a169d359' const='yes' id='f41fb209'/>
+    <pointer-type-def type-id='f41fb209' id='70e56d19'/>
+    <qualified-type-def type-id='96cb6951' const='yes' id='5e43ca41'/>
+    <pointer-type-def type-id='5e43ca41' id='cfb7a671'/>
     <qualified-type-def type-id='522d42d5' const='yes' id='c29fb905'/>
     <pointer-type-def type-id='c29fb905' id='907084fd'/>
     <qualified-type-def type-id='a707c4c3' const='yes' id='ccd84d73'/>
@@ -1344,15 +1847,20 @@
     <pointer-type-def type-id='e9bfec07' id='2620cad7'/>
     <qualified-type-def type-id='112a6313' const='yes' id='c4ea6b03'/>
     <pointer-type-def type-id='c4ea6b03' id='2606b18b'/>
+    <qualified-type-def type-id='4e8de713' const='yes' id='2da58283'/>
+    <pointer-type-def type-id='2da58283' id='848cb00b'/>
     <qualified-type-def type-id='fbfc39ca' const='yes' id='1918e65a'/>
     <pointer-type-def type-id='1918e65a' id='f232c250'/>
     <qualified-type-def type-id='c895c957' const='yes' id='75793d27'/>
     <pointer-type-def type-id='75793d27' id='fadb1b77'/>
     <qualified-type-def type-id='a6c45d85' const='yes' id='73f3791e'/>
     <pointer-type-def type-id='73f3791e' id='bc47ccdc'/>
+    <qualified-type-def type-id='3ff5601b' const='yes' id='922df12b'/>
+    <pointer-type-def type-id='922df12b' id='1f526493'/>
     <qualified-type-def type-id='9da381c4' const='yes' id='f07b7694'/>
     <pointer-type-def type-id='f07b7694' id='505bed1a'/>
     <pointer-type-def type-id='a0eb0f08' id='7408d286'/>
+    <pointer-type-def type-id='63be539c' id='de4e4d75'/>
     <pointer-type-def type-id='d3a145fb' id='44249b3c'/>
     <pointer-type-def type-id='eddfb673' id='a73cba32'/>
     <pointer-type-def type-id='19ef0b16' id='9954a26b'/>
@@ -1367,7 +1875,10 @@
     <pointer-type-def type-id='7307301a' id='4450db90'/>
     <pointer-type-def type-id='e891eb38' id='27a8ddb9'/>
     <pointer-type-def type-id='3d14cfad' id='03bd5528'/>
+    <pointer-type-def type-id='9d8d0a83' id='a26adae6'/>
     <pointer-type-def type-id='5031fe24' id='7fbe0187'/>
+    <pointer-type-def type-id='3322f984' id='74463fbf'/>
+    <pointer-type-def type-id='77fe4ec8' id='6fb7dd89'/>
     <pointer-type-def type-id='033808f3' id='e6f9cd7a'/>
     <pointer-type-def type-id='c89b4e18' id='a69d6f99'/>
     <pointer-type-def type-id='6d02b0b6' id='89c1bdff'/>
@@ -1376,8 +1887,10 @@
     <pointer-type-def type-id='03e3144b' id='3df09928'/>
     <pointer-type-def type-id='054c4da3' id='6e32ffdc'/>
     <pointer-type-def type-id='85f63b78' id='38bc15b3'/>
+    <pointer-type-def type-id='7b5d6dc2' id='206ce365'/>
     <pointer-type-def type-id='af44b1bb' id='6d2a5f2c'/>
     <pointer-type-def type-id='d2a9d572' id='1b68cadf'/>
+    <pointer-type-def type-id='d2f2a960' id='899c098d'/>
     <pointer-type-def type-id='9dab0324' id='14fd8227'/>
     <pointer-type-def type-id='9b0ec65d' id='34ac7410'/>
     <pointer-type-def type-id='d24fac3c' id='97972b21'/>
@@ -1394,6 +1907,11 @@
     <pointer-type-def type-id='0a67229d' id='3961e86c'/>
     <pointer-type-def type-id='3961e86c' id='9b20a632'/>
     <pointer-type-def type-id='348c2cc8' id='2eb70387'/>
+    <pointer-type-def type-id='f2095446' id='88a17d7d'/>
+    <pointer-type-def type-id='88a17d7d' id='6d384ff5'/>
+    <pointer-type-def type-id='82a13e93' id='7e472fa0'/>
+    <pointer-type-def type-id='092bd1a5' id='57e80584'/>
+    <pointer-type-def type-id='791d78ef' id='cbc49f78'/>
     <pointer-type-def type-id='76c69eaa' id='463de52d'/>
     <pointer-type-def type-id='6f5190b8' id='12e241f1'/>
     <pointer-type-def type-id='8b7f3a51' id='a0dd2c2e'/>
@@ -1403,6 +1921,8 @@
     <pointer-type-def type-id='49bf5199' id='cb2d9cc9'/>
     <pointer-type-def type-id='4cba9e8f' id='e05f8dba'/>
     <pointer-type-def type-id='67044089' id='e765a3b2'/>
+    <pointer-type-def type-id='964b9228' id='19ba26f7'/>
+    <pointer-type-def type-id='8821390b' id='8f21b550'/>
     <pointer-type-def type-id='ec4fde32' id='2ad3e315'/>
     <pointer-type-def type-id='2ad3e315' id='aa8ebc2d'/>
     <pointer-type-def type-id='c0dbe1f3' id='5be8f674'/>
@@ -1415,12 +1935,20 @@
     <pointer-type-def type-id='f6d6d20a' id='5494bd95'/>
     <pointer-type-def type-id='ed9b03df' id='09b9db8a'/>
     <pointer-type-def type-id='1b84db17' id='bb11dce4'/>
+    <pointer-type-def type-id='39802830' id='7cc6d305'/>
+    <pointer-type-def type-id='de90d503' id='639b2b7c'/>
+    <pointer-type-def type-id='43eb302b' id='172fb5d2'/>
     <pointer-type-def type-id='1faa07f3' id='87c01a72'/>
+    <pointer-type-def type-id='b4ba49d3' id='370bd382'/>
     <pointer-type-def type-id='e3307c27' id='4471c72c'/>
     <pointer-type-def type-id='2ed4dfb2' id='4e6cd9cf'/>
     <pointer-type-def type-id='4e6cd9cf' id='5a5b037f'/>
     <pointer-type-def type-id='e35a4b63' id='d2a7013c'/>
+    <pointer-type-def type-id='12b33b8c' id='7739093f'/>
+    <pointer-type-def type-id='7739093f' id='c3c94c0f'/>
     <pointer-type-def type-id='ac0a4273' id='f15b0184'/>
+    <pointer-type-def type-id='a169d359' id='43e46eb8'/>
+    <pointer-type-def type-id='96cb6951' id='341992b4'/>
     <pointer-type-def type-id='ebb8251e' id='9e88073b'/>
     <pointer-type-def type-id='522d42d5' id='ecc9a89c'/>
     <pointer-type-def type-id='7373cfd2' id='7c16c1fd'/>
@@ -1438,6 +1966,8 @@
     <pointer-type-def type-id='52c96422' id='7ddc2d47'/>
     <pointer-type-def type-id='7ddc2d47' id='8e9b8297'/>
     <pointer-type-def type-id='112a6313' id='dd60ab64'/>
+    <pointer-type-def type-id='d52ad020' id='87390b45'/>
+    <pointer-type-def type-id='4e8de713' id='6fea9386'/>
     <pointer-type-def type-id='fbfc39ca' id='2529fc83'/>
     <pointer-type-def type-id='c895c957' id='eac505f2'/>
     <pointer-type-def type-id='09996c40' id='9ebd0065'/>
@@ -1457,11 +1987,13 @@
     <class-decl name='dp_cluster' is-struct='yes' visibility='default' is-declaration-only='yes' id='95f5ca5c'/>
     <class-decl name='dp_loader' is-struct='yes' visibility='default' is-declaration-only='yes' id='8490b0e5'/>
     <class-decl name='dp_module' is-struct='yes' visibility='default' is-declaration-only='yes' id='12f21e66'/>
+    <class-decl name='dp_onnx' is-struct='yes' visibility='default' is-declaration-only='yes' id='1c12a1ed'/>
     <class-decl name='dp_op' is-struct='yes' visibility='default' is-declaration-only='yes' id='5c89d98d'/>
     <class-decl name='dp_optimizer' is-struct='yes' visibility='default' is-declaration-only='yes' id='b53b97f1'/>
     <class-decl name='dp_parallel' is-struct='yes' visibility='default' is-declaration-only='yes' id='3ef09ad5'/>
     <class-decl name='dp_pool' is-struct='yes' visibility='default' is-declaration-only='yes' id='36016858'/>
     <class-decl name='dp_request' is-struct='yes' visibility='default' is-declaration-only='yes' id='84af79f7'/>
+    <class-decl name='dp_rescue' is-struct='yes' visibility='default' is-declaration-only='yes' id='db041337'/>
     <class-decl name='dp_server' is-struct='yes' visibility='default' is-declaration-only='yes' id='ff5f8c4d'/>
     <class-decl name='dp_tensor' is-struct='yes' visibility='default' is-declaration-only='yes' id='9f2c3613'/>
     <class-decl name='dp_trainer' is-struct='yes' visibility='default' is-declaration-only='yes' id='f948408f'/>
@@ -1479,6 +2011,10 @@
       <return type-id='80f4b756'/>
     </function-decl>
     <function-decl name='dp_last_error' mangled-name='dp_last_error' visibility='default' binding='global' elf-symbol-id='dp_last_error'>
+      <return type-id='80f4b756'/>
+    </function-decl>
+    <function-decl name='dp_rescue_devices' mangled-name='dp_rescue_devices' visibility='default' binding='global' elf-symbol-id='dp_rescue_devices'>
+      <parameter type-id='c9a53a02'/>
       <return type-id='80f4b756'/>
     </function-decl>
     <function-decl name='dp_status_name' mangled-name='dp_status_name' visibility='default' binding='global' elf-symbol-id='dp_status_name'>
@@ -1605,6 +2141,12 @@
       <parameter type-id='928d5240'/>
       <return type-id='ed1309ef'/>
     </function-decl>
+    <function-decl name='dp_checkpoint_read' mangled-name='dp_checkpoint_read' visibility='default' binding='global' elf-symbol-id='dp_checkpoint_read'>
+      <parameter type-id='7e86d51f'/>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='7211cb7b'/>
+      <return type-id='ed1309ef'/>
+    </function-decl>
     <function-decl name='dp_checkpoint_save' mangled-name='dp_checkpoint_save' visibility='default' binding='global' elf-symbol-id='dp_checkpoint_save'>
       <parameter type-id='3961e86c'/>
       <parameter type-id='80f4b756'/>
@@ -1628,6 +2170,12 @@
     <function-decl name='dp_cluster_create' mangled-name='dp_cluster_create' visibility='default' binding='global' elf-symbol-id='dp_cluster_create'>
       <parameter type-id='a66c2646'/>
       <parameter type-id='4450db90'/>
+      <return type-id='ed1309ef'/>
+    </function-decl>
+    <function-decl name='dp_evaluate' mangled-name='dp_evaluate' visibility='default' binding='global' elf-symbol-id='dp_evaluate'>
+      <parameter type-id='7ddc2d47'/>
+      <parameter type-id='f5a99de6'/>
+      <parameter type-id='f5a99de6'/>
       <return type-id='ed1309ef'/>
     </function-decl>
     <function-decl name='dp_forward' mangled-name='dp_forward' visibility='default' binding='global' elf-symbol-id='dp_forward'>
@@ -1675,6 +2223,12 @@
       <parameter type-id='3069d95a'/>
       <return type-id='ed1309ef'/>
     </function-decl>
+    <function-decl name='dp_get_evaluation' mangled-name='dp_get_evaluation' visibility='default' binding='global' elf-symbol-id='dp_get_evaluation'>
+      <parameter type-id='7ddc2d47'/>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='7408d286'/>
+      <return type-id='ed1309ef'/>
+    </function-decl>
     <function-decl name='dp_get_gradient' mangled-name='dp_get_gradient' visibility='default' binding='global' elf-symbol-id='dp_get_gradient'>
       <parameter type-id='2ad3e315'/>
       <parameter type-id='80f4b756'/>
@@ -1696,6 +2250,12 @@
     <function-decl name='dp_get_metrics' mangled-name='dp_get_metrics' visibility='default' binding='global' elf-symbol-id='dp_get_metrics'>
       <parameter type-id='49bf5199'/>
       <parameter type-id='299a854f'/>
+      <return type-id='ed1309ef'/>
+    </function-decl>
+    <function-decl name='dp_get_onnx_input_info' mangled-name='dp_get_onnx_input_info' visibility='default' binding='global' elf-symbol-id='dp_get_onnx_input_info'>
+      <parameter type-id='e5ef5034'/>
+      <parameter type-id='3ff5601b'/>
+      <parameter type-id='38bc15b3'/>
       <return type-id='ed1309ef'/>
     </function-decl>
     <function-decl name='dp_get_output_info' mangled-name='dp_get_output_info' visibility='default' binding='global' elf-symbol-id='dp_get_output_info'>
@@ -1720,6 +2280,14 @@
       <parameter type-id='3961e86c'/>
       <parameter type-id='3ff5601b'/>
       <parameter type-id='38bc15b3'/>
+      <return type-id='ed1309ef'/>
+    </function-decl>
+    <function-decl name='dp_get_plan_text' mangled-name='dp_get_plan_text' visibility='default' binding='global' elf-symbol-id='dp_get_plan_text'>
+      <parameter type-id='2ad3e315'/>
+      <parameter type-id='3ff5601b'/>
+      <parameter type-id='26a90f95'/>
+      <parameter type-id='9da381c4'/>
+      <parameter type-id='cb785ebf'/>
       <return type-id='ed1309ef'/>
     </function-decl>
     <function-decl name='dp_get_pool_stats' mangled-name='dp_get_pool_stats' visibility='default' binding='global' elf-symbol-id='dp_get_pool_stats'>
@@ -1748,6 +2316,12 @@
       <parameter type-id='2ad3e315'/>
       <parameter type-id='9da381c4'/>
       <parameter type-id='cb785ebf'/>
+      <return type-id='ed1309ef'/>
+    </function-decl>
+    <function-decl name='dp_get_step_metric' mangled-name='dp_get_step_metric' visibility='default' binding='global' elf-symbol-id='dp_get_step_metric'>
+      <parameter type-id='7ddc2d47'/>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='7408d286'/>
       <return type-id='ed1309ef'/>
     </function-decl>
     <function-decl name='dp_get_system_info' mangled-name='dp_get_system_info' visibility='default' binding='global' elf-symbol-id='dp_get_system_info'>
@@ -1786,6 +2360,24 @@
       <parameter type-id='4450db90'/>
       <return type-id='ed1309ef'/>
     </function-decl>
+    <function-decl name='dp_onnx_import' mangled-name='dp_onnx_import' visibility='default' binding='global' elf-symbol-id='dp_onnx_import'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='e5ef5034'/>
+      <parameter type-id='ca763f8b'/>
+      <return type-id='ed1309ef'/>
+    </function-decl>
+    <function-decl name='dp_onnx_open' mangled-name='dp_onnx_open' visibility='default' binding='global' elf-symbol-id='dp_onnx_open'>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='6d384ff5'/>
+      <return type-id='ed1309ef'/>
+    </function-decl>
+    <function-decl name='dp_onnx_save' mangled-name='dp_onnx_save' visibility='default' binding='global' elf-symbol-id='dp_onnx_save'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='e5ef5034'/>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='bc05258f'/>
+      <return type-id='ed1309ef'/>
+    </function-decl>
     <function-decl name='dp_op_add_output' mangled-name='dp_op_add_output' visibility='default' binding='global' elf-symbol-id='dp_op_add_output'>
       <parameter type-id='463de52d'/>
       <parameter type-id='03e3144b'/>
@@ -1800,6 +2392,12 @@
     </function-decl>
     <function-decl name='dp_optimizer_step' mangled-name='dp_optimizer_step' visibility='default' binding='global' elf-symbol-id='dp_optimizer_step'>
       <parameter type-id='49bf5199'/>
+      <return type-id='ed1309ef'/>
+    </function-decl>
+    <function-decl name='dp_optimizer_take_over' mangled-name='dp_optimizer_take_over' visibility='default' binding='global' elf-symbol-id='dp_optimizer_take_over'>
+      <parameter type-id='2ad3e315'/>
+      <parameter type-id='c9a53a02'/>
+      <parameter type-id='cb2d9cc9'/>
       <return type-id='ed1309ef'/>
     </function-decl>
     <function-decl name='dp_parallel_apply' mangled-name='dp_parallel_apply' visibility='default' binding='global' elf-symbol-id='dp_parallel_apply'>
@@ -1858,6 +2456,15 @@
       <parameter type-id='4e6cd9cf'/>
       <parameter type-id='7211cb7b'/>
       <parameter type-id='4471c72c'/>
+      <return type-id='ed1309ef'/>
+    </function-decl>
+    <function-decl name='dp_rescue_create' mangled-name='dp_rescue_create' visibility='default' binding='global' elf-symbol-id='dp_rescue_create'>
+      <parameter type-id='49bf5199'/>
+      <parameter type-id='c3c94c0f'/>
+      <return type-id='ed1309ef'/>
+    </function-decl>
+    <function-decl name='dp_reset_evaluation' mangled-name='dp_reset_evaluation' visibility='default' binding='global' elf-symbol-id='dp_reset_evaluation'>
+      <parameter type-id='7ddc2d47'/>
       <return type-id='ed1309ef'/>
     </function-decl>
     <function-decl name='dp_reset_mean_loss' mangled-name='dp_reset_mean_loss' visibility='default' binding='global' elf-symbol-id='dp_reset_mean_loss'>
@@ -1934,6 +2541,15 @@
     </function-decl>
     <function-decl name='dp_tensor_adopt' mangled-name='dp_tensor_adopt' visibility='default' binding='global' elf-symbol-id='dp_tensor_adopt'>
       <parameter type-id='033808f3'/>
+      <parameter type-id='03e3144b'/>
+      <parameter type-id='57613f26'/>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='1faa07f3'/>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='7211cb7b'/>
+      <return type-id='ed1309ef'/>
+    </function-decl>
+    <function-decl name='dp_tensor_adopt_managed' mangled-name='dp_tensor_adopt_managed' visibility='default' binding='global' elf-symbol-id='dp_tensor_adopt_managed'>
       <parameter type-id='03e3144b'/>
       <parameter type-id='57613f26'/>
       <parameter type-id='eaa32e2f'/>
@@ -2020,6 +2636,11 @@
       <parameter type-id='7ddc2d47'/>
       <return type-id='ed1309ef'/>
     </function-decl>
+    <function-decl name='dp_use_average' mangled-name='dp_use_average' visibility='default' binding='global' elf-symbol-id='dp_use_average'>
+      <parameter type-id='49bf5199'/>
+      <parameter type-id='3ff5601b'/>
+      <return type-id='ed1309ef'/>
+    </function-decl>
     <function-decl name='dp_verify_peer_copy' mangled-name='dp_verify_peer_copy' visibility='default' binding='global' elf-symbol-id='dp_verify_peer_copy'>
       <parameter type-id='033808f3'/>
       <parameter type-id='033808f3'/>
@@ -2029,10 +2650,36 @@
       <parameter type-id='2ad3e315'/>
       <return type-id='ed1309ef'/>
     </function-decl>
+    <function-decl name='dp_abs' mangled-name='dp_abs' visibility='default' binding='global' elf-symbol-id='dp_abs'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_adaptive_avg_pool2d' mangled-name='dp_adaptive_avg_pool2d' visibility='default' binding='global' elf-symbol-id='dp_adaptive_avg_pool2d'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='9da381c4'/>
+      <parameter type-id='9da381c4'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
     <function-decl name='dp_add' mangled-name='dp_add' visibility='default' binding='global' elf-symbol-id='dp_add'>
       <parameter type-id='3961e86c'/>
       <parameter type-id='fbfc39ca'/>
       <parameter type-id='fbfc39ca'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_argmax' mangled-name='dp_argmax' visibility='default' binding='global' elf-symbol-id='dp_argmax'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='3ff5601b'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_attention' mangled-name='dp_attention' visibility='default' binding='global' elf-symbol-id='dp_attention'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='a8aafb52'/>
       <return type-id='fbfc39ca'/>
     </function-decl>
     <function-decl name='dp_avg_pool2d' mangled-name='dp_avg_pool2d' visibility='default' binding='global' elf-symbol-id='dp_avg_pool2d'>
@@ -2050,11 +2697,66 @@
       <parameter type-id='178351cb'/>
       <return type-id='fbfc39ca'/>
     </function-decl>
+    <function-decl name='dp_batch_norm_using' mangled-name='dp_batch_norm_using' visibility='default' binding='global' elf-symbol-id='dp_batch_norm_using'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='178351cb'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_binary_cross_entropy' mangled-name='dp_binary_cross_entropy' visibility='default' binding='global' elf-symbol-id='dp_binary_cross_entropy'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='fbfc39ca'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_cast' mangled-name='dp_cast' visibility='default' binding='global' elf-symbol-id='dp_cast'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='03e3144b'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_clamp' mangled-name='dp_clamp' visibility='default' binding='global' elf-symbol-id='dp_clamp'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='a0eb0f08'/>
+      <parameter type-id='a0eb0f08'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
     <function-decl name='dp_concat' mangled-name='dp_concat' visibility='default' binding='global' elf-symbol-id='dp_concat'>
       <parameter type-id='3961e86c'/>
       <parameter type-id='f232c250'/>
       <parameter type-id='3ff5601b'/>
       <parameter type-id='3ff5601b'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_constant' mangled-name='dp_constant' visibility='default' binding='global' elf-symbol-id='dp_constant'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='57613f26'/>
+      <parameter type-id='bc47ccdc'/>
+      <parameter type-id='9da381c4'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_conv1d' mangled-name='dp_conv1d' visibility='default' binding='global' elf-symbol-id='dp_conv1d'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='9da381c4'/>
+      <parameter type-id='9da381c4'/>
+      <parameter type-id='1292bd9b'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_conv1d_using' mangled-name='dp_conv1d_using' visibility='default' binding='global' elf-symbol-id='dp_conv1d_using'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='1292bd9b'/>
       <return type-id='fbfc39ca'/>
     </function-decl>
     <function-decl name='dp_conv2d' mangled-name='dp_conv2d' visibility='default' binding='global' elf-symbol-id='dp_conv2d'>
@@ -2073,6 +2775,42 @@
       <parameter type-id='fbfc39ca'/>
       <parameter type-id='fbfc39ca'/>
       <parameter type-id='7e679eda'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_conv_transpose2d' mangled-name='dp_conv_transpose2d' visibility='default' binding='global' elf-symbol-id='dp_conv_transpose2d'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='9da381c4'/>
+      <parameter type-id='9da381c4'/>
+      <parameter type-id='9da381c4'/>
+      <parameter type-id='f718337a'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_conv_transpose2d_using' mangled-name='dp_conv_transpose2d_using' visibility='default' binding='global' elf-symbol-id='dp_conv_transpose2d_using'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='f718337a'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_cos' mangled-name='dp_cos' visibility='default' binding='global' elf-symbol-id='dp_cos'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_cross_entropy' mangled-name='dp_cross_entropy' visibility='default' binding='global' elf-symbol-id='dp_cross_entropy'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='28afa236'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_divide' mangled-name='dp_divide' visibility='default' binding='global' elf-symbol-id='dp_divide'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='fbfc39ca'/>
       <return type-id='fbfc39ca'/>
     </function-decl>
     <function-decl name='dp_dropout' mangled-name='dp_dropout' visibility='default' binding='global' elf-symbol-id='dp_dropout'>
@@ -2097,6 +2835,23 @@
       <parameter type-id='9ae91e5b'/>
       <return type-id='fbfc39ca'/>
     </function-decl>
+    <function-decl name='dp_equal' mangled-name='dp_equal' visibility='default' binding='global' elf-symbol-id='dp_equal'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='fbfc39ca'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_exp' mangled-name='dp_exp' visibility='default' binding='global' elf-symbol-id='dp_exp'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_expand' mangled-name='dp_expand' visibility='default' binding='global' elf-symbol-id='dp_expand'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='57613f26'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
     <function-decl name='dp_find_parameter' mangled-name='dp_find_parameter' visibility='default' binding='global' elf-symbol-id='dp_find_parameter'>
       <parameter type-id='3961e86c'/>
       <parameter type-id='80f4b756'/>
@@ -2110,6 +2865,61 @@
     <function-decl name='dp_gelu' mangled-name='dp_gelu' visibility='default' binding='global' elf-symbol-id='dp_gelu'>
       <parameter type-id='3961e86c'/>
       <parameter type-id='fbfc39ca'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_gelu_tanh' mangled-name='dp_gelu_tanh' visibility='default' binding='global' elf-symbol-id='dp_gelu_tanh'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_greater' mangled-name='dp_greater' visibility='default' binding='global' elf-symbol-id='dp_greater'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='fbfc39ca'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_greater_equal' mangled-name='dp_greater_equal' visibility='default' binding='global' elf-symbol-id='dp_greater_equal'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='fbfc39ca'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_group_norm' mangled-name='dp_group_norm' visibility='default' binding='global' elf-symbol-id='dp_group_norm'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='9da381c4'/>
+      <parameter type-id='118efee8'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_gru' mangled-name='dp_gru' visibility='default' binding='global' elf-symbol-id='dp_gru'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='9da381c4'/>
+      <parameter type-id='f7c950be'/>
+      <parameter type-id='639b2b7c'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_gru_using' mangled-name='dp_gru_using' visibility='default' binding='global' elf-symbol-id='dp_gru_using'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='f232c250'/>
+      <parameter type-id='3ff5601b'/>
+      <parameter type-id='f7c950be'/>
+      <parameter type-id='639b2b7c'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_hard_swish' mangled-name='dp_hard_swish' visibility='default' binding='global' elf-symbol-id='dp_hard_swish'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_huber_loss' mangled-name='dp_huber_loss' visibility='default' binding='global' elf-symbol-id='dp_huber_loss'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='a0eb0f08'/>
       <return type-id='fbfc39ca'/>
     </function-decl>
     <function-decl name='dp_input' mangled-name='dp_input' visibility='default' binding='global' elf-symbol-id='dp_input'>
@@ -2127,11 +2937,69 @@
       <parameter type-id='c80e3a98'/>
       <return type-id='fbfc39ca'/>
     </function-decl>
+    <function-decl name='dp_instance_norm' mangled-name='dp_instance_norm' visibility='default' binding='global' elf-symbol-id='dp_instance_norm'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='5b5074ae'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_integer_constant' mangled-name='dp_integer_constant' visibility='default' binding='global' elf-symbol-id='dp_integer_constant'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='57613f26'/>
+      <parameter type-id='505bed1a'/>
+      <parameter type-id='9da381c4'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_kl_divergence' mangled-name='dp_kl_divergence' visibility='default' binding='global' elf-symbol-id='dp_kl_divergence'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='fbfc39ca'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_l1_loss' mangled-name='dp_l1_loss' visibility='default' binding='global' elf-symbol-id='dp_l1_loss'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='fbfc39ca'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_l2_normalize' mangled-name='dp_l2_normalize' visibility='default' binding='global' elf-symbol-id='dp_l2_normalize'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='3ff5601b'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
     <function-decl name='dp_layer_norm' mangled-name='dp_layer_norm' visibility='default' binding='global' elf-symbol-id='dp_layer_norm'>
       <parameter type-id='3961e86c'/>
       <parameter type-id='80f4b756'/>
       <parameter type-id='fbfc39ca'/>
       <parameter type-id='a6fcfd5a'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_layer_norm_using' mangled-name='dp_layer_norm_using' visibility='default' binding='global' elf-symbol-id='dp_layer_norm_using'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='a6fcfd5a'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_leaky_relu' mangled-name='dp_leaky_relu' visibility='default' binding='global' elf-symbol-id='dp_leaky_relu'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='a0eb0f08'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_less' mangled-name='dp_less' visibility='default' binding='global' elf-symbol-id='dp_less'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='fbfc39ca'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_less_equal' mangled-name='dp_less_equal' visibility='default' binding='global' elf-symbol-id='dp_less_equal'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='fbfc39ca'/>
       <return type-id='fbfc39ca'/>
     </function-decl>
     <function-decl name='dp_linear' mangled-name='dp_linear' visibility='default' binding='global' elf-symbol-id='dp_linear'>
@@ -2156,6 +3024,40 @@
       <parameter type-id='18df6845'/>
       <return type-id='fbfc39ca'/>
     </function-decl>
+    <function-decl name='dp_log' mangled-name='dp_log' visibility='default' binding='global' elf-symbol-id='dp_log'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_log_softmax' mangled-name='dp_log_softmax' visibility='default' binding='global' elf-symbol-id='dp_log_softmax'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_lstm' mangled-name='dp_lstm' visibility='default' binding='global' elf-symbol-id='dp_lstm'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='9da381c4'/>
+      <parameter type-id='f7c950be'/>
+      <parameter type-id='639b2b7c'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_lstm_using' mangled-name='dp_lstm_using' visibility='default' binding='global' elf-symbol-id='dp_lstm_using'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='f232c250'/>
+      <parameter type-id='3ff5601b'/>
+      <parameter type-id='f7c950be'/>
+      <parameter type-id='639b2b7c'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_matmul' mangled-name='dp_matmul' visibility='default' binding='global' elf-symbol-id='dp_matmul'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='fbfc39ca'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
     <function-decl name='dp_max_pool2d' mangled-name='dp_max_pool2d' visibility='default' binding='global' elf-symbol-id='dp_max_pool2d'>
       <parameter type-id='3961e86c'/>
       <parameter type-id='fbfc39ca'/>
@@ -2164,7 +3066,30 @@
       <parameter type-id='fcc5760e'/>
       <return type-id='fbfc39ca'/>
     </function-decl>
+    <function-decl name='dp_maximum' mangled-name='dp_maximum' visibility='default' binding='global' elf-symbol-id='dp_maximum'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='fbfc39ca'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_minimum' mangled-name='dp_minimum' visibility='default' binding='global' elf-symbol-id='dp_minimum'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='fbfc39ca'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
     <function-decl name='dp_multiply' mangled-name='dp_multiply' visibility='default' binding='global' elf-symbol-id='dp_multiply'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='fbfc39ca'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_negate' mangled-name='dp_negate' visibility='default' binding='global' elf-symbol-id='dp_negate'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_not_equal' mangled-name='dp_not_equal' visibility='default' binding='global' elf-symbol-id='dp_not_equal'>
       <parameter type-id='3961e86c'/>
       <parameter type-id='fbfc39ca'/>
       <parameter type-id='fbfc39ca'/>
@@ -2176,11 +3101,69 @@
       <parameter type-id='3ff5601b'/>
       <return type-id='fbfc39ca'/>
     </function-decl>
+    <function-decl name='dp_pad' mangled-name='dp_pad' visibility='default' binding='global' elf-symbol-id='dp_pad'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='505bed1a'/>
+      <parameter type-id='3ff5601b'/>
+      <parameter type-id='c32af143'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
     <function-decl name='dp_parameter' mangled-name='dp_parameter' visibility='default' binding='global' elf-symbol-id='dp_parameter'>
       <parameter type-id='3961e86c'/>
       <parameter type-id='80f4b756'/>
       <parameter type-id='57613f26'/>
       <parameter type-id='e409cef5'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_permute' mangled-name='dp_permute' visibility='default' binding='global' elf-symbol-id='dp_permute'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='1f526493'/>
+      <parameter type-id='3ff5601b'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_positions' mangled-name='dp_positions' visibility='default' binding='global' elf-symbol-id='dp_positions'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='9da381c4'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_power' mangled-name='dp_power' visibility='default' binding='global' elf-symbol-id='dp_power'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='fbfc39ca'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_reduce_max' mangled-name='dp_reduce_max' visibility='default' binding='global' elf-symbol-id='dp_reduce_max'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='1f526493'/>
+      <parameter type-id='3ff5601b'/>
+      <parameter type-id='43eb302b'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_reduce_mean' mangled-name='dp_reduce_mean' visibility='default' binding='global' elf-symbol-id='dp_reduce_mean'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='1f526493'/>
+      <parameter type-id='3ff5601b'/>
+      <parameter type-id='43eb302b'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_reduce_min' mangled-name='dp_reduce_min' visibility='default' binding='global' elf-symbol-id='dp_reduce_min'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='1f526493'/>
+      <parameter type-id='3ff5601b'/>
+      <parameter type-id='43eb302b'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_reduce_sum' mangled-name='dp_reduce_sum' visibility='default' binding='global' elf-symbol-id='dp_reduce_sum'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='1f526493'/>
+      <parameter type-id='3ff5601b'/>
+      <parameter type-id='43eb302b'/>
       <return type-id='fbfc39ca'/>
     </function-decl>
     <function-decl name='dp_relu' mangled-name='dp_relu' visibility='default' binding='global' elf-symbol-id='dp_relu'>
@@ -2194,9 +3177,63 @@
       <parameter type-id='57613f26'/>
       <return type-id='fbfc39ca'/>
     </function-decl>
+    <function-decl name='dp_reuse_norm' mangled-name='dp_reuse_norm' visibility='default' binding='global' elf-symbol-id='dp_reuse_norm'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='fbfc39ca'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_rms_norm' mangled-name='dp_rms_norm' visibility='default' binding='global' elf-symbol-id='dp_rms_norm'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='70e56d19'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_rotary' mangled-name='dp_rotary' visibility='default' binding='global' elf-symbol-id='dp_rotary'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='cfb7a671'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_row_numbers' mangled-name='dp_row_numbers' visibility='default' binding='global' elf-symbol-id='dp_row_numbers'>
+      <parameter type-id='3961e86c'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_scalar' mangled-name='dp_scalar' visibility='default' binding='global' elf-symbol-id='dp_scalar'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='a0eb0f08'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_select' mangled-name='dp_select' visibility='default' binding='global' elf-symbol-id='dp_select'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='3ff5601b'/>
+      <parameter type-id='9da381c4'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
     <function-decl name='dp_sigmoid' mangled-name='dp_sigmoid' visibility='default' binding='global' elf-symbol-id='dp_sigmoid'>
       <parameter type-id='3961e86c'/>
       <parameter type-id='fbfc39ca'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_silu' mangled-name='dp_silu' visibility='default' binding='global' elf-symbol-id='dp_silu'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_sin' mangled-name='dp_sin' visibility='default' binding='global' elf-symbol-id='dp_sin'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_slice' mangled-name='dp_slice' visibility='default' binding='global' elf-symbol-id='dp_slice'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='3ff5601b'/>
+      <parameter type-id='9da381c4'/>
+      <parameter type-id='9da381c4'/>
+      <parameter type-id='9da381c4'/>
       <return type-id='fbfc39ca'/>
     </function-decl>
     <function-decl name='dp_softmax' mangled-name='dp_softmax' visibility='default' binding='global' elf-symbol-id='dp_softmax'>
@@ -2204,9 +3241,62 @@
       <parameter type-id='fbfc39ca'/>
       <return type-id='fbfc39ca'/>
     </function-decl>
+    <function-decl name='dp_softplus' mangled-name='dp_softplus' visibility='default' binding='global' elf-symbol-id='dp_softplus'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_sqrt' mangled-name='dp_sqrt' visibility='default' binding='global' elf-symbol-id='dp_sqrt'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_stop_gradient' mangled-name='dp_stop_gradient' visibility='default' binding='global' elf-symbol-id='dp_stop_gradient'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_subtract' mangled-name='dp_subtract' visibility='default' binding='global' elf-symbol-id='dp_subtract'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='fbfc39ca'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_swiglu' mangled-name='dp_swiglu' visibility='default' binding='global' elf-symbol-id='dp_swiglu'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_take_along' mangled-name='dp_take_along' visibility='default' binding='global' elf-symbol-id='dp_take_along'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='3ff5601b'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
     <function-decl name='dp_tanh' mangled-name='dp_tanh' visibility='default' binding='global' elf-symbol-id='dp_tanh'>
       <parameter type-id='3961e86c'/>
       <parameter type-id='fbfc39ca'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_target' mangled-name='dp_target' visibility='default' binding='global' elf-symbol-id='dp_target'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='03e3144b'/>
+      <parameter type-id='57613f26'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_transpose' mangled-name='dp_transpose' visibility='default' binding='global' elf-symbol-id='dp_transpose'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='3ff5601b'/>
+      <parameter type-id='3ff5601b'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_upsample' mangled-name='dp_upsample' visibility='default' binding='global' elf-symbol-id='dp_upsample'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='848cb00b'/>
       <return type-id='fbfc39ca'/>
     </function-decl>
     <function-decl name='dp_use_operation' mangled-name='dp_use_operation' visibility='default' binding='global' elf-symbol-id='dp_use_operation'>
@@ -2215,6 +3305,18 @@
       <parameter type-id='f232c250'/>
       <parameter type-id='3ff5601b'/>
       <parameter type-id='3c62a81f'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_where' mangled-name='dp_where' visibility='default' binding='global' elf-symbol-id='dp_where'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='fbfc39ca'/>
+      <return type-id='fbfc39ca'/>
+    </function-decl>
+    <function-decl name='dp_whole_batch' mangled-name='dp_whole_batch' visibility='default' binding='global' elf-symbol-id='dp_whole_batch'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
       <return type-id='fbfc39ca'/>
     </function-decl>
     <function-decl name='dp_checkpoint_tensor_count' mangled-name='dp_checkpoint_tensor_count' visibility='default' binding='global' elf-symbol-id='dp_checkpoint_tensor_count'>
@@ -2231,6 +3333,14 @@
     </function-decl>
     <function-decl name='dp_input_count' mangled-name='dp_input_count' visibility='default' binding='global' elf-symbol-id='dp_input_count'>
       <parameter type-id='3961e86c'/>
+      <return type-id='3ff5601b'/>
+    </function-decl>
+    <function-decl name='dp_onnx_input_count' mangled-name='dp_onnx_input_count' visibility='default' binding='global' elf-symbol-id='dp_onnx_input_count'>
+      <parameter type-id='e5ef5034'/>
+      <return type-id='3ff5601b'/>
+    </function-decl>
+    <function-decl name='dp_onnx_output_count' mangled-name='dp_onnx_output_count' visibility='default' binding='global' elf-symbol-id='dp_onnx_output_count'>
+      <parameter type-id='e5ef5034'/>
       <return type-id='3ff5601b'/>
     </function-decl>
     <function-decl name='dp_op_device_index' mangled-name='dp_op_device_index' visibility='default' binding='global' elf-symbol-id='dp_op_device_index'>
@@ -2261,6 +3371,11 @@
       <parameter type-id='fadb1b77'/>
       <return type-id='3ff5601b'/>
     </function-decl>
+    <function-decl name='dp_length_times' mangled-name='dp_length_times' visibility='default' binding='global' elf-symbol-id='dp_length_times'>
+      <parameter type-id='9da381c4'/>
+      <parameter type-id='9da381c4'/>
+      <return type-id='9da381c4'/>
+    </function-decl>
     <function-decl name='dp_op_first_row' mangled-name='dp_op_first_row' visibility='default' binding='global' elf-symbol-id='dp_op_first_row'>
       <parameter type-id='95afc3f0'/>
       <return type-id='9da381c4'/>
@@ -2275,6 +3390,11 @@
     </function-decl>
     <function-decl name='dp_shape_elements' mangled-name='dp_shape_elements' visibility='default' binding='global' elf-symbol-id='dp_shape_elements'>
       <parameter type-id='57613f26'/>
+      <return type-id='9da381c4'/>
+    </function-decl>
+    <function-decl name='dp_variable_length' mangled-name='dp_variable_length' visibility='default' binding='global' elf-symbol-id='dp_variable_length'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='9da381c4'/>
       <return type-id='9da381c4'/>
     </function-decl>
     <function-decl name='dp_dtype_size' mangled-name='dp_dtype_size' visibility='default' binding='global' elf-symbol-id='dp_dtype_size'>
@@ -2323,6 +3443,10 @@
       <parameter type-id='fadb1b77'/>
       <return type-id='eaa32e2f'/>
     </function-decl>
+    <function-decl name='dp_begin_recomputed_block' mangled-name='dp_begin_recomputed_block' visibility='default' binding='global' elf-symbol-id='dp_begin_recomputed_block'>
+      <parameter type-id='3961e86c'/>
+      <return type-id='48b5725f'/>
+    </function-decl>
     <function-decl name='dp_checkpoint_destroy' mangled-name='dp_checkpoint_destroy' visibility='default' binding='global' elf-symbol-id='dp_checkpoint_destroy'>
       <parameter type-id='a469ccea'/>
       <return type-id='48b5725f'/>
@@ -2335,12 +3459,27 @@
       <parameter type-id='7307301a'/>
       <return type-id='48b5725f'/>
     </function-decl>
+    <function-decl name='dp_end_recomputed_block' mangled-name='dp_end_recomputed_block' visibility='default' binding='global' elf-symbol-id='dp_end_recomputed_block'>
+      <parameter type-id='3961e86c'/>
+      <return type-id='48b5725f'/>
+    </function-decl>
     <function-decl name='dp_loader_destroy' mangled-name='dp_loader_destroy' visibility='default' binding='global' elf-symbol-id='dp_loader_destroy'>
       <parameter type-id='ebe0ab75'/>
       <return type-id='48b5725f'/>
     </function-decl>
+    <function-decl name='dp_metric' mangled-name='dp_metric' visibility='default' binding='global' elf-symbol-id='dp_metric'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='fbfc39ca'/>
+      <return type-id='48b5725f'/>
+    </function-decl>
     <function-decl name='dp_module_destroy' mangled-name='dp_module_destroy' visibility='default' binding='global' elf-symbol-id='dp_module_destroy'>
       <parameter type-id='3961e86c'/>
+      <return type-id='48b5725f'/>
+    </function-decl>
+    <function-decl name='dp_onnx_destroy' mangled-name='dp_onnx_destroy' visibility='default' binding='global' elf-symbol-id='dp_onnx_destroy'>
+      <parameter type-id='88a17d7d'/>
       <return type-id='48b5725f'/>
     </function-decl>
     <function-decl name='dp_op_reserve_saved' mangled-name='dp_op_reserve_saved' visibility='default' binding='global' elf-symbol-id='dp_op_reserve_saved'>
@@ -2375,6 +3514,10 @@
       <parameter type-id='4e6cd9cf'/>
       <return type-id='48b5725f'/>
     </function-decl>
+    <function-decl name='dp_rescue_destroy' mangled-name='dp_rescue_destroy' visibility='default' binding='global' elf-symbol-id='dp_rescue_destroy'>
+      <parameter type-id='7739093f'/>
+      <return type-id='48b5725f'/>
+    </function-decl>
     <function-decl name='dp_server_destroy' mangled-name='dp_server_destroy' visibility='default' binding='global' elf-symbol-id='dp_server_destroy'>
       <parameter type-id='7c16c1fd'/>
       <return type-id='48b5725f'/>
@@ -2382,6 +3525,15 @@
     <function-decl name='dp_set_stage' mangled-name='dp_set_stage' visibility='default' binding='global' elf-symbol-id='dp_set_stage'>
       <parameter type-id='3961e86c'/>
       <parameter type-id='3ff5601b'/>
+      <return type-id='48b5725f'/>
+    </function-decl>
+    <function-decl name='dp_split' mangled-name='dp_split' visibility='default' binding='global' elf-symbol-id='dp_split'>
+      <parameter type-id='3961e86c'/>
+      <parameter type-id='fbfc39ca'/>
+      <parameter type-id='3ff5601b'/>
+      <parameter type-id='505bed1a'/>
+      <parameter type-id='3ff5601b'/>
+      <parameter type-id='2529fc83'/>
       <return type-id='48b5725f'/>
     </function-decl>
     <function-decl name='dp_tensor_destroy' mangled-name='dp_tensor_destroy' visibility='default' binding='global' elf-symbol-id='dp_tensor_destroy'>
@@ -2392,6 +3544,7 @@
       <parameter type-id='7ddc2d47'/>
       <return type-id='48b5725f'/>
     </function-decl>
+    <var-decl name='type_dp_attention_options' type-id='de4e4d75' mangled-name='type_dp_attention_options' visibility='default' elf-symbol-id='type_dp_attention_options'/>
     <var-decl name='type_dp_batch' type-id='44249b3c' mangled-name='type_dp_batch' visibility='default' elf-symbol-id='type_dp_batch'/>
     <var-decl name='type_dp_batch_norm_options' type-id='a73cba32' mangled-name='type_dp_batch_norm_options' visibility='default' elf-symbol-id='type_dp_batch_norm_options'/>
     <var-decl name='type_dp_check_options' type-id='9954a26b' mangled-name='type_dp_check_options' visibility='default' elf-symbol-id='type_dp_check_options'/>
@@ -2403,7 +3556,10 @@
     <var-decl name='type_dp_cluster' type-id='7307301a' mangled-name='type_dp_cluster' visibility='default' elf-symbol-id='type_dp_cluster'/>
     <var-decl name='type_dp_cluster_options' type-id='27a8ddb9' mangled-name='type_dp_cluster_options' visibility='default' elf-symbol-id='type_dp_cluster_options'/>
     <var-decl name='type_dp_collective' type-id='03bd5528' mangled-name='type_dp_collective' visibility='default' elf-symbol-id='type_dp_collective'/>
+    <var-decl name='type_dp_conv1d_options' type-id='a26adae6' mangled-name='type_dp_conv1d_options' visibility='default' elf-symbol-id='type_dp_conv1d_options'/>
     <var-decl name='type_dp_conv2d_options' type-id='7fbe0187' mangled-name='type_dp_conv2d_options' visibility='default' elf-symbol-id='type_dp_conv2d_options'/>
+    <var-decl name='type_dp_conv_transpose2d_options' type-id='74463fbf' mangled-name='type_dp_conv_transpose2d_options' visibility='default' elf-symbol-id='type_dp_conv_transpose2d_options'/>
+    <var-decl name='type_dp_cross_entropy_options' type-id='6fb7dd89' mangled-name='type_dp_cross_entropy_options' visibility='default' elf-symbol-id='type_dp_cross_entropy_options'/>
     <var-decl name='type_dp_device' type-id='e6f9cd7a' mangled-name='type_dp_device' visibility='default' elf-symbol-id='type_dp_device'/>
     <var-decl name='type_dp_device_info' type-id='a69d6f99' mangled-name='type_dp_device_info' visibility='default' elf-symbol-id='type_dp_device_info'/>
     <var-decl name='type_dp_device_kind' type-id='89c1bdff' mangled-name='type_dp_device_kind' visibility='default' elf-symbol-id='type_dp_device_kind'/>
@@ -2412,8 +3568,10 @@
     <var-decl name='type_dp_dtype' type-id='3df09928' mangled-name='type_dp_dtype' visibility='default' elf-symbol-id='type_dp_dtype'/>
     <var-decl name='type_dp_embedding_options' type-id='6e32ffdc' mangled-name='type_dp_embedding_options' visibility='default' elf-symbol-id='type_dp_embedding_options'/>
     <var-decl name='type_dp_entry_info' type-id='38bc15b3' mangled-name='type_dp_entry_info' visibility='default' elf-symbol-id='type_dp_entry_info'/>
+    <var-decl name='type_dp_group_norm_options' type-id='206ce365' mangled-name='type_dp_group_norm_options' visibility='default' elf-symbol-id='type_dp_group_norm_options'/>
     <var-decl name='type_dp_initializer' type-id='6d2a5f2c' mangled-name='type_dp_initializer' visibility='default' elf-symbol-id='type_dp_initializer'/>
     <var-decl name='type_dp_input_options' type-id='1b68cadf' mangled-name='type_dp_input_options' visibility='default' elf-symbol-id='type_dp_input_options'/>
+    <var-decl name='type_dp_instance_norm_options' type-id='899c098d' mangled-name='type_dp_instance_norm_options' visibility='default' elf-symbol-id='type_dp_instance_norm_options'/>
     <var-decl name='type_dp_layer_norm_options' type-id='14fd8227' mangled-name='type_dp_layer_norm_options' visibility='default' elf-symbol-id='type_dp_layer_norm_options'/>
     <var-decl name='type_dp_linear_options' type-id='34ac7410' mangled-name='type_dp_linear_options' visibility='default' elf-symbol-id='type_dp_linear_options'/>
     <var-decl name='type_dp_load_flag' type-id='97972b21' mangled-name='type_dp_load_flag' visibility='default' elf-symbol-id='type_dp_load_flag'/>
@@ -2428,6 +3586,10 @@
     <var-decl name='type_dp_mode' type-id='8af53569' mangled-name='type_dp_mode' visibility='default' elf-symbol-id='type_dp_mode'/>
     <var-decl name='type_dp_module' type-id='3961e86c' mangled-name='type_dp_module' visibility='default' elf-symbol-id='type_dp_module'/>
     <var-decl name='type_dp_module_options' type-id='2eb70387' mangled-name='type_dp_module_options' visibility='default' elf-symbol-id='type_dp_module_options'/>
+    <var-decl name='type_dp_onnx' type-id='88a17d7d' mangled-name='type_dp_onnx' visibility='default' elf-symbol-id='type_dp_onnx'/>
+    <var-decl name='type_dp_onnx_import_options' type-id='7e472fa0' mangled-name='type_dp_onnx_import_options' visibility='default' elf-symbol-id='type_dp_onnx_import_options'/>
+    <var-decl name='type_dp_onnx_save_flag' type-id='57e80584' mangled-name='type_dp_onnx_save_flag' visibility='default' elf-symbol-id='type_dp_onnx_save_flag'/>
+    <var-decl name='type_dp_onnx_save_options' type-id='cbc49f78' mangled-name='type_dp_onnx_save_options' visibility='default' elf-symbol-id='type_dp_onnx_save_options'/>
     <var-decl name='type_dp_op' type-id='463de52d' mangled-name='type_dp_op' visibility='default' elf-symbol-id='type_dp_op'/>
     <var-decl name='type_dp_op_callback' type-id='12e241f1' mangled-name='type_dp_op_callback' visibility='default' elf-symbol-id='type_dp_op_callback'/>
     <var-decl name='type_dp_op_flag' type-id='a0dd2c2e' mangled-name='type_dp_op_flag' visibility='default' elf-symbol-id='type_dp_op_flag'/>
@@ -2436,6 +3598,8 @@
     <var-decl name='type_dp_optimizer' type-id='49bf5199' mangled-name='type_dp_optimizer' visibility='default' elf-symbol-id='type_dp_optimizer'/>
     <var-decl name='type_dp_optimizer_kind' type-id='e05f8dba' mangled-name='type_dp_optimizer_kind' visibility='default' elf-symbol-id='type_dp_optimizer_kind'/>
     <var-decl name='type_dp_optimizer_options' type-id='e765a3b2' mangled-name='type_dp_optimizer_options' visibility='default' elf-symbol-id='type_dp_optimizer_options'/>
+    <var-decl name='type_dp_pad_mode' type-id='19ba26f7' mangled-name='type_dp_pad_mode' visibility='default' elf-symbol-id='type_dp_pad_mode'/>
+    <var-decl name='type_dp_pad_options' type-id='8f21b550' mangled-name='type_dp_pad_options' visibility='default' elf-symbol-id='type_dp_pad_options'/>
     <var-decl name='type_dp_parallel' type-id='2ad3e315' mangled-name='type_dp_parallel' visibility='default' elf-symbol-id='type_dp_parallel'/>
     <var-decl name='type_dp_parallel_info' type-id='5be8f674' mangled-name='type_dp_parallel_info' visibility='default' elf-symbol-id='type_dp_parallel_info'/>
     <var-decl name='type_dp_parallel_options' type-id='d8cd84c6' mangled-name='type_dp_parallel_options' visibility='default' elf-symbol-id='type_dp_parallel_options'/>
@@ -2446,11 +3610,18 @@
     <var-decl name='type_dp_pool_options' type-id='5494bd95' mangled-name='type_dp_pool_options' visibility='default' elf-symbol-id='type_dp_pool_options'/>
     <var-decl name='type_dp_pool_stats' type-id='09b9db8a' mangled-name='type_dp_pool_stats' visibility='default' elf-symbol-id='type_dp_pool_stats'/>
     <var-decl name='type_dp_precision' type-id='bb11dce4' mangled-name='type_dp_precision' visibility='default' elf-symbol-id='type_dp_precision'/>
+    <var-decl name='type_dp_recurrent_options' type-id='7cc6d305' mangled-name='type_dp_recurrent_options' visibility='default' elf-symbol-id='type_dp_recurrent_options'/>
+    <var-decl name='type_dp_recurrent_state' type-id='639b2b7c' mangled-name='type_dp_recurrent_state' visibility='default' elf-symbol-id='type_dp_recurrent_state'/>
+    <var-decl name='type_dp_reduced_dimensions' type-id='172fb5d2' mangled-name='type_dp_reduced_dimensions' visibility='default' elf-symbol-id='type_dp_reduced_dimensions'/>
     <var-decl name='type_dp_release_function' type-id='87c01a72' mangled-name='type_dp_release_function' visibility='default' elf-symbol-id='type_dp_release_function'/>
+    <var-decl name='type_dp_rename' type-id='370bd382' mangled-name='type_dp_rename' visibility='default' elf-symbol-id='type_dp_rename'/>
     <var-decl name='type_dp_reply' type-id='4471c72c' mangled-name='type_dp_reply' visibility='default' elf-symbol-id='type_dp_reply'/>
     <var-decl name='type_dp_request' type-id='4e6cd9cf' mangled-name='type_dp_request' visibility='default' elf-symbol-id='type_dp_request'/>
     <var-decl name='type_dp_request_options' type-id='d2a7013c' mangled-name='type_dp_request_options' visibility='default' elf-symbol-id='type_dp_request_options'/>
+    <var-decl name='type_dp_rescue' type-id='7739093f' mangled-name='type_dp_rescue' visibility='default' elf-symbol-id='type_dp_rescue'/>
     <var-decl name='type_dp_residence' type-id='f15b0184' mangled-name='type_dp_residence' visibility='default' elf-symbol-id='type_dp_residence'/>
+    <var-decl name='type_dp_rms_norm_options' type-id='43e46eb8' mangled-name='type_dp_rms_norm_options' visibility='default' elf-symbol-id='type_dp_rms_norm_options'/>
+    <var-decl name='type_dp_rotary_options' type-id='341992b4' mangled-name='type_dp_rotary_options' visibility='default' elf-symbol-id='type_dp_rotary_options'/>
     <var-decl name='type_dp_route' type-id='9e88073b' mangled-name='type_dp_route' visibility='default' elf-symbol-id='type_dp_route'/>
     <var-decl name='type_dp_save_options' type-id='ecc9a89c' mangled-name='type_dp_save_options' visibility='default' elf-symbol-id='type_dp_save_options'/>
     <var-decl name='type_dp_server' type-id='7c16c1fd' mangled-name='type_dp_server' visibility='default' elf-symbol-id='type_dp_server'/>
@@ -2463,6 +3634,8 @@
     <var-decl name='type_dp_trace_options' type-id='78561c4c' mangled-name='type_dp_trace_options' visibility='default' elf-symbol-id='type_dp_trace_options'/>
     <var-decl name='type_dp_trainer' type-id='7ddc2d47' mangled-name='type_dp_trainer' visibility='default' elf-symbol-id='type_dp_trainer'/>
     <var-decl name='type_dp_trainer_options' type-id='dd60ab64' mangled-name='type_dp_trainer_options' visibility='default' elf-symbol-id='type_dp_trainer_options'/>
+    <var-decl name='type_dp_upsample_mode' type-id='87390b45' mangled-name='type_dp_upsample_mode' visibility='default' elf-symbol-id='type_dp_upsample_mode'/>
+    <var-decl name='type_dp_upsample_options' type-id='6fea9386' mangled-name='type_dp_upsample_options' visibility='default' elf-symbol-id='type_dp_upsample_options'/>
     <var-decl name='type_dp_value' type-id='2529fc83' mangled-name='type_dp_value' visibility='default' elf-symbol-id='type_dp_value'/>
     <var-decl name='type_dp_worker' type-id='eac505f2' mangled-name='type_dp_worker' visibility='default' elf-symbol-id='type_dp_worker'/>
     <var-decl name='type_dp_worker_function' type-id='9ebd0065' mangled-name='type_dp_worker_function' visibility='default' elf-symbol-id='type_dp_worker_function'/>

@@ -153,7 +153,7 @@ product operands_of(const dp_recurrence_args &args, int64_t step, bool is_first)
                 {args.scratch, DP_CELL_SLOTS * hidden, hidden},
                 !is_first};
     }
-    const int terms = is_first ? 0 : static_cast<int>(dp_wide(&args));
+    const int terms = is_first ? 0 : dp_gate_count(Kind::cell) * hidden;
     return {{static_cast<const T *>(args.drecurrent) + (step + 1) * rows * terms, rows, terms},
             {args.scratch, hidden, terms},
             !is_first};

@@ -35,7 +35,7 @@ static const char *const operations[] = {"permute",       "transpose",
                                          "softplus",      "dropout",
                                          "cross_entropy", "binary_cross_entropy",
                                          "l1_loss",       "huber_loss",
-                                         "kl_divergence", "all_gather",
+                                         "kl_divergence", "whole_batch",
                                          "row_numbers"};
 
 /* The recurrent layers are known by their outputs, one more for each part of the state. */

@@ -91,12 +91,22 @@ static dp_status measure_given(stack *self) {
     return DP_OK;
 }
 
+typedef struct parameter_name {
+    char suffix[48]; /* after the stack's name */
+    char whole[512];
+} parameter_name;
+
+static parameter_name name_of(const stack *self, const char *kind, int64_t layer, bool reverse) {
+    parameter_name name;
+    (void)snprintf(name.suffix, sizeof name.suffix, ".%s_l%" PRId64 "%s", kind, layer,
+                   reverse ? "_reverse" : "");
+    (void)snprintf(name.whole, sizeof name.whole, "%.255s%s", self->name, name.suffix);
+    return name;
+}
+
 /* The index of a layer's parameter, or a negative number. */
-static int32_t find_declared(const stack *self, const char *kind, int64_t layer,
-                             const char *ending) {
-    char name[512];
-    (void)snprintf(name, sizeof name, "%.255s.%s_l%" PRId64 "%s", self->name, kind, layer, ending);
-    return dp_parameter_index(self->module, name);
+static int32_t find_declared(const stack *self, const char *kind, int64_t layer, bool reverse) {
+    return dp_parameter_index(self->module, name_of(self, kind, layer, reverse).whole);
 }
 
 static dp_status check_same_switch(const char *field, bool given, bool declared) {
@@ -109,7 +119,7 @@ static dp_status check_same_switch(const char *field, bool given, bool declared)
 static dp_status check_reuse(const stack *self) {
     const dp_recurrent_options *options = &self->options;
     const dp_module *module = self->module;
-    const int32_t first = find_declared(self, "weight_hh", 0, "");
+    const int32_t first = find_declared(self, "weight_hh", 0, false);
     if (first < 0) {
         return DP_OK; /* obtain_parameter names what is missing */
     }
@@ -118,16 +128,16 @@ static dp_status check_reuse(const stack *self) {
                "`reuse` is set and `hidden` is %" PRId64 ", but it was declared with %" PRId64,
                self->hidden, shape.dims[1]);
     int64_t layers = 1;
-    while (find_declared(self, "weight_hh", layers, "") >= 0) {
+    while (find_declared(self, "weight_hh", layers, false) >= 0) {
         layers++;
     }
     DP_REQUIRE(options->layers == layers,
                "`reuse` is set and `layers` is %" PRId64 ", but it was declared with %" PRId64,
                options->layers, layers);
     DP_TRY(check_same_switch("bidirectional", options->bidirectional != 0,
-                             find_declared(self, "weight_hh", 0, "_reverse") >= 0));
+                             find_declared(self, "weight_hh", 0, true) >= 0));
     return check_same_switch("no_bias", options->no_bias != 0,
-                             find_declared(self, "bias_hh", 0, "") < 0);
+                             find_declared(self, "bias_hh", 0, false) < 0);
 }
 
 static dp_status start_stack(stack *self, dp_value x, const dp_recurrent_options *options) {
@@ -140,16 +150,15 @@ static dp_status start_stack(stack *self, dp_value x, const dp_recurrent_options
     return self->declares && self->options.reuse ? dp_within(name, check_reuse(self)) : DP_OK;
 }
 
-static dp_status obtain_parameter(const stack *self, const char *suffix, dp_shape shape,
+static dp_status obtain_parameter(const stack *self, const parameter_name *wanted, dp_shape shape,
                                   dp_value *value) {
     const dp_module *module = self->module;
-    char name[512];
-    (void)snprintf(name, sizeof name, "%.255s%s", self->name, suffix);
+    const char *name = wanted->whole;
     int32_t index = dp_parameter_index(module, name);
     if (!self->options.reuse) {
         DP_REQUIRE(index < 0, "there is already a parameter \"%s\"; to share it, set `reuse`",
                    name);
-        return dp_build_parameter(self->module, self->name, suffix, shape,
+        return dp_build_parameter(self->module, self->name, wanted->suffix, shape,
                                   DP_PARAMETER_OPTIONS(.initializer = DP_INITIALIZER_UNIFORM,
                                                        .scale = 1 / sqrt((double)self->hidden)),
                                   value);
@@ -180,10 +189,8 @@ static dp_status add_recurrence(const stack *self, int64_t layer, dp_recurrence 
                              "as PyTorch has it"));
     }
     for (int i = 0; i < parameters_of_one(self) && self->declares; i++) {
-        char suffix[48];
-        (void)snprintf(suffix, sizeof suffix, ".%s_l%" PRId64 "%s", names[i], layer,
-                       recurrence->reverse ? "_reverse" : "");
-        DP_TRY(obtain_parameter(self, suffix, shapes[i], &recurrence->parameters[i]));
+        const parameter_name name = name_of(self, names[i], layer, recurrence->reverse);
+        DP_TRY(obtain_parameter(self, &name, shapes[i], &recurrence->parameters[i]));
     }
     return dp_build_recurrence(self->module, self->name, recurrence, first_output);
 }

@@ -17,6 +17,7 @@ import time
 from pathlib import Path
 
 import report
+from alterations import add_alterations, forwarded_flags
 from bars import judge_all, strays
 from contest import Contender, Contest
 from lineup import Lineup, list_cases
@@ -36,11 +37,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--program", required=True, help="the path of dpar-bench; ./run gives it")
     add("--devices", help="dpar's list; the peers run on its first device (the first of auto)")
     add("--cases", help="names separated by commas, as for dpar-bench (all)")
-    add("--batch", help="rows in place of each workload's own, as for dpar-bench")
-    add("--side", help="of the colour images, in place of 224")
-    add("--length", help="of a language model's rows, in place of 1024")
-    add("--widths", help="separated by commas, in place of each workload's own")
-    add("--precision", help="fp32, tf32 or bf16, in place of each workload's own")
+    add_alterations(parser)
     add("--rounds", type=int, default=5, help="timed rounds (%(default)s)")
     add("--seconds", type=float, default=0.05, help="the shortest round (%(default)s)")
     add("--timeout", type=float, default=600, help="seconds for one compilation (%(default)s)")
@@ -63,10 +60,7 @@ def run_contests(arguments: argparse.Namespace) -> list[Contest]:
     def progress(text: str) -> None:
         print(f"[{time.monotonic() - began:5.1f} s] {text}", file=sys.stderr, flush=True)
 
-    bench = [arguments.program]
-    for flag in ("devices", "batch", "side", "length", "widths", "precision"):
-        if getattr(arguments, flag) is not None:
-            bench += [f"--{flag}", getattr(arguments, flag)]
+    bench = [arguments.program, *forwarded_flags(arguments)]
     cases = list_cases(bench, arguments.cases)
     with (
         tempfile.TemporaryDirectory(prefix="dpar-bench-", ignore_cleanup_errors=True) as starts,

@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from alterations import add_alterations, forwarded_flags
 from lineup import list_cases
 from workload import Workload
 
@@ -35,21 +36,13 @@ def make_parser(mode: str, description: str | None) -> argparse.ArgumentParser:
     add("--build", required=True, type=lambda text: Build(Path(text)), help="./run gives it")
     add("--devices", help="one device; on a CPU nothing is modelled (the first of auto)")
     add("--cases", default=WORKLOADS, help="workloads separated by commas (%(default)s)")
-    add("--batch", help="rows in place of each workload's own")
-    add("--side", help="of the colour images, in place of 224")
-    add("--length", help="of a language model's rows, in place of 1024")
-    add("--widths", help="separated by commas, in place of each workload's own")
-    add("--precision", help="fp32, tf32 or bf16, in place of each workload's own")
+    add_alterations(parser)
     add("--timeout", type=positive, default=300, help="seconds for one command (%(default)s)")
     return parser
 
 
 def bench_command(arguments: argparse.Namespace) -> list[str]:
-    command = [str(arguments.build.bench)]
-    for flag in ("devices", "batch", "side", "length", "widths", "precision"):
-        if getattr(arguments, flag) is not None:
-            command += [f"--{flag}", getattr(arguments, flag)]
-    return command
+    return [str(arguments.build.bench), *forwarded_flags(arguments)]
 
 
 def choose_workloads(

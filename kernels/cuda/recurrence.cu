@@ -1,3 +1,4 @@
+#include "kernels/cuda/activation.cuh"
 #include "kernels/cuda/elements.cuh"
 
 #include "runtime/backend/kernels/cell.h"

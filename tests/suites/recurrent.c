@@ -89,7 +89,7 @@ static const sizes small_steps[] = {{3, 1, 2, 8, false},
                                     {37, 5, 7, 40, true},
                                     {19, 9, 24, 136, false},
                                     {128, 3, 16, 512, true},
-                                    {250, 2, 8, 264, true}};
+                                    {320, 2, 8, 248, true}};
 
 TEST_EACH(small_steps_match_the_cpu, by_placement(2, COUNT_OF(small_steps), 0) * 6) {
     compare_with_the_cpu(iteration % 2, small_steps[iteration / 6], iteration / 2 % 3);
@@ -99,9 +99,19 @@ TEST_EACH(odd_sizes_match_the_cpu, by_placement(6, 6, 0)) {
     compare_with_the_cpu(iteration % 2, (sizes){33, 4, 5, 13, iteration % 3 != 0}, iteration / 2);
 }
 
-/* Too wide for one kernel a step, so they take cuDNN or, with lengths, cuBLASLt. */
+/* On Hopper, these take tiles of each height, whole and in slices, with rings that hold all the
+ * terms or are refilled, and with two to four cells for each thread. */
+static const sizes middling_steps[] = {
+    {1, 3, 8, 264, false},  {113, 3, 8, 264, true}, {97, 3, 8, 712, false}, {65, 3, 8, 712, true},
+    {161, 2, 8, 536, true}, {90, 3, 8, 776, false}, {577, 2, 8, 328, true}};
+
+TEST_EACH(middling_steps_match_the_cpu, by_placement(0, COUNT_OF(middling_steps), 0) * 2) {
+    compare_with_the_cpu(iteration % 2, middling_steps[iteration / 2], DP_PRECISION_BF16);
+}
+
+/* Too large for one kernel a step, so they take cuDNN or, with lengths, cuBLASLt. */
 TEST_EACH(large_steps_match_the_cpu, by_placement(0, 12, 0)) {
-    compare_with_the_cpu(iteration % 2, (sizes){40, 3, 24, 1032, iteration >= 6},
+    compare_with_the_cpu(iteration % 2, (sizes){700, 2, 24, 392, iteration >= 6},
                          iteration / 2 % 3);
 }
 

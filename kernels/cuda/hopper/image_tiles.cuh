@@ -19,17 +19,6 @@ constexpr int strip_rows = image_tile_rows + taps_along - 1;
 constexpr int strip_row_bytes = image_tile_columns * box_row_bytes;
 constexpr int strip_bytes = strip_rows * strip_row_bytes;
 
-// A thread's place in a ring of stages.
-struct ring_cursor {
-    int stage = 0;
-    uint32_t parity = 0;
-
-    DP_INLINE void advance(int stages) {
-        stage = stage + 1 < stages ? stage + 1 : 0;
-        parity ^= stage == 0 ? 1 : 0;
-    }
-};
-
 struct image_sizes {
     int64_t images;
     int rows;

@@ -42,9 +42,13 @@ DP_INLINE void barrier_create(uint32_t barrier, int arrivals) {
                  : "memory");
 }
 
+DP_INLINE void fence_new_barriers() {
+    asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
+}
+
 // Makes new barriers visible to the whole cluster. Every thread calls it.
 DP_INLINE void barriers_publish() {
-    asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
+    fence_new_barriers();
     __syncthreads();
     asm volatile("barrier.cluster.arrive.relaxed; barrier.cluster.wait;" ::: "memory");
 }
@@ -90,6 +94,45 @@ DP_INLINE void fence_cluster() {
     asm volatile("fence.acq_rel.cluster;" ::: "memory");
 }
 
+// The barrier of all the cluster's threads. One that `Publishes` lets those that wait see its
+// stores.
+template <bool Publishes> DP_INLINE void cluster_arrive() {
+    if constexpr (Publishes) {
+        asm volatile("barrier.cluster.arrive.release;" ::: "memory");
+    } else {
+        asm volatile("barrier.cluster.arrive.relaxed;" ::: "memory");
+    }
+}
+
+DP_INLINE void cluster_wait() {
+    asm volatile("barrier.cluster.wait;" ::: "memory");
+}
+
+// Loads from the shared memory of the cluster's block `rank` if `wanted`, and otherwise gives
+// zeros. A branch would make such loads take turns.
+template <int Count>
+DP_INLINE void load_floats_at(uint32_t from, int rank, bool wanted, float (&values)[Count]) {
+    for (float &value : values) {
+        value = 0;
+    }
+    if constexpr (Count == 1) {
+        asm volatile("{ .reg .pred p; .reg .b32 remote; setp.ne.b32 p, %3, 0;"
+                     "  @p mapa.shared::cluster.u32 remote, %1, %2;"
+                     "  @p ld.shared::cluster.f32 %0, [remote]; }"
+                     : "+f"(values[0])
+                     : "r"(from), "r"(rank), "r"(int{wanted})
+                     : "memory");
+    } else {
+        static_assert(Count == 4);
+        asm volatile("{ .reg .pred p; .reg .b32 remote; setp.ne.b32 p, %6, 0;"
+                     "  @p mapa.shared::cluster.u32 remote, %4, %5;"
+                     "  @p ld.shared::cluster.v4.f32 {%0, %1, %2, %3}, [remote]; }"
+                     : "+f"(values[0]), "+f"(values[1]), "+f"(values[2]), "+f"(values[3])
+                     : "r"(from), "r"(rank), "r"(int{wanted})
+                     : "memory");
+    }
+}
+
 // Arrives, and holds the barrier until copies have delivered `bytes`.
 DP_INLINE void barrier_expect(uint32_t barrier, int bytes) {
     asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(barrier), "r"(bytes)
@@ -107,6 +150,17 @@ DP_INLINE void barrier_wait(uint32_t barrier, uint32_t parity) {
                      : "memory");
     } while (ended == 0);
 }
+
+// A thread's place in a ring of stages.
+struct ring_cursor {
+    int stage = 0;
+    uint32_t parity = 0;
+
+    DP_INLINE void advance(int stages) {
+        stage = stage + 1 < stages ? stage + 1 : 0;
+        parity ^= stage == 0 ? 1 : 0;
+    }
+};
 
 // Counts an arrival in a word that starts at 0. The last of `arrivals` gets true, and resets it.
 DP_INLINE bool arrives_last(uint32_t counter, uint32_t arrivals) {
@@ -248,6 +302,10 @@ DP_INLINE float4 load_shared_float4(uint32_t from) {
     load_shared_words(from, words);
     return {__uint_as_float(words[0]), __uint_as_float(words[1]), __uint_as_float(words[2]),
             __uint_as_float(words[3])};
+}
+
+DP_INLINE void store_shared_float(uint32_t to, float value) {
+    asm volatile("st.shared.f32 [%0], %1;" ::"r"(to), "f"(value) : "memory");
 }
 
 DP_INLINE void store_shared_float2(uint32_t to, float first, float second) {

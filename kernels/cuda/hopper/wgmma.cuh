@@ -34,9 +34,9 @@ DP_INLINE uint64_t describe(uint32_t boxes, int step) {
 #define DP_SUMS_4(i) "+f"(sums[i]), "+f"(sums[(i) + 1]), "+f"(sums[(i) + 2]), "+f"(sums[(i) + 3])
 #define DP_SUMS_16(i) DP_SUMS_4(i), DP_SUMS_4((i) + 4), DP_SUMS_4((i) + 8), DP_SUMS_4((i) + 12)
 #define DP_SUMS_32(i) DP_SUMS_16(i), DP_SUMS_16((i) + 16)
+#define DP_FIRST_16 "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15"
 #define DP_FIRST_32                                                                                \
-    "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, "                       \
-    "%16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31"
+    DP_FIRST_16 ", %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31"
 #define DP_FROM_0                                                                                  \
     DP_FIRST_32 ", "                                                                               \
                 "%32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, " \
@@ -108,6 +108,36 @@ DP_INLINE void start_step_from_registers(float (&sums)[32], uint4 a, uint64_t b)
                  : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "l"(b));
 }
 
+// Starts sums += a·b for any multiple of 16 columns, in parts of 64, 32 and 16 from `First` on. b
+// is summed along its rows, and these lie one after another.
+template <summed WayA, int First = 0, int Count>
+DP_INLINE void start_narrow_step(float (&sums)[Count], uint64_t a, uint64_t b) {
+    constexpr int turn_a = WayA == summed::down_columns ? 1 : 0;
+    constexpr int left = 2 * Count - First;
+    constexpr int width = left >= 64 ? 64 : (left >= 32 ? 32 : 16);
+    const uint64_t part = b + First * box_row_bytes / 16;
+    if constexpr (width == 64) {
+        asm volatile("wgmma.mma_async.sync.aligned.m64n64k16.f32.bf16.bf16"
+                     " {" DP_FIRST_32 "}, %32, %33, 1, 1, 1, %34, 0;"
+                     : DP_SUMS_32(First / 2)
+                     : "l"(a), "l"(part), "n"(turn_a));
+    } else if constexpr (width == 32) {
+        asm volatile("wgmma.mma_async.sync.aligned.m64n32k16.f32.bf16.bf16"
+                     " {" DP_FIRST_16 "}, %16, %17, 1, 1, 1, %18, 0;"
+                     : DP_SUMS_16(First / 2)
+                     : "l"(a), "l"(part), "n"(turn_a));
+    } else {
+        asm volatile("wgmma.mma_async.sync.aligned.m64n16k16.f32.bf16.bf16"
+                     " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, %9, 1, 1, 1, %10, 0;"
+                     : DP_SUMS_4(First / 2), DP_SUMS_4(First / 2 + 4)
+                     : "l"(a), "l"(part), "n"(turn_a));
+    }
+    if constexpr (left > width) {
+        start_narrow_step<WayA, First + width>(sums, a, b);
+    }
+}
+
+#undef DP_FIRST_16
 #undef DP_FIRST_32
 #undef DP_SUMS_4
 #undef DP_SUMS_16

@@ -2,6 +2,7 @@
 // before is still running, from a copy that has the terms of each result side by side.
 #include "kernels/cuda/small/recurrence.h"
 
+#include "kernels/cuda/activation.cuh"
 #include "kernels/cuda/elements.cuh"
 #include "kernels/cuda/small/product.cuh"
 

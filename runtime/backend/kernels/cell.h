@@ -1,5 +1,5 @@
 /* One unit of an LSTM or a GRU at one step, for the kernels of both back ends. Include it after the
- * back end's dp_load and dp_store and, on the CPU, kernels/cpu/simd_maths.h.
+ * back end's dp_load and dp_store, and kernels/cpu/simd_maths.h or kernels/cuda/activation.cuh.
  *
  * Loading is apart from the rest, so that a kernel can start it before a product. The cell and the
  * type are arguments, so that they can be constants, and then nothing here branches. */
@@ -11,12 +11,12 @@
 
 #ifdef __CUDACC__
 #define DP_CELL_MATH static __device__ __forceinline__
-#define dp_cell_sigmoid dp_sigmoid_of
-#define dp_cell_tanh tanhf
+#define dp_cell_squash(function, type, x)                                                          \
+    ((type) == DP_BF16 ? dp_quick_activate(function, x) : dp_activate(function, x))
 #else
 #define DP_CELL_MATH DP_SHARED_MATH
-#define dp_cell_sigmoid dp_simd_sigmoid
-#define dp_cell_tanh dp_simd_tanh
+#define dp_cell_squash(function, type, x)                                                          \
+    ((function) == DP_TANH ? dp_simd_tanh(x) : dp_simd_sigmoid(x))
 #endif
 
 /* The gates are in PyTorch's order. A GRU's last slot has its candidate's recurrent term. */
@@ -80,17 +80,19 @@ DP_CELL_MATH float dp_advance_unit(const dp_recurrence_args *args, dp_unit at,
     if (at.cell == DP_CELL_LSTM) {
         for (int i = 0; i < DP_CELL_SLOTS; i++) {
             const float sum = unit->projected[i] + (sums[i] + unit->bias[i]);
-            slots[i] = i == DP_LSTM_CANDIDATE ? dp_cell_tanh(sum) : dp_cell_sigmoid(sum);
+            slots[i] = dp_cell_squash(i == DP_LSTM_CANDIDATE ? DP_TANH : DP_SIGMOID, at.type, sum);
         }
         c = slots[DP_LSTM_FORGET] * unit->c + slots[DP_LSTM_INPUT] * slots[DP_LSTM_CANDIDATE];
-        h = slots[DP_LSTM_OUTPUT] * dp_cell_tanh(c);
+        h = slots[DP_LSTM_OUTPUT] * dp_cell_squash(DP_TANH, at.type, c);
     } else {
         for (int i = 0; i < DP_GRU_CANDIDATE; i++) {
-            slots[i] = dp_cell_sigmoid(unit->projected[i] + (sums[i] + unit->bias[i]));
+            slots[i] =
+                dp_cell_squash(DP_SIGMOID, at.type, unit->projected[i] + (sums[i] + unit->bias[i]));
         }
         slots[DP_GRU_RECURRENT] = sums[DP_GRU_CANDIDATE] + unit->bias[DP_GRU_CANDIDATE];
-        slots[DP_GRU_CANDIDATE] = dp_cell_tanh(unit->projected[DP_GRU_CANDIDATE] +
-                                               slots[DP_GRU_RESET] * slots[DP_GRU_RECURRENT]);
+        slots[DP_GRU_CANDIDATE] = dp_cell_squash(DP_TANH, at.type,
+                                                 unit->projected[DP_GRU_CANDIDATE] +
+                                                     slots[DP_GRU_RESET] * slots[DP_GRU_RECURRENT]);
         c = slots[DP_GRU_CANDIDATE] + slots[DP_GRU_UPDATE] * (unit->c - slots[DP_GRU_CANDIDATE]);
         h = c;
     }
@@ -132,7 +134,7 @@ DP_CELL_MATH void dp_reverse_unit(const dp_recurrence_args *args, dp_unit at,
     const bool has_ended = at.step >= at.length;
     const int64_t own = dp_in_step(args, at, 1, 0);
     if (at.cell == DP_CELL_LSTM) {
-        const float squashed = dp_cell_tanh(unit->c_after);
+        const float squashed = dp_cell_squash(DP_TANH, at.type, unit->c_after);
         const float dc =
             unit->dc + dp_activation_gradient(DP_TANH, squashed, dh * slots[DP_LSTM_OUTPUT]);
         dgates[DP_LSTM_INPUT] = dc * slots[DP_LSTM_CANDIDATE];

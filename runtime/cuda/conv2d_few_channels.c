@@ -89,10 +89,16 @@ static dp_status prepare(const dp_queue *queue, const dp_conv2d_request *request
 
 static dp_status forward(const dp_queue *queue, const dp_conv2d_args *args) {
     const rewrite made = rewrite_of(&args->shape);
-    const dp_conv2d_args inner = inner_args(args, &made);
+    const dp_conv2d_route *route = inner_route(queue, &made.shape);
+    dp_conv2d_args inner = inner_args(args, &made);
+    if (route->finishes) {
+        inner.bias = args->bias;
+        inner.relu = args->relu;
+    }
     DP_TRY(dp_cuda_unfold(queue, &made.weight, args->weight, args->scratch));
     DP_TRY(dp_cuda_unfold(queue, &made.x, args->x, args->saved));
-    return inner_route(queue, &made.shape)->forward(queue, &inner);
+    DP_TRY(route->forward(queue, &inner));
+    return route->finishes ? DP_OK : dp_cuda_finish_conv2d(queue, args);
 }
 
 static dp_status weight_gradient(const dp_queue *queue, const dp_conv2d_args *args) {
@@ -103,5 +109,5 @@ static dp_status weight_gradient(const dp_queue *queue, const dp_conv2d_args *ar
                         args->accumulate_dweight);
 }
 
-const dp_conv2d_route dp_few_channels_route = {accepts, prepare, forward, dp_cudnn_input_gradient,
-                                               .weight_gradient = weight_gradient};
+const dp_conv2d_route dp_few_channels_route = {
+    accepts, prepare, forward, dp_cudnn_input_gradient, weight_gradient, .finishes = true};

@@ -2,6 +2,7 @@
 #include "kernels/cuda/launch.cuh"
 #include "kernels/cuda/small/epilogues.cuh"
 #include "kernels/cuda/small/linear.h"
+#include "kernels/cuda/small/sliced.h"
 
 namespace dp_small {
 namespace {
@@ -108,8 +109,8 @@ template <typename T> dp_status launch_few_rows(const dp_queue *queue, const dp_
 bool dp_few_rows_linear_forward_accepts(const dp_queue *queue, const dp_linear_args *args) {
     const bool strict = args->type == DP_F32 && !queue->tf32;
     const int64_t most_rows = strict || queue->code_level < 80 ? 32 : 2;
-    const bool fills_tiles = strict && args->rows >= 8 && args->in % 4 == 0; // of sliced.cu
-    const int shift = args->rows == 1 ? 17 : 16 - (fills_tiles ? 1 : 0);
+    const bool has_rival = dp_sliced_linear_forward_accepts(queue, args);
+    const int shift = args->rows == 1 ? 17 : 16 - (has_rival ? 1 : 0);
     const int64_t most_products = int64_t{queue->processors} << shift;
     return args->rows > 0 && args->rows <= most_rows && args->in > 0 && args->in <= 8192 &&
            args->out > 0 && args->out <= most_products / (args->rows * args->in) &&

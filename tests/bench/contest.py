@@ -93,10 +93,14 @@ class Contest:
     workload: Workload
     contenders: list[Contender]
 
-    @property
-    def prepares_late(self) -> bool:
-        """A card cannot hold all the transformers' graphs, so they are captured in their turn."""
-        return self.workload.is_transformer
+    def prepares_late(self, contender: Contender) -> bool:
+        """Whether it gets ready only in this contest's turn.
+
+        A card cannot hold all the real models' graphs at once. dpar chooses nothing by timing, so
+        it gains nothing from an earlier start.
+        """
+        holds_images = bool(self.workload.side) and contender.name == COMPILED
+        return not contender.is_peer or self.workload.is_transformer or holds_images
 
     def find(self, name: str) -> Contender | None:
         return next((each for each in self.contenders if each.name == name), None)
@@ -106,8 +110,8 @@ class Contest:
 
     def run(self, rounds: int, round_seconds: float) -> None:
         for each in self.contenders:
-            if not each.is_peer or self.prepares_late:
-                each.prepare()  # only now, as it chooses nothing by timing and would hold memory
+            if self.prepares_late(each):
+                each.prepare()
         take_turns(self.contenders, rounds, round_seconds)
         for each in self.contenders:
             each.costs |= each.ask("costs", each.steps)

@@ -149,7 +149,7 @@ class Lineup:
         peers = [each for each in everyone if each.is_peer and each.worker is worker]
         for peer in peers:
             peer.ask("build" if peer.name == COMPILED else "greet")
-        late = [each for c in self.contests if c.prepares_late for each in c.contenders]
+        late = [each for c in self.contests for each in c.contenders if c.prepares_late(each)]
         for peer in peers:
             if any(peer is each for each in late):
                 continue

@@ -146,8 +146,9 @@ typedef struct dp_task {
     int32_t operand_count;
     uint32_t rules; /* bit i: fusion rule i has put work into it */
 
-    dp_phase phase; /* these two are a call's */
+    dp_phase phase; /* these three are a call's */
     dp_fused fused;
+    bool follows_twin; /* see passes/twins.c */
     int32_t formula;
     dp_reduction reduction;
     uint32_t constant_inputs; /* bit i: no gradient goes to input i */

@@ -30,6 +30,7 @@ struct sliced_product {
     int columns;
     int terms;
     int slices;
+    bool operands_ready;
 };
 
 struct window_place {
@@ -135,7 +136,14 @@ __global__ void __launch_bounds__(32 * resident_warps, 1)
                      __shfl_sync(whole_warp, found.taps, own_top + i)};
     }
     float sums[span][span] = {};
-    dp_await_inputs();
+    // After a twin, which has waited for x, only the stores must wait. So the projections of
+    // queries, keys and values run side by side. The fence drops what L1 may hold of an earlier x.
+    if (work.operands_ready) {
+        dp_admit_next();
+        __threadfence();
+    } else {
+        dp_await_inputs();
+    }
 #pragma unroll 1
     for (int step = slice * step_terms; step < work.terms; step += work.slices * step_terms) {
         add_terms(work, places, left + own_left, step + lane % term_lanes * lane_terms, sums);
@@ -146,6 +154,9 @@ __global__ void __launch_bounds__(32 * resident_warps, 1)
         slices[warp][(own_top + lane % term_lanes) * tile_side + own_left + j] = sums[0][j];
     }
     __syncthreads();
+    if (work.operands_ready) {
+        dp_await_inputs();
+    }
     for (int i = slice * 32 + lane; i < tile_elements; i += work.slices * 32) {
         const int row = top + i / tile_side;
         const int column = left + i % tile_side;
@@ -181,7 +192,8 @@ dp_status launch_sliced(const dp_queue *queue, const dp_linear_args &args, dp_wi
                                  static_cast<int>(args.rows),
                                  static_cast<int>(args.out),
                                  static_cast<int>(args.in),
-                                 slices};
+                                 slices,
+                                 args.follows_twin && args.weight_ready};
     const int warps = std::max(slices, least_warps);
     const dp_grid grid = {dim3(static_cast<unsigned>(dp_blocks_for(tiles * slices, warps))),
                           dim3(static_cast<unsigned>(32 * warps))};

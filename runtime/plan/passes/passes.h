@@ -50,6 +50,9 @@ dp_status dp_pass_recompute(dp_plan *plan);
 /* Has forward read the weights that the last step is still gathering, as they come. */
 dp_status dp_pass_prefetch(dp_plan *plan);
 
+/* Marks each linear layer that directly follows one of the same sizes on the same input. */
+dp_status dp_pass_twins(dp_plan *plan);
+
 /* Scratch memory for each task, now that it is known what the task does. */
 dp_status dp_pass_scratch(dp_plan *plan);
 

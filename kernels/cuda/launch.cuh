@@ -40,14 +40,25 @@ inline dp_status dp_launch_status(cudaError_t error) {
                    "a kernel launch failed: %s", cudaGetErrorString(error));
 }
 
+// The limit belongs to the kernel, which other threads may be launching with other sizes. So it is
+// always set to the most that the GPU allows.
+inline dp_status dp_allow_shared(const dp_queue *queue, const void *kernel) {
+    cudaFuncAttributes attributes = {};
+    DP_TRY(dp_launch_status(cudaFuncGetAttributes(&attributes, kernel)));
+    int most = 0;
+    DP_TRY(dp_launch_status(cudaDeviceGetAttribute(&most, cudaDevAttrMaxSharedMemoryPerBlockOptin,
+                                                   queue->device.index)));
+    most -= static_cast<int>(attributes.sharedSizeBytes);
+    return dp_launch_status(
+        cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most));
+}
+
 template <typename... Parameters, typename... Arguments>
 dp_status dp_launch(const dp_queue *queue, void (*kernel)(Parameters...), const dp_grid &grid,
                     const Arguments &...arguments) {
     constexpr size_t default_shared_limit = size_t{48} * 1024;
     if (grid.shared_bytes >= default_shared_limit) {
-        DP_TRY(dp_launch_status(cudaFuncSetAttribute(kernel,
-                                                     cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                                     static_cast<int>(grid.shared_bytes))));
+        DP_TRY(dp_allow_shared(queue, reinterpret_cast<const void *>(kernel)));
     }
     cudaLaunchAttribute attributes[2] = {};
     unsigned count = 0;

@@ -109,6 +109,17 @@ TEST_EACH(middling_steps_match_the_cpu, by_placement(0, COUNT_OF(middling_steps)
     compare_with_the_cpu(iteration % 2, middling_steps[iteration / 2], DP_PRECISION_BF16);
 }
 
+/* The two shards launch one kernel, from two threads, with different amounts of shared memory. */
+TEST_EACH(uneven_shards_give_what_one_replica_does, by_placement(0, 1, 0)) {
+    const sizes size = {129, 24, 8, 512, false};
+    rig one = start_at(layer_model(false, size), DP_PRECISION_BF16);
+    rig two =
+        start_with(layer_model(false, size),
+                   DP_PARALLEL_OPTIONS(.devices = devices(2), .precision = DP_PRECISION_BF16));
+    stimulus given = stimulus_for(one.module, size, 1);
+    ASSERT_OBSERVED(observe(two, given), observe(one, given), BF16_TOLERANCE);
+}
+
 /* Too large for one kernel a step, so they take cuDNN or, with lengths, cuBLASLt. */
 TEST_EACH(large_steps_match_the_cpu, by_placement(0, 12, 0)) {
     compare_with_the_cpu(iteration % 2, (sizes){700, 2, 24, 392, iteration >= 6},

@@ -63,7 +63,7 @@ static dp_linear_args args_of(const dp_op *op) {
                             .pre_activation = extras[DP_FUSED_PRE_ACTIVATION].data,
                             .weight_ready = weight->parameter >= 0,
                             .x_ready = !op->recomputes,
-                            .follows_twin = op->follows_twin,
+                            .follows_sibling = op->follows_sibling,
                             .dy = op->outputs[0].gradient,
                             .dx = x->gradient,
                             .addend = extras[DP_FUSED_ADDEND].data,

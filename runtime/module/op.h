@@ -96,7 +96,7 @@ struct dp_op {
     bool local_batch_norm;
     bool recomputes; /* backward may write forward's values anew, just before it reads them */
     bool backward;
-    bool follows_twin; /* the call before is like this one, and has the same input 0 */
+    bool follows_sibling; /* the call before is like this one, and has the same input 0 */
     dp_fused fused;
     const dp_queue *queue;
     dp_progress *progress;

@@ -148,7 +148,7 @@ typedef struct dp_task {
 
     dp_phase phase; /* these three are a call's */
     dp_fused fused;
-    bool follows_twin; /* see passes/twins.c */
+    bool follows_sibling; /* see passes/siblings.c */
     int32_t formula;
     dp_reduction reduction;
     uint32_t constant_inputs; /* bit i: no gradient goes to input i */

@@ -114,7 +114,7 @@ void dp_task_op(const dp_plan *plan, const dp_task *task, dp_op *op) {
     dp_instance_op(plan, task->node, op);
     op->backward = task->phase == DP_PHASE_BACKWARD || task->phase == DP_PHASE_SUMMARIZE_BACKWARD;
     op->fused = task->fused;
-    op->follows_twin = task->follows_twin;
+    op->follows_sibling = task->follows_sibling;
     for (int32_t i = 0; i < task->operand_count; i++) {
         const dp_operand *operand = &dp_operands(plan, task)[i];
         dp_slot *slot = dp_operand_slot(op, operand);

@@ -21,7 +21,7 @@ static const struct {
     {"fuse", dp_pass_fuse},
     {"recompute", dp_pass_recompute},
     {"prefetch", dp_pass_prefetch},
-    {"twins", dp_pass_twins},
+    {"siblings", dp_pass_siblings},
     {"scratch", dp_pass_scratch},
     {"memory", dp_pass_memory},
     {"sections", dp_pass_sections},

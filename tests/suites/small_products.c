@@ -93,16 +93,16 @@ TEST_EACH(products_match_the_cpu, COUNT_OF(gradient_cases) + COUNT_OF(other_case
     check_products(size, DP_PRECISION_FP32);
 }
 
-enum { TWIN_WIDTH = 96 };
+enum { SIBLING_WIDTH = 96 };
 
 /* Each block's three projections may run side by side, in memory that the block before has used. */
 static dp_module *projecting_model(void) {
     dp_module *net = empty_module(1);
-    dp_value x = dp_input(net, "x", DP_F32, DP_SHAPE(TWIN_WIDTH));
+    dp_value x = dp_input(net, "x", DP_F32, DP_SHAPE(SIBLING_WIDTH));
     for (int block = 0; block < 6; block++) {
-        dp_value q = dp_linear(net, text("q%d", block), x, TWIN_WIDTH);
-        dp_value k = dp_linear(net, text("k%d", block), x, TWIN_WIDTH);
-        dp_value v = dp_linear(net, text("v%d", block), x, TWIN_WIDTH);
+        dp_value q = dp_linear(net, text("q%d", block), x, SIBLING_WIDTH);
+        dp_value k = dp_linear(net, text("k%d", block), x, SIBLING_WIDTH);
+        dp_value v = dp_linear(net, text("v%d", block), x, SIBLING_WIDTH);
         x = dp_add(net, dp_add(net, x, v), dp_multiply(net, q, k));
     }
     dp_output(net, "y", x);
@@ -112,10 +112,10 @@ static dp_module *projecting_model(void) {
 /* Two products of the same input and sizes, of which the second takes the first for its weight. */
 static dp_module *dependent_model(void) {
     dp_module *net = empty_module(1);
-    dp_value x = dp_input(net, "x", DP_F32, DP_SHAPE(TWIN_WIDTH));
-    dp_value hidden = dp_linear(net, "in", x, TWIN_WIDTH);
+    dp_value x = dp_input(net, "x", DP_F32, DP_SHAPE(SIBLING_WIDTH));
+    dp_value hidden = dp_linear(net, "in", x, SIBLING_WIDTH);
     dp_value square = dp_find_parameter(net, "in.weight");
-    dp_value first = dp_linear(net, "first", square, TWIN_WIDTH);
+    dp_value first = dp_linear(net, "first", square, SIBLING_WIDTH);
     dp_value second = dp_linear_using(net, square, first, dp_no_value());
     dp_output(net, "y", dp_linear_using(net, hidden, second, dp_no_value()));
     return net;
@@ -127,7 +127,7 @@ TEST_EACH(projections_of_one_input_match_the_cpu, 2) {
     rig gpu = start_on(devices(1), model(), DP_PRECISION_FP32);
     rng random = {8};
     for (int call = 0; call < 8; call++) {
-        dp_tensor *x = random_tensor(&random, DP_SHAPE(40, TWIN_WIDTH));
+        dp_tensor *x = random_tensor(&random, DP_SHAPE(40, SIBLING_WIDTH));
         ASSERT_CLOSE(forward(gpu, x), forward(cpu, x), ROUNDING);
     }
 }

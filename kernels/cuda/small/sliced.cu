@@ -136,8 +136,8 @@ __global__ void __launch_bounds__(32 * resident_warps, 1)
                      __shfl_sync(whole_warp, found.taps, own_top + i)};
     }
     float sums[span][span] = {};
-    // After a twin, which has waited for x, only the stores must wait. So the projections of
-    // queries, keys and values run side by side. The fence drops what L1 may hold of an earlier x.
+    // The first of several siblings has waited for x, so in the others only the stores must wait,
+    // and they run side by side. The fence drops what L1 may hold of an earlier x.
     if (work.operands_ready) {
         dp_admit_next();
         __threadfence();
@@ -193,7 +193,7 @@ dp_status launch_sliced(const dp_queue *queue, const dp_linear_args &args, dp_wi
                                  static_cast<int>(args.out),
                                  static_cast<int>(args.in),
                                  slices,
-                                 args.follows_twin && args.weight_ready};
+                                 args.follows_sibling && args.weight_ready};
     const int warps = std::max(slices, least_warps);
     const dp_grid grid = {dim3(static_cast<unsigned>(dp_blocks_for(tiles * slices, warps))),
                           dim3(static_cast<unsigned>(32 * warps))};

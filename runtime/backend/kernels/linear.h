@@ -28,7 +28,7 @@ typedef struct dp_linear_args {
     void *pre_activation; /* like y, or NULL */
     bool weight_ready;    /* it was written before this run began, so it may be read early */
     bool x_ready;         /* likewise for the weight's gradient: written before backward began */
-    bool follows_twin;    /* the kernel before is a forward of these sizes, on this x */
+    bool follows_sibling; /* the kernel before is a forward of these sizes, on this x */
 
     const void *dy;            /* [rows, out] */
     void *dx;                  /* [rows, in] */

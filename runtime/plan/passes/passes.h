@@ -51,7 +51,7 @@ dp_status dp_pass_recompute(dp_plan *plan);
 dp_status dp_pass_prefetch(dp_plan *plan);
 
 /* Marks each linear layer that directly follows one of the same sizes on the same input. */
-dp_status dp_pass_twins(dp_plan *plan);
+dp_status dp_pass_siblings(dp_plan *plan);
 
 /* Scratch memory for each task, now that it is known what the task does. */
 dp_status dp_pass_scratch(dp_plan *plan);

@@ -2,6 +2,8 @@
 #include "tests/faults/support/course.h"
 #include "tests/virtual_gpus/virtual_gpus.h"
 
+#include <unistd.h>
+
 enum { GOOD_STEPS = 2 };
 
 static rig start_and_train(int64_t timeout_ms) {
@@ -70,7 +72,17 @@ TEST(nccl_s_failure_to_start_is_explained) {
     ASSERT_EQUAL(vgpu_live_objects(), 0);
 }
 
-/* Last, when other processes have started up: honest steps must meet this deadline too. */
+/* A handle waits for NCCL's abort no longer than its deadline, which a busy GPU can outlast. What
+ * it holds is then released in the background. */
+static void assert_all_is_released(void) {
+    const double due = seconds_now() + 3 * VGPU_SLOW_ABORT_SECONDS;
+    while (vgpu_live_objects() != 0 && seconds_now() < due) {
+        (void)usleep(10000);
+    }
+    ASSERT_EQUAL(vgpu_live_objects(), 0);
+}
+
+/* These are last, when other processes have started up: honest steps must meet the deadline too. */
 TEST(a_collective_that_never_ends_meets_its_deadline) {
     rig run = start_and_train(2000);
     plant(VGPU_STALL_COLLECTIVE, 1);
@@ -79,5 +91,15 @@ TEST(a_collective_that_never_ends_meets_its_deadline) {
                  label_of(device_at(1)), "IOMMU", "ACS");
     ASSERT(seconds_now() - started < 3);
     assert_ended_after(&run, DP_ERROR_TIMEOUT, GOOD_STEPS);
-    ASSERT_EQUAL(vgpu_live_objects(), 0);
+    assert_all_is_released();
+}
+
+TEST(a_slow_abort_delays_the_release_and_not_the_caller) {
+    rig run = start_and_train(2000);
+    plant(VGPU_STALL_COLLECTIVE, 1);
+    plant(VGPU_SLOW_ABORT, 1);
+    ASSERT_FAILS(try_step(run, GOOD_STEPS), DP_ERROR_TIMEOUT, "has not returned");
+    stop(&run);
+    ASSERT(vgpu_live_objects() > 0);
+    assert_all_is_released();
 }

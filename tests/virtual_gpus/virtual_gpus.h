@@ -14,6 +14,8 @@
 /* What ncclGetLastError says after a planted failure of NCCL. */
 #define VGPU_NCCL_FAILURE_TEXT "a failure planted in NCCL"
 
+#define VGPU_SLOW_ABORT_SECONDS 15
+
 typedef enum vgpu_kind {
     VGPU_MEMORY,
     VGPU_PINNED_MEMORY,  /* belongs to the device that was current when it was allocated */
@@ -54,6 +56,7 @@ typedef enum vgpu_fault {
     /* An all-reduce stalls likewise, but then goes on with zeros for the first half of its data.
      * So the other ranks finish, as they do over NVLink and shared memory. */
     VGPU_STALL_AND_SIGNAL,
+    VGPU_SLOW_ABORT, /* ncclCommAbort takes VGPU_SLOW_ABORT_SECONDS longer */
     VGPU_FAULTS
 } vgpu_fault;
 

@@ -2,6 +2,7 @@
 #include "tests/virtual_gpus/library/internal.h"
 
 #include <nccl.h>
+#include <unistd.h>
 
 /* nccl.h gives these no prototype. NOLINTBEGIN(readability-redundant-declaration) */
 EXPORT ncclResult_t ncclGroupStart(void);
@@ -164,6 +165,9 @@ EXPORT ncclResult_t ncclCommAbort(ncclComm_t comm) {
     if (signalling != NULL) {
         ++*release_count(STALL_OF_COLLECTIVE, rank.device);
         (void)REAL(cudaStreamSynchronize)(signalling);
+    }
+    if (fault_strikes(VGPU_SLOW_ABORT, rank.device)) {
+        (void)sleep(VGPU_SLOW_ABORT_SECONDS);
     }
     return ON(rank.device, ncclCommAbort)(comm);
 }

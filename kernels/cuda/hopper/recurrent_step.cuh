@@ -48,7 +48,9 @@ struct step_tiling {
     }
 
     __host__ __device__ int barriers_start() const {
-        return max(stages * stage_bytes(), rows * sums_row_bytes);
+        const int ring = stages * stage_bytes();
+        const int sums = rows * sums_row_bytes;
+        return ring > sums ? ring : sums;
     }
 };
 

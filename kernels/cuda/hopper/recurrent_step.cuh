@@ -6,11 +6,8 @@
 #ifndef DP_KERNELS_CUDA_HOPPER_RECURRENT_STEP_CUH
 #define DP_KERNELS_CUDA_HOPPER_RECURRENT_STEP_CUH
 
-#include "kernels/cuda/activation.cuh"
-#include "kernels/cuda/elements.cuh"
 #include "kernels/cuda/hopper/wgmma.cuh"
-
-#include "runtime/backend/kernels/cell.h"
+#include "kernels/cuda/unit_work.cuh"
 
 namespace dp_hopper {
 
@@ -32,7 +29,6 @@ template <bool Backward> struct step_shape {
     static constexpr int pass_rows = cell_threads / units;
     static constexpr int most_slices = Backward ? 8 : 4;
     static constexpr summed way = Backward ? summed::down_columns : summed::along_rows;
-    using loaded = std::conditional_t<Backward, dp_unit_record, dp_unit_inputs>;
 };
 
 // The grid is [slices, tiles of units, tiles of rows].
@@ -200,11 +196,7 @@ template <dp_cell Cell, bool Backward, int Passes> class step_cells {
         }
 #pragma unroll
         for (int pass = 0; pass < Passes; pass++) {
-            if constexpr (Backward) {
-                dp_load_record(&args, places_[pass], &loaded_[pass]);
-            } else {
-                dp_load_unit(&args, places_[pass], &loaded_[pass]);
-            }
+            work_[pass].load(&args, places_[pass]);
         }
     }
 
@@ -225,14 +217,8 @@ template <dp_cell Cell, bool Backward, int Passes> class step_cells {
         }
 #pragma unroll
         for (int pass = 0; pass < Passes; pass++) {
-            if (!exists(pass)) {
-                continue;
-            }
-            if constexpr (Backward) {
-                float dgates[DP_CELL_SLOTS];
-                dp_reverse_unit(&job_.args, places_[pass], &loaded_[pass], totals[pass][0], dgates);
-            } else {
-                dp_advance_unit(&job_.args, places_[pass], &loaded_[pass], totals[pass]);
+            if (exists(pass)) {
+                work_[pass].finish(&job_.args, places_[pass], totals[pass]);
             }
         }
     }
@@ -246,7 +232,7 @@ template <dp_cell Cell, bool Backward, int Passes> class step_cells {
     int rows_left_;
     uint32_t sums_;
     dp_unit places_[Passes];
-    typename shape::loaded loaded_[Passes];
+    dp_unit_work<Backward> work_[Passes];
 };
 
 // The cluster's barrier costs more than a block's.

@@ -2,11 +2,8 @@
 // before is still running, from a copy that has the terms of each result side by side.
 #include "kernels/cuda/small/recurrence.h"
 
-#include "kernels/cuda/activation.cuh"
-#include "kernels/cuda/elements.cuh"
 #include "kernels/cuda/small/product.cuh"
-
-#include "runtime/backend/kernels/cell.h"
+#include "kernels/cuda/unit_work.cuh"
 
 namespace dp_small {
 namespace {
@@ -97,7 +94,6 @@ template <typename Kind, bool Backward> struct step_shape {
         std::conditional_t<Backward, typename Kind::tiles::backward, typename Kind::tiles::forward>;
     using layout = product_layout<tile, Kind, true>;
     using units = thread_units<tile, Kind, Backward ? 1 : DP_CELL_SLOTS>;
-    using loaded = std::conditional_t<Backward, dp_unit_record, dp_unit_inputs>;
 };
 
 template <typename Kind, bool Backward>
@@ -113,31 +109,21 @@ __global__ void __launch_bounds__(step_shape<Kind, Backward>::tile::threads,
     start_operands(warp, operands);
     const typename shape::units units = {args, step};
     dp_unit places[passes];
-    typename shape::loaded loaded[passes];
+    dp_unit_work<Backward> work[passes];
 #pragma unroll
     for (int pass = 0; pass < passes; pass++) {
         places[pass] = units.at(pass);
     }
 #pragma unroll
     for (int pass = 0; pass < passes; pass++) {
-        if constexpr (Backward) {
-            dp_load_record(&args, places[pass], &loaded[pass]);
-        } else {
-            dp_load_unit(&args, places[pass], &loaded[pass]);
-        }
+        work[pass].load(&args, places[pass]);
     }
     multiply_tile(warp, shared);
 #pragma unroll
     for (int pass = 0; pass < passes; pass++) {
         const auto sums = units.sums(shared, pass);
-        if (!units.exists(pass)) {
-            continue;
-        }
-        if constexpr (Backward) {
-            float dgates[DP_CELL_SLOTS];
-            dp_reverse_unit(&args, places[pass], &loaded[pass], sums.at[0], dgates);
-        } else {
-            dp_advance_unit(&args, places[pass], &loaded[pass], sums.at);
+        if (units.exists(pass)) {
+            work[pass].finish(&args, places[pass], sums.at);
         }
     }
 #endif

@@ -42,6 +42,20 @@ DP_INLINE void barrier_create(uint32_t barrier, int arrivals) {
                  : "memory");
 }
 
+// The barrier of all the cluster's threads. One that `Publishes` lets those that wait see its
+// stores.
+template <bool Publishes> DP_INLINE void cluster_arrive() {
+    if constexpr (Publishes) {
+        asm volatile("barrier.cluster.arrive.release;" ::: "memory");
+    } else {
+        asm volatile("barrier.cluster.arrive.relaxed;" ::: "memory");
+    }
+}
+
+DP_INLINE void cluster_wait() {
+    asm volatile("barrier.cluster.wait;" ::: "memory");
+}
+
 DP_INLINE void fence_new_barriers() {
     asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
 }
@@ -50,7 +64,8 @@ DP_INLINE void fence_new_barriers() {
 DP_INLINE void barriers_publish() {
     fence_new_barriers();
     __syncthreads();
-    asm volatile("barrier.cluster.arrive.relaxed; barrier.cluster.wait;" ::: "memory");
+    cluster_arrive<false>();
+    cluster_wait();
 }
 
 DP_INLINE void barrier_arrive(uint32_t barrier) {
@@ -92,20 +107,6 @@ DP_INLINE uint32_t posted_word(uint32_t place) {
 
 DP_INLINE void fence_cluster() {
     asm volatile("fence.acq_rel.cluster;" ::: "memory");
-}
-
-// The barrier of all the cluster's threads. One that `Publishes` lets those that wait see its
-// stores.
-template <bool Publishes> DP_INLINE void cluster_arrive() {
-    if constexpr (Publishes) {
-        asm volatile("barrier.cluster.arrive.release;" ::: "memory");
-    } else {
-        asm volatile("barrier.cluster.arrive.relaxed;" ::: "memory");
-    }
-}
-
-DP_INLINE void cluster_wait() {
-    asm volatile("barrier.cluster.wait;" ::: "memory");
 }
 
 // Loads from the shared memory of the cluster's block `rank` if `wanted`, and otherwise gives

@@ -256,6 +256,10 @@ static inline const dp_node *dp_task_node(const dp_plan *plan, const dp_task *ta
     return plan->instances[task->node].node;
 }
 
+static inline bool dp_task_is_linear(const dp_plan *plan, const dp_task *task) {
+    return task->kind == DP_TASK_CALL && dp_task_node(plan, task)->traits->is_linear;
+}
+
 static inline bool dp_task_is_loss(const dp_plan *plan, const dp_task *task) {
     return task->kind == DP_TASK_CALL && task->node == plan->request.module->node_count;
 }

@@ -16,19 +16,15 @@ typedef struct head {
     int32_t weight;   /* the padded copy */
 } head;
 
-static bool is_linear_call(const dp_plan *plan, const dp_task *task) {
-    return task->kind == DP_TASK_CALL && dp_task_node(plan, task)->traits->is_linear;
-}
-
 /* Whether only the loss and one linear layer use the logits and their gradient. */
 static bool find_layer(const dp_plan *plan, head *found) {
     for (const dp_task *task = plan->tasks; task < plan->tasks + plan->task_count; task++) {
-        if (is_linear_call(plan, task) && dp_task_output(plan, task, 0) == found->logits) {
+        if (dp_task_is_linear(plan, task) && dp_task_output(plan, task, 0) == found->logits) {
             found->node = task->node;
         }
         bool is_own = dp_task_is_loss(plan, task) ||
                       (task->node == found->node &&
-                       (is_linear_call(plan, task) || task->kind == DP_TASK_SUM_ROWS));
+                       (dp_task_is_linear(plan, task) || task->kind == DP_TASK_SUM_ROWS));
         for (int32_t i = 0; !is_own && i < task->operand_count; i++) {
             int32_t base = plan->tensors[dp_operands(plan, task)[i].tensor].base;
             if (base == found->logits || base == found->gradient) {

@@ -3,8 +3,7 @@
 enum { X, WEIGHT };
 
 static bool is_projection(const dp_plan *plan, const dp_task *task) {
-    return task->kind == DP_TASK_CALL && task->phase == DP_PHASE_FORWARD &&
-           dp_task_node(plan, task)->traits->is_linear;
+    return task->phase == DP_PHASE_FORWARD && dp_task_is_linear(plan, task);
 }
 
 static dp_shape weight_shape(const dp_plan *plan, const dp_task *task) {

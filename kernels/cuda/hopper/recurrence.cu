@@ -113,8 +113,8 @@ constexpr dp_recurrence_route route = {false, prepare, run_steps<false>, run_ste
 
 using namespace dp_hopper;
 
-// A narrower layer's backward is faster in small/recurrence.cu. Beyond the other bounds, cuDNN's
-// larger tiles catch up.
+// A narrower layer's backward is faster in small/recurrence.cu. The other bounds are the largest
+// steps at which this was timed to beat cuDNN.
 const dp_recurrence_route *dp_hopper_recurrence_route(const dp_queue *queue,
                                                       const dp_recurrence_args *args) {
     constexpr int64_t narrow = 256;

@@ -122,7 +122,7 @@ TEST_EACH(uneven_shards_give_what_one_replica_does, by_placement(0, 1, 0)) {
 
 /* Too large for one kernel a step, so they take cuDNN or, with lengths, cuBLASLt. */
 TEST_EACH(large_steps_match_the_cpu, by_placement(0, 12, 0)) {
-    compare_with_the_cpu(iteration % 2, (sizes){700, 2, 24, 392, iteration >= 6},
+    compare_with_the_cpu(iteration % 2, (sizes){700, 3, 24, 392, iteration >= 6},
                          iteration / 2 % 3);
 }
 

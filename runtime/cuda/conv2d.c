@@ -48,10 +48,14 @@ dp_status dp_cuda_conv2d_prepare(const dp_queue *queue, const dp_conv2d_request 
     return DP_OK;
 }
 
-dp_status dp_cuda_conv2d_forward(const dp_queue *queue, const dp_conv2d_args *args) {
-    const dp_conv2d_route *route = route_for(queue, &args->shape);
+dp_status dp_finished_forward(const dp_queue *queue, const dp_conv2d_route *route,
+                              const dp_conv2d_args *args) {
     DP_TRY(route->forward(queue, args));
     return route->finishes ? DP_OK : dp_cuda_finish_conv2d(queue, args);
+}
+
+dp_status dp_cuda_conv2d_forward(const dp_queue *queue, const dp_conv2d_args *args) {
+    return dp_finished_forward(queue, route_for(queue, &args->shape), args);
 }
 
 /* dx comes last, so that the next layer finds some of it in L2. */

@@ -89,16 +89,12 @@ static dp_status prepare(const dp_queue *queue, const dp_conv2d_request *request
 
 static dp_status forward(const dp_queue *queue, const dp_conv2d_args *args) {
     const rewrite made = rewrite_of(&args->shape);
-    const dp_conv2d_route *route = inner_route(queue, &made.shape);
     dp_conv2d_args inner = inner_args(args, &made);
-    if (route->finishes) {
-        inner.bias = args->bias;
-        inner.relu = args->relu;
-    }
+    inner.bias = args->bias;
+    inner.relu = args->relu;
     DP_TRY(dp_cuda_unfold(queue, &made.weight, args->weight, args->scratch));
     DP_TRY(dp_cuda_unfold(queue, &made.x, args->x, args->saved));
-    DP_TRY(route->forward(queue, &inner));
-    return route->finishes ? DP_OK : dp_cuda_finish_conv2d(queue, args);
+    return dp_finished_forward(queue, inner_route(queue, &made.shape), &inner);
 }
 
 static dp_status weight_gradient(const dp_queue *queue, const dp_conv2d_args *args) {

@@ -24,6 +24,10 @@ extern const dp_conv2d_route dp_joined_groups_route;
 extern const dp_conv2d_route dp_sliced_route;
 extern const dp_conv2d_route dp_cudnn_route;
 
+/* The route's forward, then the bias and the ReLU if it left them. */
+dp_status dp_finished_forward(const dp_queue *queue, const dp_conv2d_route *route,
+                              const dp_conv2d_args *args);
+
 /* For routes that leave dx to cuDNN. The scratch is none if dx is not wanted. */
 dp_status dp_prepare_cudnn_input_gradient(const dp_queue *queue, const dp_conv2d_args *args,
                                           size_t *scratch_bytes);

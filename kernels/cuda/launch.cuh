@@ -45,10 +45,7 @@ inline dp_status dp_launch_status(cudaError_t error) {
 inline dp_status dp_allow_shared(const dp_queue *queue, const void *kernel) {
     cudaFuncAttributes attributes = {};
     DP_TRY(dp_launch_status(cudaFuncGetAttributes(&attributes, kernel)));
-    int most = 0;
-    DP_TRY(dp_launch_status(cudaDeviceGetAttribute(&most, cudaDevAttrMaxSharedMemoryPerBlockOptin,
-                                                   queue->device.index)));
-    most -= static_cast<int>(attributes.sharedSizeBytes);
+    const int most = queue->most_shared - static_cast<int>(attributes.sharedSizeBytes);
     return dp_launch_status(
         cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most));
 }

@@ -24,6 +24,7 @@ typedef struct dp_queue {
     int32_t processors;  /* threads, or multiprocessors */
     int32_t capability;  /* the GPU's: 90 for 9.0 */
     int32_t code_level;  /* the capability that the loaded kernels were compiled for */
+    int32_t most_shared; /* bytes of shared memory that a block may ask for */
     bool hopper_code;    /* they are sm_90a machine code, which has warpgroup products */
     bool tf32;           /* fp32 products may round their operands */
     bool no_early_start; /* a kernel may not start while the one before it ends */

@@ -25,6 +25,8 @@ static dp_status describe_queue(dp_queue *queue) {
     DP_TRY(dp_cuda_describe(queue->device.index, &info));
     queue->processors = info.processors;
     queue->capability = info.capability;
+    DP_TRY(DP_CUDA(cudaDeviceGetAttribute, &queue->most_shared,
+                   cudaDevAttrMaxSharedMemoryPerBlockOptin, queue->device.index));
     return dp_cuda_find_code_level(queue);
 }
 

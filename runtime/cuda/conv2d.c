@@ -1,5 +1,4 @@
 /* Chooses a convolution's route, and adds the bias and the ReLU. */
-#include "kernels/cuda/conv2d_parts.h"
 #include "kernels/cuda/depthwise.h"
 #include "runtime/backend/kernels/sum.h"
 #include "runtime/cuda/conv2d_route.h"
@@ -46,12 +45,6 @@ dp_status dp_cuda_conv2d_prepare(const dp_queue *queue, const dp_conv2d_request 
     size_t for_bias = dp_sum_rows_scratch(result_rows(shape), shape->out);
     *args->scratch_bytes = for_bias > *args->scratch_bytes ? for_bias : *args->scratch_bytes;
     return DP_OK;
-}
-
-dp_status dp_finished_forward(const dp_queue *queue, const dp_conv2d_route *route,
-                              const dp_conv2d_args *args) {
-    DP_TRY(route->forward(queue, args));
-    return route->finishes ? DP_OK : dp_cuda_finish_conv2d(queue, args);
 }
 
 dp_status dp_cuda_conv2d_forward(const dp_queue *queue, const dp_conv2d_args *args) {

@@ -2,6 +2,7 @@
 #ifndef DP_CUDA_CONV2D_ROUTE_H
 #define DP_CUDA_CONV2D_ROUTE_H
 
+#include "kernels/cuda/conv2d_parts.h"
 #include "runtime/backend/kernels/conv2d.h"
 
 typedef dp_status (*dp_conv2d_product)(const dp_queue *queue, const dp_conv2d_args *args);
@@ -25,8 +26,11 @@ extern const dp_conv2d_route dp_sliced_route;
 extern const dp_conv2d_route dp_cudnn_route;
 
 /* The route's forward, then the bias and the ReLU if it left them. */
-dp_status dp_finished_forward(const dp_queue *queue, const dp_conv2d_route *route,
-                              const dp_conv2d_args *args);
+static inline dp_status dp_finished_forward(const dp_queue *queue, const dp_conv2d_route *route,
+                                            const dp_conv2d_args *args) {
+    DP_TRY(route->forward(queue, args));
+    return route->finishes ? DP_OK : dp_cuda_finish_conv2d(queue, args);
+}
 
 /* For routes that leave dx to cuDNN. The scratch is none if dx is not wanted. */
 dp_status dp_prepare_cudnn_input_gradient(const dp_queue *queue, const dp_conv2d_args *args,

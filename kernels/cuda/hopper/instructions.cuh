@@ -44,15 +44,12 @@ DP_INLINE void barrier_create(uint32_t barrier, int arrivals) {
 
 // The barrier of all the cluster's threads. One that `Publishes` lets those that wait see its
 // stores.
-template <bool Publishes> DP_INLINE void cluster_arrive() {
+template <bool Publishes> DP_INLINE void sync_cluster() {
     if constexpr (Publishes) {
         asm volatile("barrier.cluster.arrive.release;" ::: "memory");
     } else {
         asm volatile("barrier.cluster.arrive.relaxed;" ::: "memory");
     }
-}
-
-DP_INLINE void cluster_wait() {
     asm volatile("barrier.cluster.wait;" ::: "memory");
 }
 
@@ -64,8 +61,7 @@ DP_INLINE void fence_new_barriers() {
 DP_INLINE void barriers_publish() {
     fence_new_barriers();
     __syncthreads();
-    cluster_arrive<false>();
-    cluster_wait();
+    sync_cluster<false>();
 }
 
 DP_INLINE void barrier_arrive(uint32_t barrier) {

@@ -240,8 +240,7 @@ template <bool Publishes> DP_INLINE void await_sums(const step_tiling &tiles) {
     if (tiles.slices == 1) {
         sync_threads<step_threads>(2);
     } else {
-        cluster_arrive<Publishes>();
-        cluster_wait();
+        sync_cluster<Publishes>();
     }
 }
 
@@ -296,8 +295,7 @@ __global__ void __launch_bounds__(step_threads, 2)
     }
     // A block must live until the others have read its sums.
     if (job.tiles.slices > 1) {
-        cluster_arrive<false>();
-        cluster_wait();
+        sync_cluster<false>();
     }
 #endif
 }
